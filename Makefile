@@ -1,0 +1,19 @@
+# make             build everything into build/, laid out like an installed prefix
+# make setup       install the packages that are missing (Debian), or list them
+# make demo        build and run an example, and print its report
+# make test        run the tests
+# make test-slow   run the slow tests: real builds, kills, fuzzing
+# make lint        check format, clang-tidy, shellcheck, and warnings under GCC and Clang
+# make format      format the C sources
+# make bench       measure overhead, beside other tools
+# make clean       remove build/
+
+.DEFAULT_GOAL := all
+BUILD ?= build
+
+# Probes and rules must see what `setup` installs, so with `setup` the other goals get a new make.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+include mk/setup.mk
+else
+include mk/build.mk mk/runtime.mk mk/programs.mk mk/develop.mk
+endif

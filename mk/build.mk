@@ -1,0 +1,38 @@
+# What all parts of the build share: flags, probes, and the compile rule.
+
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+NM ?= nm
+MPICC ?= mpicc
+
+OBJ := $(BUILD)/obj
+GEN := $(BUILD)/gen
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ARCH ?= $(if $(wildcard src/arch/$(MACHINE)),$(MACHINE),generic)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+TW_CPPFLAGS := -D_GNU_SOURCE -DTW_MACHINE='"$(MACHINE)"' -Iinclude -Isrc -Isrc/arch/$(ARCH) -I$(GEN)
+TW_CFLAGS := -std=gnu11 $(WARNINGS)
+
+MPI_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile 2>/dev/null))
+
+# `make V=1` shows the commands.
+quiet = $(if $(V),,@)
+objects = $(patsubst %,$(OBJ)/$1/%.o,$(basename $2))
+
+define compile
+@mkdir -p $(@D)
+$(quiet)$(CC) $(TW_CPPFLAGS) $(CPPFLAGS) $(TW_CFLAGS) $(CFLAGS) $1 -MMD -MP -c $< -o $@
+endef
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+
+all: runtime $(BUILD)/bin/tracewrap
+	@echo 'Built $(BUILD)/bin/tcc-wrap and $(BUILD)/bin/tracewrap for $(MACHINE).' \
+	    'MPI: $(if $(MPI_CPPFLAGS),Open MPI,none found; install libopenmpi-dev to time MPI calls).'
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -1,0 +1,76 @@
+# The demo, the tests, the linters and the benchmarks.
+
+.PHONY: demo test test-slow lint lint-format lint-shell lint-warnings format bench always
+
+# ---- Demo ----
+
+demo: all
+	@rm -rf $(BUILD)/demo && mkdir -p $(BUILD)/demo
+	$(BUILD)/bin/tcc-wrap $(CC) -O2 -pthread examples/word_count/word_count.c -o $(BUILD)/demo/word_count
+	TRACE_OUTPUT=$(BUILD)/demo/trace.out $(BUILD)/demo/word_count
+	$(BUILD)/bin/tracewrap report $(BUILD)/demo/trace.out
+
+# ---- Tests: each file's results go to a file in TAP's format, so that `make -j` can share them out ----
+
+RESULTS := $(BUILD)/results
+results = $(patsubst tests/%,$(RESULTS)/%.tap,$(basename $1))
+TESTS ?= $(wildcard tests/*.bats tests/unit/*.c)
+SLOW_TESTS ?= $(wildcard tests/slow/*.bats)
+
+test: $(call results,$(TESTS))
+test-slow: $(call results,$(SLOW_TESTS))
+test test-slow:
+	@awk -f tests/support/summary.awk $^
+
+$(RESULTS)/%.tap: tests/%.bats all always
+	@mkdir -p $(@D)
+	@echo 'Testing $<'
+	@MAKEFLAGS= TRACEWRAP_BUILD='$(abspath $(BUILD))' bats --tap $< > $@ 2>&1 || echo "exit $$?" >> $@
+
+$(RESULTS)/unit/%.tap: $(BUILD)/tests/unit/% always
+	@mkdir -p $(@D)
+	@echo 'Testing tests/unit/$*.c'
+	@CMOCKA_MESSAGE_OUTPUT=TAP $< > $@ 2>&1 || echo "exit $$?" >> $@
+
+UNIT_SUBJECTS := $(sort $(filter-out src/cli/%,$(TOOL_SOURCES)) src/common/filter.c)
+
+.PRECIOUS: $(BUILD)/tests/unit/% $(OBJ)/programs/%.o
+$(BUILD)/tests/unit/%: $(OBJ)/programs/tests/unit/%.o $(call objects,programs,$(UNIT_SUBJECTS))
+	@mkdir -p $(@D)
+	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(TOOL_LDLIBS) $(LDLIBS) -o $@
+
+# ---- Lint ----
+
+found = $(sort $(shell find $1 -type f \( $(foreach pattern,$2,-name '$(pattern)' -o) -false \)))
+C_DIRECTORIES := $(wildcard include src examples tests bench)
+FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp)
+TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(call found,$(C_DIRECTORIES),*.c *.cpp))
+
+lint: lint-format lint-shell lint-warnings $(TIDIED)
+	@echo 'Lint passed.'
+
+format:
+	clang-format -i $(FORMATTED)
+
+lint-format:
+	@clang-format --dry-run --Werror $(FORMATTED)
+
+lint-shell:
+	@shellcheck --external-sources .ci/run $(call found,$(wildcard tests bench),*.sh *.bash *.bats)
+
+lint-warnings:
+	@$(MAKE) -s BUILD=$(BUILD)/lint/gcc CC=gcc CFLAGS='-O2 -Werror' all
+	@$(MAKE) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O2 -Werror' all
+	@$(MAKE) -s BUILD=$(BUILD)/lint/generic CC=gcc CFLAGS='-O2 -Werror' ARCH=generic runtime
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src,*.h *.def) | $(GEN)/wrapped.def
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(MPI_CPPFLAGS) -Itests -isystem /usr/share/duktape \
+	    -std=$(if $(filter %.cpp,$<),gnu++17,gnu11) -Wall -Wextra > $@.log 2>&1 || \
+	    { cat $@.log; exit 1; }
+	@touch $@
+
+# ---- Benchmarks ----
+
+bench: all
+	@bench/run.sh '$(abspath $(BUILD))' $(ROWS)

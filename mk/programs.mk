@@ -1,0 +1,25 @@
+# tcc-wrap, which needs only libc, and tracewrap.
+
+WRAP_SOURCES := $(wildcard src/tcc-wrap/*.c) $(addprefix src/common/,filter.c names.c program.c)
+TOOL_SOURCES := $(wildcard src/analysis/*.c src/report/*.c src/cli/*.c) \
+    $(addprefix src/common/,names.c program.c settings.c unwind_table.c)
+TOOL_LDLIBS := -ldw -lelf -ljansson -liberty -lm
+
+$(OBJ)/programs/%.o: %.c | $(GEN)/wrapped.def
+	$(call compile)
+
+$(BUILD)/bin/tcc-wrap: $(call objects,programs,$(WRAP_SOURCES))
+$(BUILD)/bin/tracewrap: $(call objects,programs,$(TOOL_SOURCES))
+$(BUILD)/bin/tracewrap: private PROGRAM_LDLIBS := $(TOOL_LDLIBS)
+
+$(BUILD)/bin/%:
+	@mkdir -p $(@D)
+	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROGRAM_LDLIBS) $(LDLIBS) -o $@
+
+$(call objects,programs,$(filter-out src/common/%,$(TOOL_SOURCES))): | $(OBJ)/tool-libraries-found
+
+$(OBJ)/tool-libraries-found:
+	@mkdir -p $(@D)
+	@printf '#include <%s>\n' elfutils/libdwfl.h jansson.h libiberty/demangle.h stb/stb_ds.h | \
+	    $(CC) $(CPPFLAGS) -E -x c - > $@ || { echo 'tracewrap needs libdw-dev, libjansson-dev,' \
+	    'libiberty-dev and libstb-dev: try `make setup`. `make runtime` needs none.' >&2; exit 1; }

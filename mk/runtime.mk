@@ -1,0 +1,84 @@
+# What goes into users' programs: the archives, trace.h and trace.mk.
+
+FAMILIES := control locks mpi
+wrapped = ${shell sed -n 's/^TW_[A-Z_]*(\([A-Za-z0-9_]*\).*/\1/p' src/wrap/$1.def}
+wrappers = $(foreach name,$(call wrapped,$1),$(GEN)/wrap/$1/$(name).c)
+BASIC_WRAPPERS := $(call wrappers,control) $(call wrappers,locks)
+MPI_WRAPPERS := $(call wrappers,mpi)
+
+# Every instrumented module gets these. A shared library gets only these and the stubs.
+FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/cyg_profile/attachment.c \
+    $(GEN)/plain_api.c $(BASIC_WRAPPERS) $(wildcard src/arch/$(ARCH)/fentry.S)
+STUB_SOURCES := $(FRONT_SOURCES) src/cyg_profile/stubs.c
+RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) src/runtime.c \
+    $(addprefix src/common/,filter.c names.c settings.c unwind_table.c) \
+    $(wildcard src/arch/$(ARCH)/*.S) \
+    $(wildcard $(patsubst %,src/%/*.c,arch/$(ARCH) output core cyg_profile wrap sampler))))
+MPI_SOURCES := $(MPI_WRAPPERS) $(wildcard src/wrap/mpi/*.c)
+
+# After the user's CFLAGS, since the runtime depends on them. -fno-plt keeps the loader's lazy
+# binding out of signal handlers, and -O2 makes a wrapper's last call a jump.
+RUNTIME_CFLAGS := -O2 -g1 -fPIC -fno-plt -fvisibility=hidden -fno-lto -fno-function-sections \
+    -fno-stack-protector -U_FORTIFY_SOURCE
+
+# The runtime's code gets a section of its own, by which the report knows samples of overhead.
+define compile_runtime
+$(call compile,$(RUNTIME_CFLAGS) $1)
+$(quiet)$(OBJCOPY) $(foreach s,.text .text.unlikely .text.startup,--rename-section $s=tw_text) $@
+endef
+
+ifeq ($(ARCH),x86_64)
+$(OBJ)/runtime/src/cyg_profile/fentry_fast.o: EXTRA_CFLAGS := -mgeneral-regs-only
+endif
+
+$(OBJ)/runtime/%.o: %.c
+	$(call compile_runtime,$(EXTRA_CFLAGS))
+$(OBJ)/runtime/%.o: %.S
+	$(call compile_runtime)
+$(OBJ)/stubs/%.o: %.c
+	$(call compile_runtime,-DTW_STUBS)
+$(OBJ)/stubs/%.o: %.S
+	$(call compile_runtime,-DTW_STUBS)
+$(OBJ)/mpi/%.o: %.c
+	$(call compile_runtime,-DTW_STUBS $(MPI_CPPFLAGS))
+
+# A wrapper's source is its family's header and its row of the family's table.
+define wrapper_rule
+$(call wrappers,$1): $(GEN)/wrap/$1/%.c: src/wrap/$1.def
+	@mkdir -p $$(@D)
+	$(quiet){ echo '#include "wrap/$1.h"'; \
+	    awk '/^[^ ]/ { mine = /^TW_[A-Z_]*\($$*[,)]/ } mine' $$<; } > $$@
+endef
+$(foreach family,$(FAMILIES),$(eval $(call wrapper_rule,$(family))))
+
+$(GEN)/wrapped.def: $(FAMILIES:%=src/wrap/%.def)
+	@mkdir -p $(@D)
+	$(quiet)printf 'TW_WRAPPED(%s, %s)\n' \
+	    $(foreach family,$(FAMILIES),$(addprefix $(family) ,$(call wrapped,$(family)))) > $@
+
+$(GEN)/plain_api.c: src/cyg_profile/api.c
+	@mkdir -p $(@D)
+	$(quiet){ echo '#define TRACE_SYMBOL(name)'; cat $<; } > $@
+
+$(BUILD)/lib/libtracewrap.a: $(call objects,runtime,$(RUNTIME_SOURCES))
+$(BUILD)/lib/libtracewrap-stubs.a: $(call objects,stubs,$(STUB_SOURCES))
+$(BUILD)/lib/libtracewrap-openmpi.a: $(call objects,mpi,$(MPI_SOURCES))
+
+# Internal names get a suffix that C cannot spell, so they cannot collide with a program's.
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D)
+	$(quiet)rm -f $@ && $(AR) qcD $@ $^
+	$(quiet)$(NM) -g $@ | awk '$$NF ~ /^tw_/ && !seen[$$NF]++ { print $$NF, $$NF ".rt" }' \
+	    > $(OBJ)/$*.names
+	$(quiet)$(OBJCOPY) -D --redefine-syms=$(OBJ)/$*.names $@
+
+$(BUILD)/include/trace.h: include/trace.h
+	$(quiet)install -D -m 644 $< $@
+
+$(BUILD)/share/tracewrap/trace.mk: mk/trace.mk
+	$(quiet)install -D -m 644 $< $@
+
+.PHONY: runtime
+runtime: $(BUILD)/bin/tcc-wrap $(BUILD)/include/trace.h $(BUILD)/share/tracewrap/trace.mk \
+    $(BUILD)/lib/libtracewrap.a $(BUILD)/lib/libtracewrap-stubs.a \
+    $(if $(MPI_CPPFLAGS),$(BUILD)/lib/libtracewrap-openmpi.a)

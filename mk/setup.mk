@@ -1,0 +1,39 @@
+# `make setup`: installs the Debian packages that are missing. Other goals then get a new make.
+
+BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libjansson-dev \
+    libstb-dev libopenmpi-dev openmpi-bin
+TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
+    autoconf automake libtool bats jq libcmocka-dev duktape-dev googletest linux-perf procps \
+    util-linux bsdutils
+LINT_PACKAGES := clang-format clang-tidy shellcheck
+BENCH_PACKAGES := uftrace libgoogle-perftools-dev valgrind
+PACKAGES := $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES)
+
+OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+APT := $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300
+INSTALLED = $(shell dpkg-query -W -f '$${db:Status-Status}/$${Package} ' $(PACKAGES) 2>/dev/null)
+MISSING := $(filter-out $(patsubst installed/%,%,$(INSTALLED)),$(PACKAGES))
+
+.PHONY: setup other-goals $(OTHER_GOALS)
+
+setup:
+ifeq ($(shell command -v apt-get),)
+	@echo 'This is not Debian, so nothing was installed. Install what your system has for these:'
+	@echo '  to build: $(BUILD_PACKAGES)'
+	@echo '  to test:  $(TEST_PACKAGES)'
+	@echo '  to lint:  $(LINT_PACKAGES)'
+	@echo '  to bench: $(BENCH_PACKAGES)'
+else ifneq ($(MISSING),)
+	@echo 'Installing $(MISSING)'
+	@$(APT) update && $(APT) install -y --no-install-recommends $(MISSING) > /dev/null || \
+	    { echo 'That failed. As root, run: apt-get install $(MISSING)' >&2; exit 1; }
+else
+	@echo 'All packages are installed.'
+endif
+
+$(OTHER_GOALS): other-goals
+	@:
+
+other-goals: setup
+	@$(MAKE) --no-print-directory $(OTHER_GOALS)

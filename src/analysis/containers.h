@@ -1,0 +1,38 @@
+/* Growing arrays (arr*) and hash maps (hm*, sh*) come from stb_ds. */
+#ifndef TW_ANALYSIS_CONTAINERS_H
+#define TW_ANALYSIS_CONTAINERS_H
+
+#include <stdlib.h>
+
+#include "common/program.h"
+
+#define STBDS_REALLOC(context, memory, size) tw_resize(memory, size)
+#define STBDS_FREE(context, memory) free(memory)
+#include <stb/stb_ds.h>
+
+/* Points `each` at every element of an array in turn. The array must not grow meanwhile. */
+#define TW_EACH(each, array)                                                                       \
+    for (__typeof__(*(array)) *(each) = (array); (each) && (each) < (array) + arrlen(array);       \
+         (each)++)
+
+#define TW_SORT(array, compare)                                                                    \
+    ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
+
+/* In an array sorted by `member`, how many elements have it at most `value`. */
+#define TW_COUNT_UP_TO(array, member, value)                                                       \
+    ({                                                                                             \
+        size_t low_ = 0, high_ = arrlenu(array);                                                   \
+        while (low_ < high_) {                                                                     \
+            size_t middle_ = low_ + (high_ - low_) / 2;                                            \
+            if ((array)[middle_].member <= (value))                                                \
+                low_ = middle_ + 1;                                                                \
+            else                                                                                   \
+                high_ = middle_;                                                                   \
+        }                                                                                          \
+        low_;                                                                                      \
+    })
+
+/* For comparison functions: negative, zero or positive. */
+#define TW_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

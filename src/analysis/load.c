@@ -1,0 +1,254 @@
+#include "analysis/load.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/loader.h"
+#include "analysis/run_files.h"
+#include "common/settings.h"
+
+struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
+                                struct tw_selection selection)
+{
+    *model = (struct tw_model){.run = {.directory = tw_format("%s", directory), .complete = true}};
+    arrput(model->nodes, ((struct tw_node){.function = TW_NONE, .parent = TW_NONE}));
+    struct tw_loader *loader = tw_zeroed(1, sizeof *loader);
+    *loader =
+        (struct tw_loader){.model = model, .selection = selection, .naming = tw_naming_new(model)};
+    sh_new_arena(loader->locks);
+    sh_new_arena(loader->lock_sites);
+    sh_new_arena(loader->series);
+    return loader;
+}
+
+/* A process that was killed is known to have lived until its last sample or event. */
+static void read_clock(struct tw_loader *loader)
+{
+    const struct tw_header *header = &loader->stored->header;
+    struct tw_clock_pair latest = header->latest[header->latest_index & 1];
+    double ticks = (double)tw_ticks_between(header->start.ticks, latest.ticks);
+    loader->tick_s =
+        ticks > 0 ? (double)tw_ticks_between(header->start.ns, latest.ns) / ticks / 1e9 : 0;
+    loader->end = header->end ? header->end : latest.ticks;
+    for (ptrdiff_t i = 0; i < hmlen(loader->stored->threads); i++)
+        if (loader->stored->threads[i].record.last > loader->end)
+            loader->end = loader->stored->threads[i].record.last;
+}
+
+static const struct tw_stored_process *settings_source;
+
+static char *stored_setting(const char *name)
+{
+    return (char *)tw_property(settings_source, name);
+}
+
+static void read_settings(struct tw_loader *loader)
+{
+    struct tw_settings settings;
+    struct tw_run *run = &loader->model->run;
+    settings_source = loader->stored;
+    tw_settings_read(&settings, stored_setting, NULL);
+    run->budget_percent = 100 * settings.budget;
+    loader->has_samples = settings.event_count > 0;
+    if (loader->has_samples)
+        run->requested_hz = 1e9 / (double)settings.events[0].period_ns;
+}
+
+/* Libraries start threads that only sleep. Those are left out. */
+static bool recorded_something(const struct tw_stored_thread *thread)
+{
+    return thread->key == 0 || arrlen(thread->paths) > 1 || thread->samples || thread->values;
+}
+
+/* Returns how long the thread was recorded for. */
+static double load_thread(struct tw_loader *loader, const struct tw_stored_thread *stored)
+{
+    const struct tw_thread_record *record = &stored->record;
+    struct tw_thread thread = {.process = (int)arrlen(loader->model->processes) - 1,
+                               .number = stored->key,
+                               .tid = record->tid,
+                               .name = tw_valid_text(record->name, sizeof record->name)};
+    struct tw_thread_load load = {stored, &thread, record->end ? record->end : loader->end, NULL};
+    tw_load_paths(loader, &load);
+    tw_load_rows(loader, &load);
+    free(load.paths);
+    loader->model->run.lost_events += record->lost_events;
+    tw_loading_process(loader)->wait_s += thread.wait_s;
+    arrput(loader->model->threads, thread);
+    return thread.time_s;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return TW_ORDER(((const struct tw_stored_thread *)a)->key,
+                    ((const struct tw_stored_thread *)b)->key);
+}
+
+static void load_threads(struct tw_loader *loader)
+{
+    struct tw_stored_thread *threads = NULL;
+    for (ptrdiff_t i = 0; i < hmlen(loader->stored->threads); i++) {
+        const struct tw_stored_thread *thread = &loader->stored->threads[i];
+        int wanted = loader->selection.thread;
+        if (thread->described && recorded_something(thread) &&
+            (wanted == TW_EVERY || thread->key == (uint32_t)wanted))
+            arrput(threads, *thread);
+    }
+    TW_SORT(threads, by_number);
+    double longest_s = 0, sampled_before = loader->model->run.sampled_s;
+    TW_EACH (thread, threads)
+        longest_s = fmax(longest_s, load_thread(loader, thread));
+    loader->busy_s += fmax(longest_s, loader->model->run.sampled_s - sampled_before);
+    arrfree(threads);
+}
+
+/* A function that was retired before its first call has no path to be found by. */
+static void note_retired_functions(struct tw_loader *loader)
+{
+    for (ptrdiff_t i = 0; i < hmlen(loader->stored->labels); i++) {
+        const struct tw_stored_label *label = &loader->stored->labels[i];
+        if (label->kind != TW_LABEL_FUNCTION || !(label->flags & TW_RETIRED))
+            continue;
+        struct tw_place place =
+            tw_name_code(loader->naming, tw_loader_module(loader, label->module), label->address);
+        struct tw_function *function = &loader->model->functions[place.frames[0].function];
+        function->retired = true;
+        function->filtered |= (label->flags & TW_FILTERED) != 0;
+        function->hooked_before_inlining |= !(label->flags & TW_FENTRY) && !place.by_clang;
+    }
+}
+
+static void note_slowest_ranks(struct tw_loader *loader, int rank)
+{
+    for (ptrdiff_t i = 0; rank >= 0 && i < hmlen(loader->process_self_s); i++) {
+        struct tw_function *function = &loader->model->functions[loader->process_self_s[i].key];
+        if (loader->process_self_s[i].value > function->slowest_rank_s) {
+            function->slowest_rank_s = loader->process_self_s[i].value;
+            function->slowest_rank = rank;
+        }
+    }
+    hmfree(loader->process_self_s);
+}
+
+/* Most children of a fork do nothing but exec or _exit, and are not worth a line. */
+static bool is_idle_child(const struct tw_stored_process *stored)
+{
+    bool idle = stored->header.flags & TW_FORKED && !stored->cut && !stored->damaged;
+    for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++) {
+        idle &= arrlen(stored->threads[i].samples) <= 1 && !stored->threads[i].values;
+        TW_EACH (path, stored->threads[i].paths)
+            idle &= path->totals[0].calls == 0;
+    }
+    return idle;
+}
+
+void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
+{
+    const struct tw_header *header = &stored->header;
+    struct tw_model *model = loader->model;
+    int rank = header->rank < 0 ? -1 : header->rank, wanted = loader->selection.rank;
+    if (rank >= 0)
+        hmput(loader->ranks_seen, ((struct tw_pair){rank, 0}), 1);
+    if (header->ranks > loader->ranks_expected)
+        loader->ranks_expected = header->ranks;
+    if ((wanted != TW_EVERY && wanted != (rank < 0 ? 0 : rank)) || is_idle_child(stored))
+        return;
+
+    loader->stored = stored;
+    loader->unnamed_paths = loader->folded_calls = 0;
+    read_clock(loader);
+    read_settings(loader);
+    struct tw_process process = {
+        .pid = header->pid,
+        .rank = rank,
+        .host = tw_format("%s", tw_property(stored, "host")),
+        .cpus = tw_format("%s", tw_property(stored, "cpus")),
+        .command = tw_format("%s", tw_property(stored, "command")),
+        .complete = header->flags & (TW_SEALED | TW_EXECUTING),
+        .running = stored->running && !(header->flags & TW_SEALED),
+        .start_s = (double)header->start_unix_ns / 1e9,
+        .wall_s = (double)tw_ticks_between(header->start.ticks, loader->end) * loader->tick_s};
+    arrput(model->processes, process);
+    if (!model->run.program)
+        model->run.program = tw_format("%s", tw_property(stored, "program"));
+    model->run.timeline_bytes += stored->timeline_bytes;
+    load_threads(loader);
+    note_retired_functions(loader);
+    note_slowest_ranks(loader, rank);
+    tw_judge_process(loader);
+    loader->stored = NULL;
+}
+
+/* Hosts' clocks may disagree, so the span is taken on each host, and the longest counts. */
+static double wall_time(const struct tw_process *processes)
+{
+    struct {
+        char *key;
+        double value;
+    } *starts = NULL;
+    double wall_s = 0;
+    TW_EACH (process, processes)
+        if (shgeti(starts, process->host) < 0 || process->start_s < shget(starts, process->host))
+            shput(starts, process->host, process->start_s);
+    TW_EACH (process, processes)
+        wall_s = fmax(wall_s, process->start_s - shget(starts, process->host) + process->wall_s);
+    shfree(starts);
+    return wall_s;
+}
+
+void tw_load_end(struct tw_loader *loader)
+{
+    struct tw_model *model = loader->model;
+    int ranks = (int)hmlen(loader->ranks_seen);
+    model->run.ranks = loader->selection.rank != TW_EVERY && ranks > 1 ? 1 : ranks;
+    model->run.wall_s = wall_time(model->processes);
+    tw_model_finish(model);
+    tw_judge_run(loader);
+    tw_naming_free(loader->naming);
+    hmfree(loader->children);
+    hmfree(loader->messages);
+    hmfree(loader->ranks_seen);
+    shfree(loader->locks);
+    shfree(loader->lock_sites);
+    shfree(loader->series);
+    free(loader);
+}
+
+static char *explain_emptiness(const struct tw_model *model, struct tw_selection selection)
+{
+    const char *directory = model->run.directory;
+    if (!model->processes && selection.rank != TW_EVERY)
+        return tw_format("the run %s has no rank %d", directory, selection.rank);
+    if (!model->threads && selection.thread != TW_EVERY)
+        return tw_format("the run %s has no thread %d", directory, selection.thread);
+    if (!model->processes)
+        return tw_format("there is nothing to report in %s. %s", directory,
+                         model->run.warnings ? model->run.warnings[0] : "");
+    return NULL;
+}
+
+char *tw_model_load(struct tw_model *model, const char *path, struct tw_selection selection)
+{
+    struct tw_run_files files;
+    *model = (struct tw_model){0};
+    char *error = tw_run_files_find(&files, path);
+    if (error)
+        return error;
+    struct tw_loader *loader = tw_load_begin(model, files.directory, selection);
+    TW_EACH (file, files.paths) {
+        struct tw_stored_process stored;
+        const char *problem = tw_read_process_file(&stored, *file);
+        if (problem) {
+            char *name = tw_valid_text(basename(*file), SIZE_MAX);
+            tw_model_warn(model, tw_format("The file %s was left out: %s.", name, problem));
+            model->run.complete = false;
+            free(name);
+        } else {
+            tw_load_process(loader, &stored);
+        }
+        tw_stored_process_free(&stored);
+    }
+    tw_load_end(loader);
+    tw_run_files_free(&files);
+    return explain_emptiness(model, selection);
+}

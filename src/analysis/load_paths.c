@@ -1,0 +1,298 @@
+/* Adds a thread's call tree and samples to the model's. */
+#include <math.h>
+
+#include "analysis/loader.h"
+
+/* Far above what the runtime writes, even with inlined frames. A damaged file may go deeper. */
+enum {
+    DEEPEST_NODE = 1024
+};
+
+static int child_of(struct tw_loader *loader, int parent, int function)
+{
+    struct tw_model *model = loader->model;
+    struct tw_pair key = {parent, function};
+    ptrdiff_t known = hmgeti(loader->children, key);
+    if (known >= 0 || model->nodes[parent].depth >= DEEPEST_NODE)
+        return known >= 0 ? loader->children[known].value : parent;
+    int index = (int)arrlen(model->nodes);
+    struct tw_node node = {
+        .function = function, .parent = parent, .depth = model->nodes[parent].depth + 1};
+    arrput(model->nodes, node);
+    arrput(model->nodes[parent].children, index);
+    hmput(loader->children, key, index);
+    return index;
+}
+
+/* How many of the place's frames, from the outermost, a node's path accounts for. */
+static size_t frames_covered(const struct tw_model *model, int node, struct tw_place place)
+{
+    while (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_REGION)
+        node = model->nodes[node].parent;
+    size_t count = arrlenu(place.frames);
+    while (count > 0 && place.frames[count - 1].function != model->nodes[node].function)
+        count--;
+    return count;
+}
+
+/* The node for a place in the code, reached while `node` was the last timed frame. */
+static int hang(struct tw_loader *loader, int node, struct tw_place place, bool with_system_headers)
+{
+    for (size_t i = frames_covered(loader->model, node, place); i < arrlenu(place.frames); i++)
+        if (with_system_headers || !place.frames[i].in_system_header)
+            node = child_of(loader, node, place.frames[i].function);
+    return node;
+}
+
+static int node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+{
+    struct tw_naming *naming = loader->naming;
+    enum tw_function_kind kind = label->kind == TW_LABEL_MPI       ? TW_KIND_MPI
+                                 : label->kind == TW_LABEL_LOCKING ? TW_KIND_LOCK
+                                                                   : TW_KIND_WAIT;
+    switch (label->kind) {
+    case TW_LABEL_THREAD:
+        return TW_ROOT;
+    case TW_LABEL_FOLDED:
+        return child_of(loader, TW_ROOT, tw_name_function(naming, TW_KIND_FOLDED, "[folded]"));
+    case TW_LABEL_REGION:
+        return child_of(loader, parent, tw_name_function(naming, TW_KIND_REGION, label->name));
+    case TW_LABEL_FUNCTION: {
+        const struct tw_stored_module *module = tw_loader_module(loader, label->module);
+        return child_of(loader, parent,
+                        tw_name_code(naming, module, label->address).frames[0].function);
+    }
+    case TW_LABEL_MPI:
+    case TW_LABEL_LOCKING:
+    case TW_LABEL_WAITING:
+        if (parent == TW_ROOT || tw_node_function(loader->model, parent)->kind != TW_KIND_FOLDED)
+            parent = hang(loader, parent, tw_loader_call_site(loader, label), false);
+        return child_of(loader, parent, tw_name_function(naming, kind, label->name));
+    default:
+        return TW_NONE;
+    }
+}
+
+static int index_of(const struct tw_stored_thread *thread, uint32_t id)
+{
+    size_t count = TW_COUNT_UP_TO(thread->paths, row.id, id);
+    return count && thread->paths[count - 1].row.id == id ? (int)count - 1 : TW_NONE;
+}
+
+struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id)
+{
+    int index = index_of(load->stored, id);
+    return index == TW_NONE || load->paths[index].node == TW_NONE ? NULL : &load->paths[index];
+}
+
+/* The time of a call that was still open when the thread was last heard of. */
+static double open_ticks(const struct tw_loader *loader, const struct tw_thread_load *load,
+                         const struct tw_path_row *row, const struct tw_stored_label *label)
+{
+    const struct tw_thread_record *record = &load->stored->record;
+    uint64_t boundary = tw_pause_boundary(record, loader->stored->header.pauses, load->end);
+    if (label->flags & TW_RETIRED) /* its exit may have gone unseen */
+        return record->paused ? 0 : (double)tw_ticks_between(row->entered, record->last);
+    return (double)(record->paused ? tw_ticks_between(boundary, load->end)
+                                   : tw_ticks_between(row->entered, boundary));
+}
+
+static void place_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
+{
+    const struct tw_path_row *row = &load->stored->paths[index];
+    struct tw_path_load *path = &load->paths[index];
+    const struct tw_path_load *parent =
+        row->parent < row->row.id ? tw_loaded_path(load, row->parent) : NULL;
+    *path = (struct tw_path_load){.node = TW_NONE,
+                                  .parent = parent ? (int)(parent - load->paths) : TW_NONE,
+                                  .label = hmgetp_null(loader->stored->labels, row->label)};
+    if (!path->label || (row->parent && !parent)) {
+        loader->unnamed_paths++;
+        return;
+    }
+    path->node = node_for(loader, parent ? parent->node : TW_ROOT, path->label);
+    path->folded = parent && parent->label->kind == TW_LABEL_FOLDED;
+    path->open =
+        row->entered && !load->stored->record.end && (!parent || parent->open || path->folded);
+    path->ticks = (double)row->totals[0].ticks;
+    if (path->open && !path->folded)
+        path->ticks += open_ticks(loader, load, row, path->label);
+}
+
+/* Uncontended locks are counted without reading the clock. */
+static uint64_t timed_calls(const struct tw_path_row *row, const struct tw_path_load *path)
+{
+    return path->label->kind == TW_LABEL_LOCKING ? 0 : row->totals[0].calls;
+}
+
+/* Part of a timed call's cost falls inside its own time, and the rest in its caller's. */
+static void measure_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
+{
+    const struct tw_header *header = &loader->stored->header;
+    const struct tw_path_row *row = &load->stored->paths[index];
+    struct tw_path_load *path = &load->paths[index];
+    double inner = (double)header->inner_cost / TW_COST_SCALE;
+    double outer = fmax(0, (double)header->call_cost / TW_COST_SCALE - inner);
+    double calls = (double)timed_calls(row, path);
+    double hooks = calls * (path->folded ? inner + outer : inner) +
+                   (double)path->child_calls * outer + (double)row->service_ticks;
+    double away = path->folded ? 0 : path->child_ticks + (double)row->fold_ticks;
+    path->ticks = fmax(path->ticks, away);
+    path->hooks_s = hooks * loader->tick_s;
+    path->self_s = fmax(0, path->ticks - away - hooks) * loader->tick_s;
+    if (path->parent != TW_NONE && !path->folded) {
+        load->paths[path->parent].child_ticks += path->ticks;
+        load->paths[path->parent].child_calls += timed_calls(row, path);
+    }
+}
+
+static void add_estimate(struct tw_loader *loader, int node, double seconds)
+{
+    int function = loader->model->nodes[node].function;
+    loader->model->nodes[node].times.estimated_self_s += seconds;
+    if (function != TW_NONE) {
+        double sum = hmget(loader->process_self_s, function) + seconds;
+        hmput(loader->process_self_s, function, sum);
+    }
+}
+
+static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
+{
+    const struct tw_path_row *row = &load->stored->paths[index];
+    const struct tw_path_load *path = &load->paths[index];
+    struct tw_node *node = &loader->model->nodes[path->node];
+    if (path->node == TW_ROOT) {
+        load->thread->time_s += path->ticks * loader->tick_s;
+        return;
+    }
+    struct tw_function *function = tw_node_function(loader->model, path->node);
+    function->timed = node->timed = true;
+    node->times.calls += row->totals[0].calls;
+    node->times.self_s += path->self_s;
+    if (path->folded) {
+        double open = path->open ? open_ticks(loader, load, row, path->label) : 0;
+        double inclusive_s = ((double)row->fold_ticks + open) * loader->tick_s;
+        function->times.inclusive_s += inclusive_s;
+        function->times.estimated_inclusive_s += inclusive_s;
+        loader->folded_calls += row->totals[0].calls;
+    } else {
+        node->folded_s += (double)row->fold_ticks * loader->tick_s;
+    }
+    if (tw_is_wrapped_call(function))
+        load->thread->wait_s += path->self_s;
+    if (function->kind == TW_KIND_MPI)
+        tw_loading_process(loader)->mpi_s += path->self_s;
+}
+
+/* ---- Samples ---- */
+
+struct hit {
+    struct tw_path_load *path;
+    int node;
+    double seconds;
+};
+
+/* An inlined function's hooks do not enclose its code exactly, so a sample may find the caller's
+ * code while the callee's frame is open. */
+static int sampled_node(struct tw_loader *loader, int node, struct tw_place place)
+{
+    const struct tw_model *model = loader->model;
+    if (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_FUNCTION &&
+        !frames_covered(model, node, place) &&
+        frames_covered(model, model->nodes[node].parent, place))
+        node = model->nodes[node].parent;
+    return hang(loader, node, place, true);
+}
+
+static struct hit add_sample(struct tw_loader *loader, struct tw_thread_load *load,
+                             const struct tw_sample_row *sample, struct tw_path_load *path)
+{
+    struct tw_model *model = loader->model;
+    double cpu_s = (double)sample->weight / 1e9;
+    struct hit hit = {path, path->node, (double)sample->runnable_ns / 1e9};
+    struct tw_place place = {0};
+    if (!sample->in_runtime)
+        place =
+            tw_name_code(loader->naming, tw_loader_module(loader, sample->module), sample->address);
+    int function = place.frames
+                       ? arrlast(place.frames).function
+                       : tw_name_function(loader->naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
+    model->functions[function].times.sampled_s += cpu_s;
+    model->functions[place.frames ? place.frames[0].function : function].sampled_with_inlined_s +=
+        cpu_s;
+    model->run.samples += sample->count;
+    model->run.sampled_s += cpu_s;
+    load->thread->sampled_s += cpu_s;
+    loader->overhead_s +=
+        (double)sample->count * loader->stored->header.sample_cost / TW_COST_SCALE * loader->tick_s;
+    path->runnable_s += hit.seconds;
+    if (model->functions[function].kind == TW_KIND_OVERHEAD) {
+        path->runtime_s += cpu_s;
+        return (struct hit){path, path->node, 0};
+    }
+    hit.node = sampled_node(loader, path->node, place);
+    model->nodes[hit.node].times.sampled_s += cpu_s;
+    /* What a library does inside a wrapped call stays with that call. */
+    if (hit.node == path->node ||
+        (path->node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, path->node))))
+        hit.seconds = 0;
+    path->moved_s += hit.seconds;
+    return hit;
+}
+
+/* Samples are coarse, so where they add up to more than was measured, they share that out. */
+static double sample_scale(const struct tw_path_load *path)
+{
+    double sampled_s = path->runnable_s - fmin(path->runtime_s, path->hooks_s);
+    return sampled_s > path->self_s ? path->self_s / sampled_s : 1;
+}
+
+static void estimate_path(struct tw_loader *loader, const struct tw_path_load *path)
+{
+    double unexplained_s = fmax(0, path->runtime_s - path->hooks_s);
+    double scale = sample_scale(path);
+    double own_s = fmax(0, path->self_s - (path->moved_s + unexplained_s) * scale);
+    if (path->node == TW_ROOT)
+        return;
+    add_estimate(loader, path->node, own_s);
+    if (loader->has_samples)
+        loader->model->nodes[path->node].times.blocked_s +=
+            fmin(own_s, fmax(0, path->self_s + path->hooks_s - path->runnable_s));
+}
+
+static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
+{
+    struct hit *hits = NULL;
+    TW_EACH (sample, load->stored->samples) {
+        struct tw_path_load *path = tw_loaded_path(load, sample->path);
+        if (path && !sample->callee)
+            arrput(hits, add_sample(loader, load, sample, path));
+    }
+    TW_EACH (hit, hits)
+        add_estimate(loader, hit->node, hit->seconds * sample_scale(hit->path));
+    arrfree(hits);
+}
+
+void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
+{
+    int count = (int)arrlen(load->stored->paths);
+    load->paths = tw_zeroed((size_t)count, sizeof *load->paths);
+    for (int i = 0; i < count; i++)
+        place_path(loader, load, i);
+    for (int i = count - 1; i >= 0; i--)
+        if (load->paths[i].node != TW_NONE) {
+            measure_path(loader, load, i);
+            add_path(loader, load, i);
+        }
+    add_samples(loader, load);
+
+    double hooks_s = 0, runtime_s = 0;
+    for (int i = 0; i < count; i++)
+        if (load->paths[i].node != TW_NONE) {
+            estimate_path(loader, &load->paths[i]);
+            hooks_s += load->paths[i].hooks_s;
+            runtime_s += load->paths[i].runtime_s;
+        }
+    /* Calls times cost misses wrappers and hooks that return early. Samples see those. */
+    loader->overhead_s += fmax(hooks_s, runtime_s);
+}

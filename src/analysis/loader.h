@@ -1,0 +1,95 @@
+/* What the steps of loading share. Only load*.c and trust.c include this. */
+#ifndef TW_ANALYSIS_LOADER_H
+#define TW_ANALYSIS_LOADER_H
+
+#include "analysis/load.h"
+#include "analysis/naming.h"
+
+struct tw_index_by_text {
+    char *key;
+    int value;
+};
+
+struct tw_index_by_pair {
+    struct tw_pair {
+        int a, b;
+    } key;
+    int value;
+};
+
+struct tw_loader {
+    struct tw_model *model;
+    struct tw_selection selection;
+    struct tw_naming *naming;
+    struct tw_index_by_pair *children; /* by parent and function */
+    struct tw_index_by_pair *messages; /* by sender and receiver */
+    struct tw_index_by_text *locks, *lock_sites, *series;
+    struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
+    int ranks_expected;
+    double overhead_s, busy_s;
+
+    /* The process being loaded. */
+    struct tw_stored_process *stored;
+    double tick_s;
+    uint64_t end;
+    bool has_samples;
+    uint64_t unnamed_paths, folded_calls;
+    struct {
+        int key; /* a function */
+        double value;
+    } * process_self_s;
+};
+
+/* What becomes of one of a thread's stored paths. */
+struct tw_path_load {
+    int node; /* or TW_NONE */
+    int parent;
+    const struct tw_stored_label *label;
+    bool open, folded;
+    double ticks, child_ticks;
+    uint64_t child_calls;
+    double self_s, hooks_s;
+    double runnable_s; /* that samples found here, */
+    double moved_s;    /* and the parts of it in untimed callees and in tracewrap */
+    double runtime_s;
+};
+
+struct tw_thread_load {
+    const struct tw_stored_thread *stored;
+    struct tw_thread *thread;
+    uint64_t end;
+    struct tw_path_load *paths; /* one for each stored path */
+};
+
+static inline struct tw_process *tw_loading_process(const struct tw_loader *loader)
+{
+    return &arrlast(loader->model->processes);
+}
+
+static inline const struct tw_stored_module *tw_loader_module(struct tw_loader *loader, uint32_t id)
+{
+    return hmgetp_null(loader->stored->modules, id);
+}
+
+/* The place of the call that returns to the label's address. */
+static inline struct tw_place tw_loader_call_site(struct tw_loader *loader,
+                                                  const struct tw_stored_label *label)
+{
+    return tw_name_code(loader->naming, tw_loader_module(loader, label->module),
+                        label->address - 1);
+}
+
+/* load_paths.c: the thread's call tree and samples. The caller frees load->paths. */
+void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
+
+/* The stored path with that id, or NULL if it has no node. */
+struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id);
+
+/* load_rows.c: its locks, messages, marks and counters. */
+void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load);
+
+/* trust.c: warnings about the process just loaded, and then about the run. */
+void tw_judge_process(struct tw_loader *loader);
+void tw_judge_run(struct tw_loader *loader);
+
+#endif

@@ -1,0 +1,171 @@
+#include "analysis/model.h"
+
+#include <string.h>
+
+enum {
+    MOST_WARNINGS = 100
+};
+
+void tw_model_warn(struct tw_model *model, char *warning)
+{
+    bool drop = arrlen(model->run.warnings) > MOST_WARNINGS;
+    TW_EACH (earlier, model->run.warnings)
+        drop |= strcmp(*earlier, warning) == 0;
+    if (drop) {
+        free(warning);
+        return;
+    }
+    if (arrlen(model->run.warnings) == MOST_WARNINGS) {
+        free(warning);
+        warning = tw_format("There are more warnings than the %d shown.", MOST_WARNINGS);
+    }
+    arrput(model->run.warnings, warning);
+}
+
+static void add_up_nodes(struct tw_node *nodes)
+{
+    for (ptrdiff_t i = arrlen(nodes) - 1; i >= 0; i--) {
+        struct tw_node *node = &nodes[i];
+        node->times.inclusive_s += node->times.self_s + node->folded_s;
+        node->times.estimated_inclusive_s += node->times.estimated_self_s + node->folded_s;
+        if (i == TW_ROOT)
+            continue;
+        nodes[node->parent].times.inclusive_s += node->times.inclusive_s;
+        nodes[node->parent].times.estimated_inclusive_s += node->times.estimated_inclusive_s;
+    }
+}
+
+/* Recursion counts once. Folded functions have brought their inclusive time with them. */
+static void add_to_functions(struct tw_model *model, int index, int *open, bool folded)
+{
+    const struct tw_node *node = &model->nodes[index];
+    struct tw_function *function = tw_node_function(model, index);
+    struct tw_times *total = &function->times;
+    total->calls += node->times.calls;
+    total->self_s += node->times.self_s;
+    total->estimated_self_s += node->times.estimated_self_s;
+    total->blocked_s += node->times.blocked_s;
+    if (open[node->function]++ == 0 && !(folded && node->timed)) {
+        total->inclusive_s += node->times.inclusive_s;
+        total->estimated_inclusive_s += node->times.estimated_inclusive_s;
+    }
+    TW_EACH (child, node->children)
+        add_to_functions(model, *child, open, folded || function->kind == TW_KIND_FOLDED);
+    open[node->function]--;
+}
+
+int tw_compare_nodes(const void *a, const void *b, void *nodes)
+{
+    int left = *(const int *)a, right = *(const int *)b;
+    const struct tw_node *all = nodes;
+    int order =
+        TW_ORDER(all[right].times.estimated_inclusive_s, all[left].times.estimated_inclusive_s);
+    return order ? order : left - right;
+}
+
+static int by_function_time(const void *a, const void *b, void *functions)
+{
+    int left = *(const int *)a, right = *(const int *)b;
+    const struct tw_function *all = functions;
+    int order = TW_ORDER(all[right].times.estimated_self_s, all[left].times.estimated_self_s);
+    return order ? order : left - right;
+}
+
+static int by_site_wait(const void *a, const void *b)
+{
+    return TW_ORDER(((const struct tw_lock_site *)b)->wait_s,
+                    ((const struct tw_lock_site *)a)->wait_s);
+}
+
+static int by_lock_wait(const void *a, const void *b)
+{
+    const struct tw_lock *left = a, *right = b;
+    int order = TW_ORDER(right->wait_s, left->wait_s);
+    return order ? order : TW_ORDER(right->acquisitions, left->acquisitions);
+}
+
+static int by_ranks(const void *a, const void *b)
+{
+    const struct tw_messages *left = a, *right = b;
+    return left->from != right->from ? TW_ORDER(left->from, right->from)
+                                     : TW_ORDER(left->to, right->to);
+}
+
+static void rank_functions(struct tw_model *model)
+{
+    for (int i = 0; i < arrlen(model->functions); i++) {
+        const struct tw_function *function = &model->functions[i];
+        arrput(model->ranking, i);
+        if (function->kind != TW_KIND_WAIT && function->kind != TW_KIND_OVERHEAD)
+            model->run.active_s += function->times.estimated_self_s;
+    }
+    if (model->ranking)
+        qsort_r(model->ranking, arrlenu(model->ranking), sizeof(int), by_function_time,
+                model->functions);
+    TW_EACH (index, model->ranking)
+        model->functions[*index].place = (int)(index - model->ranking);
+}
+
+void tw_model_finish(struct tw_model *model)
+{
+    add_up_nodes(model->nodes);
+    int *open = tw_zeroed(arrlenu(model->functions), sizeof *open);
+    TW_EACH (child, model->nodes[TW_ROOT].children)
+        add_to_functions(model, *child, open, false);
+    free(open);
+
+    rank_functions(model);
+    TW_EACH (node, model->nodes)
+        if (node->children)
+            qsort_r(node->children, arrlenu(node->children), sizeof(int), tw_compare_nodes,
+                    model->nodes);
+    TW_EACH (lock, model->locks)
+        TW_SORT(lock->sites, by_site_wait);
+    TW_SORT(model->locks, by_lock_wait);
+    TW_SORT(model->messages, by_ranks);
+}
+
+static void free_locks(struct tw_lock *locks)
+{
+    TW_EACH (lock, locks) {
+        TW_EACH (site, lock->sites)
+            free(site->file);
+        arrfree(lock->sites);
+        free(lock->name);
+        free(lock->kind);
+    }
+    arrfree(locks);
+}
+
+void tw_model_free(struct tw_model *model)
+{
+    free(model->run.directory);
+    free(model->run.program);
+    TW_EACH (warning, model->run.warnings)
+        free(*warning);
+    TW_EACH (process, model->processes) {
+        free(process->host);
+        free(process->cpus);
+        free(process->command);
+    }
+    TW_EACH (thread, model->threads)
+        free(thread->name);
+    TW_EACH (function, model->functions) {
+        free(function->name);
+        free(function->file);
+        free(function->module);
+    }
+    TW_EACH (node, model->nodes)
+        arrfree(node->children);
+    TW_EACH (series, model->series)
+        free(series->name);
+    free_locks(model->locks);
+    arrfree(model->run.warnings);
+    arrfree(model->processes);
+    arrfree(model->threads);
+    arrfree(model->functions);
+    arrfree(model->ranking);
+    arrfree(model->nodes);
+    arrfree(model->messages);
+    arrfree(model->series);
+}

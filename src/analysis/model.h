@@ -1,0 +1,160 @@
+/* A run, merged over its threads and processes. Every output is drawn from this.
+ *
+ * Times are seconds, summed over threads. Members that are pointers to many are stb_ds arrays, and
+ * the model owns them and all its text. Functions and nodes are referred to by index. */
+#ifndef TW_ANALYSIS_MODEL_H
+#define TW_ANALYSIS_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analysis/containers.h"
+
+enum tw_function_kind {
+    TW_KIND_FUNCTION,
+    TW_KIND_REGION,
+    TW_KIND_MPI,
+    TW_KIND_LOCK,     /* a call that takes a lock */
+    TW_KIND_WAIT,     /* a call that waits for work or for other threads */
+    TW_KIND_FOLDED,   /* parent of the calls that are past the call tree's limits */
+    TW_KIND_OVERHEAD, /* samples that hit tracewrap itself */
+};
+
+struct tw_times {
+    uint64_t calls;
+    double self_s,
+        inclusive_s;         /* measured, less the hooks' cost; with callees that were not timed */
+    double sampled_s;        /* CPU time that samples found in this code itself */
+    double estimated_self_s; /* with untimed callees' share moved out to them */
+    double estimated_inclusive_s;
+    double blocked_s; /* the part of estimated_self_s in which the thread wanted no CPU */
+};
+
+struct tw_function {
+    char *name;
+    char *file, *module; /* may be NULL */
+    int line;
+    int place; /* in the ranking */
+    enum tw_function_kind kind;
+    struct tw_times times;
+    bool timed, retired, filtered;
+    bool hooked_before_inlining;
+    double sampled_with_inlined_s; /* in its machine code, as perf counts */
+    uint64_t bytes_sent;
+    int slowest_rank; /* the one with the most estimated_self_s here, and how much */
+    double slowest_rank_s;
+};
+
+#define TW_ROOT 0
+#define TW_NONE (-1)
+
+/* A call path. A node comes after its parent. */
+struct tw_node {
+    int function; /* TW_NONE at the root */
+    int parent, depth;
+    int *children; /* the largest estimated_inclusive_s first */
+    struct tw_times times;
+    double folded_s; /* in callees that are listed under TW_KIND_FOLDED */
+    bool timed;
+};
+
+struct tw_lock_site {
+    int node; /* of the locking call */
+    char *file;
+    int line;
+    uint64_t acquisitions, contended;
+    double wait_s;
+};
+
+struct tw_lock {
+    char *name, *kind;
+    uint64_t acquisitions, contended;
+    double wait_s;
+    struct tw_lock_site *sites; /* the longest wait first */
+};
+
+struct tw_messages {
+    int from, to;
+    uint64_t count, bytes;
+};
+
+/* A mark, or a counter. */
+struct tw_series {
+    char *name;
+    bool is_counter;
+    uint64_t count;
+    double sum, min, max, last;
+    double last_at_s; /* Unix time */
+};
+
+struct tw_process {
+    int pid, rank; /* rank is -1 without MPI */
+    char *host, *cpus, *command;
+    bool complete, running;
+    double start_s; /* Unix time */
+    double wall_s, wait_s, mpi_s;
+};
+
+struct tw_thread {
+    int process;
+    uint32_t number;
+    int tid;
+    char *name;
+    double time_s, sampled_s, wait_s;
+};
+
+struct tw_run {
+    char *directory, *program;
+    bool complete;
+    int ranks; /* that were read */
+    double wall_s;
+    double active_s; /* what shares are shares of: all estimated self time, less idle waits */
+    double sampled_s, requested_hz;
+    uint64_t samples, lost_events, timeline_bytes;
+    double overhead_percent;       /* of hooks, wrappers and samples */
+    double build_overhead_percent; /* of what retired functions' hooks leave in the code */
+    double budget_percent;
+    char **warnings;
+};
+
+struct tw_model {
+    struct tw_run run;
+    struct tw_process *processes;
+    struct tw_thread *threads;
+    struct tw_function *functions;
+    int *ranking; /* functions, by estimated_self_s */
+    struct tw_node *nodes;
+    struct tw_lock *locks; /* the longest wait first */
+    struct tw_messages *messages;
+    struct tw_series *series;
+};
+
+void tw_model_free(struct tw_model *model);
+
+/* Takes over the text. A repeat is dropped. */
+void tw_model_warn(struct tw_model *model, char *warning);
+
+static inline bool tw_is_wrapped_call(const struct tw_function *function)
+{
+    return function->kind >= TW_KIND_MPI && function->kind <= TW_KIND_WAIT;
+}
+
+/* Whether its count and times cover every call. */
+static inline bool tw_is_fully_timed(const struct tw_function *function)
+{
+    return function->timed && !function->retired;
+}
+
+/* The function of a node that is not the root. */
+static inline struct tw_function *tw_node_function(const struct tw_model *model, int node)
+{
+    return &model->functions[model->nodes[node].function];
+}
+
+/* For qsort_r() on indices of `nodes`: the largest first, and a parent before its children. */
+int tw_compare_nodes(const void *a, const void *b, void *nodes);
+
+/* Once every node has its own times: works out inclusive times and functions' totals, and sorts. */
+void tw_model_finish(struct tw_model *model);
+
+#endif

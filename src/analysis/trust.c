@@ -1,0 +1,195 @@
+/* How far a run can be trusted: whether it is whole, what it lost, and what recording it cost. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/loader.h"
+#include "analysis/units.h"
+#include "common/limits.h"
+
+#define WARN(...) tw_model_warn(loader->model, tw_format(__VA_ARGS__))
+
+static char *process_name(const struct tw_process *process)
+{
+    return process->rank >= 0 ? tw_format("rank %d", process->rank)
+                              : tw_format("process %d", process->pid);
+}
+
+static void judge_file(struct tw_loader *loader, const char *who)
+{
+    const struct tw_stored_process *stored = loader->stored;
+    const struct tw_header *header = &stored->header;
+    bool lost_totals = header->losses[TW_LOST_ROWS] > 0;
+    if (stored->cut)
+        WARN("The file of %s is cut short. What it still holds is reported.", who);
+    if (stored->damaged)
+        WARN("The file of %s is damaged. What could be read is reported, and may be wrong.", who);
+    if (header->write_errno)
+        WARN("The file of %s could not be extended: %s.%s", who, strerror(header->write_errno),
+             lost_totals ? " Some threads, functions or samples are missing." : "");
+    else if (loader->unnamed_paths && !stored->cut && !stored->damaged && !stored->running)
+        WARN("Some call paths of %s have lost their names, and count as their callers' time.", who);
+    if (stored->cut || stored->damaged || lost_totals ||
+        (header->write_errno && !header->losses[TW_TIMELINE_NO_SPACE]))
+        loader->model->run.complete = false;
+}
+
+static void judge_timeline(struct tw_loader *loader, const char *who)
+{
+    const struct tw_header *header = &loader->stored->header;
+    if (!header->losses[TW_TIMELINE_FULL] && !header->losses[TW_TIMELINE_NO_SPACE])
+        return;
+    uint64_t end = loader->end;
+    for (ptrdiff_t i = 0; i < hmlen(loader->stored->threads); i++) {
+        uint64_t cut = loader->stored->threads[i].record.timeline_end;
+        end = cut && cut < end ? cut : end;
+    }
+    WARN("The timeline of %s covers the first %s of %s: %s. Totals are not affected by that.", who,
+         tw_seconds((double)tw_ticks_between(header->start.ticks, end) * loader->tick_s).text,
+         tw_seconds(tw_loading_process(loader)->wall_s).text,
+         header->losses[TW_TIMELINE_NO_SPACE]
+             ? "the disk or the file size limit had no more room for it"
+             : "it reached TRACE_MAX_SIZE");
+}
+
+static void judge_limits(struct tw_loader *loader)
+{
+    const uint64_t *losses = loader->stored->header.losses;
+    if (loader->folded_calls)
+        WARN("%s went deeper than %d frames or past %s paths on a thread. They are listed under "
+             "[folded], without their callers; functions' totals are still exact.",
+             tw_counted(loader->folded_calls, "call").text, TW_MAX_DEPTH,
+             tw_count(TW_MAX_PATHS).text);
+    if (losses[TW_LOST_LABELS])
+        WARN("%s went untimed, past the limit of %s functions and call sites.",
+             tw_counted(losses[TW_LOST_LABELS], "call").text, tw_count(TW_MAX_LABELS).text);
+    if (losses[TW_LOST_MODULES])
+        WARN("More than %d libraries were loaded. Code in the later ones has no names.",
+             TW_MAX_MODULES);
+    if (losses[TW_LOST_SAMPLE_SITES])
+        WARN("%s count as [unknown code], past the limit of %s sampled places on a thread.",
+             tw_counted(losses[TW_LOST_SAMPLE_SITES], "sample").text,
+             tw_count(TW_MAX_SAMPLE_SITES).text);
+    if (losses[TW_LOST_SAMPLE_NS])
+        WARN(
+            "%s of CPU time has no samples: SIGURG was blocked, or one system call took that long.",
+            tw_seconds((double)losses[TW_LOST_SAMPLE_NS] / 1e9).text);
+    if (losses[TW_UNSURE_EXITS])
+        WARN("%s came from calls that were not on their thread's stack, as with coroutines or "
+             "swapcontext. Call counts are right, but paths and times around them are unsure.",
+             tw_counted(losses[TW_UNSURE_EXITS], "return").text);
+}
+
+void tw_judge_process(struct tw_loader *loader)
+{
+    const struct tw_stored_process *stored = loader->stored;
+    const struct tw_process *process = tw_loading_process(loader);
+    char *who = process_name(process);
+    judge_file(loader, who);
+    TW_EACH (warning, stored->warnings)
+        WARN("%s", *warning);
+    judge_timeline(loader, who);
+    judge_limits(loader);
+    if (stored->header.flags & TW_CODE_READ_ONLY)
+        WARN("The system does not let code be rewritten, so retired functions still call their "
+             "hooks. "
+             "A rebuild with `tracewrap filter`'s list avoids that.");
+    bool has_mpi = false;
+    TW_EACH (property, stored->properties)
+        has_mpi |= strncmp(*property, "wrapped=", 8) == 0 && strstr(*property, "MPI_");
+    if (stored->header.ranks > 1 && !has_mpi && !(stored->header.flags & TW_FORKED) && !stored->cut)
+        WARN("A program was started by mpirun but has no MPI wrappers, so any MPI calls in it are "
+             "not timed.");
+    free(who);
+}
+
+/* Up to a few names, and a count of the rest. */
+static char *list_more(char *list, const char *name, int place)
+{
+    enum {
+        NAMED = 4
+    };
+    char *longer = place < NAMED ? tw_format("%s%s%s", list ? list : "", list ? ", " : "", name)
+                                 : tw_format("%s%s", list, place == NAMED ? ", ..." : "");
+    free(list);
+    return longer;
+}
+
+static void judge_endings(struct tw_loader *loader, bool running)
+{
+    struct tw_model *model = loader->model;
+    char *list = NULL;
+    int count = 0;
+    TW_EACH (process, model->processes)
+        if (!process->complete && process->running == running) {
+            char *who = process_name(process);
+            list = list_more(list, who, count++);
+            free(who);
+        }
+    if (count == 0)
+        return;
+    model->run.complete = false;
+    WARN(running
+             ? "%s still running (%s). This is the state so far."
+             : "%s did not reach exit (%s): killed, crashed, or left by _exit or MPI_Abort. Times "
+               "run up to the last sign of life.",
+         tw_counted((uint64_t)count, "process").text, list);
+    free(list);
+}
+
+static void judge_ranks(struct tw_loader *loader)
+{
+    enum {
+        NAMED = 5
+    };
+    int missing = loader->ranks_expected - (int)hmlen(loader->ranks_seen);
+    if (missing <= 0)
+        return;
+    char *list = NULL;
+    for (int rank = 0, count = 0; rank < loader->ranks_expected && count < NAMED; rank++)
+        if (hmgeti(loader->ranks_seen, ((struct tw_pair){rank, 0})) < 0)
+            list = list_more(list, tw_count((uint64_t)rank).text, count++);
+    loader->model->run.complete = false;
+    WARN("The files of %d of %d ranks are missing (rank %s).", missing, loader->ranks_expected,
+         list);
+    free(list);
+}
+
+/* A hook that was added before inlining leaves argument set-up, spills and a compare behind, for
+ * about this long in each call. The number of calls follows from the samples and the timed calls.
+ */
+static double build_cost(const struct tw_function *function)
+{
+    const double left_behind_s = 1.5e-9;
+    const struct tw_times *times = &function->times;
+    if (!function->retired || !function->hooked_before_inlining)
+        return 0;
+    double call_s = times->calls ? times->self_s / (double)times->calls : 0;
+    return times->sampled_s * left_behind_s / fmax(call_s, 2 * left_behind_s);
+}
+
+/* As a share of what the program would have taken without it. */
+static double overhead_percent(double cost_s, double busy_s)
+{
+    return busy_s > 0 ? 100 * cost_s / fmax(busy_s - cost_s, busy_s / 100) : 0;
+}
+
+void tw_judge_run(struct tw_loader *loader)
+{
+    struct tw_model *model = loader->model;
+    judge_endings(loader, false);
+    judge_endings(loader, true);
+    judge_ranks(loader);
+    double build_s = 0;
+    TW_EACH (function, model->functions)
+        build_s += build_cost(function);
+    model->run.overhead_percent = overhead_percent(loader->overhead_s, loader->busy_s);
+    model->run.build_overhead_percent = overhead_percent(build_s, loader->busy_s);
+    if (model->run.build_overhead_percent > model->run.budget_percent && build_s > 0.01)
+        WARN(
+            "The build itself is likely to cost more than the budget, about %.0f%%: hooks added "
+            "before "
+            "inlining slow hot functions even once retired. To cure it, rebuild with "
+            "`TRACE_WRAP_FLAGS=--trace-hooks=fentry`, or run `tracewrap filter > trace.filter` and "
+            "rebuild with `TRACE_WRAP_FLAGS=--trace-filter=$PWD/trace.filter`.",
+            model->run.build_overhead_percent);
+}

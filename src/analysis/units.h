@@ -1,0 +1,20 @@
+/* Numbers as people read them. Each result is a small struct, so that it can be used in place:
+ * printf("%s", tw_seconds(x).text) */
+#ifndef TW_ANALYSIS_UNITS_H
+#define TW_ANALYSIS_UNITS_H
+
+#include <stdint.h>
+
+struct tw_number {
+    char text[40];
+};
+
+struct tw_number tw_seconds(double seconds);
+struct tw_number tw_bytes(double bytes);
+struct tw_number tw_count(uint64_t count); /* 1,234,567 */
+struct tw_number tw_percent(double part, double whole);
+
+/* A count and a noun, with an s unless the count is 1. */
+struct tw_number tw_counted(uint64_t count, const char *noun);
+
+#endif

@@ -1,0 +1,39 @@
+/* The subcommands, one file each, and what they share. */
+#ifndef TW_CLI_COMMANDS_H
+#define TW_CLI_COMMANDS_H
+
+#include <stdbool.h>
+
+#include "analysis/load.h"
+
+/* An option sets *flag, or reads a whole number of at least `least` into *number. */
+struct tw_option {
+    const char *name;
+    const char *help;
+    bool *flag;
+    int *number;
+    int least;
+};
+
+struct tw_command {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    int (*run)(const struct tw_command *command, int argc, char **argv);
+};
+
+int tw_command_report(const struct tw_command *command, int argc, char **argv);
+int tw_command_filter(const struct tw_command *command, int argc, char **argv);
+int tw_command_config(const struct tw_command *command, int argc, char **argv);
+
+/* Reads options, which end with a NULL name, and returns the operand, or NULL if there is none.
+ * Exits after --help, --version or a mistake. */
+const char *tw_parse_arguments(const struct tw_command *command, const struct tw_option *options,
+                               int argc, char **argv);
+
+void tw_print_version(void);
+
+/* Loads the run that the operand names, or the default one. Exits if it cannot. */
+void tw_load_or_die(struct tw_model *model, const char *operand, struct tw_selection selection);
+
+#endif

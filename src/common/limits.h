@@ -1,0 +1,21 @@
+/* What the runtime holds at most. docs/limits.md says what happens past each. */
+#ifndef TW_COMMON_LIMITS_H
+#define TW_COMMON_LIMITS_H
+
+enum {
+    TW_MAX_DEPTH = 256,            /* frames in a call path */
+    TW_MAX_PATHS = 1 << 18,        /* call paths per thread */
+    TW_MAX_SAMPLE_SITES = 1 << 18, /* pairs of path and address per thread */
+    TW_MAX_LABELS = 1 << 19,       /* functions, call sites and names per process */
+    TW_MAX_NAMES = 1 << 14,        /* names of regions, marks and counters per process */
+    TW_MAX_NAME_BYTES = 1023,
+    TW_MAX_OPEN_REGIONS = 4096, /* per thread */
+    TW_MAX_MODULES = 4096,      /* per process */
+    TW_MAX_WARNINGS = 32,       /* per process */
+    TW_MAX_SAMPLE_HZ = 10000,
+
+    TW_RETIRE_FEWEST_CALLS = 2000,  /* before a function may be retired */
+    TW_RETIRE_LONG_CALL_NS = 10000, /* a function that averages this is never retired */
+};
+
+#endif

@@ -1,0 +1,23 @@
+/* From symbols to the names that people read and type. Allocates nothing. */
+#ifndef TW_COMMON_NAMES_H
+#define TW_COMMON_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Part of a string. */
+struct tw_span {
+    const char *start;
+    size_t length;
+};
+
+/* A symbol without what marks a compiler's copy or part of it (.cold, .isra.0), or its version. */
+struct tw_span tw_symbol_base(const char *symbol);
+
+/* A demangled name without its result and parameters: ns::Vec<int>::at */
+struct tw_span tw_name_stem(const char *name);
+
+/* Writes module::procedure for a symbol of gfortran's. Returns false for any other symbol. */
+bool tw_fortran_name(const char *symbol, char *name, size_t size);
+
+#endif

@@ -1,0 +1,201 @@
+#include "common/settings.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/limits.h"
+#include "common/trim.h"
+
+const char *const tw_source_names[TW_SOURCE_COUNT] = {
+#define TW_SOURCE(name, help) #name,
+#include "common/sources.def"
+#undef TW_SOURCE
+};
+
+static int find_word(const char *word, const char *const *words, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (strcasecmp(word, words[i]) == 0)
+            return i;
+    return -1;
+}
+
+/* Reads a plain decimal number. Returns what follows it, or NULL if there is none. */
+static char *read_number(char *text, double *number)
+{
+    char *end;
+    text = tw_trim(text);
+    *number = strtod(text, &end);
+    if (end == text || end != text + strspn(text, "0123456789.") || !isfinite(*number))
+        return NULL;
+    return tw_trim(end);
+}
+
+static bool copy_text(char *field, size_t size, const char *value)
+{
+    return (size_t)snprintf(field, size, "%s", value) < size;
+}
+
+static bool parse_output(struct tw_settings *settings, char *value)
+{
+    return copy_text(settings->output, sizeof settings->output, value);
+}
+
+static bool parse_scratch(struct tw_settings *settings, char *value)
+{
+    return copy_text(settings->scratch, sizeof settings->scratch, value);
+}
+
+static bool parse_run_name(struct tw_settings *settings, char *value)
+{
+    return value[0] != '.' && !strchr(value, '/') &&
+           copy_text(settings->run_name, sizeof settings->run_name, value);
+}
+
+static bool parse_mode(struct tw_settings *settings, char *value)
+{
+    static const char *const modes[] = {[TW_MODE_TRACE] = "trace",
+                                        [TW_MODE_PROFILE] = "profile",
+                                        [TW_MODE_SAMPLING] = "sampling",
+                                        [TW_MODE_OFF] = "off"};
+    int mode = find_word(value, modes, sizeof modes / sizeof *modes);
+    if (mode >= 0)
+        settings->mode = (enum tw_mode)mode;
+    return mode >= 0;
+}
+
+static bool parse_budget(struct tw_settings *settings, char *value)
+{
+    if (strcasecmp(value, "unlimited") == 0) {
+        settings->budget = INFINITY;
+        return true;
+    }
+    double percent;
+    const char *unit = read_number(value, &percent);
+    settings->budget = percent / 100;
+    return unit && (!*unit || strcmp(unit, "%") == 0) && percent <= 100;
+}
+
+static bool parse_max_size(struct tw_settings *settings, char *value)
+{
+    static const char *const units[] = {"",    "b", "b",  "k",   "kb", "kib", "m",  "mb",
+                                        "mib", "g", "gb", "gib", "t",  "tb",  "tib"};
+    enum {
+        SPELLINGS = 3
+    };
+    double size;
+    const char *rest = read_number(value, &size);
+    int unit = rest ? find_word(rest, units, sizeof units / sizeof *units) : -1;
+    if (unit < 0)
+        return false;
+    size *= (double)(1ULL << (unit / SPELLINGS * 10));
+    if (size > 0x1p60)
+        return false;
+    settings->max_size = (uint64_t)size;
+    return true;
+}
+
+/* PERIOD in microseconds, or fHZ. */
+static bool parse_period(char *text, uint64_t *period_ns)
+{
+    text = tw_trim(text);
+    bool frequency = *text == 'f' || *text == 'F';
+    double number;
+    const char *rest = read_number(text + frequency, &number);
+    if (!rest || *rest || number <= 0)
+        return false;
+    double ns = frequency ? 1e9 / number : number * 1e3;
+    if (ns < 1e9 / TW_MAX_SAMPLE_HZ || ns > 3600e9)
+        return false;
+    *period_ns = (uint64_t)ns;
+    return true;
+}
+
+static bool parse_event(struct tw_settings *settings, char *item)
+{
+    char default_rate[] = "f300";
+    char *name = strsep(&item, "@");
+    int source = find_word(tw_trim(name), tw_source_names, TW_SOURCE_COUNT);
+    if (source < 0)
+        return false;
+    for (size_t i = 0; i < settings->event_count; i++)
+        if (settings->events[i].source == (enum tw_source_id)source)
+            return false;
+    struct tw_event_request *event = &settings->events[settings->event_count++];
+    event->source = (enum tw_source_id)source;
+    return parse_period(item ? item : default_rate, &event->period_ns);
+}
+
+static bool parse_events(struct tw_settings *settings, char *value)
+{
+    settings->event_count = 0;
+    if (strcasecmp(value, "none") == 0)
+        return true;
+    while (value) {
+        char *item = tw_trim(strsep(&value, ","));
+        if (*item && !parse_event(settings, item))
+            return false;
+    }
+    return settings->event_count > 0;
+}
+
+#define DIRECTORY "a directory's path of under 2048 bytes"
+
+const struct tw_setting tw_setting_table[] = {
+    {"TRACE_OUTPUT", "trace.out", "each run makes a new directory in here", DIRECTORY,
+     parse_output},
+    {"TRACE_RUN_NAME", "", "that directory's name, in place of program, date and id",
+     "a name of under 200 bytes, with no slash and no leading dot", parse_run_name},
+    {"TRACE_SCRATCH", "", "node-local place for the live files; else chosen by file system",
+     DIRECTORY, parse_scratch},
+    {"TRACE_MODE", "trace", "what is recorded", "trace, profile, sampling or off", parse_mode},
+    {"TRACE_BUDGET", "1", "percent of a thread's time that hooks may take",
+     "a percentage from 0 to 100, such as 1 or 0.5, or unlimited", parse_budget},
+    {"TRACE_MAX_SIZE", "256M", "timeline bytes per process", "a size such as 500K, 256M or 2G",
+     parse_max_size},
+    {"TRACE_EVENTS", "cputime@f300", "sample sources",
+     "none, cputime, cputime@fHZ (up to 10000) or cputime@MICROSECONDS (100 or more)",
+     parse_events},
+    {NULL, NULL, NULL, NULL, NULL},
+};
+
+static bool apply(const struct tw_setting *setting, struct tw_settings *settings, const char *value)
+{
+    char copy[TW_DIRECTORY_MAX * 2];
+    return copy_text(copy, sizeof copy, value) && setting->parse(settings, tw_trim(copy));
+}
+
+static void describe_bad_value(const struct tw_setting *setting, const char *value,
+                               void (*complain)(const char *message))
+{
+    char shown[64];
+    bool whole = copy_text(shown, sizeof shown, value);
+    for (char *c = shown; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = '?';
+    char message[320];
+    snprintf(message, sizeof message, "%s=\"%s%s\" is not valid: it takes %s. Using %s.",
+             setting->name, shown, whole ? "" : "...", setting->accepted,
+             *setting->fallback ? setting->fallback : "the default");
+    complain(message);
+}
+
+int tw_settings_read(struct tw_settings *settings, char *(*lookup)(const char *name),
+                     void (*complain)(const char *message))
+{
+    int bad = 0;
+    for (const struct tw_setting *setting = tw_setting_table; setting->name; setting++) {
+        const char *value = lookup(setting->name);
+        bool given = value && value[strspn(value, TW_SPACES)];
+        if (given && apply(setting, settings, value))
+            continue;
+        if (given && complain)
+            describe_bad_value(setting, value, complain);
+        bad += given;
+        apply(setting, settings, setting->fallback);
+    }
+    return bad;
+}

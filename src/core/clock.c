@@ -1,0 +1,64 @@
+#include "core/clock.h"
+
+#include <string.h>
+
+#include "arch/arch.h"
+#include "output/file.h"
+#include "output/sys.h"
+
+bool tw_clock_is_counter;
+static bool syncing;
+
+void tw_clock_init(void)
+{
+    char source[32];
+    tw_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                 sizeof source);
+    source[strcspn(source, "\n")] = '\0';
+    tw_clock_is_counter = tw_arch_counter_name && strcmp(source, tw_arch_counter_name) == 0;
+    syncing = false;
+}
+
+uint64_t tw_clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The best of a few tries, since an interrupt between the two readings would skew every time. */
+struct tw_clock_pair tw_clock_pair(void)
+{
+    struct tw_clock_pair best = {0};
+    uint64_t best_gap = UINT64_MAX;
+    for (int i = 0; i < 3; i++) {
+        uint64_t before = tw_ticks();
+        uint64_t ns = tw_clock_ns(CLOCK_MONOTONIC);
+        uint64_t gap = tw_ticks() - before;
+        if (gap <= best_gap) {
+            best_gap = gap;
+            best = (struct tw_clock_pair){before + gap / 2, ns};
+        }
+    }
+    return best;
+}
+
+void tw_clock_sync(void)
+{
+    if (TW_SWAP(syncing, true))
+        return;
+    struct tw_header *header = tw_header;
+    uint32_t slot = !header->latest_index;
+    header->latest[slot] = tw_clock_pair();
+    TW_STORE(header->latest_index, slot);
+    TW_STORE(syncing, false);
+}
+
+double tw_ticks_per_ns(void)
+{
+    struct tw_clock_pair start = tw_header->start;
+    struct tw_clock_pair latest = tw_header->latest[TW_LOAD(tw_header->latest_index)];
+    if (latest.ns <= start.ns)
+        return 1;
+    return (double)(latest.ticks - start.ticks) / (double)(latest.ns - start.ns);
+}

@@ -1,0 +1,143 @@
+/* A thread's stack of open frames, and the call tree that they are timed in.
+ *
+ * The tw_stack_try_* calls are the fast paths: they need a calm thread, and change nothing when
+ * they fail. The others handle every case. All need an acquired thread. */
+#ifndef TW_CORE_STACK_H
+#define TW_CORE_STACK_H
+
+#include "core/clock.h"
+#include "core/thread.h"
+
+static inline struct tw_label *tw_path_label(const struct tw_path *path)
+{
+    return path->stored.row.owner;
+}
+
+static inline struct tw_label *tw_frame_label(const struct tw_frame *frame)
+{
+    return tw_path_label(frame->path);
+}
+
+static inline bool tw_frame_is_folded(const struct tw_thread *thread, const struct tw_frame *frame)
+{
+    return thread->folded_from && frame >= thread->frames + thread->folded_from;
+}
+
+static inline uint64_t tw_frame_exit_key(const struct tw_thread *thread,
+                                         const struct tw_frame *frame)
+{
+    return tw_frame_is_folded(thread, frame) ? ~frame->exit_key : frame->exit_key;
+}
+
+/* The counter may step back when a thread changes CPU. A thread's own time never does. */
+static inline uint64_t tw_not_before_last(const struct tw_thread *thread, uint64_t ticks)
+{
+    return ticks > thread->record->last ? ticks : thread->record->last;
+}
+
+static inline uint64_t tw_thread_now(const struct tw_thread *thread)
+{
+    return tw_not_before_last(thread, tw_ticks());
+}
+
+/* The path that a call with this key would take from the top frame, if it has been taken before,
+ * is still timed, and the top frame has not visibly been left by a jump. */
+static inline struct tw_path *tw_stack_known_path(const struct tw_thread *thread, uint64_t key,
+                                                  uintptr_t sp)
+{
+    const struct tw_frame *top = thread->top;
+    struct tw_path *path = tw_table_find(&thread->paths, (uintptr_t)top->path, key);
+    if (TW_UNLIKELY(!path || !__atomic_load_n(&tw_path_label(path)->timed, __ATOMIC_RELAXED) ||
+                    sp + path->stored.row.spare > top->sp))
+        return NULL;
+    return path;
+}
+
+/* A known path is never deeper than TW_MAX_DEPTH, and the stack always has room for that. */
+static inline void tw_stack_push(struct tw_thread *thread, const struct tw_frame *frame,
+                                 uint64_t now)
+{
+    struct tw_frame *top = thread->top + 1;
+    *top = *frame;
+    thread->record->last = now;
+    TW_BARRIER();
+    thread->top = top;
+}
+
+/* `frame` is complete but for its path. */
+static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, struct tw_frame frame)
+{
+    frame.path = tw_stack_known_path(thread, key, frame.sp);
+    if (!frame.path)
+        return false;
+    struct tw_path_row *row = &frame.path->stored;
+    uint64_t now = tw_arch_counter();
+    if (TW_UNLIKELY(now < thread->record->last))
+        return false;
+    if (thread->events.state == TW_EVENTS_ON) {
+        if (!tw_events_try_enter(&thread->events, row->row.id, now))
+            return false;
+    } else if (TW_UNLIKELY(thread->events.state == TW_EVENTS_FULL)) {
+        thread->record->lost_events++;
+    }
+    row->entered = now;
+    row->totals[thread->paused].calls++;
+    tw_stack_push(thread, &frame, now);
+    return true;
+}
+
+/* The caller has checked that the top frame is the one to close, and is not folded. */
+static inline bool tw_stack_try_exit(struct tw_thread *thread)
+{
+    struct tw_path_row *row = &thread->top->path->stored;
+    uint64_t now = tw_arch_counter();
+    if (TW_UNLIKELY(now < thread->record->last))
+        return false;
+    if (thread->events.state == TW_EVENTS_ON) {
+        if (!tw_events_try_exit(&thread->events, now))
+            return false;
+    } else if (TW_UNLIKELY(thread->events.state == TW_EVENTS_FULL)) {
+        thread->record->lost_events++;
+    }
+    thread->top--;
+    TW_BARRIER();
+    row->totals[thread->paused].ticks += now - row->entered;
+    row->entered = 0;
+    thread->record->last = now;
+    return true;
+}
+
+/* Opens the root frame, and closes every frame. */
+bool tw_stack_begin(struct tw_thread *thread);
+void tw_stack_end(struct tw_thread *thread);
+
+/* The path that a call of `label` takes from the top frame, made if need be. NULL if memory has
+ * run out. `frame_size` is how far above its sp the call's own stack frame is known to reach. */
+struct tw_path *tw_stack_path(struct tw_thread *thread, struct tw_label *label, size_t frame_size);
+
+/* Opens a frame, whose path tw_stack_path() has just given, as a new call. */
+bool tw_stack_enter(struct tw_thread *thread, struct tw_frame frame);
+
+/* Opens a frame for a call that began earlier, at the thread's latest time. */
+void tw_stack_resume(struct tw_thread *thread, struct tw_label *label, struct tw_frame frame);
+
+/* Closes `first` and every other frame above it whose sp is 0. The rest stay open, on new paths. */
+void tw_stack_remove(struct tw_thread *thread, struct tw_frame *first, uint64_t now);
+
+/* Closes `frame` and the calls above it. Regions stay open. */
+void tw_stack_return_from(struct tw_thread *thread, struct tw_frame *frame);
+
+/* Appends to the thread's timeline, if it has one. */
+void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t now,
+                    const uint32_t *payload, size_t words);
+
+/* Takes the time since `since` out of the top frame's own, as the runtime's. */
+void tw_stack_charge_service(struct tw_thread *thread, uint64_t since);
+
+/* Closes the frames of retired functions, whose exit hooks may be gone. */
+void tw_stack_drop_retired(struct tw_thread *thread);
+
+/* Brings the open frames in line with calls of trace_stop() and trace_start() on any thread. */
+void tw_stack_follow_pauses(struct tw_thread *thread);
+
+#endif

@@ -1,0 +1,235 @@
+#include "core/thread.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/clock.h"
+#include "core/process.h"
+#include "core/stack.h"
+#include "core/unwind.h"
+#include "output/arena.h"
+#include "output/file.h"
+
+__thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
+
+/* The state of threads that are beginning, have ended, or could not be given one. */
+static struct tw_thread nobody;
+
+static struct tw_thread *pool;
+static uint32_t next_number;
+static uint64_t news, retirements;
+static pthread_key_t exit_key;
+static bool have_exit_key;
+
+struct tw_thread *tw_threads(void)
+{
+    return TW_LOAD(pool);
+}
+
+void tw_threads_alert(void)
+{
+    __atomic_fetch_add(&news, 1, __ATOMIC_SEQ_CST);
+    for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next)
+        TW_STORE_FENCED(thread->calm, 0);
+}
+
+void tw_threads_alert_retirement(void)
+{
+    TW_ADD(retirements, 1);
+    tw_threads_alert();
+}
+
+static void catch_up(struct tw_thread *thread)
+{
+    /* The fast paths read the counter themselves, so without one a thread is never calm. */
+    if (tw_clock_is_counter)
+        TW_STORE_FENCED(thread->calm, 1);
+    uint64_t latest = __atomic_load_n(&news, __ATOMIC_SEQ_CST);
+    if (thread->news_seen == latest)
+        return;
+    thread->news_seen = latest;
+    uint64_t retired = TW_LOAD(retirements);
+    if (thread->retirements_seen != retired)
+        tw_stack_drop_retired(thread);
+    thread->retirements_seen = retired;
+    tw_stack_follow_pauses(thread);
+}
+
+/* A hook that a signal handler left by siglongjmp never releases the thread. A handler that has
+ * yet to return runs below the hook, or on the signal stack. */
+static bool hook_was_abandoned(struct tw_thread *thread, uintptr_t sp)
+{
+    bool on_signal_stack = tw_stack_look_for_signal_stack(thread);
+    if (on_signal_stack != tw_on_signal_stack(thread, thread->busy))
+        return !on_signal_stack;
+    return sp >= thread->busy;
+}
+
+struct tw_thread *tw_thread_acquire(uintptr_t sp)
+{
+    if (!tw_is_recording())
+        return NULL;
+    if (!tw_self && tw_is_recording_here())
+        tw_thread_adopt(NULL);
+    struct tw_thread *thread = tw_self;
+    if (!thread || !thread->record)
+        return NULL;
+    if (thread->vforked && !tw_is_recording_here())
+        return NULL;
+    thread->vforked = false;
+    if (thread->busy && !hook_was_abandoned(thread, sp)) {
+        thread->record->lost_events++;
+        return NULL;
+    }
+    thread->busy = sp;
+    TW_BARRIER();
+    if (!TW_LOAD(thread->calm))
+        catch_up(thread);
+    if (tw_is_recording())
+        return thread;
+    thread->calm = 0;
+    tw_thread_release(thread);
+    return NULL;
+}
+
+void tw_thread_set_inheritable(struct tw_thread *thread, bool inheritable)
+{
+    if (thread && thread != &nobody)
+        TW_SYS(madvise, thread, sizeof *thread, inheritable ? MADV_KEEPONFORK : MADV_WIPEONFORK);
+}
+
+struct tw_thread *tw_thread_claim(void)
+{
+    struct tw_thread *thread = tw_threads();
+    while (thread && (TW_LOAD(thread->in_use) || TW_SWAP(thread->in_use, true)))
+        thread = thread->next;
+    if (!thread) {
+        thread = tw_map(sizeof *thread);
+        if (!thread)
+            return NULL;
+        tw_thread_set_inheritable(thread, false);
+        thread->in_use = true;
+        thread->next = tw_threads();
+        while (!TW_CAS(pool, thread->next, thread))
+            continue;
+    }
+    thread->number = TW_ADD(next_number, 1);
+    return thread;
+}
+
+void tw_thread_unclaim(struct tw_thread *thread)
+{
+    TW_STORE(thread->in_use, false);
+}
+
+static struct tw_thread_record *new_record(uint32_t number)
+{
+    struct tw_chunk *chunk = tw_chunk_new(sizeof *chunk + sizeof(struct tw_thread_record));
+    if (!chunk) {
+        tw_file_count_loss(TW_LOST_ROWS, 1);
+        return NULL;
+    }
+    struct tw_thread_record *record = (struct tw_thread_record *)(chunk + 1);
+    uint64_t now = tw_ticks(), pauses = TW_LOAD(tw_header->pauses);
+    *record = (struct tw_thread_record){.last = now,
+                                        .start = now,
+                                        .synced = now,
+                                        .synced_pause = tw_paused_ticks(pauses, now),
+                                        .paused = tw_is_paused(pauses),
+                                        .tid = (int32_t)TW_SYS(gettid)};
+    chunk->thread = number;
+    tw_chunk_publish(chunk, TW_CHUNK_THREAD);
+    return record;
+}
+
+bool tw_thread_begin(struct tw_thread *thread)
+{
+    tw_self = &nobody;
+    TW_BARRIER();
+    uint32_t number = thread->number;
+    bool timeline = tw_process.settings.mode != TW_MODE_PROFILE;
+    memset(thread, 0, offsetof(struct tw_thread, number));
+    tw_events_init(&thread->events, TW_CHUNK_EVENTS, number, timeline);
+    tw_events_init(&thread->sampling.events, TW_CHUNK_SAMPLE_EVENTS, number, timeline);
+    tw_table_init(&thread->paths, TW_CHUNK_PATHS, sizeof(struct tw_path), number);
+    tw_table_init(&thread->sampling.rows, TW_CHUNK_SAMPLES, sizeof(struct tw_sample_row), number);
+    tw_table_init(&thread->locks, TW_CHUNK_LOCKS, sizeof(struct tw_lock_row), number);
+    tw_table_init(&thread->traffic, TW_CHUNK_TRAFFIC, sizeof(struct tw_traffic_row), number);
+    tw_table_init(&thread->values, TW_CHUNK_VALUES, sizeof(struct tw_value_row), number);
+    thread->record = new_record(number);
+    if (!thread->record || !tw_stack_begin(thread)) {
+        tw_thread_unclaim(thread);
+        return false;
+    }
+    if (have_exit_key)
+        pthread_setspecific(exit_key, thread);
+    TW_BARRIER();
+    tw_self = thread;
+    return true;
+}
+
+void tw_thread_adopt(struct tw_thread *claimed)
+{
+    uint64_t signals = tw_signals_block();
+    if (tw_self && claimed) /* a signal handler's hook came first */
+        tw_thread_unclaim(claimed);
+    struct tw_thread *thread = NULL;
+    if (!tw_self) {
+        tw_self = &nobody;
+        thread = claimed ? claimed : tw_thread_claim();
+    }
+    bool begun = thread && tw_thread_begin(thread);
+    tw_signals_restore(signals);
+    if (begun)
+        TW_TELL_PARTS(thread_begin, thread);
+}
+
+void tw_thread_end(void)
+{
+    struct tw_thread *thread = tw_self;
+    if (thread) /* pthread_exit() or cancellation may have cut a hook short */
+        thread->busy = 0;
+    thread = tw_thread_acquire(TW_CALLER_SP());
+    if (!thread)
+        return;
+    TW_TELL_PARTS(thread_end, thread);
+    tw_self = &nobody;
+    TW_BARRIER();
+    tw_stack_end(thread);
+    TW_STORE(thread->record->end, thread->record->last);
+    tw_events_destroy(&thread->events);
+    tw_events_destroy(&thread->sampling.events);
+    struct tw_table *tables[] = {&thread->paths, &thread->sampling.rows, &thread->locks,
+                                 &thread->traffic, &thread->values};
+    for (size_t i = 0; i < sizeof tables / sizeof(struct tw_table *); i++)
+        tw_table_destroy(tables[i]);
+    tw_thread_unclaim(thread);
+}
+
+/* Waits for the last round, so that the program's own destructors are recorded too. */
+static void at_thread_exit(void *state)
+{
+    struct tw_thread *thread = state;
+    if (thread != tw_self)
+        return;
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1)
+        pthread_setspecific(exit_key, thread);
+    else
+        tw_thread_end();
+}
+
+void tw_threads_init(void)
+{
+    /* glibc allocates when a thread sets any but its first 32 keys. */
+    enum {
+        KEYS_WITHOUT_ALLOCATION = 32
+    };
+    if (!have_exit_key && pthread_key_create(&exit_key, at_thread_exit) == 0)
+        have_exit_key = exit_key < KEYS_WITHOUT_ALLOCATION;
+    tw_self = &nobody;
+    pool = NULL;
+    next_number = 0;
+}

@@ -1,0 +1,124 @@
+/* A thread's recording state. Only the thread itself writes it, between tw_thread_acquire() and
+ * tw_thread_release(), apart from `calm` and the sampler's own members. */
+#ifndef TW_CORE_THREAD_H
+#define TW_CORE_THREAD_H
+
+#include "common/settings.h"
+#include "core/labels.h"
+#include "output/events.h"
+#include "output/table.h"
+
+/* A node of the thread's call tree. Its row's key is its parent and its label's key, the owner is
+ * its label, and `spare` is a lower bound on the size of its function's stack frame. */
+struct tw_path {
+    struct tw_path_row stored;
+    uint64_t activations; /* of a folded path, which may be on the stack many times */
+};
+
+struct tw_frame {
+    struct tw_path *path;
+    uintptr_t sp;        /* at entry: callees' frames lie below it. 0 marks a frame for removal */
+    uint64_t exit_key;   /* what its exit will present; inverted in a folded frame */
+    uintptr_t call_site; /* where its function returns to. Inlined frames share their host's */
+    uintptr_t hook_site;
+};
+
+struct tw_sampling {
+    struct tw_table rows;
+    struct tw_events events;
+    unsigned blocks; /* open calls of trace_block_samples() */
+    uint64_t state[TW_SOURCE_COUNT][6];
+};
+
+struct tw_thread {
+    /* The fast path runs while busy < calm. */
+    uintptr_t busy; /* the stack pointer of the hook in progress, or 0 */
+    uintptr_t calm; /* 1, or 0 when there is news to catch up on */
+    struct tw_frame *top;
+    struct tw_thread_record *record; /* NULL: not recording */
+    int64_t calls_to_review;
+    size_t paused; /* which of a path's totals counts */
+    struct tw_events events;
+    struct tw_table paths;
+
+    size_t folded_from;        /* the first folded frame, or 0 */
+    uint64_t fold_clock;       /* up to when folded frames are accounted for */
+    struct tw_path *fold_root; /* made on demand */
+    uint32_t open_regions, ignored_regions;
+    uintptr_t signal_stack, signal_stack_size; /* as last seen */
+
+    bool vforked; /* a child may be running on this state */
+    int destructor_rounds;
+    uint64_t news_seen, retirements_seen;
+    uint64_t reviewed_at, reviewed_calls;
+    struct tw_table locks, traffic, values;
+    struct tw_sampling sampling;
+
+    /* These outlast a thread. */
+    uint32_t number;
+    bool in_use;
+    struct tw_thread *next;
+    struct tw_frame *frames; /* the first is the thread's root */
+    size_t capacity;         /* in frames */
+    void *(*routine)(void *);
+    void *argument;
+};
+
+/* NULL until the thread is first seen. */
+extern __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
+
+/* The start of every fast path. On success the caller must tw_thread_release(). */
+static inline bool tw_thread_try_acquire(struct tw_thread *thread, uintptr_t sp)
+{
+    if (TW_UNLIKELY(!thread || thread->busy >= __atomic_load_n(&thread->calm, __ATOMIC_RELAXED)))
+        return false;
+    thread->busy = sp;
+    TW_BARRIER();
+    return true;
+}
+
+static inline void tw_thread_release(struct tw_thread *thread)
+{
+    TW_BARRIER();
+    thread->busy = 0;
+}
+
+/* The calling thread, begun if need be and up to date. NULL if it is not being recorded, or if this
+ * is a signal handler that interrupted a hook. `sp` is the caller's stack pointer. */
+struct tw_thread *tw_thread_acquire(uintptr_t sp);
+
+/* The stack pointer of the function that called this one. */
+#define TW_CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())
+
+/* Makes every thread catch up at its next hook. */
+void tw_threads_alert(void);
+
+/* The same, after functions were retired. */
+void tw_threads_alert_retirement(void);
+
+/* Every thread state, in use or not. They are reused and never freed. */
+struct tw_thread *tw_threads(void);
+
+/* ---- For the life cycle ---- */
+
+/* Forgets all threads. For start-up, and for a forked child. */
+void tw_threads_init(void);
+
+/* A state with the next thread number, for tw_thread_begin() or tw_thread_unclaim(). */
+struct tw_thread *tw_thread_claim(void);
+void tw_thread_unclaim(struct tw_thread *thread);
+
+/* Makes `thread` the calling thread's state. The parts have yet to be told. */
+bool tw_thread_begin(struct tw_thread *thread);
+
+/* Claims a state, begins it and tells the parts, unless given one that is claimed already. */
+void tw_thread_adopt(struct tw_thread *claimed);
+
+/* Ends the calling thread's recording. Its later hooks do nothing. */
+void tw_thread_end(void);
+
+/* A child of clone() or _Fork() finds every thread's state zeroed, so it cannot write to its
+ * parent's file. Around fork(), the forking thread's state is let through. */
+void tw_thread_set_inheritable(struct tw_thread *thread, bool inheritable);
+
+#endif

@@ -1,0 +1,49 @@
+/* Marks, counters and threads' names. */
+#include <string.h>
+
+#include "core/entries.h"
+#include "core/stack.h"
+
+static void record_value(struct tw_thread *thread, struct tw_label *label, double value)
+{
+    struct tw_value_row *row = tw_table_find(&thread->values, (uintptr_t)label, 0);
+    if (!row) {
+        struct tw_value_row first = {
+            .row.key = {(uintptr_t)label}, .label = tw_label_id(label), .min = value, .max = value};
+        row = tw_table_add(&thread->values, &first.row);
+    }
+    if (!row)
+        return;
+    row->count++;
+    row->last = value;
+    row->last_ticks = tw_thread_now(thread);
+    row->sum += value;
+    row->min = value < row->min ? value : row->min;
+    row->max = value > row->max ? value : row->max;
+
+    uint32_t payload[3] = {row->label};
+    memcpy(&payload[1], &value, sizeof value);
+    thread->record->last = row->last_ticks;
+    tw_stack_event(thread, TW_EVENT_VALUE, row->last_ticks, payload, 3);
+}
+
+void tw_value(enum tw_label_kind kind, const char *name, double value)
+{
+    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
+    if (!thread)
+        return;
+    name = name ? name : "(null)";
+    struct tw_label *label = thread->paused ? NULL : tw_label_named(kind, tw_name_key(name), name);
+    if (label)
+        record_value(thread, label, value);
+    tw_thread_release(thread);
+}
+
+void tw_name_thread(const char *name)
+{
+    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
+    if (!thread)
+        return;
+    strncpy(thread->record->name, name ? name : "", sizeof thread->record->name - 1);
+    tw_thread_release(thread);
+}

@@ -1,0 +1,46 @@
+#include "output/arena.h"
+
+#include "output/sys.h"
+
+/* Addresses and sizes are multiples of 64, which frees 6 bits of each. */
+enum {
+    UNIT = 64,
+    ROOM_BITS = 12
+};
+_Static_assert(TW_ARENA_SEGMENT / UNIT < 1 << ROOM_BITS, "a segment's room must fit its field");
+
+static uint64_t pack(const char *next, size_t room)
+{
+    return (uintptr_t)next / UNIT << ROOM_BITS | room / UNIT;
+}
+
+void tw_arena_restart(struct tw_arena *arena, void *memory, size_t size)
+{
+    TW_STORE(arena->state, pack(memory, size));
+}
+
+void *tw_arena_take(struct tw_arena *arena, size_t size)
+{
+    uint64_t state = TW_LOAD(arena->state);
+    for (;;) {
+        char *next = (char *)((state >> ROOM_BITS) * UNIT);
+        size_t room = (state & ((1 << ROOM_BITS) - 1)) * UNIT;
+        if (room < size)
+            break;
+        if (TW_CAS(arena->state, state, pack(next + size, room - size)))
+            return next;
+    }
+    /* Threads that get here together each map a segment, and all but the last waste theirs. */
+    char *segment = arena->map(TW_ARENA_SEGMENT);
+    if (segment)
+        tw_arena_restart(arena, segment + size, TW_ARENA_SEGMENT - size);
+    return segment;
+}
+
+void *tw_alloc(size_t size)
+{
+    static struct tw_arena private_arena = {.map = tw_map};
+    if (size > TW_ARENA_BLOCK_MAX)
+        return tw_map(size);
+    return tw_arena_take(&private_arena, tw_round_up(size, UNIT));
+}

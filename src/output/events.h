@@ -1,0 +1,86 @@
+/* An append-only stream of events in the file. One writer; the sample handler has a stream of its
+ * own. The tw_events_try_* calls do the common case inline and change nothing when they fail. */
+#ifndef TW_OUTPUT_EVENTS_H
+#define TW_OUTPUT_EVENTS_H
+
+#include <stddef.h>
+
+#include "output/format.h"
+#include "output/sys.h"
+
+#define TW_EVENT_MAX_PAYLOAD 8
+
+enum tw_events_state {
+    TW_EVENTS_OFF,
+    TW_EVENTS_ON,
+    TW_EVENTS_FULL, /* out of room for good */
+};
+
+struct tw_events {
+    uint32_t *cursor;
+    uint32_t *limit; /* any event fits below it */
+    uint64_t last;
+    enum tw_events_state state;
+    enum tw_events_state unpaused_state;
+    enum tw_chunk_kind kind;
+    struct tw_chunk *chunk;
+    uint32_t thread;
+    uint32_t chunks;
+};
+
+/* How many bytes all of the process's streams may take from now on. */
+void tw_events_set_allowance(uint64_t bytes);
+
+void tw_events_init(struct tw_events *events, enum tw_chunk_kind kind, uint32_t thread, bool on);
+
+/* A paused stream is off. */
+void tw_events_pause(struct tw_events *events, bool paused);
+
+/* Lets go of the stream's chunk. */
+void tw_events_destroy(struct tw_events *events);
+
+static inline bool tw_events_have_room(const struct tw_events *events)
+{
+    return events->cursor < events->limit;
+}
+
+static inline void tw_events_commit(struct tw_events *events, uint32_t first_word, size_t words,
+                                    uint64_t now)
+{
+    uint32_t *event = events->cursor;
+    events->cursor = event + words;
+    events->last = now;
+    TW_STORE(*event, first_word);
+}
+
+static inline bool tw_events_try_enter(struct tw_events *events, uint32_t path, uint64_t now)
+{
+    uint64_t delta = now - events->last;
+    if (TW_UNLIKELY(!tw_events_have_room(events)))
+        return false;
+    if (TW_UNLIKELY(delta >> TW_SHORT_DELTA_BITS | path >> TW_SHORT_PATH_BITS)) {
+        if (delta >> 32)
+            return false;
+        events->cursor[1] = (uint32_t)delta;
+        tw_events_commit(events, TW_FORM_WIDE_ENTER | path << 2, 2, now);
+        return true;
+    }
+    tw_events_commit(events, TW_FORM_ENTER | path << 2 | (uint32_t)delta << 16, 1, now);
+    return true;
+}
+
+static inline bool tw_events_try_exit(struct tw_events *events, uint64_t now)
+{
+    uint64_t delta = now - events->last;
+    if (TW_UNLIKELY(!tw_events_have_room(events) || delta >> TW_EXIT_DELTA_BITS))
+        return false;
+    tw_events_commit(events, TW_FORM_EXIT | (uint32_t)delta << 2, 1, now);
+    return true;
+}
+
+/* Appends a long event to a stream that is on, taking a new chunk if need be.
+ * Returns false, and leaves the stream full, if there is no more room. */
+bool tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t now,
+                   const uint32_t *payload, size_t words);
+
+#endif

@@ -1,0 +1,232 @@
+#include "output/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "output/arena.h"
+#include "output/sys.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+enum {
+    FIRST_SEGMENT = 32 * 1024,
+    DISK_MARGIN = 64 * 1024 * 1024,
+    NAME_TRIES = 10000,
+};
+
+static void *map_extent(size_t size);
+
+static struct tw_header stand_in;
+struct tw_header *tw_header = &stand_in;
+
+static struct tw_arena arena = {.map = map_extent};
+static char path[PATH_MAX];
+static uint64_t next_offset;
+static uint32_t epoch;
+static bool cannot_grow = true;
+
+/* A store to a page with no block behind it is SIGBUS on a full disk. */
+static long reserve_blocks(int fd, uint64_t offset, size_t size)
+{
+    static const char zeros[4096];
+    if (offset + size > tw_file_size_limit())
+        return -EFBIG;
+    long result;
+    do
+        result = TW_SYS(fallocate, fd, 0, offset, size);
+    while (result == -EINTR);
+    if (result != -EOPNOTSUPP)
+        return result;
+    for (size_t done = 0; done < size; done += (size_t)result) {
+        size_t step = sizeof zeros - done % sizeof zeros;
+        result = TW_SYS(pwrite64, fd, zeros, step, offset + done);
+        if (result < 0)
+            return result;
+    }
+    return 0;
+}
+
+/* Returns the address, or minus errno. */
+static long append(int fd, size_t size, uint64_t *end)
+{
+    uint64_t offset = TW_ADD(next_offset, size);
+    long result = reserve_blocks(fd, offset, size);
+    *end = offset + size;
+    if (result < 0)
+        return result;
+    return TW_SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+}
+
+void tw_file_note_failure(const char *file, int error)
+{
+    int32_t none = 0;
+    if (!TW_CAS(tw_header->write_errno, none, error))
+        return;
+    char message[512];
+    snprintf(message, sizeof message, "cannot extend %.300s: %s. The run will be missing data.",
+             file, tw_error_text(error));
+    tw_say(message);
+}
+
+static void *map_extent(size_t size)
+{
+    if (TW_LOAD(cannot_grow))
+        return NULL;
+    int fd = tw_open(path, O_RDWR);
+    if (fd < 0) { /* may pass, as when the program is at its limit of descriptors */
+        tw_file_note_failure(path, -fd);
+        return NULL;
+    }
+    uint64_t end;
+    long address = append(fd, size, &end);
+    tw_close(fd);
+    if (address < 0) {
+        TW_STORE(cannot_grow, true);
+        tw_file_note_failure(path, (int)-address);
+        return NULL;
+    }
+    uint64_t known = TW_LOAD(tw_header->size);
+    while (known < end && !TW_CAS(tw_header->size, known, end))
+        continue;
+    return (void *)address;
+}
+
+int tw_file_claim_name(char *name, const char *directory, const char *stem)
+{
+    int fd = -EEXIST;
+    for (int n = 1; fd == -EEXIST && n < NAME_TRIES; n++) {
+        snprintf(name, PATH_MAX, n == 1 ? "%s/%s" TW_FILE_SUFFIX : "%s/%s-%d" TW_FILE_SUFFIX,
+                 directory, stem, n);
+        fd = tw_open(name, O_RDWR | O_CREAT | O_EXCL);
+    }
+    return fd;
+}
+
+/* The lock lasts as long as a mapping made through its descriptor, which children do not get. */
+static void hold_alive_lock(void)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = TW_ALIVE_LOCK_BYTE, .l_len = 1};
+    int fd = tw_open(path, O_RDWR);
+    if (TW_SYS(fcntl, fd, F_OFD_SETLK, &lock) == 0) {
+        long holder = TW_SYS(mmap, NULL, tw_page_size(), PROT_NONE, MAP_SHARED, fd, 0);
+        if (holder >= 0)
+            TW_SYS(madvise, holder, tw_page_size(), MADV_DONTFORK);
+    }
+    tw_close(fd);
+}
+
+void tw_file_abandon(void)
+{
+    TW_STORE(cannot_grow, true);
+    tw_arena_restart(&arena, NULL, 0);
+    tw_header = &stand_in;
+    epoch++;
+}
+
+int tw_file_create(const char *directory, const char *stem, const struct tw_header *header)
+{
+    tw_file_abandon();
+    int fd = tw_file_claim_name(path, directory, stem);
+    if (fd < 0)
+        return -fd;
+    uint64_t size;
+    next_offset = 0;
+    long address = append(fd, tw_round_up(FIRST_SEGMENT, tw_page_size()), &size);
+    tw_close(fd);
+    if (address < 0) {
+        TW_SYS(unlinkat, AT_FDCWD, path, 0);
+        return (int)-address;
+    }
+    hold_alive_lock();
+
+    struct tw_header *mapped = (struct tw_header *)address;
+    *mapped = *header;
+    mapped->version = TW_FORMAT_VERSION;
+    mapped->first_chunk = (uint32_t)tw_round_up(sizeof *mapped, TW_CHUNK_ALIGN);
+    mapped->size = size;
+    TW_BARRIER();
+    memcpy(mapped->magic, TW_FILE_MAGIC, sizeof mapped->magic);
+    tw_header = mapped;
+    tw_arena_restart(&arena, (char *)mapped + mapped->first_chunk, size - mapped->first_chunk);
+    TW_STORE(cannot_grow, false);
+    return 0;
+}
+
+const char *tw_file_path(void)
+{
+    return path;
+}
+
+uint32_t tw_file_epoch(void)
+{
+    return epoch;
+}
+
+struct tw_chunk *tw_chunk_new(size_t size)
+{
+    bool large = size > TW_ARENA_BLOCK_MAX;
+    size = tw_round_up(size, large ? tw_page_size() : TW_CHUNK_ALIGN);
+    struct tw_chunk *chunk = large ? map_extent(size) : tw_arena_take(&arena, size);
+    if (!chunk)
+        return NULL;
+    /* One call is much cheaper than a fault for each page. Older kernels refuse it. */
+    if (large)
+        TW_SYS(madvise, chunk, size, MADV_POPULATE_WRITE);
+    chunk->size = (uint32_t)size;
+    TW_STORE(chunk->magic, TW_CHUNK_MAGIC);
+    return chunk;
+}
+
+static bool space_to_spare(size_t size)
+{
+    if (TW_LOAD(next_offset) + size > tw_file_size_limit() / 4 * 3)
+        return false;
+    struct statfs disk = {0};
+    if (TW_SYS(statfs, path, &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    uint64_t quarter = disk.f_blocks / 4 * (uint64_t)disk.f_bsize;
+    uint64_t margin = quarter < DISK_MARGIN ? quarter : DISK_MARGIN;
+    return disk.f_bavail * (uint64_t)disk.f_bsize >= size + margin;
+}
+
+struct tw_chunk *tw_chunk_new_optional(size_t size)
+{
+    if (size > TW_ARENA_BLOCK_MAX && !space_to_spare(size))
+        return NULL;
+    return tw_chunk_new(size);
+}
+
+void tw_chunk_publish(struct tw_chunk *chunk, enum tw_chunk_kind kind)
+{
+    TW_STORE(chunk->kind, (uint8_t)kind);
+}
+
+void tw_chunk_finish(struct tw_chunk *chunk)
+{
+    size_t size = chunk->size;
+    TW_STORE(chunk->state, TW_CHUNK_FULL);
+    if (size > TW_ARENA_BLOCK_MAX)
+        tw_unmap(chunk, size);
+}
+
+void tw_file_note(enum tw_chunk_kind kind, const char *first, const char *second)
+{
+    size_t lengths[] = {strnlen(first, PATH_MAX), strnlen(second, PATH_MAX)};
+    struct tw_chunk *chunk = tw_chunk_new(sizeof *chunk + lengths[0] + lengths[1] + 1);
+    if (!chunk)
+        return;
+    memcpy(mempcpy(chunk + 1, first, lengths[0]), second, lengths[1]);
+    tw_chunk_publish(chunk, kind);
+}
+
+void tw_file_count_loss(enum tw_loss loss, uint64_t amount)
+{
+    TW_ADD(tw_header->losses[loss], amount);
+}

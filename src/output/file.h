@@ -1,0 +1,50 @@
+/* The process's mapped file. What is stored in a chunk is in the kernel's hands at once, so it
+ * survives SIGKILL. No descriptor is kept: the program may close or reuse any.
+ * All but tw_file_create() is lock-free and signal-safe. */
+#ifndef TW_OUTPUT_FILE_H
+#define TW_OUTPUT_FILE_H
+
+#include <stddef.h>
+
+#include "output/format.h"
+
+/* The header of the open file. Before there is one, a private stand-in. */
+extern struct tw_header *tw_header;
+
+/* Makes a new file in `directory` with a header copied from `header`. In a forked child, this
+ * leaves the parent's file behind. Returns 0 or an errno value. */
+int tw_file_create(const char *directory, const char *stem, const struct tw_header *header);
+
+/* Creates an empty file with a name made from `stem` that no file has yet, and writes its path to
+ * `name`, of PATH_MAX bytes. Returns a descriptor, or minus errno. */
+int tw_file_claim_name(char *name, const char *directory, const char *stem);
+
+/* Records and prints the process's first failure to write. */
+void tw_file_note_failure(const char *file, int error);
+
+/* Stops using the file, without touching it. */
+void tw_file_abandon(void);
+
+const char *tw_file_path(void);
+
+/* Counts the files that this process and its forked ancestors have had. */
+uint32_t tw_file_epoch(void);
+
+/* A zeroed chunk with at least `size` bytes in all, or NULL if the file cannot grow.
+ * Readers ignore it until it is published. */
+struct tw_chunk *tw_chunk_new(size_t size);
+
+/* The same, but leaves the last of the disk's space for totals and for the program. */
+struct tw_chunk *tw_chunk_new_optional(size_t size);
+
+void tw_chunk_publish(struct tw_chunk *chunk, enum tw_chunk_kind kind);
+
+/* Says that the chunk will not be touched again, and gives back its memory if it is large. */
+void tw_chunk_finish(struct tw_chunk *chunk);
+
+/* Stores FIRST and SECOND, joined, as a chunk of text. */
+void tw_file_note(enum tw_chunk_kind kind, const char *first, const char *second);
+
+void tw_file_count_loss(enum tw_loss loss, uint64_t amount);
+
+#endif

@@ -1,0 +1,306 @@
+/* The file that one process writes: all that the runtime and the tool share of it.
+ * docs/format.md explains the whole. Integers are in the writer's byte order, and times are in
+ * ticks of the process's clock unless their name says otherwise.
+ */
+#ifndef TW_OUTPUT_FORMAT_H
+#define TW_OUTPUT_FORMAT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define TW_FORMAT_VERSION 1
+#define TW_FILE_MAGIC "TWRAPRUN"
+#define TW_FILE_SUFFIX ".twr"
+#define TW_MODULES_DIR "modules"
+
+/* The writer holds an open-file-description lock on this byte for as long as it lives. */
+#define TW_ALIVE_LOCK_BYTE 0
+
+/* ---- The header, at offset 0 ---- */
+
+enum tw_header_flag {
+    TW_SEALED = 1 << 0,         /* the process reached exit() or trace_finalize() */
+    TW_FORKED = 1 << 1,         /* it began at a fork, not at an exec */
+    TW_EXECUTING = 1 << 2,      /* it called exec, and the call did not return */
+    TW_CODE_READ_ONLY = 1 << 3, /* the system refused to let call sites be rewritten */
+};
+
+/* What a process could not record, counted in tw_header.losses. */
+enum tw_loss {
+    TW_LOST_ROWS,         /* chunks of totals, or names, that found no room in the file */
+    TW_LOST_LABELS,       /* calls of functions past the limit on names */
+    TW_LOST_MODULES,      /* look-ups past the limit on modules */
+    TW_LOST_SAMPLE_SITES, /* samples kept without their address */
+    TW_LOST_SAMPLE_NS,    /* CPU time that passed with no sample to describe it */
+    TW_UNSURE_EXITS,      /* returns from calls that were not on the thread's stack */
+    TW_TIMELINE_FULL,     /* buffers refused by TRACE_MAX_SIZE */
+    TW_TIMELINE_NO_SPACE, /* buffers refused because the disk is nearly full */
+    TW_LOSS_SLOTS = 16
+};
+
+struct tw_clock_pair {
+    uint64_t ticks;
+    uint64_t ns; /* CLOCK_MONOTONIC */
+};
+
+/* Costs are in ticks times this. */
+#define TW_COST_SCALE 256
+
+struct tw_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t first_chunk; /* offset */
+    uint64_t size;        /* the file is at least this long, unless it was cut */
+    uint32_t flags;
+    int32_t pid;
+    int32_t rank; /* in MPI_COMM_WORLD, or -1 */
+    int32_t ranks;
+    uint64_t start_unix_ns;
+    struct tw_clock_pair start;
+    struct tw_clock_pair latest[2]; /* written in turn, so that one is always whole */
+    uint32_t latest_index;
+    int32_t write_errno; /* why the file stopped growing */
+    uint64_t end;
+    uint64_t pauses;      /* see tw_paused_ticks() */
+    uint32_t call_cost;   /* of one timed call, both hooks */
+    uint32_t inner_cost;  /* the part of it that falls inside the call's own time */
+    uint32_t sample_cost; /* of one signal's delivery and handling */
+    uint32_t reserved;
+    uint64_t losses[TW_LOSS_SLOTS];
+};
+_Static_assert(sizeof(struct tw_header) == 264, "the header's layout is part of the format");
+
+/* tw_header.pauses is one word, so that it can be read while it changes. Its low bit says that
+ * trace_stop() is in force. The rest is the time recorded so far if so, else the time paused. */
+static inline bool tw_is_paused(uint64_t pauses)
+{
+    return pauses & 1;
+}
+
+static inline uint64_t tw_ticks_between(uint64_t from, uint64_t to)
+{
+    return to > from ? to - from : 0;
+}
+
+/* How long recording has been paused in all, up to `now`. */
+static inline uint64_t tw_paused_ticks(uint64_t pauses, uint64_t now)
+{
+    return tw_is_paused(pauses) ? tw_ticks_between(pauses >> 1, now) : pauses >> 1;
+}
+
+/* ---- Chunks, which fill the rest ---- */
+
+#define TW_CHUNK_MAGIC 0x7774
+#define TW_CHUNK_ALIGN 64
+
+enum tw_chunk_kind {
+    TW_CHUNK_UNFINISHED,
+    TW_CHUNK_PROPERTY, /* text: NAME=VALUE */
+    TW_CHUNK_WARNING,  /* text */
+    TW_CHUNK_MODULE,
+    TW_CHUNK_LABEL,
+    TW_CHUNK_THREAD,
+    TW_CHUNK_PATHS, /* this and the next four hold rows */
+    TW_CHUNK_SAMPLES,
+    TW_CHUNK_LOCKS,
+    TW_CHUNK_TRAFFIC,
+    TW_CHUNK_VALUES,
+    TW_CHUNK_EVENTS, /* this and the next hold events */
+    TW_CHUNK_SAMPLE_EVENTS,
+};
+
+enum tw_chunk_state {
+    TW_CHUNK_OPEN,
+    TW_CHUNK_FULL,  /* will not change again */
+    TW_CHUNK_COPIED /* and has been copied out of scratch storage */
+};
+
+struct tw_chunk {
+    uint16_t magic;
+    uint8_t kind; /* stored last */
+    uint8_t state;
+    uint32_t size;   /* with this header; a multiple of TW_CHUNK_ALIGN */
+    uint32_t thread; /* the owner's number, for the kinds from TW_CHUNK_THREAD on */
+    uint32_t detail; /* rows: bytes per row; events: the chunk's place in its stream */
+};
+_Static_assert(sizeof(struct tw_chunk) == 16, "the chunk's layout is part of the format");
+
+#define TW_BUILD_ID_MAX 32
+
+struct tw_module_record {
+    uint32_t id;
+    uint32_t build_id_size;
+    uint64_t bias; /* run-time address minus ELF address */
+    uint8_t build_id[TW_BUILD_ID_MAX];
+    uint64_t file_size; /* with the time, identifies a file that has no build id */
+    uint64_t file_mtime_ns;
+    char copy[80]; /* name of its copy in TW_MODULES_DIR, if one was made */
+    char path[];
+};
+
+/* A run keeps no copy of these, unless they were linked with tracewrap. */
+static inline bool tw_is_system_library(const char *path)
+{
+    return strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib", 4) == 0;
+}
+
+static inline uint64_t tw_mtime_ns(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+enum tw_label_kind {
+    TW_LABEL_THREAD,        /* the root of a thread's paths */
+    TW_LABEL_FOLDED,        /* parent of the paths that stand for calls past the tree's limits */
+    TW_LABEL_CALIBRATION,   /* the runtime timing its own hooks */
+    TW_LABEL_FUNCTION,      /* address: in the function */
+    TW_LABEL_REGION,        /* name */
+    TW_LABEL_MPI,           /* name, and address: where the call returns to */
+    TW_LABEL_LOCKING,       /* likewise */
+    TW_LABEL_WAITING,       /* likewise: a wait for work or for other threads */
+    TW_LABEL_LOCK_VARIABLE, /* address: the lock; name: its kind */
+    TW_LABEL_LOCK_SITE,     /* address: after the call that initialised or first used the lock */
+    TW_LABEL_MARK,          /* name */
+    TW_LABEL_COUNTER,       /* name */
+};
+
+enum tw_label_flag {
+    TW_RETIRED = 1 << 0,
+    TW_FILTERED = 1 << 1, /* retired before its first call, by the build's filter */
+    TW_FENTRY = 1 << 2,   /* its hooks were added after inlining */
+};
+
+struct tw_label_record {
+    uint32_t id;
+    uint16_t kind;
+    uint16_t flags;
+    uint32_t module; /* 0: none */
+    uint32_t reserved;
+    uint64_t address;
+    char name[];
+};
+
+struct tw_thread_record {
+    uint64_t last; /* the latest entry or exit */
+    uint64_t start;
+    uint64_t end;         /* 0 while it runs */
+    uint64_t lost_events; /* for want of timeline, or because a signal handler interrupted a hook */
+    uint64_t timeline_end; /* when its timeline was cut short, or 0 */
+    uint64_t synced;       /* when it last looked at tw_header.pauses, */
+    uint64_t synced_pause; /* what tw_paused_ticks() was then, */
+    uint32_t paused;       /* and whether recording was paused */
+    int32_t tid;
+    char name[48];
+};
+_Static_assert(sizeof(struct tw_thread_record) == 112, "the layout is part of the format");
+
+/* A thread learns of pauses only at its next hook. This is the time at which its open calls end, if
+ * it was recording, or begin, if it was paused, once the pauses that it missed are left out. */
+static inline uint64_t tw_pause_boundary(const struct tw_thread_record *thread, uint64_t pauses,
+                                         uint64_t now)
+{
+    uint64_t missed = tw_ticks_between(thread->synced_pause, tw_paused_ticks(pauses, now));
+    uint64_t boundary = thread->paused ? thread->synced + missed : tw_ticks_between(missed, now);
+    boundary = boundary < now ? boundary : now;
+    return boundary > thread->last ? boundary : thread->last;
+}
+
+/* ---- Rows: totals, updated in place. The first is at TW_CHUNK_ALIGN in its chunk. ---- */
+
+/* Starts every row. All but `id` is the writer's own index, and means nothing to a reader. */
+struct tw_row {
+    struct tw_row *next;
+    uint64_t key[2];
+    void *owner;
+    uint32_t id; /* from 1 in each thread and kind; stored last, so 0 is no row */
+    uint32_t spare;
+};
+
+struct tw_path_totals {
+    uint64_t calls;
+    uint64_t ticks; /* of finished calls, with their callees; under TW_LABEL_FOLDED, without */
+};
+
+struct tw_path_row {
+    struct tw_row row;
+    uint64_t entered;                /* when the open call began, or 0 */
+    struct tw_path_totals totals[2]; /* while recording, and while paused */
+    uint32_t parent;                 /* a smaller id, or 0 for a root */
+    uint32_t label;
+    uint64_t fold_ticks;    /* in folded callees; under TW_LABEL_FOLDED, the inclusive time */
+    uint64_t service_ticks; /* that the runtime spent here on files and bookkeeping */
+    uint64_t reviewed[2];   /* the writer's own */
+};
+_Static_assert(sizeof(struct tw_path_row) == 120, "the layout is part of the format");
+
+struct tw_sample_row {
+    struct tw_row row;
+    uint32_t path;
+    uint32_t callee; /* the row of the next native frame inward; 0 for the interrupted address */
+    uint32_t module;
+    uint16_t source;     /* its place in TRACE_EVENTS */
+    uint16_t in_runtime; /* it interrupted a hook */
+    uint64_t address;
+    uint64_t count;
+    uint64_t weight;      /* in the source's unit: for cputime, ns */
+    uint64_t runnable_ns; /* CPU time, plus time spent waiting for a CPU where that is known */
+};
+
+struct tw_lock_row {
+    struct tw_row row;
+    uint32_t path; /* of the locking call */
+    uint32_t lock; /* a label */
+    uint64_t acquisitions;
+    uint64_t contended;
+    uint64_t wait_ticks;
+    uint64_t waiting_since; /* less tw_paused_ticks() at that time; 0 if not waiting */
+};
+
+#define TW_NO_PEER (-1)
+
+struct tw_traffic_row {
+    struct tw_row row;
+    uint32_t path; /* of the MPI call */
+    int32_t peer;  /* world rank, or TW_NO_PEER for a collective */
+    uint64_t messages;
+    uint64_t bytes;
+};
+
+struct tw_value_row {
+    struct tw_row row;
+    uint32_t label; /* a mark or a counter */
+    uint32_t reserved;
+    uint64_t count;
+    double sum, min, max, last;
+    uint64_t last_ticks;
+};
+
+/* ---- Events: 32-bit words, from the end of the chunk's header up to a zero word ----
+ *
+ * The low two bits of an event's first word, which is stored last, give its form. A delta counts
+ * from the event before. Every chunk starts with a long event, so it can be read alone. */
+
+enum tw_event_form {
+    TW_FORM_LONG,       /* kind << 2 | n << 8, then the time in two words, then n words */
+    TW_FORM_ENTER,      /* path << 2 | delta << 16 */
+    TW_FORM_EXIT,       /* delta << 2 */
+    TW_FORM_WIDE_ENTER, /* path << 2, then the delta */
+};
+
+#define TW_SHORT_PATH_BITS 14
+#define TW_SHORT_DELTA_BITS 16
+#define TW_EXIT_DELTA_BITS 30
+#define TW_LONG_EVENT_WORDS 3
+
+enum tw_event_kind {
+    TW_EVENT_ENTER = 1, /* path */
+    TW_EVENT_RESUME,    /* path: an entry that continues a call already counted */
+    TW_EVENT_EXIT,
+    TW_EVENT_VALUE,  /* label, then a double in two words */
+    TW_EVENT_SEND,   /* peer, then bytes in two words */
+    TW_EVENT_SAMPLE, /* sample row, then weight in two words */
+};
+
+#endif

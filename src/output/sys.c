@@ -1,0 +1,138 @@
+#include "output/sys.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <termios.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The errors that files and timers can give. strerror() itself may allocate and lock. */
+static const int known_errors[] = {EPERM,  ENOENT, EIO,     EAGAIN, ENOMEM, EACCES,       EEXIST,
+                                   ENODEV, EMFILE, ENOTDIR, EINVAL, ENFILE, ENAMETOOLONG, EFBIG,
+                                   ENOSPC, EROFS,  ENOSYS,  ELOOP,  EDQUOT, ESTALE};
+enum {
+    KNOWN_ERRORS = sizeof known_errors / sizeof *known_errors
+};
+static const char *error_texts[KNOWN_ERRORS];
+
+static struct stat first_stderr;
+static size_t page_size;
+
+long tw_syscall(long number, const long arguments[6])
+{
+    int saved = errno;
+    long result = syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
+                          arguments[4], arguments[5]);
+    if (result == -1)
+        result = -errno;
+    errno = saved;
+    return result;
+}
+
+void tw_sys_init(void)
+{
+    page_size = getauxval(AT_PAGESZ);
+    TW_SYS(fstat, STDERR_FILENO, &first_stderr);
+    for (size_t i = 0; i < KNOWN_ERRORS; i++)
+        error_texts[i] = strerror(known_errors[i]);
+}
+
+size_t tw_page_size(void)
+{
+    return page_size;
+}
+
+void *tw_map(size_t size)
+{
+    long address =
+        TW_SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return address < 0 ? NULL : (void *)address;
+}
+
+void tw_unmap(void *memory, size_t size)
+{
+    TW_SYS(munmap, memory, size);
+}
+
+int tw_open(const char *path, int flags)
+{
+    return (int)TW_SYS(openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);
+}
+
+void tw_close(int fd)
+{
+    if (fd >= 0)
+        TW_SYS(close, fd);
+}
+
+size_t tw_read_file(const char *path, char *text, size_t size)
+{
+    int fd = tw_open(path, O_RDONLY);
+    long length = TW_SYS(read, fd, text, size - 1);
+    tw_close(fd);
+    length = length < 0 ? 0 : length;
+    text[length] = '\0';
+    return (size_t)length;
+}
+
+uint64_t tw_file_size_limit(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    TW_SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    return limit.rlim_cur;
+}
+
+uint64_t tw_signals_block(void)
+{
+    uint64_t all = ~0ULL, before = 0;
+    TW_SYS(rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    return before;
+}
+
+void tw_signals_restore(uint64_t mask)
+{
+    TW_SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+const char *tw_error_text(int error)
+{
+    for (size_t i = 0; i < KNOWN_ERRORS; i++)
+        if (known_errors[i] == error)
+            return error_texts[i];
+    return "Unexpected system error";
+}
+
+/* Writing must neither land in a file of the program's nor raise SIGPIPE or SIGXFSZ. */
+static bool stderr_takes(size_t size)
+{
+    struct stat now = {0};
+    struct pollfd reader = {.fd = STDERR_FILENO, .events = POLLOUT};
+    struct timespec no_wait = {0};
+    TW_SYS(ppoll, &reader, 1, &no_wait);
+    return TW_SYS(fstat, STDERR_FILENO, &now) == 0 && now.st_dev == first_stderr.st_dev &&
+           now.st_ino == first_stderr.st_ino && reader.revents == POLLOUT &&
+           (!S_ISREG(now.st_mode) || (uint64_t)now.st_size + size <= tw_file_size_limit());
+}
+
+void tw_say(const char *message)
+{
+    static char prefix[] = "tracewrap: ", newline[] = "\n";
+    struct iovec line[] = {
+        {prefix, sizeof prefix - 1}, {(char *)message, strlen(message)}, {newline, 1}};
+    if (stderr_takes(sizeof prefix + line[1].iov_len))
+        TW_SYS(writev, STDERR_FILENO, line, 3);
+}
+
+bool tw_stderr_is_terminal(void)
+{
+    struct termios unused;
+    return TW_SYS(ioctl, STDERR_FILENO, TCGETS, &unused) == 0;
+}

@@ -1,0 +1,67 @@
+/* The runtime's only way to the kernel. Going through syscall() avoids cancellation points and
+ * any libc function that the program replaces or wraps. Everything here keeps errno and, but for
+ * tw_sys_init(), is signal-safe. */
+#ifndef TW_OUTPUT_SYS_H
+#define TW_OUTPUT_SYS_H
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+#define TW_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define TW_STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+#define TW_STORE_FENCED(place, value) __atomic_store_n(&(place), (value), __ATOMIC_SEQ_CST)
+#define TW_ADD(place, amount) __atomic_fetch_add(&(place), (amount), __ATOMIC_ACQ_REL)
+#define TW_SWAP(place, value) __atomic_exchange_n(&(place), (value), __ATOMIC_SEQ_CST)
+#define TW_CAS(place, expected, value)                                                             \
+    __atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_ACQ_REL,           \
+                                __ATOMIC_ACQUIRE)
+
+/* Orders the calling thread's accesses as its own signal handlers see them. */
+#define TW_BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* TW_SYS(name, arguments...) returns the call's result, or minus its errno. */
+#define TW_SYS(...) TW_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define TW_SYS_PADDED(name, a, b, c, d, e, f, ...)                                                 \
+    tw_syscall(SYS_##name,                                                                         \
+               (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
+long tw_syscall(long number, const long arguments[6]);
+
+/* Before the program can change the locale or reuse its standard error. */
+void tw_sys_init(void);
+
+size_t tw_page_size(void);
+
+static inline size_t tw_round_up(size_t size, size_t power_of_two)
+{
+    return (size + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+/* Zeroed private memory, or NULL. */
+void *tw_map(size_t size);
+void tw_unmap(void *memory, size_t size);
+
+/* Returns a close-on-exec descriptor, or minus errno. */
+int tw_open(const char *path, int flags);
+void tw_close(int fd);
+
+/* Reads up to size - 1 bytes of a file and ends them with a NUL. Returns their number. */
+size_t tw_read_file(const char *path, char *text, size_t size);
+
+/* The size past which writing a file would raise SIGXFSZ. */
+uint64_t tw_file_size_limit(void);
+
+/* For steps that a signal handler must not jump out of. */
+uint64_t tw_signals_block(void);
+void tw_signals_restore(uint64_t mask);
+
+const char *tw_error_text(int error);
+
+/* Prints "tracewrap: MESSAGE", if descriptor 2 is still the process's first standard error. */
+void tw_say(const char *message);
+bool tw_stderr_is_terminal(void);
+
+#endif

@@ -1,0 +1,222 @@
+/* docs/report.md describes the keys. Long lists are written an element at a time, so that memory
+ * does not grow with the output. */
+#include <jansson.h>
+#include <math.h>
+
+#include "analysis/findings.h"
+#include "analysis/reader.h"
+#include "common/version.h"
+#include "report/reports.h"
+
+static json_t *real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *count(uint64_t value)
+{
+    return json_integer(value > INT64_MAX ? INT64_MAX : (json_int_t)value);
+}
+
+static json_t *rank_or_null(int rank)
+{
+    return rank < 0 ? json_null() : json_integer(rank);
+}
+
+static json_t *line_or_null(const char *file, int line)
+{
+    return file ? json_integer(line) : json_null();
+}
+
+static json_t *run_json(const struct tw_model *model)
+{
+    const struct tw_run *run = &model->run;
+    json_t *warnings = json_array();
+    TW_EACH (warning, run->warnings)
+        json_array_append_new(warnings, json_string(*warning));
+    char *directory = tw_valid_text(run->directory, SIZE_MAX);
+    json_t *object = json_pack(
+        "{s:s, s:s?, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+        "version", TW_VERSION, "program", run->program, "directory", directory, "complete",
+        run->complete, "wall_s", real(run->wall_s), "active_s", real(run->active_s), "processes",
+        count(arrlenu(model->processes)), "threads", count(arrlenu(model->threads)), "samples",
+        count(run->samples), "sample_hz", real((double)run->samples / run->sampled_s), "sampled_s",
+        real(run->sampled_s), "overhead_percent", real(run->overhead_percent),
+        "build_overhead_percent", real(run->build_overhead_percent), "lost_events",
+        count(run->lost_events), "timeline_bytes", count(run->timeline_bytes), "warnings",
+        warnings);
+    free(directory);
+    return object;
+}
+
+static json_t *findings_json(const struct tw_model *model)
+{
+    json_t *list = json_array();
+    struct tw_finding *findings = tw_find(model);
+    TW_EACH (finding, findings)
+        json_array_append_new(list, json_pack("{s:s, s:o, s:s}", "kind", finding->kind, "time_s",
+                                              real(finding->time_s), "text", finding->text));
+    tw_findings_free(findings);
+    return list;
+}
+
+static json_t *process_json(const struct tw_model *model, int index)
+{
+    const struct tw_process *process = &model->processes[index];
+    return json_pack("{s:i, s:o, s:s, s:s, s:s, s:b, s:o, s:o, s:o}", "pid", process->pid, "rank",
+                     rank_or_null(process->rank), "host", process->host, "cpus", process->cpus,
+                     "command", process->command, "complete", process->complete, "wall_s",
+                     real(process->wall_s), "wait_s", real(process->wait_s), "mpi_s",
+                     real(process->mpi_s));
+}
+
+static json_t *thread_json(const struct tw_model *model, int index)
+{
+    const struct tw_thread *thread = &model->threads[index];
+    const struct tw_process *process = &model->processes[thread->process];
+    return json_pack("{s:i, s:o, s:o, s:i, s:s, s:o, s:o, s:o}", "pid", process->pid, "rank",
+                     rank_or_null(process->rank), "thread", count(thread->number), "tid",
+                     thread->tid, "name", thread->name, "time_s", real(thread->time_s), "sampled_s",
+                     real(thread->sampled_s), "wait_s", real(thread->wait_s));
+}
+
+static json_t *with_times(json_t *object, const struct tw_times *times)
+{
+    json_object_update_new(object,
+                           json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "calls", count(times->calls),
+                                     "inclusive_s", real(times->inclusive_s), "self_s",
+                                     real(times->self_s), "sampled_s", real(times->sampled_s),
+                                     "estimated_self_s", real(times->estimated_self_s),
+                                     "estimated_inclusive_s", real(times->estimated_inclusive_s)));
+    return object;
+}
+
+static json_t *function_json(const struct tw_model *model, int index)
+{
+    static const char *const kinds[] = {
+        [TW_KIND_FUNCTION] = "function", [TW_KIND_REGION] = "region", [TW_KIND_MPI] = "mpi",
+        [TW_KIND_LOCK] = "lock",         [TW_KIND_WAIT] = "wait",     [TW_KIND_FOLDED] = "folded",
+        [TW_KIND_OVERHEAD] = "overhead"};
+    const struct tw_function *function = &model->functions[model->ranking[index]];
+    return with_times(
+        json_pack("{s:s, s:s, s:s?, s:o, s:s?, s:b, s:b, s:o, s:{}}", "name", function->name,
+                  "kind", kinds[function->kind], "file", function->file, "line",
+                  line_or_null(function->file, function->line), "module", function->module, "timed",
+                  function->timed, "retired", function->retired, "sampled_with_inlined_s",
+                  real(function->sampled_with_inlined_s), "counters"),
+        &function->times);
+}
+
+static json_t *path_json(const struct tw_model *model, int node)
+{
+    json_t *names = json_array(), *frames = json_array();
+    for (; node != TW_ROOT; node = model->nodes[node].parent) {
+        json_array_insert_new(names, 0, json_string(tw_node_function(model, node)->name));
+        json_array_insert_new(frames, 0, json_integer(tw_node_function(model, node)->place));
+    }
+    return json_pack("{s:o, s:o}", "path", names, "frames", frames);
+}
+
+static json_t *node_json(const struct tw_model *model, int index)
+{
+    return with_times(path_json(model, index + 1), &model->nodes[index + 1].times);
+}
+
+static json_t *with_waits(json_t *object, uint64_t acquisitions, uint64_t contended, double wait_s)
+{
+    json_object_update_new(object,
+                           json_pack("{s:o, s:o, s:o}", "acquisitions", count(acquisitions),
+                                     "contended", count(contended), "wait_s", real(wait_s)));
+    return object;
+}
+
+static json_t *lock_json(const struct tw_model *model, int index)
+{
+    const struct tw_lock *lock = &model->locks[index];
+    json_t *sites = json_array();
+    TW_EACH (site, lock->sites) {
+        json_t *object = path_json(model, site->node);
+        json_object_update_new(object, json_pack("{s:s?, s:o}", "file", site->file, "line",
+                                                 line_or_null(site->file, site->line)));
+        json_array_append_new(
+            sites, with_waits(object, site->acquisitions, site->contended, site->wait_s));
+    }
+    return with_waits(
+        json_pack("{s:s, s:s, s:o}", "name", lock->name, "kind", lock->kind, "sites", sites),
+        lock->acquisitions, lock->contended, lock->wait_s);
+}
+
+static json_t *mpi_call_json(const struct tw_model *model, int index)
+{
+    const struct tw_function *call = &model->functions[model->ranking[index]];
+    if (call->kind != TW_KIND_MPI)
+        return NULL;
+    return json_pack("{s:s, s:o, s:o, s:o}", "name", call->name, "calls", count(call->times.calls),
+                     "bytes_sent", count(call->bytes_sent), "time_s",
+                     real(call->times.inclusive_s));
+}
+
+static json_t *messages_json(const struct tw_model *model, int index)
+{
+    const struct tw_messages *messages = &model->messages[index];
+    return json_pack("{s:i, s:i, s:o, s:o}", "from", messages->from, "to", messages->to, "count",
+                     count(messages->count), "bytes", count(messages->bytes));
+}
+
+static json_t *mark_json(const struct tw_model *model, int index)
+{
+    const struct tw_series *series = &model->series[index];
+    return series->is_counter
+               ? NULL
+               : json_pack("{s:s, s:o}", "name", series->name, "count", count(series->count));
+}
+
+static json_t *counter_json(const struct tw_model *model, int index)
+{
+    const struct tw_series *series = &model->series[index];
+    if (!series->is_counter)
+        return NULL;
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "name", series->name, "count",
+                     count(series->count), "last", real(series->last), "min", real(series->min),
+                     "mean", real(series->sum / (double)series->count), "max", real(series->max));
+}
+
+/* Prints and releases it. */
+static void put(FILE *out, const char *before, json_t *value)
+{
+    fputs(before, out);
+    json_dumpf(value, out, JSON_REAL_PRECISION(12));
+    json_decref(value);
+}
+
+/* `element` returns NULL for those that are not in the list. */
+static void put_list(FILE *out, const char *before, const struct tw_model *model, ptrdiff_t length,
+                     json_t *(*element)(const struct tw_model *model, int index))
+{
+    const char *separator = "\n  ";
+    fprintf(out, "%s[", before);
+    for (int i = 0; i < length; i++) {
+        json_t *value = element(model, i);
+        if (!value)
+            continue;
+        put(out, separator, value);
+        separator = ",\n  ";
+    }
+    fputc(']', out);
+}
+
+void tw_report_json(const struct tw_model *model, FILE *out)
+{
+    put(out, "{\"run\": ", run_json(model));
+    put(out, ",\n\"findings\": ", findings_json(model));
+    put_list(out, ",\n\"processes\": ", model, arrlen(model->processes), process_json);
+    put_list(out, ",\n\"threads\": ", model, arrlen(model->threads), thread_json);
+    put_list(out, ",\n\"functions\": ", model, arrlen(model->ranking), function_json);
+    put_list(out, ",\n\"paths\": ", model, arrlen(model->nodes) - 1, node_json);
+    put_list(out, ",\n\"locks\": ", model, arrlen(model->locks), lock_json);
+    put_list(out, ",\n\"mpi\": {\"calls\": ", model, arrlen(model->ranking), mpi_call_json);
+    put_list(out, ",\n\"messages\": ", model, arrlen(model->messages), messages_json);
+    put_list(out, "},\n\"marks\": ", model, arrlen(model->series), mark_json);
+    put_list(out, ",\n\"counters\": ", model, arrlen(model->series), counter_json);
+    fputs("}\n", out);
+}

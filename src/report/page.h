@@ -1,0 +1,50 @@
+/* Lays out text for a terminal of a given width. Control characters in names never reach it. */
+#ifndef TW_REPORT_PAGE_H
+#define TW_REPORT_PAGE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct tw_page {
+    FILE *out;
+    int width;
+    bool colour;
+};
+
+enum tw_style {
+    TW_PLAIN,
+    TW_BOLD,
+    TW_DIM,
+    TW_ALERT
+};
+
+/* Width from the terminal, or COLUMNS, or 80. Colour on a terminal, unless NO_COLOR is set. */
+struct tw_page tw_page_for(FILE *out);
+
+/* A blank line and a heading. */
+void tw_page_heading(const struct tw_page *page, const char *heading);
+
+/* Wraps at spaces, but not between backticks if it can help it. Lines after the first are indented
+ * by the width of `lead`. Frees `text`. */
+void tw_page_paragraph(const struct tw_page *page, enum tw_style style, const char *lead,
+                       char *text);
+
+struct tw_column {
+    const char *title;
+    bool is_text; /* aligned left, and shortened to fit; else a number */
+    int spare;    /* on a narrow page, columns are dropped from the highest of these; 0: never */
+};
+
+struct tw_grid {
+    const struct tw_column *columns; /* ends with a NULL title */
+    char **cells;                    /* an array, row by row */
+};
+
+/* Adds the next cell. */
+void tw_grid_cell(struct tw_grid *grid, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Prints the rows, if there are any, and frees them. */
+void tw_grid_print(struct tw_grid *grid, const struct tw_page *page);
+
+#endif

@@ -1,0 +1,84 @@
+#include <math.h>
+#include <string.h>
+
+#include "analysis/units.h"
+#include "report/reports.h"
+
+void tw_text_title(const struct tw_model *model, const struct tw_page *page)
+{
+    const struct tw_run *run = &model->run;
+    size_t processes = arrlenu(model->processes);
+    struct tw_number group =
+        run->ranks ? tw_counted((uint64_t)run->ranks, "rank") : tw_counted(processes, "process");
+    bool grouped = run->ranks || processes > 1;
+    tw_page_paragraph(page, TW_BOLD, "",
+                      tw_format("%s: %s, %s%s%s%s", run->program, tw_seconds(run->wall_s).text,
+                                grouped ? group.text : "", grouped ? ", " : "",
+                                tw_counted(arrlenu(model->threads), "thread").text,
+                                run->complete ? "" : ", INCOMPLETE"));
+}
+
+void tw_text_trust(const struct tw_model *model, const struct tw_page *page)
+{
+    const struct tw_run *run = &model->run;
+    uint64_t retired = 0;
+    TW_EACH (function, model->functions)
+        retired += function->retired;
+    char *samples =
+        run->sampled_s > 0
+            ? tw_format("%s at %.0f Hz (%.0f asked for)", tw_counted(run->samples, "sample").text,
+                        (double)run->samples / run->sampled_s, run->requested_hz)
+            : tw_format("no samples");
+    tw_page_heading(page, "How far to trust it");
+    tw_page_paragraph(page, run->complete ? TW_PLAIN : TW_ALERT, "  ",
+                      tw_format("The run is %s. Estimated overhead %s; %s retired; %s lost; %s.",
+                                run->complete ? "complete" : "incomplete",
+                                tw_percent(run->overhead_percent, 100).text,
+                                tw_counted(retired, "function").text,
+                                tw_counted(run->lost_events, "event").text, samples));
+    free(samples);
+    TW_EACH (warning, run->warnings)
+        tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", *warning));
+}
+
+static const char *mark_if_moved(double estimated_s, double measured_s)
+{
+    return fabs(estimated_s - measured_s) > 0.005 * fmax(estimated_s, measured_s) ? "~" : "";
+}
+
+void tw_text_time_cells(struct tw_grid *grid, const struct tw_function *function,
+                        const struct tw_times *times)
+{
+    bool whole = tw_is_fully_timed(function);
+    tw_grid_cell(grid, "%s%s", whole ? mark_if_moved(times->estimated_self_s, times->self_s) : "~",
+                 tw_seconds(times->estimated_self_s).text);
+    tw_grid_cell(grid, "%s%s",
+                 whole ? mark_if_moved(times->estimated_inclusive_s, times->inclusive_s) : "~",
+                 tw_seconds(times->estimated_inclusive_s).text);
+    if (times->calls || whole)
+        tw_grid_cell(grid, "%s%s", tw_count(times->calls).text, whole ? "" : "+");
+    else
+        tw_grid_cell(grid, "-");
+}
+
+void tw_text_place_cell(struct tw_grid *grid, const struct tw_function *function)
+{
+    if (function->file)
+        tw_grid_cell(grid, "%s:%d", basename(function->file), function->line);
+    else
+        tw_grid_cell(grid, "%s",
+                     function->kind == TW_KIND_REGION ? "region"
+                     : function->module               ? function->module
+                                                      : "");
+}
+
+void tw_text_legend(const struct tw_model *model, const struct tw_page *page)
+{
+    bool estimated = false;
+    TW_EACH (function, model->functions)
+        estimated |= !tw_is_fully_timed(function);
+    if (estimated)
+        tw_page_paragraph(
+            page, TW_DIM, "  ",
+            tw_format("~ estimated with samples; + retired, so at least; - sampled only"));
+}

@@ -1,0 +1,36 @@
+/* Puts the runtime together: its parts, its entries, and the note that other modules find it by. */
+#include <stddef.h>
+
+#include "core/elf_notes.h"
+#include "core/entries.h"
+#include "core/process.h"
+#include "cyg_profile/budget.h"
+#include "cyg_profile/fentry.h"
+#include "cyg_profile/filtered.h"
+#include "cyg_profile/regions.h"
+#include "sampler/sampler.h"
+
+const struct tw_part *const tw_parts[] = {&tw_budget_part,  &tw_filtered_part, &tw_fentry_part,
+                                          &tw_regions_part, &tw_sampler_part,  NULL};
+
+__attribute__((used)) const struct tw_entries tw_entries = {
+    .version = TW_ENTRIES_VERSION,
+#define TW_ENTRY(result, name, parameters) .name = tw_##name,
+#include "core/entries.def"
+#undef TW_ENTRY
+};
+
+const struct tw_entries *const tw_own_runtime = &tw_entries;
+
+#define TEXT_(value) #value
+#define TEXT(value) TEXT_(value)
+
+/* clang-format off */
+__asm__(".pushsection .note.tracewrap, \"a\", %note\n"
+        "   .balign 4\n"
+        "   .long 2f - 1f, 4, " TEXT(TW_NOTE_RUNTIME) "\n"
+        "1: .asciz \"" TW_NOTE_OWNER "\"\n"
+        "2: .balign 4\n"
+        "   .long tw_entries - .\n"
+        ".popsection");
+/* clang-format on */

@@ -1,0 +1,227 @@
+#include "sampler/sampler.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "core/clock.h"
+#include "core/entries.h"
+#include "output/file.h"
+#include "sampler/record.h"
+#include "sampler/source.h"
+
+static const struct tw_source *const registry[TW_SOURCE_COUNT] = {
+#define TW_SOURCE(name, help) &tw_##name##_source,
+#include "common/sources.def"
+#undef TW_SOURCE
+};
+
+/* sigaction() itself may be wrapped. */
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+
+static bool active;
+static struct sigaction programs_action;
+static uint64_t delivery_ticks;
+
+#define SIGNAL_BIT (1ULL << (TW_SAMPLE_SIGNAL - 1))
+
+#define TW_EACH_EVENT(index)                                                                       \
+    for (size_t index = 0; (index) < tw_process.settings.event_count; (index)++)
+
+static const struct tw_event_request *request(size_t event)
+{
+    return &tw_process.settings.events[event];
+}
+
+static const struct tw_source *source(size_t event)
+{
+    return registry[request(event)->source];
+}
+
+static void note_cost(uint64_t handler_ticks)
+{
+    enum {
+        SMOOTHING = 16
+    };
+    uint64_t cost = (delivery_ticks + handler_ticks) * TW_COST_SCALE;
+    uint64_t average = ((uint64_t)tw_header->sample_cost * (SMOOTHING - 1) + cost) / SMOOTHING;
+    if (cost < UINT32_MAX)
+        tw_header->sample_cost = (uint32_t)average;
+}
+
+static void handle_signal(int number, siginfo_t *info, void *context)
+{
+    struct tw_thread *thread = tw_self;
+    (void)number;
+    if (!thread || !thread->record || !tw_is_recording() || info->si_code == SI_TKILL)
+        return;
+    int saved_errno = errno;
+    uint64_t start = tw_ticks();
+    bool wanted = !thread->sampling.blocks && !tw_is_paused(TW_LOAD(tw_header->pauses));
+    struct tw_sample sample;
+    TW_EACH_EVENT (event)
+        if (source(event)->take(thread->sampling.state[event], info, &sample) && wanted)
+            tw_sample_record(thread, event, &sample, context);
+    tw_clock_sync();
+    note_cost(tw_ticks_between(start, tw_ticks()));
+    errno = saved_errno;
+}
+
+static void unblock_signal(void)
+{
+    uint64_t mask = SIGNAL_BIT;
+    TW_SYS(rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+}
+
+/* The second of two signals, since the first pays for page faults. */
+static void time_delivery(int thread_id)
+{
+    for (int i = 0; i < 2; i++) {
+        uint64_t start = tw_ticks();
+        TW_SYS(tgkill, tw_process.pid, thread_id, TW_SAMPLE_SIGNAL);
+        delivery_ticks = tw_ticks_between(start, tw_ticks());
+    }
+    tw_header->sample_cost = (uint32_t)(delivery_ticks * TW_COST_SCALE);
+}
+
+static void warn_signal_taken(void)
+{
+    tw_warn("The program uses SIGURG itself, so there are no samples from then on.");
+}
+
+static void install_handler(const struct tw_thread *thread)
+{
+    struct sigaction action = {.sa_sigaction = handle_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    __sigaction(TW_SAMPLE_SIGNAL, NULL, &programs_action);
+    if (programs_action.sa_handler != SIG_DFL && programs_action.sa_handler != SIG_IGN) {
+        warn_signal_taken();
+        return;
+    }
+    active = __sigaction(TW_SAMPLE_SIGNAL, &action, NULL) == 0;
+    unblock_signal();
+    time_delivery(thread->record->tid);
+}
+
+static void process_begin(struct tw_thread *thread, bool forked)
+{
+    TW_EACH_EVENT (event) {
+        char text[64];
+        snprintf(text, sizeof text, "%s %llu", tw_source_names[request(event)->source],
+                 (unsigned long long)request(event)->period_ns);
+        tw_file_note(TW_CHUNK_PROPERTY, "event=", text);
+    }
+    if (!forked && tw_process.settings.event_count > 0)
+        install_handler(thread);
+}
+
+static void thread_end(struct tw_thread *thread)
+{
+    uint64_t blocked = 0;
+    TW_SYS(rt_sigpending, &blocked, sizeof blocked);
+    static bool warned;
+    if (thread == tw_self && TW_LOAD(active) && blocked & SIGNAL_BIT && !TW_SWAP(warned, true))
+        tw_warn("A thread blocked SIGURG in code that was not linked with tracewrap's wrappers, so "
+                "it has no samples from then on.");
+    TW_EACH_EVENT (event)
+        source(event)->thread_fini(thread->sampling.state[event]);
+}
+
+static void thread_begin(struct tw_thread *thread)
+{
+    static bool warned;
+    if (!TW_LOAD(active))
+        return;
+    unblock_signal();
+    TW_EACH_EVENT (event) {
+        int error = source(event)->thread_init(thread->sampling.state[event], request(event));
+        if (error && !TW_SWAP(warned, true))
+            tw_warn("Some threads have no %s samples: %s.", tw_source_names[request(event)->source],
+                    tw_error_text(error));
+        source(event)->start(thread->sampling.state[event], request(event));
+    }
+    if (!__atomic_load_n(&active, __ATOMIC_SEQ_CST)) /* shut_down() may have missed this thread */
+        thread_end(thread);
+}
+
+/* Gives the signal back as it was, unless the program has taken it unseen. Returns false if so. */
+static bool shut_down(void)
+{
+    for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next)
+        TW_EACH_EVENT (event)
+            source(event)->thread_fini(thread->sampling.state[event]);
+    struct sigaction current;
+    __sigaction(TW_SAMPLE_SIGNAL, NULL, &current);
+    if (current.sa_sigaction != handle_signal)
+        return false;
+    /* Either action ignores the signal, which also discards any that are pending. */
+    __sigaction(TW_SAMPLE_SIGNAL, &programs_action, NULL);
+    return true;
+}
+
+static void process_end(void)
+{
+    if (TW_SWAP(active, false) && !shut_down())
+        warn_signal_taken();
+}
+
+const struct tw_part tw_sampler_part = {.process_begin = process_begin,
+                                        .thread_begin = thread_begin,
+                                        .thread_end = thread_end,
+                                        .process_end = process_end};
+
+void tw_claiming_signal(int number)
+{
+    if (number != TW_SAMPLE_SIGNAL || !tw_is_recording_here() || !TW_SWAP(active, false))
+        return;
+    shut_down();
+    warn_signal_taken();
+}
+
+/* A mask of most signals is not about this one. A mask of a few, with this among them, is. */
+static bool is_blanket(const sigset_t *set)
+{
+    enum {
+        MOST_SIGNALS = 16
+    };
+    int count = 0;
+    for (int number = 1; number < 32; number++)
+        count += sigismember(set, number);
+    return count >= MOST_SIGNALS;
+}
+
+/* Leaves the signal out of blanket masks: blocked, it would be lost, or returned by the program's
+ * sigwait(). The program still reads back the mask that it set. */
+int tw_mask_signals(tw_mask_function *real, int how, const sigset_t *set, sigset_t *old)
+{
+    sigset_t without;
+    if (TW_LOAD(active) && set && how != SIG_UNBLOCK && sigismember(set, TW_SAMPLE_SIGNAL)) {
+        if (is_blanket(set)) {
+            without = *set;
+            sigdelset(&without, TW_SAMPLE_SIGNAL);
+            set = &without;
+        } else {
+            tw_claiming_signal(TW_SAMPLE_SIGNAL);
+        }
+    }
+    int result = real(how, set, old);
+    if (result == 0 && old && TW_LOAD(active) && is_blanket(old))
+        sigaddset(old, TW_SAMPLE_SIGNAL);
+    return result;
+}
+
+void tw_block_samples(bool blocked)
+{
+    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
+    if (!thread)
+        return;
+    unsigned *blocks = &thread->sampling.blocks;
+    bool outermost = blocked ? (*blocks)++ == 0 : *blocks > 0 && --*blocks == 0;
+    TW_EACH_EVENT (event) {
+        if (outermost && blocked)
+            source(event)->stop(thread->sampling.state[event]);
+        else if (outermost)
+            source(event)->start(thread->sampling.state[event], request(event));
+    }
+    tw_thread_release(thread);
+}

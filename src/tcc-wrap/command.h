@@ -1,0 +1,32 @@
+/* What a compiler's command line asks for. */
+#ifndef TW_TCC_WRAP_COMMAND_H
+#define TW_TCC_WRAP_COMMAND_H
+
+#include "tcc-wrap/words.h"
+
+/* The earliest that an option stops at. */
+enum tw_stage {
+    TW_STAGE_QUERY,  /* no input: --version, -print-* */
+    TW_STAGE_TEXT,   /* -E, -M, -S, -fsyntax-only */
+    TW_STAGE_OBJECT, /* -c, -r, a precompiled header */
+    TW_STAGE_LINK,
+};
+
+struct tw_command {
+    struct tw_words compiler;  /* with any launcher, such as ccache */
+    struct tw_words arguments; /* as given */
+    struct tw_words expanded;  /* with the contents of @files in their place */
+    struct tw_words sources;   /* the inputs that get hooks */
+    struct tw_words language;  /* the options that bear on compiling those, less any outputs */
+    enum tw_stage stage;
+};
+
+/* `named` is the compiler that the wrapper's own name implies, or NULL. */
+void tw_command_read(struct tw_command *command, const char *named, char **arguments);
+
+/* The compiler, followed by the words up to NULL. */
+struct tw_words tw_command_compiler_with(const struct tw_command *command, const char *const *more);
+#define TW_COMPILER_WITH(command, ...)                                                             \
+    tw_command_compiler_with(command, (const char *const[]){__VA_ARGS__, NULL})
+
+#endif

@@ -1,0 +1,64 @@
+#include "tcc-wrap/hooked.h"
+
+#include <string.h>
+
+#include "common/names.h"
+#include "common/program.h"
+#include "tcc-wrap/compile.h"
+
+enum {
+    SYMBOLS_PER_COMMAND = 256
+};
+
+/* Without optimisation, which is quick and inlines nothing. */
+static char *compile_to_assembly(const struct tw_command *command,
+                                 const struct tw_words *hook_flags, const char *source)
+{
+    struct tw_words trial = tw_command_compiler_with(command, hook_flags->at);
+    tw_words_add_all(&trial, command->language.at);
+    tw_add_include_flags(&trial);
+    TW_WORDS_ADD(&trial, "-O0", "-g0", "-fno-lto", "-w", "-S", "-o", "-", source);
+    return strcmp(source, "-") == 0 ? NULL : tw_words_capture(&trial);
+}
+
+static void read_assembly(struct tw_words *symbols, char *text)
+{
+    static const char directive[] = "\t.type\t";
+    const char *function = NULL;
+    while (text) {
+        char *line = strsep(&text, "\n");
+        if (tw_starts_with(line, directive) && strstr(line, "function")) {
+            line += strlen(directive);
+            function = strsep(&line, ",");
+        } else if (function && strstr(line, "__cyg_profile_func_enter")) {
+            tw_words_add(symbols,
+                         tw_format("%.*s", (int)tw_symbol_base(function).length, function));
+            function = NULL;
+        }
+    }
+}
+
+static void demangle(struct tw_hooked *hooked)
+{
+    for (size_t first = 0; first < hooked->symbols.count; first += SYMBOLS_PER_COMMAND) {
+        struct tw_words ask = {0};
+        TW_WORDS_ADD(&ask, "c++filt", "--no-verbose");
+        for (size_t i = first; i < first + SYMBOLS_PER_COMMAND && i < hooked->symbols.count; i++)
+            tw_words_add(&ask, hooked->symbols.at[i]);
+        for (char *answer = tw_words_capture(&ask); answer && *answer;)
+            tw_words_add(&hooked->names, strsep(&answer, "\n"));
+    }
+}
+
+struct tw_hooked tw_list_hooked(const struct tw_command *command, const struct tw_words *hook_flags)
+{
+    struct tw_hooked hooked = {0}, nothing = {0};
+    for (size_t i = 0; i < command->sources.count; i++) {
+        char *assembly = compile_to_assembly(command, hook_flags, command->sources.at[i]);
+        if (!assembly)
+            return nothing;
+        read_assembly(&hooked.symbols, assembly);
+    }
+    demangle(&hooked);
+    return hooked.names.count == hooked.symbols.count ? hooked : nothing;
+}

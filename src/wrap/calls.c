@@ -1,0 +1,89 @@
+#include "wrap/calls.h"
+
+#include "core/unwind.h"
+
+struct tw_path *tw_site_path(struct tw_thread *thread, const struct tw_site *site)
+{
+    uint64_t key = tw_site_key(site);
+    struct tw_path *path = tw_stack_known_path(thread, key, tw_site_frame(site).sp);
+    if (path)
+        return path;
+    tw_unwind_to(thread, site->sp, false);
+    struct tw_label *label =
+        tw_label_get(site->call->kind, key, site->return_address, site->call->name);
+    return label ? tw_stack_path(thread, label, sizeof(uintptr_t)) : NULL;
+}
+
+struct tw_frame *tw_site_open_frame(const struct tw_thread *thread, const struct tw_site *site)
+{
+    uintptr_t sp = tw_site_frame(site).sp;
+    for (struct tw_frame *frame = thread->top; frame->sp <= sp; frame--)
+        if (tw_frame_exit_key(thread, frame) == sp)
+            return frame;
+    return NULL;
+}
+
+bool tw_call_begin(const struct tw_site *site)
+{
+    struct tw_frame frame = tw_site_frame(site);
+    struct tw_thread *thread = tw_self;
+    if (tw_thread_try_acquire(thread, frame.sp)) {
+        bool done = tw_stack_try_enter(thread, tw_site_key(site), frame);
+        tw_thread_release(thread);
+        if (done)
+            return true;
+    }
+    thread = tw_thread_acquire(frame.sp);
+    if (!thread)
+        return false;
+    frame.path = tw_site_path(thread, site);
+    bool entered = tw_stack_enter(thread, frame);
+    tw_thread_release(thread);
+    return entered;
+}
+
+static void close_call(struct tw_thread *thread, struct tw_frame *frame)
+{
+    bool simple = frame == thread->top && thread->calm && !thread->folded_from;
+    if (frame && !(simple && tw_stack_try_exit(thread)))
+        tw_stack_return_from(thread, frame);
+}
+
+void tw_call_end(const struct tw_site *site)
+{
+    struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
+    if (!thread)
+        return;
+    close_call(thread, tw_site_open_frame(thread, site));
+    tw_thread_release(thread);
+}
+
+static void count_traffic(struct tw_thread *thread, const struct tw_path *path, int peer,
+                          uint64_t bytes)
+{
+    struct tw_traffic_row *row = tw_table_find(&thread->traffic, (uintptr_t)path, (uint32_t)peer);
+    if (!row) {
+        struct tw_traffic_row first = {.row.key = {(uintptr_t)path, (uint32_t)peer},
+                                       .path = path->stored.row.id,
+                                       .peer = peer};
+        row = tw_table_add(&thread->traffic, &first.row);
+    }
+    if (row) {
+        row->bytes += bytes;
+        row->messages++;
+    }
+    uint32_t payload[] = {(uint32_t)peer, (uint32_t)bytes, (uint32_t)(bytes >> 32)};
+    tw_stack_event(thread, TW_EVENT_SEND, thread->record->last, payload, 3);
+}
+
+void tw_call_end_sending(const struct tw_site *site, int peer, uint64_t bytes)
+{
+    struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
+    if (!thread)
+        return;
+    struct tw_frame *frame = tw_site_open_frame(thread, site);
+    if (frame && !thread->paused)
+        count_traffic(thread, frame->path, peer, bytes);
+    close_call(thread, frame);
+    tw_thread_release(thread);
+}

@@ -1,0 +1,27 @@
+/* The runtime's side of wrapped calls. Each call site has a label of its own, so that a call keeps
+ * its place in the source when the functions around it are not timed. */
+#ifndef TW_WRAP_CALLS_H
+#define TW_WRAP_CALLS_H
+
+#include "core/entries.h"
+#include "core/stack.h"
+
+/* One indirect call may reach several wrappers. */
+static inline uint64_t tw_site_key(const struct tw_site *site)
+{
+    return site->return_address ^ (uint64_t)(uintptr_t)site->call << 44;
+}
+
+static inline struct tw_frame tw_site_frame(const struct tw_site *site)
+{
+    uintptr_t sp = site->sp - sizeof(uintptr_t);
+    return (struct tw_frame){.sp = sp, .exit_key = sp, .hook_site = site->return_address};
+}
+
+/* The path that the call takes, on an acquired thread. NULL past the runtime's limits. */
+struct tw_path *tw_site_path(struct tw_thread *thread, const struct tw_site *site);
+
+/* The call's open frame, on an acquired thread, or NULL if a jump has closed it. */
+struct tw_frame *tw_site_open_frame(const struct tw_thread *thread, const struct tw_site *site);
+
+#endif

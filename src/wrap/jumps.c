@@ -1,0 +1,37 @@
+/* The runtime's side of the wrappers for changes of control that no hook sees. */
+#include "arch/arch.h"
+#include "core/entries.h"
+#include "core/unwind.h"
+
+void tw_jumping(const struct __jmp_buf_tag *buffer, uintptr_t sp)
+{
+    uintptr_t target = tw_arch_jump_target(buffer);
+    struct tw_thread *thread = tw_self;
+    if (!target || !thread || !thread->record)
+        return;
+    /* A signal handler may be jumping out of a hook. */
+    thread = tw_thread_acquire(thread->busy ? target : sp);
+    if (!thread)
+        return;
+    /* A function that calls setjmp is never inlined, so what is inlined in it began later. */
+    tw_unwind_to(thread, target, true);
+    tw_thread_release(thread);
+}
+
+void tw_caught(uintptr_t sp)
+{
+    struct tw_thread *thread = tw_thread_acquire(sp);
+    if (!thread)
+        return;
+    tw_unwind_to(thread, sp, false);
+    tw_thread_release(thread);
+}
+
+void tw_vforking(void)
+{
+    struct tw_thread *thread = tw_self;
+    if (thread && thread->record) {
+        thread->vforked = true;
+        thread->calm = 0;
+    }
+}

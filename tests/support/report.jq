@@ -1,0 +1,27 @@
+# Ways to ask about `tracewrap report --json`.
+
+def only(what): if length == 1 then .[0] else error("\(length) entries for \(what)") end;
+
+# The one function, call path ("main/f/g"), lock or MPI call of that name.
+def fn($name): [.functions[] | select(.name == $name)] | only($name);
+def at($path): [.paths[] | select(.path | join("/") == $path)] | only($path);
+def lock($name): [.locks[] | select(.name == $name)] | only($name);
+def mpi($name): [.mpi.calls[] | select(.name == $name)] | only($name);
+
+# Timed calls of a function; 0 if the report does not have it.
+def calls($name): [.functions[] | select(.name == $name) | .calls] | add // 0;
+
+# Every path that was called, with its count: {"main/f": 3, ...}
+def called: [.paths[] | select(.calls > 0) | {key: (.path | join("/")), value: .calls}] | from_entries;
+
+def warns($text): any(.run.warnings[]; contains($text));
+
+# Within a fraction of the expected value, plus some seconds.
+def near($expected; $fraction; $slack): (. - $expected | fabs) <= $expected * $fraction + $slack;
+def near($expected): near($expected; 0.1; 0.02);
+
+# For the message of a failed test.
+def summary:
+    (.run | tojson), (.findings[].text), (.locks[:10][] | del(.sites) | tojson),
+    (.paths | sort_by(-.estimated_inclusive_s)[:40][] |
+        "\(.path[-8:] | join("/")) calls \(.calls) total \(.inclusive_s) self \(.self_s) sampled \(.sampled_s)");
