@@ -50,7 +50,7 @@ lint: lint-format lint-shell lint-warnings $(TIDIED)
 	@echo 'Lint passed.'
 
 format:
-	clang-format -i $(FORMATTED)
+	@clang-format -i $(FORMATTED)
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)

@@ -104,12 +104,12 @@ static void find_newest(struct tw_run_files *newest, char **directories)
         struct tw_run_files run = {tw_format("%s", *directory), list(*directory, is_process_file)};
         uint64_t start = start_time(run.paths);
         if (run.paths && start >= latest) {
-            struct tw_run_files older = *newest;
+            tw_run_files_free(newest);
             *newest = run;
-            run = older;
             latest = start;
+        } else {
+            tw_run_files_free(&run);
         }
-        tw_run_files_free(&run);
     }
 }
 

@@ -25,13 +25,17 @@ static void *next_definition(void **cache, const char *name)
 static __typeof__(pthread_create) *real_pthread_create(void)
 {
     static void *cache;
-    return __pthread_create_2_1 ? __pthread_create_2_1 : next_definition(&cache, "pthread_create");
+    if (__pthread_create_2_1)
+        return __pthread_create_2_1;
+    return next_definition(&cache, "pthread_create");
 }
 
 static __typeof__(dlclose) *real_dlclose(void)
 {
     static void *cache;
-    return __pthread_create_2_1 ? __dlclose : next_definition(&cache, "dlclose");
+    if (__pthread_create_2_1)
+        return __dlclose;
+    return next_definition(&cache, "dlclose");
 }
 
 void tw_interpose_init(void)

@@ -42,12 +42,12 @@ static void set_print(struct tw_options *options, const struct option *option, c
 
 static void set_families(struct tw_options *options, const struct option *option, char *value)
 {
-    static const unsigned families[] = {TW_FAMILY_locks, TW_FAMILY_mpi, 0};
+
     options->families = TW_FAMILY_control;
     while (value) {
         char *item = tw_trim(strsep(&value, ","));
-        if (*item)
-            options->families |= families[choose(option, item)];
+        if (*item) /* the option's words are in the families' order, and then comes `none` */
+            options->families |= TW_FAMILY_locks << choose(option, item);
     }
 }
 
