@@ -6,7 +6,7 @@ TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson 
     autoconf automake libtool bats jq libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux bsdutils
 LINT_PACKAGES := clang-format clang-tidy shellcheck
-BENCH_PACKAGES := uftrace libgoogle-perftools-dev valgrind
+BENCH_PACKAGES := time uftrace libgoogle-perftools-dev valgrind
 PACKAGES := $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES)
 
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))

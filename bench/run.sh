@@ -1,0 +1,155 @@
+#!/bin/bash
+# run.sh BUILD [GROUP...]: measures what tracewrap costs, beside other tools. `make bench` runs it.
+# docs/performance.md explains the rows. Nothing else should run on the machine meanwhile.
+set -eu
+export LC_ALL=C
+
+BUILD=$1
+ROOT=$(cd "$(dirname "$0")/.." && pwd)
+SOURCES=$ROOT/bench/programs
+PATH=$BUILD/bin:$PATH
+# shellcheck source=bench/measure.bash
+source "$ROOT/bench/measure.bash"
+
+mkdir -p "$BUILD/bench"
+cd "$BUILD/bench"
+unset "${!TRACE_@}"
+export TRACE_OUTPUT=out
+
+UFTRACE='uftrace record -d out/uftrace --no-libcall --no-event'
+GPERFTOOLS='CPUPROFILE=out/profile CPUPROFILE_FREQUENCY=300 LD_PRELOAD=libprofiler.so.0'
+PERF='perf record -q -F 300 -e cpu-clock -o out/perf.data'
+XRAY='XRAY_OPTIONS="patch_premain=true xray_mode=xray-basic xray_logfile_base=out/xray"'
+XRAY+=' XRAY_BASIC_OPTIONS=func_duration_threshold_us=0'
+
+# build PROGRAM.VARIANT...: unless it is newer than tracewrap and the sources.
+build() {
+    local target
+    for target; do
+        [[ -e $target && -z $(find "$BUILD/lib" "$BUILD/bin" "$SOURCES" -type f -newer "$target") ]] ||
+            build_variant "${target%.*}" "${target#*.}" -o "$target"
+    done
+}
+
+build_variant() {
+    local gcc=gcc clang=clang flags=(-O2 -pthread -I"$ROOT/tests" -I"$ROOT/src/arch/$(uname -m)")
+    local untraced=(-DTRACE_DISABLE -I"$ROOT/include")
+    case $1 in
+    duktape) flags+=(-I/usr/share/duktape /usr/share/duktape/duktape.c "$SOURCES/duktape_shell.c" -lm) ;;
+    flock) gcc=g++ clang=clang++ flags+=("$SOURCES/flock.cpp") ;;
+    *) flags+=("$SOURCES/$1.c") ;;
+    esac
+    case $2 in
+    plain) $gcc "${untraced[@]}" "${flags[@]}" "${@:3}" ;;
+    uftrace) $gcc -pg "${untraced[@]}" "${flags[@]}" "${@:3}" ;;
+    xray) $clang -fxray-instrument "${untraced[@]}" "${flags[@]}" "${@:3}" ;;
+    filter) tcc-wrap --trace-filter="$1.list" $gcc "${flags[@]}" "${@:3}" ;;
+    *) tcc-wrap --trace-hooks="$2" $gcc "${flags[@]}" "${@:3}" ;;
+    esac
+}
+
+# The size at which PROGRAM.plain runs for a little over two seconds, from a trial at SIZE.
+size_for() {
+    awk -v size="$2" -v took="$(seconds "./$1.plain ${3:-} $2")" 'BEGIN { print int(size * 2.3 / took) + 1 }'
+}
+
+# whole_program PROGRAM TRIAL_SIZE TARGET_BY_DEFAULT TARGET_FILTERED TARGET_FENTRY [ARGUMENT]
+whole_program() {
+    build "$1".{plain,functions,fentry,uftrace,xray}
+    local size run short
+    size=$(size_for "$1" "$2" "${6:-}")
+    run="${6:-} $size" short="${6:-} $((size / 20 + 1))"
+    seconds "./$1.functions $run" >/dev/null
+    tracewrap filter out >"$1.list"
+    build "$1.filter"
+    compare seconds "$1" seconds plain '' "./$1.plain $run" \
+        'tracewrap, default' "$3" "./$1.functions $run" \
+        'tracewrap, after one filter rebuild' "$4" "./$1.filter $run" \
+        'tracewrap, fentry' "$5" "./$1.fentry $run" \
+        'gperftools, samples only' '' "$GPERFTOOLS ./$1.plain $run" \
+        'perf record, samples only' '' "$PERF ./$1.plain $run"
+    ROUNDS=3 compare seconds "$1, a twentieth as long" seconds plain '' "./$1.plain $short" \
+        'uftrace, -pg' '' "$UFTRACE ./$1.uftrace $short" \
+        'XRay, basic mode' '' "$XRAY ./$1.xray $short"
+    ROUNDS=1 compare instructions "$1, a twentieth as long" 'M instr.' plain '' "./$1.plain $short" \
+        'tracewrap, after one filter rebuild' '' "./$1.filter $short" \
+        'tracewrap, fentry' '' "./$1.fentry $short"
+}
+
+group_duktape() { whole_program duktape 20 1.7 1.05 1.03 "$SOURCES/mixed.js"; }
+group_flock() { whole_program flock 300 1.15 1.05 1.03; }
+group_solver() { whole_program solver 10 1.02 1.02 1.02; }
+
+group_calls() {
+    build calls.{plain,functions,fentry,uftrace,xray}
+    local count=80000000 timeline='TRACE_BUDGET=unlimited TRACE_MAX_SIZE=2G'
+    local profile='TRACE_BUDGET=unlimited TRACE_MODE=profile'
+    compare printed 'one timed call' ns 'two counter reads' '' "./calls.plain floor $count" \
+        profile 1.15 "$profile ./calls.functions call $count" \
+        'profile, fentry' '' "$profile ./calls.fentry call $count" \
+        'profile, 1,000 different callees' 1.5 "$profile ./calls.functions many $count" \
+        'with the timeline' '1.35, and half of uftrace' "$timeline ./calls.functions call $count" \
+        'a push and pop, with the timeline' 1.5 "$timeline ./calls.functions region $count" \
+        uftrace '' "$UFTRACE ./calls.uftrace call $((count / 4))" \
+        'XRay, basic mode' '' "$XRAY ./calls.xray call $((count / 16))"
+    compare printed 'one timed call, with the timeline' ns \
+        'one thread' '' "$timeline ./calls.functions call $count 1" \
+        'two threads' 1.1 "$timeline ./calls.functions call $count 2"
+}
+
+bytes_per_event() {
+    eval "$1 10000000" >/dev/null && du -sb out | awk '{ print $1 / 20000000 }'
+}
+
+group_footprint() {
+    build quiet_threads.{plain,functions,uftrace} calls.{functions,uftrace}
+    ROUNDS=1 compare bytes_per_event 'the whole run, for each entry or exit' bytes \
+        tracewrap '8 bytes' 'TRACE_BUDGET=unlimited ./calls.functions call' \
+        uftrace '' "$UFTRACE ./calls.uftrace call"
+    ROUNDS=101 compare seconds 'start and exit of an empty program' seconds \
+        plain '' ./quiet_threads.plain tracewrap '0.003 s more' ./quiet_threads.functions \
+        uftrace '' "$UFTRACE ./quiet_threads.uftrace" gperftools '' "$GPERFTOOLS ./quiet_threads.plain"
+    compare printed 'resident memory for each of 500 quiet threads' KiB \
+        plain '' './quiet_threads.plain 500' tracewrap '128 KiB' './quiet_threads.functions 500'
+    TRACE_BUDGET=unlimited TRACE_MAX_SIZE=2G ROUNDS=3 compare peak_kib 'peak resident memory, with the timeline' KiB \
+        '10 million calls' '' './calls.functions call 10000000' \
+        '100 million calls' flat './calls.functions call 100000000'
+}
+
+group_report() {
+    build calls.{functions,uftrace}
+    rm -rf out runs && mkdir out runs
+    local calls
+    for calls in 10000000 100000000; do
+        TRACE_BUDGET=unlimited TRACE_MAX_SIZE=2G TRACE_OUTPUT=runs/$calls ./calls.functions many $calls >/dev/null
+    done
+    $UFTRACE ./calls.uftrace many 10000000 >/dev/null
+    mv out/uftrace runs
+    sync
+    compare seconds 'a report' seconds 'tracewrap, 10 million calls' '' 'tracewrap report runs/10000000' \
+        'tracewrap, 100 million calls' 'at most 12' 'tracewrap report runs/100000000' \
+        'uftrace, 10 million calls' 'at least 3' 'uftrace report -d runs/uftrace'
+    rm -r runs
+}
+
+# perf charges inlined code to the function that holds it, as sampled_with_inlined_s does.
+group_accuracy() {
+    build duktape.{plain,fentry}
+    local size
+    size=$(($(size_for duktape 20 "$SOURCES/mixed.js") * 5))
+    rm -rf out && mkdir out
+    ./duktape.fentry "$SOURCES/mixed.js" $size >/dev/null
+    tracewrap report --json out >report.json
+    ${PERF/300/999} ./duktape.plain "$SOURCES/mixed.js" $size >/dev/null
+    printf '\n%-46s %12s %8s  %-14s %s\n' "Duktape's top five, in percent" tracewrap perf difference target
+    "$ROOT/tests/support/beside_perf.sh" out/perf.data report.json 5 |
+        awk '{ printf "  %-44s %12.1f %8.1f  %-14.1f 3\n", $1, $3, $2, $3 - $2 }'
+}
+
+groups=("${@:2}")
+((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy)
+sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
+for group in "${groups[@]}"; do
+    "group_$group"
+done
+rm -rf out
