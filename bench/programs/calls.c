@@ -82,11 +82,13 @@ static const struct kind {
     const char *name;
     void *(*run)(void *);
 } kinds[] = {{"floor", floor_of_two_reads}, {"call", one_callee}, {"many", many_callees},
-             {"region", regions}, {"lock", locks}, {NULL, NULL}};
+             {"region", regions},           {"lock", locks},      {NULL, NULL}};
 
 int main(int argc, char **argv)
 {
-    enum { MOST_THREADS = 64 };
+    enum {
+        MOST_THREADS = 64
+    };
     const struct kind *kind = kinds;
     while (argc > 2 && kind->name && strcmp(kind->name, argv[1]) != 0)
         kind++;

@@ -2,7 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SIDE = 200, CELLS = SIDE * SIDE, ITERATIONS = 200 };
+enum {
+    SIDE = 200,
+    CELLS = SIDE * SIDE,
+    ITERATIONS = 200
+};
 
 static double solution[CELLS], residual[CELLS], direction[CELLS], product[CELLS];
 

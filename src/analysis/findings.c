@@ -1,5 +1,6 @@
 #include "analysis/findings.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/units.h"
@@ -129,8 +130,10 @@ static void find_mpi_time(struct search *search)
     }
     if (!call || mpi_s <= notable_wait * model->run.active_s)
         return;
-    /* Every other rank may have had to wait out the excess. */
-    if (uneven && excess_s * (model->run.ranks - 1) > mpi_s / 4) {
+    /* Every other rank may have had to wait out the excess. Ranks that share CPUs wait far longer
+     * than that, so it is also set against their work. */
+    if (uneven &&
+        excess_s * (model->run.ranks - 1) > fmin(mpi_s, model->run.active_s - mpi_s) / 4) {
         search->explained = (int)(uneven - model->functions);
         FIND("imbalance", mpi_s,
              "Rank %d spends %s in %s, against %s on the other ranks. Ranks spend %s in MPI calls, "
