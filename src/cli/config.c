@@ -42,11 +42,14 @@ static bool check_settings(void)
 /* tcc-wrap knows the flags, and tries them on the compiler. */
 static int print_flags(const char *which, bool mpi)
 {
+    static const char script[] =
+        "command -v ${2%% *} > /dev/null && exec \"$0\" --trace-print=$1 $2; "
+        "echo \"tracewrap: cannot find the compiler $2\" >&2; exit 2";
     const char *compiler = getenv(mpi ? "MPICC" : "CC");
     char *wrapper = tw_installed("bin/tcc-wrap");
     compiler = compiler && *compiler ? compiler : mpi ? "mpicc" : "cc";
     /* The shell splits a compiler of several words, as make would. */
-    execl("/bin/sh", "sh", "-c", "exec \"$0\" --trace-print=$1 $2", wrapper, which, compiler, NULL);
+    execl("/bin/sh", "sh", "-c", script, wrapper, which, compiler, NULL);
     tw_die("cannot run %s: %s", wrapper, strerror(errno));
 }
 
@@ -112,6 +115,8 @@ int tw_command_config(const struct tw_command *command, int argc, char **argv)
     tw_parse_arguments(command, options, argc, argv);
     if (check + cflags + ldflags + libs + makefile > 1)
         tw_die("give only one of --check, --cflags, --ldflags, --libs and --mk");
+    if (mpi && !cflags && !ldflags && !libs)
+        tw_die("--mpi goes with --cflags, --ldflags or --libs");
     if (cflags || ldflags || libs)
         return print_flags(cflags ? "cflags" : ldflags ? "ldflags" : "ldlibs", mpi);
     if (makefile) {

@@ -37,6 +37,15 @@ static bool looks_like_file(const char *entry)
            !strstr(entry, "._omp_fn");
 }
 
+static char *unquote(char *entry)
+{
+    size_t length = strlen(entry);
+    if (length < 2 || !strchr("\"'", entry[0]) || entry[length - 1] != entry[0])
+        return entry;
+    entry[length - 1] = '\0';
+    return tw_trim(entry + 1);
+}
+
 static const char *problem_with(enum tw_filter_kind kind, const char *entry)
 {
     if (!*entry)
@@ -72,7 +81,7 @@ const char *tw_filter_parse(char *text, size_t size, size_t *line,
         char *function = after_keyword(entry, "function"), *file = after_keyword(entry, "file");
         enum tw_filter_kind kind =
             file || (!function && looks_like_file(entry)) ? TW_FILTER_FILE : TW_FILTER_FUNCTION;
-        entry = function ? function : file ? file : entry;
+        entry = unquote(function ? function : file ? file : entry);
         const char *problem = problem_with(kind, entry);
         if (problem)
             return problem;
@@ -96,19 +105,31 @@ int tw_filter_compare(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static bool has(const struct tw_filter *filter, struct tw_span name)
+static bool has_hash(const struct tw_filter *filter, uint64_t hash)
 {
-    uint64_t hash = tw_filter_hash(name);
     return filter->count &&
            bsearch(&hash, filter->hashes, filter->count, sizeof hash, tw_filter_compare);
+}
+
+static bool has(const struct tw_filter *filter, struct tw_span name)
+{
+    return has_hash(filter, tw_filter_hash(name));
+}
+
+/* People write f() for a function that has no overloads. */
+static bool has_plain(const struct tw_filter *filter, struct tw_span name)
+{
+    return has(filter, name) || has_hash(filter, tw_hash_bytes(tw_filter_hash(name), "()", 2));
 }
 
 bool tw_filter_has(const struct tw_filter *filter, const char *symbol, const char *demangled)
 {
     char fortran[256];
-    if (!demangled && tw_fortran_name(symbol, fortran, sizeof fortran))
-        return has(filter, tw_symbol_base(fortran)) || has(filter, tw_symbol_base(symbol));
-    return has(filter, tw_symbol_base(symbol)) ||
-           (demangled && (has(filter, (struct tw_span){demangled, strlen(demangled)}) ||
-                          has(filter, tw_name_stem(demangled))));
+    if (has_plain(filter, tw_symbol_base(symbol)))
+        return true;
+    if (!demangled)
+        return tw_fortran_name(symbol, fortran, sizeof fortran) &&
+               has_plain(filter, tw_symbol_base(fortran));
+    return has(filter, (struct tw_span){demangled, strlen(demangled)}) ||
+           has(filter, tw_name_stem(demangled));
 }

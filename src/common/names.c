@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 /* An OpenMP body, f._omp_fn.0, is a function of its own. */
 struct tw_span tw_symbol_base(const char *symbol)
@@ -48,4 +49,15 @@ bool tw_fortran_name(const char *symbol, char *name, size_t size)
     const char *separator = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, "_MOD_") : NULL;
     return separator && (size_t)snprintf(name, size, "%.*s::%s", (int)(separator - symbol - 2),
                                          symbol + 2, separator + strlen("_MOD_")) < size;
+}
+
+bool tw_is_fortran(const char *path)
+{
+    static const char endings[][5] = {".f",   ".for", ".ftn", ".fpp", ".f77",
+                                      ".f90", ".f95", ".f03", ".f08"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < sizeof endings / sizeof *endings; i++)
+        if (strcasecmp(dot, endings[i]) == 0)
+            return true;
+    return false;
 }

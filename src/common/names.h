@@ -20,4 +20,7 @@ struct tw_span tw_name_stem(const char *name);
 /* Writes module::procedure for a symbol of gfortran's. Returns false for any other symbol. */
 bool tw_fortran_name(const char *symbol, char *name, size_t size);
 
+/* Whether a source file is Fortran, by its name. */
+bool tw_is_fortran(const char *path);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "analysis/units.h"
 #include "common/limits.h"
+#include "common/names.h"
 #include "report/reports.h"
 
 static double seconds_per_call(const struct tw_function *function)
@@ -55,5 +56,8 @@ void tw_report_filter(const struct tw_model *model, FILE *out)
                     function->retired ? "+" : "", tw_seconds(seconds_per_call(function)).text);
         else
             fputs("retired at its first call\n", out);
+        /* Nothing in the run says whether a Fortran procedure is internal or external. */
+        if (function->file && tw_is_fortran(function->file) && !strpbrk(function->name, ":."))
+            fprintf(out, "function %s_ # its symbol, if it is external\n", function->name);
     }
 }

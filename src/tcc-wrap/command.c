@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/names.h"
 #include "common/program.h"
 
 enum {
@@ -19,9 +20,8 @@ static const char *extension(const char *path)
 
 static bool is_source(const char *path)
 {
-    return TW_IS_AMONG(extension(path), "c", "i", "cc", "cp", "cpp", "cxx", "c++", "C", "CPP", "ii",
-                       "m", "mm", "f", "for", "ftn", "f77", "f90", "f95", "f03", "f08", "fpp", "F",
-                       "FOR", "FTN", "F90", "F95", "F03", "F08", "FPP");
+    return tw_is_fortran(path) || TW_IS_AMONG(extension(path), "c", "i", "cc", "cp", "cpp", "cxx",
+                                              "c++", "C", "CPP", "ii", "m", "mm");
 }
 
 static bool is_header(const char *path)
@@ -32,7 +32,9 @@ static bool is_header(const char *path)
 static bool is_compiler_input(const char *word)
 {
     return is_source(word) || is_header(word) || strstr(basename(word), ".so.") ||
-           TW_IS_AMONG(extension(word), "o", "lo", "obj", "a", "so", "s", "S", "sx");
+           TW_IS_AMONG(extension(word), "o", "lo", "obj", "a", "so", "s", "S", "sx") ||
+           (*extension(word) && tw_is_regular_file(word) && access(word, X_OK) != 0 &&
+            !strchr(word, '/'));
 }
 
 static bool is_this_program(const char *path)
@@ -40,6 +42,13 @@ static bool is_this_program(const char *path)
     struct stat self, other;
     return stat("/proc/self/exe", &self) == 0 && stat(path, &other) == 0 &&
            self.st_dev == other.st_dev && self.st_ino == other.st_ino;
+}
+
+/* A link to ccache looks for the compiler on PATH, and so may have led here. */
+static bool would_come_back(const char *path)
+{
+    const char *real = getenv(TW_NESTED) ? realpath(path, NULL) : NULL;
+    return real && strcmp(basename(real), "ccache") == 0 && strcmp(basename(path), "ccache") != 0;
 }
 
 /* Passes over links to tcc-wrap that bear the compiler's name. */
@@ -51,9 +60,9 @@ static const char *find_compiler(const char *name)
     while (directories) {
         const char *directory = strsep(&directories, ":");
         const char *path = tw_format("%s/%s", *directory ? directory : ".", name);
-        if (is_this_program(path))
+        if (is_this_program(path) || would_come_back(path))
             passed_over = true;
-        else if (access(path, X_OK) == 0)
+        else if (tw_is_regular_file(path) && access(path, X_OK) == 0)
             return passed_over ? path : name;
     }
     if (passed_over)
@@ -72,7 +81,7 @@ static char **read_compiler(struct tw_command *command, const char *named, char 
             tw_words_add(&command->compiler,
                          tw_starts_with(word, "tcc-wrap-") ? word : find_compiler(word));
     }
-    if (named || !command->compiler.count)
+    if (named || more)
         tw_words_add(&command->compiler, find_compiler(named ? named : "cc"));
     return arguments;
 }
@@ -80,10 +89,9 @@ static char **read_compiler(struct tw_command *command, const char *named, char 
 static void expand(struct tw_words *expanded, const struct tw_words *words, int depth)
 {
     for (size_t i = 0; i < words->count; i++) {
-        struct stat status; /* a pipe can be read only once, and the compiler needs it */
         const char *word = words->at[i];
-        bool is_file = word[0] == '@' && depth < DEEPEST_RESPONSE_FILE &&
-                       stat(word + 1, &status) == 0 && S_ISREG(status.st_mode);
+        bool is_file =
+            word[0] == '@' && depth < DEEPEST_RESPONSE_FILE && tw_is_regular_file(word + 1);
         const char *text = is_file ? tw_read_text(word + 1, NULL) : NULL;
         struct tw_words contents = {0};
         if (text)
@@ -101,7 +109,8 @@ static bool takes_next_word(const char *option)
                        "-iquote", "-idirafter", "-iprefix", "-iwithprefix", "-isysroot",
                        "--sysroot", "-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang",
                        "-mllvm", "-target", "--param", "-aux-info", "-dumpbase", "-dumpdir",
-                       "-wrapper");
+                       "-wrapper", "-include-pch", "-iwithprefixbefore", "-imultilib",
+                       "-dumpbase-ext", "-rpath");
 }
 
 static bool names_an_output(const char *option)
@@ -135,6 +144,17 @@ static enum tw_stage read_input(struct tw_command *command, const char *path, co
     return header ? TW_STAGE_OBJECT : TW_STAGE_LINK;
 }
 
+/* A link may have no other inputs than these, with main() in a library. */
+static bool names_a_linker_input(const char *option, const char *value)
+{
+    char *pieces = tw_starts_with(option, "-Wl,") ? tw_format("%s", option) : NULL;
+    while (pieces)
+        if (is_compiler_input(strsep(&pieces, ",")))
+            return true;
+    return tw_starts_with(option, "-l") ||
+           (strcmp(option, "-Xlinker") == 0 && value && is_compiler_input(value));
+}
+
 static void classify(struct tw_command *command)
 {
     enum tw_stage by_options = TW_STAGE_LINK, by_inputs = TW_STAGE_QUERY;
@@ -148,6 +168,8 @@ static void classify(struct tw_command *command)
         const char *option = *word, *value = takes_next_word(option) && word[1] ? *++word : NULL;
         if (tw_starts_with(option, "-x"))
             language = value ? value : option + 2;
+        if (names_a_linker_input(option, value))
+            by_inputs = TW_STAGE_LINK;
         if (!names_an_output(option))
             TW_WORDS_ADD(&command->language, option, value);
         by_options = stage_of(option) < by_options ? stage_of(option) : by_options;
@@ -170,4 +192,26 @@ struct tw_words tw_command_compiler_with(const struct tw_command *command, const
     tw_words_add_all(&words, command->compiler.at);
     tw_words_add_all(&words, more);
     return words;
+}
+
+const char *tw_command_compiler_name(const struct tw_command *command)
+{
+    return basename(command->compiler.at[command->compiler.count - 1]);
+}
+
+char *tw_try_source(const struct tw_command *command, const struct tw_words *flags,
+                    const char *source, const char *const *more)
+{
+    struct tw_words trial = tw_command_compiler_with(command, flags ? flags->at : NULL);
+    tw_words_add_all(&trial, command->language.at);
+    tw_add_include_flags(&trial);
+    tw_words_add_all(&trial, more);
+    TW_WORDS_ADD(&trial, "-g0", "-fno-lto", "-w", "-o", "-", source);
+    return tw_is_regular_file(source) && !tw_starts_with(source, "/dev/") ? tw_words_capture(&trial)
+                                                                          : NULL;
+}
+
+void tw_add_include_flags(struct tw_words *flags)
+{
+    TW_WORDS_ADD(flags, "-idirafter", tw_installed("include"));
 }

@@ -4,6 +4,9 @@
 
 #include "tcc-wrap/words.h"
 
+/* Set for the compiler, which may be a script that comes back here. */
+#define TW_NESTED "TRACE_WRAP_NESTED"
+
 /* The earliest that an option stops at. */
 enum tw_stage {
     TW_STAGE_QUERY,  /* no input: --version, -print-* */
@@ -28,5 +31,18 @@ void tw_command_read(struct tw_command *command, const char *named, char **argum
 struct tw_words tw_command_compiler_with(const struct tw_command *command, const char *const *more);
 #define TW_COMPILER_WITH(command, ...)                                                             \
     tw_command_compiler_with(command, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Without any launcher or directory. */
+const char *tw_command_compiler_name(const struct tw_command *command);
+
+/* Compiles one source on trial, with `flags` (or NULL), the command's options, and `more`. Returns
+ * the output, or NULL if that fails or the source cannot be read twice. */
+char *tw_try_source(const struct tw_command *command, const struct tw_words *flags,
+                    const char *source, const char *const *more);
+#define TW_TRY_SOURCE(command, flags, source, ...)                                                 \
+    tw_try_source(command, flags, source, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Puts trace.h on the include path, behind any of the program's own. */
+void tw_add_include_flags(struct tw_words *flags);
 
 #endif

@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "common/program.h"
+#include "tcc-wrap/inlines.h"
 #include "tcc-wrap/leave_out.h"
+
+#define FILE_LIST "-finstrument-functions-exclude-file-list=/include/c++/"
 
 enum dialect {
     GCC_FENTRY,
@@ -18,10 +21,9 @@ enum dialect {
  * Clang has no way to leave out headers, so it always gets hooks after inlining. */
 static const char *const hook_flags[][7] = {
     [GCC_FENTRY] = {"-fprofile", "-mfentry", "-minstrument-return=call", "-fno-partial-inlining",
-                    "-fno-ipa-icf", "-g1"},
-    [GCC] = {"-finstrument-functions", "-finstrument-functions-exclude-file-list=/include/c++/",
-             "-fno-crossjumping", "-g1"},
-    [CLANG] = {"-finstrument-functions-after-inlining", "-g1", "-fdebug-info-for-profiling"},
+                    "-fno-ipa-icf"},
+    [GCC] = {"-finstrument-functions", FILE_LIST, "-fno-crossjumping"},
+    [CLANG] = {"-finstrument-functions-after-inlining", "-fdebug-info-for-profiling"},
     [OTHER] = {"-finstrument-functions"},
     [NO_HOOKS] = {NULL},
 };
@@ -35,7 +37,7 @@ static bool accepts(const struct tw_command *command, const char *const *flags)
 
 static enum dialect find_dialect(const struct tw_command *command, enum tw_hooks hooks)
 {
-    bool named_clang = strstr(basename(command->compiler.at[command->compiler.count - 1]), "clang");
+    bool named_clang = strstr(tw_command_compiler_name(command), "clang");
     enum dialect dialect = named_clang ? CLANG : hooks == TW_HOOKS_FENTRY ? GCC_FENTRY : GCC;
     while (dialect < NO_HOOKS && !accepts(command, hook_flags[dialect]))
         dialect++;
@@ -65,8 +67,8 @@ static void add_file_pattern(struct tw_words *patterns, const struct tw_command 
             add_file_pattern(patterns, command, tw_format("%c%s", *letter, pattern));
 }
 
-static void leave_out_files(struct tw_words *flags, const struct tw_command *command,
-                            const struct tw_options *options)
+static struct tw_words unhooked_files(const struct tw_command *command,
+                                      const struct tw_options *options)
 {
     struct tw_words wanted = {0}, patterns = {0};
     TW_WORDS_ADD(&wanted, "/usr/include/", "/usr/local/include/", "/lib/gcc/", "/lib64/gcc/");
@@ -78,38 +80,69 @@ static void leave_out_files(struct tw_words *flags, const struct tw_command *com
     for (size_t i = 0; i < wanted.count; i++)
         add_file_pattern(&patterns, command, wanted.at[i]);
     tw_add_filtered_files(&patterns, command, options);
-    tw_words_add(flags, tw_format("-finstrument-functions-exclude-file-list=%s",
-                                  tw_words_join(&patterns, ',')));
+    return patterns;
 }
 
-void tw_add_include_flags(struct tw_words *flags)
+/* Returns false, and adds nothing, if the sources would not build with these hooks. */
+static bool add_gcc_hooks(struct tw_words *flags, const struct tw_command *command,
+                          const struct tw_options *options)
 {
-    TW_WORDS_ADD(flags, "-idirafter", tw_installed("include"));
+    struct tw_words hooks = {0}, unhooked = unhooked_files(command, options);
+    for (const char *const *flag = hook_flags[GCC]; *flag; flag++)
+        tw_words_add(&hooks, strcmp(*flag, FILE_LIST) != 0
+                                 ? *flag
+                                 : tw_format("%s,%s", *flag, tw_words_join(&unhooked, ',')));
+    if (tw_hooks_break_inlines(command, &hooks, &unhooked, options->headers))
+        return false;
+    tw_add_filtered_functions(&hooks, command, options);
+    tw_words_add_all(flags, hooks.at);
+    return true;
+}
+
+/* Printed flags may end up behind a -g that is not in sight, which -g1 would lower. */
+static const char *debug_flag(const struct tw_command *command, const struct tw_options *options)
+{
+    for (const char **word = command->expanded.at; word && *word; word++)
+        if (TW_IS_AMONG(*word, "-g", "-g0", "-g1", "-g2", "-g3", "-gline-tables-only") ||
+            tw_starts_with(*word, "-ggdb") || tw_starts_with(*word, "-gdwarf"))
+            return NULL;
+    return options->print == TW_PRINT_NOTHING ? "-g1" : "-g";
+}
+
+static void warn_of_dialect(const struct tw_command *command, enum tw_hooks hooks,
+                            enum dialect dialect)
+{
+    const char *compiler = tw_command_compiler_name(command);
+    if (dialect == NO_HOOKS && accepts(command, NULL))
+        tw_complain("warning: %s rejects -finstrument-functions; building with wrappers and "
+                    "sampling only",
+                    compiler);
+    if (hooks == TW_HOOKS_FENTRY && (dialect == GCC || dialect == OTHER))
+        tw_complain("warning: %s has no hooks after inlining; using -finstrument-functions",
+                    compiler);
 }
 
 void tw_add_hook_flags(struct tw_words *flags, const struct tw_command *command,
                        const struct tw_options *options)
 {
-    static const char *const debug_only[] = {"-g1", NULL};
     if (tw_words_have(&command->expanded, "-ffreestanding"))
         return;
-    if (options->hooks == TW_HOOKS_NONE || tw_filter_has_sources(command, options)) {
-        tw_words_add_all(flags, accepts(command, debug_only) ? debug_only : NULL);
-        return;
-    }
-    enum dialect dialect = find_dialect(command, options->hooks);
-    const char *compiler = command->compiler.at[command->compiler.count - 1];
-    if (dialect == NO_HOOKS && accepts(command, NULL))
-        tw_complain("warning: %s rejects -finstrument-functions; building with wrappers and "
-                    "sampling only",
-                    compiler);
-    if (options->hooks == TW_HOOKS_FENTRY && (dialect == GCC || dialect == OTHER))
-        tw_complain("warning: %s has no hooks after inlining; using -finstrument-functions",
-                    compiler);
-    tw_words_add_all(flags, hook_flags[dialect]);
-    if (dialect == GCC) {
-        leave_out_files(flags, command, options);
-        tw_add_filtered_functions(flags, command, options);
+    bool wanted = !tw_filter_has_sources(command, options) && options->hooks != TW_HOOKS_NONE;
+    enum dialect dialect = wanted ? find_dialect(command, options->hooks) : NO_HOOKS;
+    const char *const debug[] = {debug_flag(command, options), NULL};
+    if (wanted)
+        warn_of_dialect(command, options->hooks, dialect);
+    if (dialect < OTHER || accepts(command, debug))
+        tw_words_add_all(flags, debug);
+    /* trace.mk cannot always tell whether a recipe compiles or links. */
+    if (dialect == CLANG && options->print != TW_PRINT_NOTHING)
+        tw_words_add(flags, "-Qunused-arguments");
+    if (dialect != GCC) {
+        tw_words_add_all(flags, hook_flags[dialect]);
+    } else if (!add_gcc_hooks(flags, command, options) &&
+               accepts(command, hook_flags[GCC_FENTRY])) {
+        tw_words_add_all(flags, hook_flags[GCC_FENTRY]);
+        tw_words_add(flags, "-Wno-error=invalid-pch"); /* it was made for the other hooks */
     }
 }
 

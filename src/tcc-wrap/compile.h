@@ -5,9 +5,6 @@
 #include "tcc-wrap/command.h"
 #include "tcc-wrap/options.h"
 
-/* Puts trace.h on the include path, behind any of the program's own. */
-void tw_add_include_flags(struct tw_words *flags);
-
 /* Adds the hooks, and enough debug information for lines and inlined functions. These go before
  * the user's flags, so that those win. */
 void tw_add_hook_flags(struct tw_words *flags, const struct tw_command *command,

@@ -4,22 +4,10 @@
 
 #include "common/names.h"
 #include "common/program.h"
-#include "tcc-wrap/compile.h"
 
 enum {
     SYMBOLS_PER_COMMAND = 256
 };
-
-/* Without optimisation, which is quick and inlines nothing. */
-static char *compile_to_assembly(const struct tw_command *command,
-                                 const struct tw_words *hook_flags, const char *source)
-{
-    struct tw_words trial = tw_command_compiler_with(command, hook_flags->at);
-    tw_words_add_all(&trial, command->language.at);
-    tw_add_include_flags(&trial);
-    TW_WORDS_ADD(&trial, "-O0", "-g0", "-fno-lto", "-w", "-S", "-o", "-", source);
-    return strcmp(source, "-") == 0 ? NULL : tw_words_capture(&trial);
-}
 
 static void read_assembly(struct tw_words *symbols, char *text)
 {
@@ -54,7 +42,8 @@ struct tw_hooked tw_list_hooked(const struct tw_command *command, const struct t
 {
     struct tw_hooked hooked = {0}, nothing = {0};
     for (size_t i = 0; i < command->sources.count; i++) {
-        char *assembly = compile_to_assembly(command, hook_flags, command->sources.at[i]);
+        /* Without optimisation, which is quick and inlines nothing. */
+        char *assembly = TW_TRY_SOURCE(command, hook_flags, command->sources.at[i], "-O0", "-S");
         if (!assembly)
             return nothing;
         read_assembly(&hooked.symbols, assembly);

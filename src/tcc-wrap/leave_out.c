@@ -2,17 +2,15 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/filter.h"
-#include "common/hash.h"
 #include "common/notes.h"
 #include "common/program.h"
 #include "tcc-wrap/hooked.h"
+#include "tcc-wrap/objects.h"
 
 /* The kernel allows 128 KiB for one argument, and for the variable in which GCC repeats them all.
  */
@@ -29,7 +27,7 @@ static void add_entry(void *context, enum tw_filter_kind kind, const char *entry
 {
     uint64_t *hashes = context;
     if (kind == TW_FILTER_FILE)
-        tw_words_add(&loaded.files, entry + (tw_starts_with(entry, "./") ? 2 : 0));
+        tw_words_add(&loaded.files, entry + (tw_starts_with(entry, "./") && entry[2] ? 2 : 0));
     else
         hashes[loaded.functions.count++] = tw_filter_hash((struct tw_span){entry, strlen(entry)});
 }
@@ -57,16 +55,22 @@ static const struct loaded *load(const struct tw_options *options)
     return &loaded;
 }
 
-/* An entry names the files whose paths end with it, in whole components. */
+/* An entry matches whole components: the last ones, or with a final slash, any directories. */
+static bool path_matches(const char *path, const char *entry)
+{
+    const char *part = tw_format("/%s", entry + (entry[0] == '/'));
+    size_t length = strlen(part);
+    if (part[length - 1] == '/')
+        return strstr(path, part);
+    return length <= strlen(path) && strcmp(strchr(path, 0) - length, part) == 0;
+}
+
 static bool has_file(const struct tw_words *files, const char *source)
 {
-    const char *real = realpath(source, NULL), *path = tw_format("/%s", real ? real : source);
-    for (size_t i = 0; i < files->count; i++) {
-        const char *tail = tw_format("/%s", files->at[i] + (files->at[i][0] == '/'));
-        if (strcmp(files->at[i], source) == 0 ||
-            (strlen(tail) <= strlen(path) && strcmp(strchr(path, 0) - strlen(tail), tail) == 0))
+    const char *real = realpath(source, NULL), *given = tw_format("/%s", source);
+    for (size_t i = 0; i < files->count; i++)
+        if (path_matches(given, files->at[i]) || (real && path_matches(real, files->at[i])))
             return true;
-    }
     return false;
 }
 
@@ -79,29 +83,66 @@ bool tw_filter_has_sources(const struct tw_command *command, const struct tw_opt
     return command->sources.count > 0;
 }
 
+/* The sources and what they include, spelled as the compiler sees them. */
+static struct tw_words files_read(const struct tw_command *command)
+{
+    struct tw_words paths = {0};
+    tw_words_add_all(&paths, command->sources.at);
+    for (size_t i = 0; i < command->sources.count; i++) {
+        const char *rule = TW_TRY_SOURCE(command, NULL, command->sources.at[i], "-MM");
+        tw_words_split(&paths, rule ? rule : "");
+    }
+    return paths;
+}
+
 void tw_add_filtered_files(struct tw_words *patterns, const struct tw_command *command,
                            const struct tw_options *options)
 {
     const struct tw_words *files = &load(options)->files;
-    struct tw_words candidates = {0}, kept = {0};
-    for (size_t i = 0; i < command->sources.count; i++) {
-        const char *source = command->sources.at[i];
-        tw_words_add(has_file(files, source) ? &candidates : &kept, source);
-    }
-    tw_words_add_all(&candidates, files->at);
+    if (!files->count)
+        return;
+    struct tw_words paths = files_read(command), candidates = {0}, kept = {0};
+    for (size_t i = 0; i < paths.count; i++)
+        tw_words_add(has_file(files, paths.at[i]) ? &candidates : &kept, paths.at[i]);
+    if (!paths.count)
+        candidates = *files;
     const char *kept_paths = tw_words_join(&kept, '\n');
     for (size_t i = 0; i < candidates.count; i++)
-        if (!strchr(candidates.at[i], ',') && !strstr(kept_paths, candidates.at[i]))
+        if (!strchr(candidates.at[i], ',') && !strstr(kept_paths, candidates.at[i]) &&
+            !tw_words_have(patterns, candidates.at[i]))
             tw_words_add(patterns, candidates.at[i]);
 }
 
-/* GCC spells template arguments and anonymous namespaces its own way, so only the rest is used. */
-static const char *pattern_for(const char *stem)
+/* A function's name as GCC matches it, as nearly as its symbol tells. */
+static const char *source_name(const struct tw_command *command, const char *name)
 {
-    const char *pattern = stem, *symbol = strstr(stem, "operator");
-    for (const char *c = stem; *c && (!symbol || c < symbol); c++)
-        if (strchr(">)}]", *c))
-            pattern = c + 1;
+    struct tw_span stem = tw_name_stem(name);
+    const char *procedure = strstr(name, "_MOD_");
+    if (!tw_is_fortran(command->sources.at[0]))
+        return tw_format("%.*s", (int)stem.length, stem.start);
+    if (procedure)
+        return procedure + strlen("_MOD_");
+    return tw_format("%.*s", (int)stem.length - (stem.start[stem.length - 1] == '_'), stem.start);
+}
+
+/* GCC spells template arguments and anonymous namespaces its own way, so only the last stretch of
+ * the name outside any brackets is used. */
+static const char *pattern_for(const char *name)
+{
+    const char *start = name, *end = name, *symbol = strstr(name, "operator"), *c = name;
+    for (int depth = 0; *c && (c != symbol || depth > 0); c++) {
+        bool opens = strchr("<({[", *c), closes = strchr(">)}]", *c);
+        if (depth == 0 && !opens) {
+            start = end == c ? start : c;
+            end = c + 1;
+        }
+        depth += opens - closes;
+    }
+    if (*c) {
+        start = end == c ? start : c;
+        end = strchr(c, '\0');
+    }
+    const char *pattern = tw_format("%.*s", (int)(end - start), start);
     return *pattern && !strpbrk(pattern, ", \\") ? pattern : NULL;
 }
 
@@ -115,9 +156,8 @@ void tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *
     struct tw_words unwanted = {0}, wanted = {0}, patterns = {0};
     for (size_t i = 0; i < hooked.symbols.count; i++) {
         const char *symbol = hooked.symbols.at[i], *name = hooked.names.at[i];
-        struct tw_span stem = tw_name_stem(name);
         bool listed = tw_filter_has(filter, symbol, strcmp(symbol, name) ? name : NULL);
-        tw_words_add(listed ? &unwanted : &wanted, tw_format("%.*s", (int)stem.length, stem.start));
+        tw_words_add(listed ? &unwanted : &wanted, source_name(command, name));
     }
     /* GCC leaves out every function whose name contains a pattern. */
     const char *wanted_names = tw_words_join(&wanted, '\n');
@@ -134,47 +174,27 @@ void tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *
                                       tw_words_join(&patterns, ',')));
 }
 
-static bool write_note(FILE *out, const struct tw_filter *filter)
+static const char *note_assembly(const struct tw_filter *filter)
 {
-    fprintf(out,
-            ".section .note.GNU-stack, \"\", %%progbits\n"
-            ".section .note.tracewrap, \"a\", %%note\n"
-            ".balign 4\n.long %zu, %zu, %d\n.asciz \"" TW_NOTE_OWNER "\"\n.balign 4\n",
-            sizeof TW_NOTE_OWNER, filter->count * sizeof *filter->hashes, TW_NOTE_FILTER);
+    struct tw_words lines = {0};
+    TW_WORDS_ADD(&lines, ".section .note.tracewrap, \"a\", %note", ".balign 4",
+                 tw_format(".long %zu, %zu, %d", sizeof TW_NOTE_OWNER,
+                           filter->count * sizeof *filter->hashes, TW_NOTE_FILTER),
+                 tw_format(".asciz \"%s\"", TW_NOTE_OWNER), ".balign 4");
     for (size_t i = 0; i < filter->count; i++)
-        fprintf(out, ".quad %#" PRIx64 "\n", filter->hashes[i]);
-    return fclose(out) == 0;
-}
-
-/* The link may run long after this program has ended, as with trace.mk, so the file stays. It is
- * named after its contents, in a directory that only this user can write to. */
-static const char *note_file(const struct tw_filter *filter)
-{
-    const char *temporary = getenv("TMPDIR");
-    const char *directory =
-        tw_format("%s/tcc-wrap-%u", temporary && *temporary ? temporary : "/tmp", geteuid());
-    const char *path = tw_format(
-        "%s/filter-%016" PRIx64 ".s", directory,
-        tw_hash_bytes(TW_HASH_START, filter->hashes, filter->count * sizeof *filter->hashes));
-    const char *draft = tw_format("%s.%d", path, getpid());
-    struct stat status;
-    mkdir(directory, 0700);
-    if (lstat(directory, &status) == 0 && (status.st_uid != geteuid() || !S_ISDIR(status.st_mode)))
-        tw_die("%s is not a directory of yours; set TMPDIR to another place", directory);
-    FILE *out = fopen(draft, "we");
-    if (!out || !write_note(out, filter) || rename(draft, path) != 0)
-        tw_die("cannot write %s: %s; set TMPDIR to another place", path, strerror(errno));
-    return path;
+        tw_words_add(&lines, tw_format(".quad %#" PRIx64, filter->hashes[i]));
+    tw_words_add(&lines, "");
+    return tw_words_join(&lines, '\n');
 }
 
 void tw_add_filter_note(struct tw_words *flags, const struct tw_command *command,
                         const struct tw_options *options)
 {
     const struct tw_filter *filter = &load(options)->functions;
+    const char *compiler = tw_command_compiler_name(command);
     if (!filter->count)
         return;
-    tw_words_add(flags, note_file(filter));
-    if (strstr(command->compiler.at[command->compiler.count - 1], "++") ||
-        strstr(command->compiler.at[command->compiler.count - 1], "cxx"))
+    tw_add_object(flags, command, note_assembly(filter));
+    if (strstr(compiler, "++") || strstr(compiler, "cxx"))
         tw_words_add(flags, "-Wl,-u,__cxa_demangle"); /* for the runtime, to read C++ symbols */
 }

@@ -6,6 +6,7 @@
 
 #include "common/program.h"
 #include "tcc-wrap/leave_out.h"
+#include "tcc-wrap/objects.h"
 
 static const struct wrapper {
     enum tw_family family;
@@ -30,6 +31,12 @@ static bool add_matching_wraps(struct tw_words *pieces, const char *pattern)
     return pieces->count > before;
 }
 
+/* After --wrap=NAME, the linker would take any other word for an input file. */
+static bool continues_list(const char *piece)
+{
+    return *piece && !strpbrk(piece, "-./=@") && !tw_is_regular_file(piece);
+}
+
 const char *tw_expand_wrap_list(const char *word)
 {
     if (!tw_starts_with(word, "-Wl,") || !strstr(word, ",--wrap="))
@@ -39,9 +46,12 @@ const char *tw_expand_wrap_list(const char *word)
     for (char *rest = tw_format("%s", word); rest;) {
         const char *piece = strsep(&rest, ",");
         bool starts_list = tw_starts_with(piece, "--wrap=");
-        in_list = starts_list || (in_list && piece[0] != '-');
-        if (!in_list || !add_matching_wraps(&pieces, piece + (starts_list ? strlen("--wrap=") : 0)))
+        const char *name = piece + (starts_list ? strlen("--wrap=") : 0);
+        in_list = starts_list || (in_list && continues_list(piece));
+        if (!in_list)
             tw_words_add(&pieces, piece);
+        else if (!add_matching_wraps(&pieces, name))
+            tw_words_add(&pieces, tw_format("--wrap=%s", name));
     }
     return tw_words_join(&pieces, ',');
 }
@@ -51,10 +61,19 @@ static bool user_wraps(const struct tw_command *command, const char *name)
 {
     const char *joined = tw_format("-wrap=%s,", name), *apart = tw_format("-wrap,%s,", name);
     for (const char **word = command->expanded.at; word && *word; word++) {
-        const char *text = strstr(*word, "-wrap") ? tw_format("%s,", *word) : "";
+        const char *text =
+            strstr(*word, "-wrap") ? tw_format("%s,", tw_expand_wrap_list(*word)) : "";
         if (strstr(text, joined) || strstr(text, apart))
             return true;
     }
+    return false;
+}
+
+static bool user_wraps_mpi(const struct tw_command *command)
+{
+    for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++)
+        if (wrapper->family == TW_FAMILY_mpi && user_wraps(command, wrapper->name))
+            return true;
     return false;
 }
 
@@ -70,7 +89,8 @@ static void add_wraps(struct tw_words *flags, const struct tw_command *command, 
         if (force && (wrapper->family == TW_FAMILY_mpi || !user_wraps(command, wrapper->name)))
             TW_WORDS_ADD(&pieces, "-u", tw_format("__wrap_%s", wrapper->name));
     }
-    tw_words_add(flags, tw_words_join(&pieces, ','));
+    if (pieces.count > 1)
+        tw_words_add(flags, tw_words_join(&pieces, ','));
 }
 
 /* What the driver would run. That shows the target, and the libraries that mpicc or its like add.
@@ -108,8 +128,28 @@ static bool has_libc(const struct tw_command *command)
 {
     const struct tw_words *words = &command->expanded;
     return links_library(words, "c") ||
-           !(tw_words_have(words, "-nostdlib") || tw_words_have(words, "-nodefaultlibs") ||
-             tw_words_have(words, "-nostartfiles"));
+           !(tw_words_have(words, "-nostdlib") || tw_words_have(words, "-nodefaultlibs"));
+}
+
+/* The runtime cannot be linked, but the objects have hooks all the same. */
+static void add_empty_hooks(struct tw_words *flags, const struct tw_command *command)
+{
+    tw_add_object(
+        flags, command,
+        ".text\n"
+        ".irp hook, __cyg_profile_func_enter, __cyg_profile_func_exit, __fentry__, __return__\n"
+        ".weak \\hook\n.hidden \\hook\n\\hook:\n"
+        ".endr\n"
+        "ret\n");
+}
+
+/* Without the start files there is no exit to finish a run at. */
+static bool gets_only_stubs(const struct tw_command *command)
+{
+    for (const char **word = command->expanded.at; word && *word; word++)
+        if (TW_IS_AMONG(*word, "-shared", "--shared", "-Wl,-shared", "-nostartfiles"))
+            return true;
+    return false;
 }
 
 /* The MPI wrappers' archive, or NULL if the link has no MPI that they suit. */
@@ -128,21 +168,36 @@ static const char *mpi_archive(const struct tw_command *command, const struct tw
     return NULL;
 }
 
+/* Printed flags may be given to a compiler that adds no MPI library of its own. */
+static void add_mpi_library(struct tw_words *flags, const struct tw_words *driver)
+{
+    for (const char **word = driver->at; word && *word; word++) {
+        const char *path = tw_starts_with(*word, "-L") ? tw_format("%s/libmpi.so", *word + 2) : "";
+        if (links_library(driver, "mpi") && access(path, R_OK) == 0) {
+            TW_WORDS_ADD(flags, "-Xlinker", path);
+            return;
+        }
+    }
+}
+
 void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                   const struct tw_options *options)
 {
     *link = (struct tw_link){0};
-    if (!has_libc(command))
-        return;
     struct tw_words driver = ask_driver(command);
     if (!is_for_this_machine(command, &driver)) {
         tw_complain(
             "warning: the program will record nothing: tracewrap was built for " TW_MACHINE);
         return;
     }
-    bool shared = tw_words_have(&command->expanded, "-shared");
-    const char *archive = tw_installed(shared ? "lib/libtracewrap-stubs.a" : "lib/libtracewrap.a");
-    const char *mpi = options->families & TW_FAMILY_mpi ? mpi_archive(command, &driver) : NULL;
+    if (!has_libc(command)) {
+        add_empty_hooks(&link->before, command);
+        return;
+    }
+    const char *archive =
+        tw_installed(gets_only_stubs(command) ? "lib/libtracewrap-stubs.a" : "lib/libtracewrap.a");
+    bool wants_mpi = options->families & TW_FAMILY_mpi || user_wraps_mpi(command);
+    const char *mpi = wants_mpi ? mpi_archive(command, &driver) : NULL;
 
     /* Before the inputs, since a linker drops a shared library that nothing has needed so far.
      * trace.h brings in the runtime and the hooks. -Xlinker keeps an earlier -x from applying to
@@ -152,9 +207,14 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
     add_wraps(&link->before, command, options->families & ~(mpi ? 0U : TW_FAMILY_mpi), true);
     if (mpi) {
         TW_WORDS_ADD(&link->before, "-Xlinker", mpi);
-        add_wraps(&link->after, command, TW_FAMILY_mpi, false);
+        if (options->print != TW_PRINT_NOTHING)
+            add_mpi_library(&link->before, &driver);
+        add_wraps(&link->after, command, options->families & TW_FAMILY_mpi, false);
         TW_WORDS_ADD(&link->after, "-Xlinker", mpi);
     }
     TW_WORDS_ADD(&link->before, "-Xlinker", archive);
-    TW_WORDS_ADD(&link->after, "-Xlinker", archive, "-lpthread", "-ldl");
+    TW_WORDS_ADD(&link->after, "-Xlinker", archive);
+    /* Since then both are part of libc, and naming them would only change what libtool finds. */
+    if (!__GLIBC_PREREQ(2, 34))
+        TW_WORDS_ADD(&link->after, "-lpthread", "-ldl");
 }

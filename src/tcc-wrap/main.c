@@ -10,9 +10,6 @@
 #include "tcc-wrap/compile.h"
 #include "tcc-wrap/link.h"
 
-/* Set for the compiler, which may be a script that comes back here. */
-#define NESTED "TRACE_WRAP_NESTED"
-
 const char tw_program_name[] = "tcc-wrap";
 
 static struct tw_words flags_to_print(const struct tw_command *command,
@@ -74,11 +71,8 @@ static const char *compiler_by_name(const char *own_path)
 
 int main(int argc, char **argv)
 {
-    bool nested = getenv(NESTED);
+    bool nested = getenv(TW_NESTED);
     const char *named = compiler_by_name(argv[0]);
-    setenv(NESTED, "1", 1);
-    if (!named && argc == 1)
-        tw_die("nothing to compile; see `tcc-wrap --help`");
     if (!named && argc == 2 && strcmp(argv[1], "--version") == 0)
         return print_version();
     if (!named && argc == 2 && TW_IS_AMONG(argv[1], "--help", "-h")) {
@@ -88,7 +82,11 @@ int main(int argc, char **argv)
 
     struct tw_options options;
     struct tw_command command;
-    tw_command_read(&command, named, tw_options_read(&options, argv + 1));
+    char **rest = tw_options_read(&options, argv + 1);
+    if (!named && !*rest && options.print == TW_PRINT_NOTHING)
+        tw_die("nothing to compile; see `tcc-wrap --help`");
+    tw_command_read(&command, named, rest);
+    setenv(TW_NESTED, "1", 1);
     struct tw_words words = options.print != TW_PRINT_NOTHING ? flags_to_print(&command, &options)
                             : nested ? tw_command_compiler_with(&command, command.arguments.at)
                                      : full_command(&command, &options);

@@ -42,7 +42,6 @@ static void set_print(struct tw_options *options, const struct option *option, c
 
 static void set_families(struct tw_options *options, const struct option *option, char *value)
 {
-
     options->families = TW_FAMILY_control;
     while (value) {
         char *item = tw_trim(strsep(&value, ","));
@@ -86,21 +85,21 @@ enum {
     OPTIONS = sizeof table / sizeof *table
 };
 
-static void apply(struct tw_options *options, const char *word)
+static void apply(struct tw_options *options, const char *word, const char *origin)
 {
     char *value = tw_format("%s", word);
     const char *name = strsep(&value, "=");
     for (const struct option *option = table; option < table + OPTIONS; option++) {
         if (strcasecmp(name, option->name) != 0)
             continue;
-        if (option->value && !value)
+        if (option->value && (!value || !*value))
             tw_die("%s needs a value: %s=%s", name, name, option->value);
         if (!option->value && value)
             tw_die("%s takes no value", name);
         option->apply(options, option, value);
         return;
     }
-    tw_die("there is no option %s; see `tcc-wrap --help`", name);
+    tw_die("there is no option %s%s; see `tcc-wrap --help`", name, origin);
 }
 
 char **tw_options_read(struct tw_options *options, char **arguments)
@@ -110,9 +109,9 @@ char **tw_options_read(struct tw_options *options, char **arguments)
     const char *flags = getenv("TRACE_WRAP_FLAGS");
     tw_words_split(&preset, flags ? flags : "");
     for (size_t i = 0; i < preset.count; i++)
-        apply(options, preset.at[i]);
+        apply(options, preset.at[i], " in TRACE_WRAP_FLAGS");
     for (; *arguments && strncasecmp(*arguments, "--trace-", 8) == 0; arguments++)
-        apply(options, *arguments);
+        apply(options, *arguments, "");
     return arguments;
 }
 

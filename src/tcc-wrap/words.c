@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -126,6 +127,12 @@ static char *read_all(FILE *stream, size_t *size)
         free(text);
     errno = error;
     return error ? NULL : text;
+}
+
+bool tw_is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 char *tw_read_text(const char *path, size_t *size)

@@ -31,6 +31,9 @@ void tw_words_print(const struct tw_words *words);
 /* Runs a command with no input. Returns all that it printed, or NULL if it failed. */
 char *tw_words_capture(const struct tw_words *command);
 
+/* Anything else, such as a pipe, can be read only once, and the compiler needs it. */
+bool tw_is_regular_file(const char *path);
+
 /* A whole file, ended with a NUL, or NULL with errno set. `size` may be NULL. */
 char *tw_read_text(const char *path, size_t *size);
 

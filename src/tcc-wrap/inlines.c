@@ -1,0 +1,125 @@
+#include "tcc-wrap/inlines.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/names.h"
+
+/* A pass over the preprocessed text of the files that get hooks. */
+struct scan {
+    bool is_c;
+    struct declaration {
+        bool is_inline, is_static, is_forced, is_gnu;
+    } declaration;  /* since the last brace or semicolon */
+    int body_depth; /* of braces, inside an inline function */
+    bool breaks;
+    bool may_need_constants; /* which only a trial compilation can tell */
+};
+
+/* These compile only if inlining makes an argument constant. */
+static bool needs_constants(const char *token)
+{
+    return tw_starts_with(token, "_mm") || tw_starts_with(token, "__builtin_ia32_") ||
+           TW_IS_AMONG(token, "__builtin_va_arg_pack", "__builtin_va_arg_pack_len",
+                       "__builtin_constant_p", "__builtin_prefetch", "\"i\"", "\"n\"", "\"I\"");
+}
+
+/* GCC itself passes over those that are also always_inline. */
+static bool emits_no_symbol(const struct scan *scan)
+{
+    const struct declaration *it = &scan->declaration;
+    return !it->is_static && !it->is_forced && (scan->is_c || it->is_gnu);
+}
+
+static void read_token(struct scan *scan, const char *token)
+{
+    struct declaration *it = &scan->declaration;
+    if (scan->body_depth) {
+        scan->body_depth += (*token == '{') - (*token == '}');
+        scan->may_need_constants |= needs_constants(token);
+    } else if (strchr("{};", *token)) {
+        scan->body_depth = *token == '{' && (it->is_inline || it->is_forced);
+        scan->breaks |= scan->body_depth && emits_no_symbol(scan);
+        *it = (struct declaration){0};
+    } else {
+        it->is_inline |= TW_IS_AMONG(token, "inline", "__inline", "__inline__");
+        it->is_inline &= strcmp(token, "namespace") != 0 || scan->is_c;
+        it->is_static |= strcmp(token, "static") == 0;
+        it->is_forced |= TW_IS_AMONG(token, "always_inline", "__always_inline__");
+        it->is_gnu |= TW_IS_AMONG(token, "gnu_inline", "__gnu_inline__");
+        scan->breaks |= TW_IS_AMONG(token, "naked", "__naked__");
+    }
+}
+
+static char *end_of_token(char *token)
+{
+    char *end = token + 1;
+    if (*token == '"' || *token == '\'') {
+        while (*end && *end != *token)
+            end += *end == '\\' && end[1] ? 2 : 1;
+        return end + (*end != '\0');
+    }
+    if (!isalnum((unsigned char)*token) && *token != '_')
+        return end;
+    while (isalnum((unsigned char)*end) || *end == '_' ||
+           (*end == '\'' && isdigit((unsigned char)*token)))
+        end++;
+    return end;
+}
+
+static void read_line(struct scan *scan, char *line)
+{
+    while (*(line += strspn(line, " \t"))) {
+        char *end = end_of_token(line), next = *end;
+        *end = '\0';
+        read_token(scan, line);
+        *end = next;
+        line = end;
+    }
+}
+
+static bool matches_any(const char *text, const struct tw_words *patterns)
+{
+    for (size_t i = 0; i < patterns->count; i++)
+        if (strstr(text, patterns->at[i]))
+            return true;
+    return false;
+}
+
+static void read_preprocessed(struct scan *scan, char *text, const struct tw_words *unhooked)
+{
+    bool hooked = true;
+    while (text) {
+        char *line = strsep(&text, "\n");
+        if (tw_starts_with(line, "# "))
+            hooked = !matches_any(line, unhooked);
+        else if (tw_starts_with(line, "#define __cplusplus "))
+            scan->is_c = false;
+        else if (hooked && line[0] != '#')
+            read_line(scan, line);
+    }
+}
+
+/* Spares most sources the preprocessor. A macro for a keyword is nearly always named after it. */
+static bool may_have_inlines(const char *source)
+{
+    const char *text = tw_is_regular_file(source) ? tw_read_text(source, NULL) : NULL;
+    return text && (strcasestr(text, "inline") || strcasestr(text, "naked") ||
+                    strstr(text, ".c\"") || strstr(text, ".inc\""));
+}
+
+bool tw_hooks_break_inlines(const struct tw_command *command, const struct tw_words *hook_flags,
+                            const struct tw_words *unhooked, bool hooks_headers)
+{
+    for (size_t i = 0; i < command->sources.count; i++) {
+        const char *source = command->sources.at[i];
+        struct scan scan = {.is_c = true};
+        if (tw_is_fortran(source) || !(hooks_headers || may_have_inlines(source)))
+            continue;
+        read_preprocessed(&scan, TW_TRY_SOURCE(command, NULL, source, "-E", "-dD"), unhooked);
+        if (scan.breaks ||
+            (scan.may_need_constants && !TW_TRY_SOURCE(command, hook_flags, source, "-S")))
+            return true;
+    }
+    return false;
+}
