@@ -18,11 +18,11 @@ trace_prefix := $(call trace_quote,$(shell path=$(call trace_quote,$(strip $(MAK
 
 trace_off = $(filter 0 off Off OFF no No NO false False FALSE,$(TRACE))
 
-# $(call trace_ask,WHAT,COMPILER,ARGUMENTS). The arguments include the variables that the answer is
-# added to, so inside them it is empty. Only $(call) lets a variable refer to itself.
+# $(call trace_ask,WHAT,COMPILER,VARIABLES,ARGUMENTS). The variables include those that the answer
+# is added to, so inside them it is empty. Only $(call) lets a variable refer to itself.
 trace_ask = $(if $(trace_asking),,$(foreach trace_asking,yes,$(shell \
     TRACE_WRAP_FLAGS=$(call trace_quote,$(TRACE_WRAP_FLAGS)) $(trace_prefix)/bin/tcc-wrap \
-    --trace-print=$1 $2 $(foreach variable,$3,$(call $(variable))) $4)$(trace_check)))
+    --trace-print=$1 $(foreach variable,$2 $3,$(call $(variable))) $4)$(trace_check)))
 trace_check = $(if $(filter-out 0,$(.SHELLSTATUS)),$(error tcc-wrap failed))
 
 trace_sources = $(filter %.c %.cc %.cpp %.cxx %.C %.f %.F %.f90 %.F90,$^)
@@ -36,12 +36,12 @@ trace_link_variables := LDFLAGS LDLIBS LIBS
 
 # Some recipes link with CFLAGS alone, so that has the link's flags too where it may need them.
 trace_both = $(call trace_compile,$1,$2) $(if $(filter \
-    %.o %.lo %.obj %.d %.i %.s %.gch %.pch %.mod,$@),,$(if $(trace_sources)$(filter \
-    %.o %.a,$^),$(call trace_link,ldflags,$1,$(trace_link_variables))))
+    %.o %.lo %.obj %.d %.i %.s %.gch %.pch %.mod,$@),,$(call \
+    trace_link,ldflags,$1,$(trace_link_variables)))
 
-# The first of these variables that the Makefile sets, else CC.
-trace_chosen = $($(firstword $(foreach variable,$1,$(if $(filter default undefined,$(origin \
-    $(variable))),,$(variable))) CC))
+# The first of these variables that names a compiler other than make's default, else CC.
+trace_chosen = $(firstword $(foreach trace_asking,yes,$(foreach variable,$1,$(if $(filter-out \
+    cc c++ g++ f77,$(call $(variable))),$(variable)))) CC)
 
 trace_ldflags = $(call trace_link,ldflags,$(call trace_chosen,CC CXX FC),$1)
 trace_ldlibs = $(call trace_link,ldlibs,$(call trace_chosen,MPICC MPICXX CXX CC FC),$1)
@@ -50,20 +50,27 @@ TRACE_CFLAGS = $(call trace_compile,$(call trace_chosen,CC CXX FC),)
 TRACE_LDFLAGS = $(call trace_ldflags,)
 TRACE_LDLIBS = $(call trace_ldlibs,)
 
-# A pattern's variables are added to whatever the Makefile sets, before or after this point.
-# One from the command line cannot be set again, and would win over a pattern's.
-define trace_add
-ifeq ($$(origin $1),command line)
-override $1 += $2
-else
-%: private override $1 += $2
-endif
-endef
-$(eval $(call trace_add,CFLAGS,$$(call trace_both,$$(CC),CFLAGS)))
-$(eval $(call trace_add,CXXFLAGS,$$(call trace_both,$$(CXX),CXXFLAGS)))
-$(eval $(call trace_add,FFLAGS,$$(call trace_both,$$(FC),FFLAGS)))
-$(eval $(call trace_add,FCFLAGS,$$(call trace_both,$$(FC),FCFLAGS)))
-$(eval $(call trace_add,LDFLAGS,$$(call trace_ldflags,$(trace_link_variables))))
-$(eval $(call trace_add,LDLIBS,$$(call trace_ldlibs,$(trace_link_variables))))
+# A target that sets a variable anew displaces what was added to it. Its compiler then gets the
+# flags. $(call trace_rescue,COMPILER,VARIABLES)
+trace_displaced = $(foreach trace_asking,mark,$(foreach variable,$1,$(if $(filter \
+    trace_mark,$(call $(variable))),,yes)))
+trace_rescue = $(if $(trace_asking),,$(if $(strip $(call trace_displaced,$2 LDFLAGS)),$(call \
+    trace_both,$1,$(firstword $2))))
+
+# A pattern's variables are added to whatever the Makefile sets, before or after this point. They
+# need `override` against the two-word origins, `command line` and `environment override`, but
+# otherwise it would silence the Makefile's own patterns.
+trace_add = $(eval %: private $(if $(word 2,$(origin $1)),override) $1 += $2)
+trace_add_flags = $(call trace_add,$1,$$(if $$(filter mark,$$(trace_asking)),trace_mark,$2))
+
+$(call trace_add_flags,CFLAGS,$$(call trace_both,CC,CFLAGS))
+$(call trace_add_flags,CXXFLAGS,$$(call trace_both,CXX,CXXFLAGS))
+$(call trace_add_flags,FFLAGS,$$(call trace_both,FC,FFLAGS))
+$(call trace_add_flags,FCFLAGS,$$(call trace_both,FC,FCFLAGS))
+$(call trace_add_flags,LDFLAGS,$$(call trace_ldflags,$(trace_link_variables)))
+$(call trace_add_flags,LDLIBS,$$(call trace_ldlibs,$(trace_link_variables)))
+$(call trace_add,CC,$$(call trace_rescue,CC,CFLAGS))
+$(call trace_add,CXX,$$(call trace_rescue,CXX,CXXFLAGS))
+$(call trace_add,FC,$$(call trace_rescue,FC,FFLAGS FCFLAGS))
 
 endif
