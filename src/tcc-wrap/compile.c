@@ -18,10 +18,11 @@ enum dialect {
 
 /* Cross-jumping would let two functions share a call of a hook, and so be retired together.
  * Partial inlining would count a call twice, and folding identical code under another's name.
+ * The call of __return__ overwrites the red zone, where unwind tables may still place a register.
  * Clang has no way to leave out headers, so it always gets hooks after inlining. */
 static const char *const hook_flags[][7] = {
     [GCC_FENTRY] = {"-fprofile", "-mfentry", "-minstrument-return=call", "-fno-partial-inlining",
-                    "-fno-ipa-icf"},
+                    "-fno-ipa-icf", "-mno-red-zone"},
     [GCC] = {"-finstrument-functions", FILE_LIST, "-fno-crossjumping"},
     [CLANG] = {"-finstrument-functions-after-inlining", "-fdebug-info-for-profiling"},
     [OTHER] = {"-finstrument-functions"},
