@@ -33,19 +33,17 @@ static bool can_be_listed(const struct tw_function *function)
 
 void tw_report_filter(const struct tw_model *model, FILE *out)
 {
-    fputs(
-        "# Functions that are too short, and called too often, to be worth timing. Samples still\n"
-        "# account for their time. Rebuild with\n"
-        "#     TRACE_WRAP_FLAGS=--trace-filter=/full/path/of/this/file\n"
-        "# Delete a line to keep timing that function, or add \"function NAME\" or \"file PATH\".\n"
-        "#\n"
-        "# Names match whole. Those that the compiler cannot leave out exactly keep their hooks, "
-        "and\n"
-        "# are retired at their first call: a name that is part of another (add, add_particles), "
-        "one\n"
-        "# overload of several, names past a command line's room, and all under Clang or "
-        "fentry.\n\n",
-        out);
+    fputs("# Functions that are too short, and called too often, to be worth timing.\n"
+          "# Samples still account for their time. Rebuild with\n"
+          "#     TRACE_WRAP_FLAGS=--trace-filter=/full/path/of/this/file\n"
+          "# Delete a line to keep timing that function, or add \"function NAME\" or\n"
+          "# \"file PATH\".\n"
+          "#\n"
+          "# Names match whole. Those that the compiler cannot leave out exactly keep their\n"
+          "# hooks, and are retired at their first call: a name that is part of another\n"
+          "# (add, add_particles), one overload of several, names past a command line's\n"
+          "# room, and all names under Clang or fentry.\n\n",
+          out);
     TW_EACH (index, model->ranking) {
         const struct tw_function *function = &model->functions[*index];
         if (!is_too_short(model, function) || !can_be_listed(function))
@@ -53,7 +51,10 @@ void tw_report_filter(const struct tw_model *model, FILE *out)
         fprintf(out, "function %-40s # ", function->name);
         if (function->times.calls)
             fprintf(out, "%s%s calls of %s\n", tw_count(function->times.calls).text,
-                    function->retired ? "+" : "", tw_seconds(seconds_per_call(function)).text);
+                    function->retired ? "+" : "",
+                    seconds_per_call(function) < 1e-9
+                        ? "under 1 ns"
+                        : tw_seconds(seconds_per_call(function)).text);
         else
             fputs("retired at its first call\n", out);
         /* Nothing in the run says whether a Fortran procedure is internal or external. */
