@@ -8,6 +8,8 @@
 
 ifndef trace_prefix
 
+trace_of_the_user := $(filter trace_%,$(.VARIABLES))
+trace_asking :=
 trace_hash := \#
 trace_quote = '$(subst ','\'',$1)'
 
@@ -39,9 +41,9 @@ trace_both = $(call trace_compile,$1,$2) $(if $(filter \
     %.o %.lo %.obj %.d %.i %.s %.gch %.pch %.mod,$@),,$(call \
     trace_link,ldflags,$1,$(trace_link_variables)))
 
-# The first of these variables that names a compiler other than make's default, else CC.
-trace_chosen = $(firstword $(foreach trace_asking,yes,$(foreach variable,$1,$(if $(filter-out \
-    cc c++ g++ f77,$(call $(variable))),$(variable)))) CC)
+# The first of these variables that the Makefile sets, else CC.
+trace_chosen = $(firstword $(foreach variable,$1,$(if $(filter default undefined,$(origin \
+    $(variable))),,$(variable))) CC)
 
 trace_ldflags = $(call trace_link,ldflags,$(call trace_chosen,CC CXX FC),$1)
 trace_ldlibs = $(call trace_link,ldlibs,$(call trace_chosen,MPICC MPICXX CXX CC FC),$1)
@@ -50,12 +52,13 @@ TRACE_CFLAGS = $(call trace_compile,$(call trace_chosen,CC CXX FC),)
 TRACE_LDFLAGS = $(call trace_ldflags,)
 TRACE_LDLIBS = $(call trace_ldlibs,)
 
-# A target that sets a variable anew displaces what was added to it. Its compiler then gets the
-# flags. $(call trace_rescue,COMPILER,VARIABLES)
-trace_displaced = $(foreach trace_asking,mark,$(foreach variable,$1,$(if $(filter \
-    trace_mark,$(call $(variable))),,yes)))
-trace_rescue = $(if $(trace_asking),,$(if $(strip $(call trace_displaced,$2 LDFLAGS)),$(call \
-    trace_both,$1,$(firstword $2))))
+# A target that sets CFLAGS, CXXFLAGS or LDFLAGS anew displaces what was added to it. CPPFLAGS or
+# LDLIBS then has it instead. $(call trace_if_displaced,VARIABLE,FUNCTION,ARGUMENT)
+trace_if_displaced = $(if $(trace_asking)$(filter trace_mark,$(foreach trace_asking,mark,$(call \
+    $1))),,$(call $2,$3,$1))
+trace_rescue_compile = $(if $(filter %.c,$^),$(call trace_if_displaced,CFLAGS,trace_both,CC),$(if \
+    $(trace_sources),$(call trace_if_displaced,CXXFLAGS,trace_both,CXX)))
+trace_rescue_link = $(call trace_if_displaced,LDFLAGS,trace_ldflags,$(trace_link_variables))
 
 # A pattern's variables are added to whatever the Makefile sets, before or after this point. They
 # need `override` against the two-word origins, `command line` and `environment override`, but
@@ -68,9 +71,12 @@ $(call trace_add_flags,CXXFLAGS,$$(call trace_both,CXX,CXXFLAGS))
 $(call trace_add_flags,FFLAGS,$$(call trace_both,FC,FFLAGS))
 $(call trace_add_flags,FCFLAGS,$$(call trace_both,FC,FCFLAGS))
 $(call trace_add_flags,LDFLAGS,$$(call trace_ldflags,$(trace_link_variables)))
-$(call trace_add_flags,LDLIBS,$$(call trace_ldlibs,$(trace_link_variables)))
-$(call trace_add,CC,$$(call trace_rescue,CC,CFLAGS))
-$(call trace_add,CXX,$$(call trace_rescue,CXX,CXXFLAGS))
-$(call trace_add,FC,$$(call trace_rescue,FC,FFLAGS FCFLAGS))
+$(call trace_add_flags,LDLIBS,$$(call trace_rescue_link) $$(call \
+    trace_ldlibs,$(trace_link_variables)))
+$(call trace_add,CPPFLAGS,$$(call trace_rescue_compile))
+
+# A bare `export` would have make expand each of these for every recipe.
+unexport TRACE_CFLAGS TRACE_LDFLAGS TRACE_LDLIBS \
+    $(filter-out $(trace_of_the_user),$(filter trace_%,$(.VARIABLES)))
 
 endif

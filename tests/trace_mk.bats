@@ -178,6 +178,10 @@ says_hello() {
     at_bottom records 'CC = mpicc' "${RULES[0]}" $'\tgcc $(LDFLAGS) $^ $(LDLIBS) -o $@'
 }
 
+@test "a bare export works, and CC keeps its exact value" {
+    at_top_and_bottom records export "${RULES[@]}" $'\ttest "$(CC)" = cc'
+}
+
 @test "the word_count example builds through it" {
     cp "$ROOT"/examples/word_count/{Makefile,word_count.c} .
     quietly make -s TRACEWRAP="$BUILD"
