@@ -31,7 +31,7 @@ static bool is_the_build(int fd, const struct tw_stored_module *module, bool is_
         return false;
     if (!module->build_id_size)
         return (uint64_t)status.st_size == module->file_size &&
-               (tw_mtime_ns(&status) == module->file_mtime_ns || (is_copy && status.st_nlink == 1));
+               (tw_mtime_ns(&status) == module->file_mtime_ns || is_copy);
     const void *id = NULL;
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)module->build_id_size &&
@@ -42,6 +42,10 @@ static bool is_the_build(int fd, const struct tw_stored_module *module, bool is_
 
 static int open_build(const char *path, const struct tw_stored_module *module, bool is_copy)
 {
+    /* The path is the run's word, and merely opening a device can have effects. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || is_the_build(fd, module, is_copy))
         return fd;
@@ -124,9 +128,12 @@ struct tw_binary *tw_binary_open(const struct tw_stored_module *module, const ch
                                              .section_address = dwfl_offline_section_address};
     elf_version(EV_CURRENT);
     char *copy = tw_format("%s/" TW_MODULES_DIR "/%s", run_directory, basename(module->copy));
+    char *link = tw_format("%s" TW_LINK_SUFFIX, copy);
     int fd = open_build(copy, module, true);
+    fd = fd < 0 ? open_build(link, module, false) : fd;
     bool of_system = fd < 0 && tw_is_system_library(module->path);
     free(copy);
+    free(link);
     fd = fd < 0 ? open_build(module->path, module, false) : fd;
     if (fd < 0)
         return NULL;

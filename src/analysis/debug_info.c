@@ -120,7 +120,7 @@ static const char *file_of(Dwarf_Die *die, unsigned name, const char **directory
 static struct tw_scope describe(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Die origin = *die, unit;
+    Dwarf_Die origin = *die, unit = *die;
     for (int i = 0; i < DEEPEST_NESTING && dwarf_attr(&origin, DW_AT_abstract_origin, &attribute);
          i++)
         dwarf_formref_die(&attribute, &origin);

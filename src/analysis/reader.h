@@ -1,9 +1,11 @@
-/* Reads one process's file, which may be cut, damaged, hostile or still growing. Everything is
- * copied out of it, and all text is made valid UTF-8. Ids are as the file gave them: unchecked. */
+/* Reads one process's file, which may be cut, damaged, hostile or still growing. Everything but
+ * the events (see timeline.h) is copied out of it, and all text is made valid UTF-8. Fields that an
+ * older file lacks are zero. Ids are as the file gave them: unchecked. */
 #ifndef TW_ANALYSIS_READER_H
 #define TW_ANALYSIS_READER_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "output/format.h"
 
@@ -24,6 +26,14 @@ struct tw_stored_label {
     char *name;
 };
 
+/* Where a chunk's events are in the file. */
+struct tw_stored_events {
+    uint64_t offset;
+    uint32_t size;
+    uint32_t place; /* in its stream */
+    bool cut;
+};
+
 struct tw_stored_thread {
     uint32_t key; /* its number */
     bool described;
@@ -33,9 +43,11 @@ struct tw_stored_thread {
     struct tw_lock_row *locks;
     struct tw_traffic_row *traffic;
     struct tw_value_row *values;
+    struct tw_stored_events *events, *sample_events; /* one for each place, in order */
 };
 
 struct tw_stored_process {
+    FILE *file; /* stays open, for the events */
     struct tw_header header;
     bool running, cut, damaged;
     char **properties, **warnings;    /* arrays */
@@ -45,11 +57,21 @@ struct tw_stored_process {
     uint64_t timeline_bytes;
 };
 
-/* Each returns NULL, or why the file is of no use at all. Free `process` in either case. */
+/* Each returns NULL, or why the file is of no use at all. Free `process` in either case.
+ * `bytes` must last for as long as events are read. */
 const char *tw_read_process_file(struct tw_stored_process *process, const char *path);
 const char *tw_read_process(struct tw_stored_process *process, const char *bytes, size_t size);
 
 void tw_stored_process_free(struct tw_stored_process *process);
+
+/* Opens a regular file. Returns NULL and sets errno otherwise. */
+FILE *tw_open_process_file(const char *path);
+
+/* Returns NULL, or why the file is of no use. */
+const char *tw_read_header(FILE *file, struct tw_header *header);
+
+/* Returns how many bytes there were, and zeroes the rest. */
+size_t tw_read_at(FILE *file, uint64_t offset, void *bytes, size_t size);
 
 /* The value of the first property with that name, or "". */
 const char *tw_property(const struct tw_stored_process *process, const char *name);

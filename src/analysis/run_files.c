@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "analysis/containers.h"
-#include "output/format.h"
+#include "analysis/reader.h"
 
 static int is_visible(const struct dirent *entry)
 {
@@ -52,23 +52,22 @@ void tw_run_files_free(struct tw_run_files *run)
 static struct tw_header read_header(const char *path)
 {
     struct tw_header header;
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    bool whole = file && fread(&header, sizeof header, 1, file) == 1;
+    FILE *file = tw_open_process_file(path);
+    bool usable = file && !tw_read_header(file, &header);
     if (file)
         fclose(file);
-    if (whole && memcmp(header.magic, TW_FILE_MAGIC, sizeof header.magic) == 0)
-        return header;
-    return (struct tw_header){0};
+    return usable ? header : (struct tw_header){0};
 }
 
-/* From the run's own record, since copying changes files' times. */
+/* From the run's own record, since copying changes files' times. A run that has lost its record
+ * must not be passed over for an older one, so there the file's time has to do. */
 static uint64_t start_time(char **paths)
 {
     uint64_t start = 0;
+    struct stat status;
     for (size_t i = 0; i < arrlenu(paths) && !start; i++)
         start = read_header(paths[i]).start_unix_ns;
-    return start;
+    return !start && paths && stat(paths[0], &status) == 0 ? tw_mtime_ns(&status) : start;
 }
 
 struct sortable {

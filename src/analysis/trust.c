@@ -28,6 +28,9 @@ static void judge_file(struct tw_loader *loader, const char *who)
              lost_totals ? " Some threads, functions or samples are missing." : "");
     else if (loader->unnamed_paths && !stored->cut && !stored->damaged && !stored->running)
         WARN("Some call paths of %s have lost their names, and count as their callers' time.", who);
+    if (header->write_errno && *tw_property(stored, "scratch"))
+        WARN("If %s is still on %s, it has more of %s: put it in place of that file.",
+             tw_property(stored, "scratch"), tw_property(stored, "host"), who);
     if (stored->cut || stored->damaged || lost_totals ||
         (header->write_errno && !header->losses[TW_TIMELINE_NO_SPACE]))
         loader->model->run.complete = false;
@@ -36,9 +39,15 @@ static void judge_file(struct tw_loader *loader, const char *who)
 static void judge_timeline(struct tw_loader *loader, const char *who)
 {
     const struct tw_header *header = &loader->stored->header;
+    if (header->losses[TW_TIMELINE_UNCOPIED])
+        WARN(
+            "Part of the timeline of %s is missing: the run's disk had no more room for it. Totals "
+            "are not affected by that.",
+            who);
     if (!header->losses[TW_TIMELINE_FULL] && !header->losses[TW_TIMELINE_NO_SPACE])
         return;
-    uint64_t end = loader->end;
+    uint64_t end = header->timeline_end && header->timeline_end < loader->end ? header->timeline_end
+                                                                              : loader->end;
     for (ptrdiff_t i = 0; i < hmlen(loader->stored->threads); i++) {
         uint64_t cut = loader->stored->threads[i].record.timeline_end;
         end = cut && cut < end ? cut : end;

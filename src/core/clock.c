@@ -50,7 +50,9 @@ void tw_clock_sync(void)
     struct tw_header *header = tw_header;
     uint32_t slot = !header->latest_index;
     header->latest[slot] = tw_clock_pair();
-    TW_STORE(header->latest_index, slot);
+    /* A counter that has stepped back would spoil the rate, and with it every time of the run. */
+    if (header->latest[slot].ticks >= header->latest[!slot].ticks)
+        TW_STORE(header->latest_index, slot);
     TW_STORE(syncing, false);
 }
 
@@ -58,7 +60,7 @@ double tw_ticks_per_ns(void)
 {
     struct tw_clock_pair start = tw_header->start;
     struct tw_clock_pair latest = tw_header->latest[TW_LOAD(tw_header->latest_index)];
-    if (latest.ns <= start.ns)
+    if (latest.ns <= start.ns || latest.ticks <= start.ticks)
         return 1;
     return (double)(latest.ticks - start.ticks) / (double)(latest.ns - start.ns);
 }

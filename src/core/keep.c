@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "output/file.h"
 #include "output/run_dir.h"
 #include "output/sys.h"
 
@@ -28,12 +29,22 @@ static int open_directory(void)
     return directory;
 }
 
+/* Returns whether the link is there. Only a build id can show that it still has the same content,
+ * so without one it does not get the name of a copy. */
+static bool make_link(int directory, const struct tw_module_record *record)
+{
+    char name[sizeof record->copy + sizeof TW_LINK_SUFFIX];
+    stpcpy(stpcpy(name, record->copy), record->build_id_size ? "" : TW_LINK_SUFFIX);
+    long result = TW_SYS(linkat, AT_FDCWD, record->path, directory, name, 0);
+    return result == 0 || result == -EEXIST;
+}
+
 void tw_keep_link(struct tw_module *module)
 {
     if (!wanted(module))
         return;
     int directory = open_directory();
-    TW_SYS(linkat, AT_FDCWD, module->record->path, directory, module->record->copy, 0);
+    make_link(directory, module->record);
     tw_close(directory);
 }
 
@@ -79,10 +90,10 @@ void tw_keep_copy(struct tw_module *module)
         return;
     module->kept = true;
     int directory = open_directory();
-    long linked = TW_SYS(linkat, AT_FDCWD, record->path, directory, record->copy, 0);
-    bool present = linked == 0 || linked == -EEXIST;
-    if ((!present || record->file_size <= ALWAYS_COPY_BYTES) &&
-        record->file_size <= tw_file_size_limit())
+    bool linked = make_link(directory, record) && record->build_id_size;
+    if ((!linked || record->file_size <= ALWAYS_COPY_BYTES) &&
+        record->file_size <= tw_file_size_limit() &&
+        tw_disk_can_spare(tw_run_dir(), record->file_size))
         copy_once(directory, record);
     tw_close(directory);
 }

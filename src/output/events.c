@@ -1,11 +1,12 @@
 #include "output/events.h"
 
 #include "output/file.h"
+#include "output/mirror.h"
 
 /* Chunks grow, so that a quiet thread takes little of the file and a busy one few system calls. */
 enum {
     FIRST_CHUNK = 256,
-    LARGEST_CHUNK = 1024 * 1024,
+    LARGEST_CHUNK = 256 * 1024,
     CHUNK_GROWTH = 4,
     LONGEST_EVENT = TW_LONG_EVENT_WORDS + TW_EVENT_MAX_PAYLOAD,
 };
@@ -48,13 +49,41 @@ static size_t take_allowance(size_t wanted)
     return size >= FIRST_CHUNK ? size : 0;
 }
 
-static void next_chunk(struct tw_events *events)
+/* Writing a full chunk out and using it again costs a fraction of mapping fresh pages. A kill at
+ * any moment leaves its events in the file at least once. Returns it unpublished, or NULL. */
+static struct tw_chunk *reuse_chunk(struct tw_events *events)
+{
+    struct tw_chunk *chunk = events->chunk;
+    if (!tw_chunk_save_optional(chunk)) {
+        tw_events_destroy(events);
+        return NULL;
+    }
+    tw_chunk_publish(chunk, TW_CHUNK_UNFINISHED);
+    /* A reader of the live file must find the place changed before any event is. */
+    TW_STORE(chunk->detail, events->chunks);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    memset(chunk + 1, 0, chunk->size - sizeof *chunk);
+    return chunk;
+}
+
+static struct tw_chunk *empty_chunk(struct tw_events *events, size_t size)
+{
+    /* A mirror's copy of a chunk that is being reused could be half of each use. */
+    if (size == LARGEST_CHUNK && events->chunk && events->chunk->size == size &&
+        !tw_mirror_is_active())
+        return reuse_chunk(events);
+    tw_events_destroy(events);
+    return size ? tw_chunk_new_optional(size) : NULL;
+}
+
+static void next_chunk(struct tw_events *events, uint64_t now)
 {
     size_t wanted = events->chunk ? (size_t)events->chunk->size * CHUNK_GROWTH : FIRST_CHUNK;
     size_t size = take_allowance(wanted < LARGEST_CHUNK ? wanted : LARGEST_CHUNK);
-    tw_events_destroy(events);
-    struct tw_chunk *chunk = size ? tw_chunk_new_optional(size) : NULL;
+    struct tw_chunk *chunk = empty_chunk(events, size);
     if (!chunk) {
+        uint64_t never = 0;
+        TW_CAS(tw_header->timeline_end, never, now);
         tw_file_count_loss(size ? TW_TIMELINE_NO_SPACE : TW_TIMELINE_FULL, 1);
         events->state = events->unpaused_state = TW_EVENTS_FULL;
         return;
@@ -72,7 +101,7 @@ bool tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t n
 {
     if (!tw_events_have_room(events)) {
         uint64_t signals = tw_signals_block();
-        next_chunk(events);
+        next_chunk(events, now);
         tw_signals_restore(signals);
     }
     if (!events->chunk)

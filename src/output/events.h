@@ -44,13 +44,16 @@ static inline bool tw_events_have_room(const struct tw_events *events)
     return events->cursor < events->limit;
 }
 
+/* If a signal handler jumps out of this, the next event overwrites this one. With the cursor moved
+ * first it would leave a zero word, which hides the rest of the chunk. */
 static inline void tw_events_commit(struct tw_events *events, uint32_t first_word, size_t words,
                                     uint64_t now)
 {
     uint32_t *event = events->cursor;
-    events->cursor = event + words;
-    events->last = now;
     TW_STORE(*event, first_word);
+    TW_BARRIER();
+    events->last = now;
+    events->cursor = event + words;
 }
 
 static inline bool tw_events_try_enter(struct tw_events *events, uint32_t path, uint64_t now)

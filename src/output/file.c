@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 
 #include "output/arena.h"
@@ -30,7 +31,7 @@ static struct tw_arena arena = {.map = map_extent};
 static char path[PATH_MAX];
 static uint64_t next_offset;
 static uint32_t epoch;
-static bool cannot_grow = true;
+static bool cannot_grow = true, said_failure;
 
 /* A store to a page with no block behind it is SIGBUS on a full disk. */
 static long reserve_blocks(int fd, uint64_t offset, size_t size)
@@ -53,21 +54,38 @@ static long reserve_blocks(int fd, uint64_t offset, size_t size)
     return 0;
 }
 
-/* Returns the address, or minus errno. */
-static long append(int fd, size_t size, uint64_t *end)
+/* Readers see the copy only once it is whole. Returns 0 or minus errno. */
+static long write_copy(int fd, const struct tw_chunk *chunk, uint64_t offset)
+{
+    struct tw_chunk header = *chunk;
+    header.kind = TW_CHUNK_UNFINISHED;
+    header.state = TW_CHUNK_FULL;
+    struct iovec parts[] = {{&header, sizeof header},
+                            {(void *)(chunk + 1), chunk->size - sizeof header}};
+    long result = TW_SYS(pwritev, fd, parts, 2, offset, offset >> 32);
+    if (result != (long)chunk->size)
+        return result < 0 ? result : -ENOSPC;
+    result = TW_SYS(pwrite64, fd, &chunk->kind, 1, offset + offsetof(struct tw_chunk, kind));
+    return result < 0 ? result : 0;
+}
+
+/* Adds a copy of `content` and returns 0, or else adds zeros and returns their mapping's address.
+ * Returns minus errno on failure. */
+static long append(int fd, size_t size, const struct tw_chunk *content, uint64_t *end)
 {
     uint64_t offset = TW_ADD(next_offset, size);
     long result = reserve_blocks(fd, offset, size);
     *end = offset + size;
     if (result < 0)
         return result;
+    if (content)
+        return write_copy(fd, content, offset);
     return TW_SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 }
 
-void tw_file_note_failure(const char *file, int error)
+void tw_file_say_failure(const char *file, int error)
 {
-    int32_t none = 0;
-    if (!TW_CAS(tw_header->write_errno, none, error))
+    if (TW_SWAP(said_failure, true))
         return;
     char message[512];
     snprintf(message, sizeof message, "cannot extend %.300s: %s. The run will be missing data.",
@@ -75,27 +93,41 @@ void tw_file_note_failure(const char *file, int error)
     tw_say(message);
 }
 
-static void *map_extent(size_t size)
+static void note_failure(int error)
+{
+    int32_t none = 0;
+    TW_CAS(tw_header->write_errno, none, error);
+    tw_file_say_failure(path, error);
+}
+
+/* append() to the open file. */
+static long extend(size_t size, const struct tw_chunk *content)
 {
     if (TW_LOAD(cannot_grow))
-        return NULL;
+        return -ENOSPC;
     int fd = tw_open(path, O_RDWR);
     if (fd < 0) { /* may pass, as when the program is at its limit of descriptors */
-        tw_file_note_failure(path, -fd);
-        return NULL;
+        note_failure(-fd);
+        return fd;
     }
     uint64_t end;
-    long address = append(fd, size, &end);
+    long result = append(fd, size, content, &end);
     tw_close(fd);
-    if (address < 0) {
+    if (result < 0) {
         TW_STORE(cannot_grow, true);
-        tw_file_note_failure(path, (int)-address);
-        return NULL;
+        note_failure((int)-result);
+        return result;
     }
     uint64_t known = TW_LOAD(tw_header->size);
     while (known < end && !TW_CAS(tw_header->size, known, end))
         continue;
-    return (void *)address;
+    return result;
+}
+
+static void *map_extent(size_t size)
+{
+    long address = extend(size, NULL);
+    return address < 0 ? NULL : (void *)address;
 }
 
 int tw_file_claim_name(char *name, const char *directory, const char *stem)
@@ -138,7 +170,7 @@ int tw_file_create(const char *directory, const char *stem, const struct tw_head
         return -fd;
     uint64_t size;
     next_offset = 0;
-    long address = append(fd, tw_round_up(FIRST_SEGMENT, tw_page_size()), &size);
+    long address = append(fd, tw_round_up(FIRST_SEGMENT, tw_page_size()), NULL, &size);
     tw_close(fd);
     if (address < 0) {
         TW_SYS(unlinkat, AT_FDCWD, path, 0);
@@ -184,27 +216,38 @@ struct tw_chunk *tw_chunk_new(size_t size)
     return chunk;
 }
 
-static bool space_to_spare(size_t size)
+bool tw_disk_can_spare(const char *place, uint64_t size)
 {
-    if (TW_LOAD(next_offset) + size > tw_file_size_limit() / 4 * 3)
-        return false;
     struct statfs disk = {0};
-    if (TW_SYS(statfs, path, &disk) != 0 || disk.f_blocks == 0)
+    if (TW_SYS(statfs, place, &disk) != 0 || disk.f_blocks == 0)
         return true;
     uint64_t quarter = disk.f_blocks / 4 * (uint64_t)disk.f_bsize;
     uint64_t margin = quarter < DISK_MARGIN ? quarter : DISK_MARGIN;
     return disk.f_bavail * (uint64_t)disk.f_bsize >= size + margin;
 }
 
+static bool file_can_spare(size_t size)
+{
+    return TW_LOAD(next_offset) + size <= tw_file_size_limit() / 4 * 3 &&
+           tw_disk_can_spare(path, size);
+}
+
 struct tw_chunk *tw_chunk_new_optional(size_t size)
 {
-    if (size > TW_ARENA_BLOCK_MAX && !space_to_spare(size))
-        return NULL;
-    return tw_chunk_new(size);
+    return size <= TW_ARENA_BLOCK_MAX || file_can_spare(size) ? tw_chunk_new(size) : NULL;
+}
+
+bool tw_chunk_save_optional(const struct tw_chunk *chunk)
+{
+    return file_can_spare(chunk->size) && extend(chunk->size, chunk) == 0;
 }
 
 void tw_chunk_publish(struct tw_chunk *chunk, enum tw_chunk_kind kind)
 {
+    if (kind == TW_CHUNK_MODULE)
+        chunk->detail = sizeof(struct tw_module_record);
+    if (kind == TW_CHUNK_LABEL)
+        chunk->detail = sizeof(struct tw_label_record);
     TW_STORE(chunk->kind, (uint8_t)kind);
 }
 

@@ -19,8 +19,8 @@ int tw_file_create(const char *directory, const char *stem, const struct tw_head
  * `name`, of PATH_MAX bytes. Returns a descriptor, or minus errno. */
 int tw_file_claim_name(char *name, const char *directory, const char *stem);
 
-/* Records and prints the process's first failure to write. */
-void tw_file_note_failure(const char *file, int error);
+/* Prints the process's first failure to write. */
+void tw_file_say_failure(const char *file, int error);
 
 /* Stops using the file, without touching it. */
 void tw_file_abandon(void);
@@ -36,6 +36,12 @@ struct tw_chunk *tw_chunk_new(size_t size);
 
 /* The same, but leaves the last of the disk's space for totals and for the program. */
 struct tw_chunk *tw_chunk_new_optional(size_t size);
+
+/* Appends a copy of a large published chunk, with the same care for the disk. */
+bool tw_chunk_save_optional(const struct tw_chunk *chunk);
+
+/* Whether the disk that holds `place` would still have that reserve after `size` more bytes. */
+bool tw_disk_can_spare(const char *place, uint64_t size);
 
 void tw_chunk_publish(struct tw_chunk *chunk, enum tw_chunk_kind kind);
 

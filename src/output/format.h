@@ -15,6 +15,9 @@
 #define TW_FILE_SUFFIX ".twr"
 #define TW_MODULES_DIR "modules"
 
+/* Ends the name of a hard link to a module that has no build id. Unlike a copy, it may change. */
+#define TW_LINK_SUFFIX ".link"
+
 /* The writer holds an open-file-description lock on this byte for as long as it lives. */
 #define TW_ALIVE_LOCK_BYTE 0
 
@@ -37,6 +40,7 @@ enum tw_loss {
     TW_UNSURE_EXITS,      /* returns from calls that were not on the thread's stack */
     TW_TIMELINE_FULL,     /* buffers refused by TRACE_MAX_SIZE */
     TW_TIMELINE_NO_SPACE, /* buffers refused because the disk is nearly full */
+    TW_TIMELINE_UNCOPIED, /* buffers left in scratch storage, for want of room in the run */
     TW_LOSS_SLOTS = 16
 };
 
@@ -69,8 +73,9 @@ struct tw_header {
     uint32_t sample_cost; /* of one signal's delivery and handling */
     uint32_t reserved;
     uint64_t losses[TW_LOSS_SLOTS];
+    uint64_t timeline_end; /* when a stream of events was first refused a buffer, or 0 */
 };
-_Static_assert(sizeof(struct tw_header) == 264, "the header's layout is part of the format");
+_Static_assert(sizeof(struct tw_header) == 272, "the header's layout is part of the format");
 
 /* tw_header.pauses is one word, so that it can be read while it changes. Its low bit says that
  * trace_stop() is in force. The rest is the time recorded so far if so, else the time paused. */
@@ -123,7 +128,7 @@ struct tw_chunk {
     uint8_t state;
     uint32_t size;   /* with this header; a multiple of TW_CHUNK_ALIGN */
     uint32_t thread; /* the owner's number, for the kinds from TW_CHUNK_THREAD on */
-    uint32_t detail; /* rows: bytes per row; events: the chunk's place in its stream */
+    uint32_t detail; /* bytes per row, or before a record's text; events: place in the stream */
 };
 _Static_assert(sizeof(struct tw_chunk) == 16, "the chunk's layout is part of the format");
 
@@ -232,6 +237,7 @@ struct tw_path_row {
     uint64_t fold_ticks;    /* in folded callees; under TW_LABEL_FOLDED, the inclusive time */
     uint64_t service_ticks; /* that the runtime spent here on files and bookkeeping */
     uint64_t reviewed[2];   /* the writer's own */
+    /* In files, so are the next 8 bytes (see struct tw_path). A new field starts at byte 128. */
 };
 _Static_assert(sizeof(struct tw_path_row) == 120, "the layout is part of the format");
 
@@ -301,6 +307,7 @@ enum tw_event_kind {
     TW_EVENT_VALUE,  /* label, then a double in two words */
     TW_EVENT_SEND,   /* peer, then bytes in two words */
     TW_EVENT_SAMPLE, /* sample row, then weight in two words */
+    TW_EVENT_KINDS
 };
 
 #endif

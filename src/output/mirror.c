@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "output/arena.h"
 #include "output/file.h"
 #include "output/sys.h"
 
@@ -60,8 +61,30 @@ static int copy_range(int target, const char *live, size_t from, size_t to)
     return 0;
 }
 
-/* Copies all but the full chunks that were copied before, in few large writes. The header goes
- * last, as it stood at the start, so that it never claims more than the copy holds. */
+static bool is_large_timeline(const struct tw_chunk *chunk)
+{
+    uint8_t kind = TW_LOAD(chunk->kind);
+    return (kind == TW_CHUNK_EVENTS || kind == TW_CHUNK_SAMPLE_EVENTS) &&
+           chunk->size > TW_ARENA_BLOCK_MAX;
+}
+
+/* Leaves the last of the disk for totals and for the program. Returns whether the copy has it. */
+static bool copy_timeline(int target, char *live, size_t at)
+{
+    struct tw_chunk *chunk = (struct tw_chunk *)(live + at);
+    uint8_t state = TW_LOAD(chunk->state);
+    if (state == TW_CHUNK_COPIED)
+        return true;
+    if (!tw_disk_can_spare(target_path, chunk->size) ||
+        copy_range(target, live, at, at + chunk->size) != 0)
+        return false;
+    if (state == TW_CHUNK_FULL)
+        TW_STORE(chunk->state, TW_CHUNK_COPIED);
+    return true;
+}
+
+/* Copies what may have changed, in few large writes. The header goes last, as it stood at the
+ * start, so that it never claims more than the copy holds. */
 static int copy_changes(int target, char *live, size_t size)
 {
     struct tw_header header = *(struct tw_header *)live;
@@ -73,17 +96,20 @@ static int copy_changes(int target, char *live, size_t size)
         bool present = TW_LOAD(chunk->magic) == TW_CHUNK_MAGIC && chunk->size > 0 &&
                        chunk->size % TW_CHUNK_ALIGN == 0;
         size_t end = at + (present ? chunk->size : TW_CHUNK_ALIGN);
-        uint8_t state = present && end <= size ? TW_LOAD(chunk->state) : TW_CHUNK_OPEN;
-        if (state != TW_CHUNK_OPEN && chunk->size >= tw_page_size()) {
-            error = copy_range(target, live, from, state == TW_CHUNK_FULL ? end : at);
-            if (!error)
-                chunk->state = TW_CHUNK_COPIED;
+        if (present && end <= size && is_large_timeline(chunk)) {
+            error = copy_range(target, live, from, at);
+            header.losses[TW_TIMELINE_UNCOPIED] += !copy_timeline(target, live, at);
             from = end;
         }
         at = end;
     }
     error = error ? error : copy_range(target, live, from, size);
-    header.write_errno = header.write_errno ? header.write_errno : error;
+    if (!error) /* what was left out is a hole, also at the end */
+        error = (int)-TW_SYS(ftruncate, target, size);
+    if (error) {
+        header.write_errno = header.write_errno ? header.write_errno : error;
+        header.losses[TW_LOST_ROWS]++;
+    }
     int header_error = copy_range(target, (const char *)&header, 0, sizeof header);
     return error ? error : header_error;
 }
@@ -133,6 +159,13 @@ static void close_all_but(int keep)
             tw_close(fd);
 }
 
+/* Tells readers of the copy that more is to come, where its file system has locks. */
+static void mark_target_alive(void)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = TW_ALIVE_LOCK_BYTE, .l_len = 1};
+    TW_SYS(fcntl, tw_open(target_path, O_WRONLY), F_OFD_SETLK, &lock);
+}
+
 static void run_helper(int live_fd)
 {
     const uint64_t termination = 1ULL << (SIGTERM - 1);
@@ -141,6 +174,8 @@ static void run_helper(int live_fd)
     close_all_but(live_fd);
     TW_SYS(setsid);
     TW_SYS(prctl, PR_SET_NAME, "tracewrap-copy");
+    TW_SYS(chdir, "/");
+    mark_target_alive();
     for (int polls = 1; writer_lives(live_fd); polls++) {
         /* After SIGTERM, SIGKILL may come at any moment. */
         if (TW_SYS(rt_sigtimedwait, &termination, NULL, &poll, sizeof termination) == SIGTERM)
@@ -148,8 +183,10 @@ static void run_helper(int live_fd)
         if (polls % polls_per_copy == 0)
             copy_out(live_fd);
     }
-    copy_out(live_fd);
-    TW_SYS(unlinkat, AT_FDCWD, tw_file_path(), 0);
+    /* If the copy is there but lacks totals, the live file is all that has them. */
+    int error = copy_out(live_fd);
+    if (!error || error == ENOENT)
+        TW_SYS(unlinkat, AT_FDCWD, tw_file_path(), 0);
 }
 
 /* Two forks, with no atfork handlers and no SIGCHLD, leave the program no child to wait for. */
@@ -170,6 +207,11 @@ static int spawn_helper(int live_fd)
     return child < 0 ? (int)-child : WEXITSTATUS(status);
 }
 
+bool tw_mirror_is_active(void)
+{
+    return target_path[0];
+}
+
 void tw_mirror_forget(void)
 {
     target_path[0] = '\0';
@@ -179,12 +221,15 @@ int tw_mirror_start(const char *directory, const char *stem)
 {
     int target = tw_file_claim_name(target_path, directory, stem);
     tw_close(target);
+    tw_file_note(TW_CHUNK_PROPERTY, "scratch=", tw_file_path());
     int live_fd = tw_open(tw_file_path(), O_RDWR);
     int error = target < 0 ? -target : copy_out(live_fd);
     error = error ? error : spawn_helper(live_fd);
     tw_close(live_fd);
     if (error) {
         TW_SYS(unlinkat, AT_FDCWD, tw_file_path(), 0);
+        if (target >= 0)
+            TW_SYS(unlinkat, AT_FDCWD, target_path, 0);
         tw_mirror_forget();
     }
     return error;
@@ -192,7 +237,7 @@ int tw_mirror_start(const char *directory, const char *stem)
 
 void tw_mirror_flush(void)
 {
-    if (!target_path[0])
+    if (!tw_mirror_is_active())
         return;
     uint64_t signals = tw_signals_block();
     int live_fd = tw_open(tw_file_path(), O_RDWR);
@@ -200,5 +245,5 @@ void tw_mirror_flush(void)
     tw_close(live_fd);
     tw_signals_restore(signals);
     if (error)
-        tw_file_note_failure(target_path, error);
+        tw_file_say_failure(target_path, error);
 }

@@ -12,6 +12,8 @@ bool tw_is_network_directory(const char *directory);
 /* Starts mirroring the open file into `directory`. Returns 0 or an errno value. */
 int tw_mirror_start(const char *directory, const char *stem);
 
+bool tw_mirror_is_active(void);
+
 /* For a forked child, whose parent's mirror is not its own. */
 void tw_mirror_forget(void);
 
