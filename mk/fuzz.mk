@@ -1,0 +1,48 @@
+# Test programs that are built from the product's own sources. The tests make them on demand.
+# To fuzz for longer:   make build/tests/fuzz/reader && build/tests/fuzz/reader CORPUS tests/stored/v1
+
+FUZZ_CC ?= clang
+READER_SOURCES := $(sort $(filter-out src/cli/%,$(TOOL_SOURCES)) src/common/filter.c)
+
+# ---- Fuzzers, under ASan and UBSan ----
+
+FUZZ_CFLAGS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+
+$(OBJ)/fuzz/%.o: CC := $(FUZZ_CC)
+$(OBJ)/fuzz/%.o: %.c mk/fuzz.mk | $(GEN)/wrapped.def
+	$(call compile,$(FUZZ_CFLAGS) $(COVERAGE))
+$(OBJ)/fuzz/%.o: COVERAGE := -fsanitize=fuzzer-no-link
+# stb_ds shifts into an int's sign bit and has an array of open size. It is not worth steering by.
+$(OBJ)/fuzz/src/analysis/containers.o: COVERAGE := -fno-sanitize=shift-base,array-bounds
+
+$(BUILD)/tests/fuzz/reader: $(call objects,fuzz,$(READER_SOURCES))
+$(BUILD)/tests/fuzz/settings: $(call objects,fuzz,src/common/settings.c)
+$(BUILD)/tests/fuzz/filter: $(call objects,fuzz,src/common/filter.c src/common/names.c)
+
+.PRECIOUS: $(OBJ)/fuzz/%.o
+$(BUILD)/tests/fuzz/%: $(OBJ)/fuzz/tests/fuzz/%.o
+	@mkdir -p $(@D)
+	$(quiet)$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $^ $(TOOL_LDLIBS) -o $@
+
+# ---- The lock-free parts, under ThreadSanitizer ----
+
+LOCK_FREE_SOURCES := $(wildcard src/output/*.c src/common/unwind_table.c) \
+    $(addprefix src/core/,keep.c labels.c maps.c modules.c process.c thread.c)
+
+$(OBJ)/races/%.o: CC := $(FUZZ_CC)
+$(OBJ)/races/%.o: %.c
+	$(call compile,-O1 -fsanitize=thread -ffunction-sections -fdata-sections)
+
+$(BUILD)/tests/races: $(call objects,races,tests/support/races.c $(LOCK_FREE_SOURCES))
+	@mkdir -p $(@D)
+	$(quiet)$(FUZZ_CC) -fsanitize=thread -Wl,--gc-sections,--wrap=syscall $^ -o $@
+
+# ---- The timeline's checker, and a runtime whose counter the program sets ----
+
+$(BUILD)/tests/replay: $(call objects,programs,tests/support/replay.c $(READER_SOURCES))
+	@mkdir -p $(@D)
+	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
+
+$(BUILD)/tests/invented_clock: always
+	@$(MAKE) BUILD=$@ CPPFLAGS='-iquote tests/support/invented_clock' \
+	    $@/bin/tcc-wrap $@/include/trace.h $@/lib/libtracewrap.a
