@@ -33,6 +33,7 @@ on_disk() {
 
 # finishes COMMAND...: the program ends as it should, and its messages are in $stderr.
 finishes() {
+    stderr=
     run --separate-stderr "$@"
     same "$status $output" "7 finished"
 }

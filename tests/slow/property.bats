@@ -29,10 +29,10 @@ build_invented() {
 }
 
 @test "random calls, regions, jumps and recursion, on a counter that steps back, match the model" {
-    local seed=0 folded=0
-    for COMPILER in gcc clang; do
-        for LEVEL in -O0 -O2; do
-            build_invented
+    local seed=0 folded=0 compiler level
+    for compiler in gcc clang; do
+        for level in -O0 -O2; do
+            COMPILER=$compiler LEVEL=$level build_invented
             for _ in 1 2 3 4 5; do
                 matches_model $((++seed)) 1500
                 folded=$((folded + $(grep -c folded expected || true)))

@@ -26,7 +26,8 @@ seeds() {
     local seed count=0
     mkdir corpus
     for seed; do
-        printf '%s' "$seed" >"corpus/$((count++))"
+        printf '%s' "$seed" >"corpus/$count"
+        count=$((count + 1))
     done
 }
 
