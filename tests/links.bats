@@ -249,3 +249,13 @@ STRICT=(-pedantic-errors -Wall -Wextra -Wshadow -Wconversion -Wundef -Werror)
         holds 'calls("physics::step") == 3' 'calls("physics::force") == 15000' 'calls("damping") == 15000'
     done
 }
+
+@test "a program links against a plain library that calls MPI, as mpicxx's own does" {
+    echo '#include <mpi.h>
+          int meet(void) { return MPI_Barrier(MPI_COMM_WORLD); }' >meet.c
+    mpicc -fPIC -shared meet.c -o libmeet.so
+    quietly tcc-wrap mpicxx -x c++ "$PROGRAMS/one_barrier.c" -x none -Wl,--no-as-needed ./libmeet.so -o app
+    mpi 1 ./app
+    report
+    holds 'at("main/MPI_Barrier").calls == 1'
+}

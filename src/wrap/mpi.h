@@ -6,6 +6,10 @@
 
 #include "wrap/wrapper.h"
 
+/* GNU ld applies --wrap to a shared library's references too, and then refuses a hidden wrapper. */
+#undef TW_EXPORT
+#define TW_EXPORT __attribute__((visibility("protected")))
+
 /* These ask MPI about the arguments of a call that has succeeded, so the arguments are valid. */
 
 /* Tells the runtime the process's rank. */
