@@ -11,9 +11,11 @@
 static inline const char *tw_find_note(const struct dl_phdr_info *module, const char *owner,
                                        uint32_t type, size_t *size)
 {
+    /* Not the segment's alignment: mold puts notes of both alignments in one segment. Those that
+     * are aligned to 8 bytes have sizes that need no padding. */
+    const size_t padding = 3;
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        size_t padding = segment->p_align == 8 ? 7 : 3;
         for (size_t at = 0;
              segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) < segment->p_memsz;) {
             const char *notes = (const char *)(module->dlpi_addr + segment->p_vaddr);

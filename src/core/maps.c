@@ -18,6 +18,17 @@ static char *next_field(char *text)
     return text + strspn(text, " ");
 }
 
+/* The kernel spells a newline in a path as \012, and escapes nothing else. */
+static void restore_newlines(char *path)
+{
+    static const char escape[] = "\\012";
+    for (char *at = path; (at = strchr(at, '\\')); at++)
+        if (strncmp(at, escape, strlen(escape)) == 0) {
+            *at = '\n';
+            memmove(at + 1, at + strlen(escape), strlen(at + strlen(escape)) + 1);
+        }
+}
+
 /* A line is: start-end permissions offset device inode path */
 static void read_line(struct tw_mapping *mapping, char *line)
 {
@@ -58,8 +69,11 @@ static bool search(struct tw_mapping *mapping, int fd, uintptr_t address)
 
 bool tw_mapping_find(struct tw_mapping *mapping, uintptr_t address)
 {
-    int fd = tw_open("/proc/self/maps", O_RDONLY);
+    /* /proc/self is the main thread's, and has no maps once that has called pthread_exit(). */
+    int fd = tw_open("/proc/thread-self/maps", O_RDONLY);
+    fd = fd >= 0 ? fd : tw_open("/proc/self/maps", O_RDONLY);
     bool found = search(mapping, fd, address);
     tw_close(fd);
+    restore_newlines(mapping->path);
     return found;
 }
