@@ -48,6 +48,7 @@ struct tw_attachment {
     const struct tw_call *calls, *calls_end;
 };
 
+typedef int tw_action_function(int number, const struct sigaction *action, struct sigaction *old);
 typedef int tw_mask_function(int how, const sigset_t *set, sigset_t *old);
 
 #define TW_ENTRY(result, name, parameters) result tw_##name parameters;

@@ -91,12 +91,12 @@ static struct tw_thread *begin_first_thread(bool forked)
 
 static void before_fork(void)
 {
-    tw_thread_set_inheritable(tw_self, true);
+    tw_thread_set_forking(true);
 }
 
 static void after_fork_in_parent(void)
 {
-    tw_thread_set_inheritable(tw_self, false);
+    tw_thread_set_forking(false);
 }
 
 /* The child's calls go on from the forking thread's, but the parent has counted those. */
@@ -232,6 +232,7 @@ void tw_finalize(void)
     tw_threads_alert();
     tw_header->end = tw_ticks();
     TW_TELL_PARTS(process_end);
+    tw_count_dropped_warnings();
     for (struct tw_module *module = tw_modules(); module; module = module->next)
         tw_keep_copy(module);
     tw_clock_sync();

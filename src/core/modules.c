@@ -1,7 +1,5 @@
 #include "core/modules.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -17,8 +15,8 @@
 static struct tw_module *modules;
 static uint32_t module_count;
 
-/* The latest mapping that held code but no module, as a JIT compiler's does. It saves reading the
- * maps again for each sample there. */
+/* The latest mapping that held code but gave no module: a JIT compiler's, or one past the limit. It
+ * saves reading the maps again for each sample or hook there. */
 static uintptr_t barren_start, barren_end;
 
 /* Too large for a small stack, so mapped for the moment. */
@@ -100,6 +98,21 @@ static struct tw_module *revive(const struct workspace *work)
     return NULL;
 }
 
+/* By hand, since snprintf() would treble the stack that a sample needs. */
+static void name_copy(struct tw_module_record *record, uint64_t identity)
+{
+    enum {
+        NAME_BYTES = 48
+    };
+    char *next = record->copy;
+    for (int shift = 60; shift >= 0; shift -= 4)
+        *next++ = "0123456789abcdef"[identity >> shift & 15];
+    *next++ = '-';
+    const char *slash = strrchr(record->path, '/');
+    if (slash)
+        memcpy(next, slash + 1, strnlen(slash + 1, NAME_BYTES));
+}
+
 static void describe(struct tw_module_record *record, const struct workspace *work)
 {
     size_t size = 0;
@@ -115,9 +128,7 @@ static void describe(struct tw_module_record *record, const struct workspace *wo
 
     uint64_t identity = tw_hash_bytes(tw_hash_text(record->file_mtime_ns, record->path),
                                       record->build_id, record->build_id_size);
-    const char *slash = strrchr(record->path, '/');
-    snprintf(record->copy, sizeof record->copy, "%016" PRIx64 "-%.48s", identity,
-             slash ? slash + 1 : "");
+    name_copy(record, identity);
 }
 
 static struct tw_module *add(const struct workspace *work)
@@ -146,15 +157,18 @@ static struct tw_module *discover(struct workspace *work, uintptr_t address)
 {
     if (!tw_mapping_find(&work->mapping, address))
         return NULL;
-    if (!read_image(&work->module, work->mapping.image, address)) {
+    struct tw_module *module = NULL;
+    if (read_image(&work->module, work->mapping.image, address)) {
+        TW_SYS(newfstatat, AT_FDCWD, work->mapping.path, &work->status, 0);
+        module = revive(work);
+        module = module ? module : add(work);
+    }
+    if (!module) {
         TW_STORE(barren_end, 0);
         TW_STORE(barren_start, work->mapping.start);
         TW_STORE(barren_end, work->mapping.end);
-        return NULL;
     }
-    TW_SYS(newfstatat, AT_FDCWD, work->mapping.path, &work->status, 0);
-    struct tw_module *module = revive(work);
-    return module ? module : add(work);
+    return module;
 }
 
 struct tw_module *tw_module_of(uintptr_t address)
@@ -194,12 +208,26 @@ static int is_module(struct dl_phdr_info *loaded, size_t size, void *wanted)
            fingerprint(loaded) == module->fingerprint;
 }
 
+static int count_unloads(struct dl_phdr_info *loaded, size_t size, void *count)
+{
+    (void)size;
+    *(uint64_t *)count = loaded->dlpi_subs;
+    return 1;
+}
+
+/* A sweep takes time in the square of the number of modules, so it needs a reason. */
 void tw_modules_sweep(void (*gone)(struct tw_module *module))
 {
+    static uint64_t swept_unloads;
+    uint64_t unloads = 0;
     TW_STORE(barren_end, 0);
+    dl_iterate_phdr(count_unloads, &unloads);
+    if (unloads == TW_LOAD(swept_unloads))
+        return;
     for (struct tw_module *module = tw_modules(); module; module = module->next)
         if (!TW_LOAD(module->gone) && !dl_iterate_phdr(is_module, module)) {
             TW_STORE(module->gone, true);
             gone(module);
         }
+    TW_STORE(swept_unloads, unloads);
 }

@@ -8,10 +8,17 @@
 
 struct tw_process tw_process;
 
+static unsigned warnings;
+
+void tw_warn_once(bool *said, const char *text)
+{
+    if (!TW_LOAD(*said) && !TW_SWAP(*said, true))
+        tw_file_note(TW_CHUNK_WARNING, text, "");
+}
+
 void tw_warn(const char *format, ...)
 {
-    static unsigned count;
-    unsigned earlier = TW_ADD(count, 1);
+    unsigned earlier = TW_ADD(warnings, 1);
     if (earlier == TW_MAX_WARNINGS)
         tw_file_note(TW_CHUNK_WARNING, "There were more warnings than are kept.", "");
     if (earlier >= TW_MAX_WARNINGS)
@@ -21,5 +28,15 @@ void tw_warn(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    tw_file_note(TW_CHUNK_WARNING, text, "");
+}
+
+void tw_count_dropped_warnings(void)
+{
+    unsigned count = TW_LOAD(warnings);
+    if (count <= TW_MAX_WARNINGS)
+        return;
+    char text[48];
+    snprintf(text, sizeof text, "Warnings dropped: %u.", count - TW_MAX_WARNINGS);
     tw_file_note(TW_CHUNK_WARNING, text, "");
 }

@@ -57,4 +57,10 @@ extern const struct tw_part *const tw_parts[];
 /* Leaves a sentence for the report. Lock-free, and allocates nothing. */
 void tw_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The same for a fixed sentence, unless *said. It needs little stack, so handlers may call it. */
+void tw_warn_once(bool *said, const char *text);
+
+/* Leaves the number of warnings past the limit, if any. For the end of the process. */
+void tw_count_dropped_warnings(void);
+
 #endif

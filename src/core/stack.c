@@ -256,6 +256,25 @@ void tw_stack_drop_retired(struct tw_thread *thread)
         tw_stack_remove(thread, first, thread->record->last);
 }
 
+void tw_stack_repair(struct tw_thread *thread)
+{
+    TW_EACH_ROW (row, &thread->paths)
+        ((struct tw_path *)row)->activations = 0;
+    thread->folded_from = thread->open_regions = 0;
+    for (struct tw_frame *frame = thread->top; frame >= thread->frames; frame--) {
+        frame->path->activations++;
+        thread->open_regions += tw_frame_label(frame)->kind == TW_LABEL_REGION;
+        if (is_folded(thread, frame->path))
+            thread->folded_from = (size_t)(frame - thread->frames);
+    }
+    TW_EACH_ROW (row, &thread->paths)
+        if (!((struct tw_path *)row)->activations)
+            ((struct tw_path *)row)->stored.entered = 0;
+    /* The hook may have got as far as accounting for time that it did not record as passed. */
+    if (thread->record->last < thread->fold_clock)
+        thread->record->last = thread->fold_clock;
+}
+
 /* Ends the open frames at `end`, and reopens them at `restart`, paused or not. */
 static void switch_totals(struct tw_thread *thread, uint64_t end, uint64_t restart, bool paused)
 {

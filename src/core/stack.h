@@ -137,6 +137,9 @@ void tw_stack_charge_service(struct tw_thread *thread, uint64_t since);
 /* Closes the frames of retired functions, whose exit hooks may be gone. */
 void tw_stack_drop_retired(struct tw_thread *thread);
 
+/* Makes the paths agree with the frames again, after a hook was left at an arbitrary point. */
+void tw_stack_repair(struct tw_thread *thread);
+
 /* Brings the open frames in line with calls of trace_stop() and trace_start() on any thread. */
 void tw_stack_follow_pauses(struct tw_thread *thread);
 

@@ -45,7 +45,7 @@ void tw_threads_alert_retirement(void)
 static void catch_up(struct tw_thread *thread)
 {
     /* The fast paths read the counter themselves, so without one a thread is never calm. */
-    if (tw_clock_is_counter)
+    if (tw_clock_is_counter && !thread->forking)
         TW_STORE_FENCED(thread->calm, 1);
     uint64_t latest = __atomic_load_n(&news, __ATOMIC_SEQ_CST);
     if (thread->news_seen == latest)
@@ -62,7 +62,8 @@ static void catch_up(struct tw_thread *thread)
  * yet to return runs below the hook, or on the signal stack. */
 static bool hook_was_abandoned(struct tw_thread *thread, uintptr_t sp)
 {
-    bool on_signal_stack = tw_stack_look_for_signal_stack(thread);
+    tw_stack_look_for_signal_stack(thread);
+    bool on_signal_stack = tw_on_signal_stack(thread, sp);
     if (on_signal_stack != tw_on_signal_stack(thread, thread->busy))
         return !on_signal_stack;
     return sp >= thread->busy;
@@ -77,15 +78,21 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp)
     struct tw_thread *thread = tw_self;
     if (!thread || !thread->record)
         return NULL;
-    if (thread->vforked && !tw_is_recording_here())
+    if ((thread->vforked || thread->forking) && !tw_is_recording_here())
         return NULL;
     thread->vforked = false;
     if (thread->busy && !hook_was_abandoned(thread, sp)) {
+        static bool said;
         thread->record->lost_events++;
+        tw_warn_once(&said, "Some calls are missing, and count as lost events: they began inside a "
+                            "hook, as when a signal handler interrupted it.");
         return NULL;
     }
+    bool abandoned = thread->busy;
     thread->busy = sp;
     TW_BARRIER();
+    if (abandoned)
+        tw_stack_repair(thread);
     if (!TW_LOAD(thread->calm))
         catch_up(thread);
     if (tw_is_recording())
@@ -95,10 +102,19 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp)
     return NULL;
 }
 
-void tw_thread_set_inheritable(struct tw_thread *thread, bool inheritable)
+static void set_inheritable(struct tw_thread *thread, bool inheritable)
 {
-    if (thread && thread != &nobody)
-        TW_SYS(madvise, thread, sizeof *thread, inheritable ? MADV_KEEPONFORK : MADV_WIPEONFORK);
+    TW_SYS(madvise, thread, sizeof *thread, inheritable ? MADV_KEEPONFORK : MADV_WIPEONFORK);
+}
+
+void tw_thread_set_forking(bool forking)
+{
+    struct tw_thread *thread = tw_self;
+    if (!thread || thread == &nobody)
+        return;
+    thread->forking = forking;
+    TW_STORE_FENCED(thread->calm, 0);
+    set_inheritable(thread, forking);
 }
 
 struct tw_thread *tw_thread_claim(void)
@@ -110,7 +126,7 @@ struct tw_thread *tw_thread_claim(void)
         thread = tw_map(sizeof *thread);
         if (!thread)
             return NULL;
-        tw_thread_set_inheritable(thread, false);
+        set_inheritable(thread, false);
         thread->in_use = true;
         thread->next = tw_threads();
         while (!TW_CAS(pool, thread->next, thread))
@@ -187,12 +203,19 @@ void tw_thread_adopt(struct tw_thread *claimed)
         TW_TELL_PARTS(thread_begin, thread);
 }
 
+/* exit(), pthread_exit() or cancellation may have cut a hook short. */
+static struct tw_thread *acquire_ending_thread(uintptr_t sp)
+{
+    bool cut_short = tw_self && TW_SWAP(tw_self->busy, 0);
+    struct tw_thread *thread = tw_thread_acquire(sp);
+    if (thread && cut_short)
+        tw_stack_repair(thread);
+    return thread;
+}
+
 void tw_thread_end(void)
 {
-    struct tw_thread *thread = tw_self;
-    if (thread) /* pthread_exit() or cancellation may have cut a hook short */
-        thread->busy = 0;
-    thread = tw_thread_acquire(TW_CALLER_SP());
+    struct tw_thread *thread = acquire_ending_thread(TW_CALLER_SP());
     if (!thread)
         return;
     TW_TELL_PARTS(thread_end, thread);
@@ -209,12 +232,15 @@ void tw_thread_end(void)
     tw_thread_unclaim(thread);
 }
 
-/* Waits for the last round, so that the program's own destructors are recorded too. */
+/* Waits for the last round, so that the program's own destructors are recorded too. They are not
+ * callees of the calls that pthread_exit() or cancellation left open. */
 static void at_thread_exit(void *state)
 {
     struct tw_thread *thread = state;
-    if (thread != tw_self)
+    if (thread != tw_self || !acquire_ending_thread(TW_CALLER_SP()))
         return;
+    tw_unwind_all(thread);
+    tw_thread_release(thread);
     if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1)
         pthread_setspecific(exit_key, thread);
     else

@@ -45,9 +45,11 @@ struct tw_thread {
     uint64_t fold_clock;       /* up to when folded frames are accounted for */
     struct tw_path *fold_root; /* made on demand */
     uint32_t open_regions, ignored_regions;
+    uint64_t regions_ever_ignored;
     uintptr_t signal_stack, signal_stack_size; /* as last seen */
 
     bool vforked; /* a child may be running on this state */
+    bool forking; /* a child may be running on a copy of it */
     int destructor_rounds;
     uint64_t news_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;
@@ -118,7 +120,8 @@ void tw_thread_adopt(struct tw_thread *claimed);
 void tw_thread_end(void);
 
 /* A child of clone() or _Fork() finds every thread's state zeroed, so it cannot write to its
- * parent's file. Around fork(), the forking thread's state is let through. */
-void tw_thread_set_inheritable(struct tw_thread *thread, bool inheritable);
+ * parent's file. Around fork(), the calling thread's state is let through, and its hooks ask which
+ * process they are in: the child may run handlers of the program's before the runtime's. */
+void tw_thread_set_forking(bool forking);
 
 #endif

@@ -4,13 +4,12 @@
 
 #include "core/stack.h"
 
-bool tw_stack_look_for_signal_stack(struct tw_thread *thread)
+void tw_stack_look_for_signal_stack(struct tw_thread *thread)
 {
     stack_t stack = {0};
     TW_SYS(sigaltstack, NULL, &stack);
     thread->signal_stack = (uintptr_t)stack.ss_sp;
     thread->signal_stack_size = stack.ss_size;
-    return stack.ss_flags & SS_ONSTACK;
 }
 
 /* The signal stack may lie anywhere, but its frames are always the innermost. */
@@ -84,4 +83,13 @@ bool tw_unwind_to(struct tw_thread *thread, uintptr_t sp, bool inlined_too)
     if (inlined)
         tw_stack_return_from(thread, inlined);
     return closed || inlined;
+}
+
+void tw_unwind_all(struct tw_thread *thread)
+{
+    struct tw_frame *frame = thread->frames + 1;
+    while (frame <= thread->top && tw_frame_label(frame)->kind == TW_LABEL_REGION)
+        frame++;
+    if (frame <= thread->top)
+        tw_stack_return_from(thread, frame);
 }

@@ -5,8 +5,8 @@
 
 #include "core/thread.h"
 
-/* Asks the kernel where the thread's signal stack is. Returns whether the thread is on it. */
-bool tw_stack_look_for_signal_stack(struct tw_thread *thread);
+/* Asks the kernel where the thread's signal stack is. */
+void tw_stack_look_for_signal_stack(struct tw_thread *thread);
 
 static inline bool tw_on_signal_stack(const struct tw_thread *thread, uintptr_t sp)
 {
@@ -20,5 +20,8 @@ void tw_unwind_for_call(struct tw_thread *thread, const struct tw_frame *call, s
 /* Closes the frames below `sp`, to which control is passing. With `inlined_too`, also those that
  * were inlined into the function there. Returns whether there were any. */
 bool tw_unwind_to(struct tw_thread *thread, uintptr_t sp, bool inlined_too);
+
+/* Closes every call. Regions stay open. */
+void tw_unwind_all(struct tw_thread *thread);
 
 #endif

@@ -29,10 +29,10 @@ __attribute__((noinline)) static void push_slowly(const char *name, uint64_t key
     tw_unwind_to(thread, sp, false);
     struct tw_frame frame = {.sp = thread->top->sp, .exit_key = key};
     frame.path = room && label ? tw_stack_path(thread, label, 0) : NULL;
-    if (tw_stack_enter(thread, frame))
-        thread->open_regions++;
-    else
-        thread->ignored_regions++;
+    bool entered = tw_stack_enter(thread, frame);
+    thread->open_regions += entered;
+    thread->ignored_regions += !entered;
+    thread->regions_ever_ignored += !entered;
     tw_thread_release(thread);
 }
 
@@ -113,6 +113,9 @@ void tw_region_pop(const char *name, uintptr_t sp)
 
 static void thread_end(struct tw_thread *thread)
 {
+    if (thread->regions_ever_ignored)
+        tw_warn("Regions ignored on thread %u: %llu.", thread->number,
+                (unsigned long long)thread->regions_ever_ignored);
     for (const struct tw_frame *frame = thread->top; frame > thread->frames; frame--)
         if (is_region(frame) && first_warning(tw_frame_label(frame)))
             tw_warn("Region \"%.100s\" was never popped. It is timed to the end of its thread.",

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/entries.h"
+#include "core/process.h"
 #include "core/stack.h"
 
 static void record_value(struct tw_thread *thread, struct tw_label *label, double value)
@@ -44,6 +45,10 @@ void tw_name_thread(const char *name)
     struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
     if (!thread)
         return;
-    strncpy(thread->record->name, name ? name : "", sizeof thread->record->name - 1);
+    size_t most = sizeof thread->record->name - 1;
+    strncpy(thread->record->name, name ? name : "", most);
+    static bool warned;
+    if (name && strlen(name) > most && !TW_SWAP(warned, true))
+        tw_warn("The thread name \"%s...\" was cut to %zu bytes.", thread->record->name, most);
     tw_thread_release(thread);
 }

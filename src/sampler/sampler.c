@@ -66,10 +66,10 @@ static void handle_signal(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-static void unblock_signal(void)
+static void mask_signal(int how)
 {
     uint64_t mask = SIGNAL_BIT;
-    TW_SYS(rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+    TW_SYS(rt_sigprocmask, how, &mask, NULL, sizeof mask);
 }
 
 /* The second of two signals, since the first pays for page faults. */
@@ -99,7 +99,7 @@ static void install_handler(const struct tw_thread *thread)
         return;
     }
     active = __sigaction(TW_SAMPLE_SIGNAL, &action, NULL) == 0;
-    unblock_signal();
+    mask_signal(SIG_UNBLOCK);
     time_delivery(thread->record->tid);
 }
 
@@ -120,9 +120,11 @@ static void thread_end(struct tw_thread *thread)
     uint64_t blocked = 0;
     TW_SYS(rt_sigpending, &blocked, sizeof blocked);
     static bool warned;
-    if (thread == tw_self && TW_LOAD(active) && blocked & SIGNAL_BIT && !TW_SWAP(warned, true))
-        tw_warn("A thread blocked SIGURG in code that was not linked with tracewrap's wrappers, so "
-                "it has no samples from then on.");
+    if (thread == tw_self && TW_LOAD(active) && blocked & SIGNAL_BIT)
+        tw_warn_once(
+            &warned,
+            "A thread blocked SIGURG in code that was not linked with tracewrap's wrappers, so "
+            "it has no samples from then on.");
     TW_EACH_EVENT (event)
         source(event)->thread_fini(thread->sampling.state[event]);
 }
@@ -132,7 +134,7 @@ static void thread_begin(struct tw_thread *thread)
     static bool warned;
     if (!TW_LOAD(active))
         return;
-    unblock_signal();
+    mask_signal(SIG_UNBLOCK);
     TW_EACH_EVENT (event) {
         int error = source(event)->thread_init(thread->sampling.state[event], request(event));
         if (error && !TW_SWAP(warned, true))
@@ -170,14 +172,6 @@ const struct tw_part tw_sampler_part = {.process_begin = process_begin,
                                         .thread_end = thread_end,
                                         .process_end = process_end};
 
-void tw_claiming_signal(int number)
-{
-    if (number != TW_SAMPLE_SIGNAL || !tw_is_recording_here() || !TW_SWAP(active, false))
-        return;
-    shut_down();
-    warn_signal_taken();
-}
-
 /* A mask of most signals is not about this one. A mask of a few, with this among them, is. */
 static bool is_blanket(const sigset_t *set)
 {
@@ -188,6 +182,46 @@ static bool is_blanket(const sigset_t *set)
     for (int number = 1; number < 32; number++)
         count += sigismember(set, number);
     return count >= MOST_SIGNALS;
+}
+
+void tw_claiming_signal(int number)
+{
+    if (number != TW_SAMPLE_SIGNAL || !tw_is_recording_here() || !TW_SWAP(active, false))
+        return;
+    shut_down();
+    warn_signal_taken();
+    /* The program believes that a blanket mask has this signal too. */
+    sigset_t mask = {0};
+    TW_SYS(rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(uint64_t));
+    if (is_blanket(&mask))
+        mask_signal(SIG_BLOCK);
+}
+
+/* An alternate stack may have room for only one signal, so samples wait for handlers that run on
+ * one. The program still reads back the actions that it set. */
+int tw_set_action(tw_action_function *real, int number, const struct sigaction *action,
+                  struct sigaction *old)
+{
+    static bool masks_samples[NSIG];
+    if (action)
+        tw_claiming_signal(number);
+    struct sigaction with;
+    bool adding = TW_LOAD(active) && action && action->sa_flags & SA_ONSTACK &&
+                  !sigismember(&action->sa_mask, TW_SAMPLE_SIGNAL);
+    if (adding) {
+        with = *action;
+        sigaddset(&with.sa_mask, TW_SAMPLE_SIGNAL);
+    }
+    int result = real(number, adding ? &with : action, old);
+    if (result != 0)
+        return result;
+    if (old && masks_samples[number])
+        sigdelset(&old->sa_mask, TW_SAMPLE_SIGNAL);
+    if (old && old->sa_sigaction == handle_signal)
+        *old = programs_action;
+    if (action)
+        masks_samples[number] = adding;
+    return 0;
 }
 
 /* Leaves the signal out of blanket masks: blocked, it would be lost, or returned by the program's

@@ -4,6 +4,7 @@
 #define TW_WRAP_CONTROL_H
 
 #include <stdarg.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "wrap/wrapper.h"
@@ -22,6 +23,14 @@
     {                                                                                              \
         TW_TELL(caught, TW_WRAPPER_SP);                                                            \
         return __real_##name(exception);                                                           \
+    }
+
+/* The saved context may be resumed many times, so this call too must be a jump, as vfork()'s is. */
+#define TW_SWITCH(name)                                                                            \
+    TW_WRAPPER(int, name, (ucontext_t * from, const ucontext_t *to))                               \
+    {                                                                                              \
+        TW_TELL(switching_stacks);                                                                 \
+        return __real_##name(from, to);                                                            \
     }
 
 /* vfork() returns twice, so its wrapper must be gone from the stack by then. The build compiles
@@ -64,13 +73,18 @@
         return result;                                                                             \
     }
 
-/* `sets` says whether this call changes the action of the signal `number`. */
-#define TW_SIGNAL_ACTION(name, result, parameters, arguments, sets)                                \
-    TW_WRAPPER(result, name, parameters)                                                           \
+#define TW_SIGNAL_ACTION(name)                                                                     \
+    TW_WRAPPER(int, name, (int number, const struct sigaction *action, struct sigaction *old))     \
     {                                                                                              \
-        if (sets)                                                                                  \
-            TW_TELL(claiming_signal, number);                                                      \
-        return __real_##name arguments;                                                            \
+        return tw_runtime ? tw_runtime->set_action(__real_##name, number, action, old)             \
+                          : __real_##name(number, action, old);                                    \
+    }
+
+#define TW_SIGNAL_HANDLER(name)                                                                    \
+    TW_WRAPPER(sighandler_t, name, (int number, sighandler_t handler))                             \
+    {                                                                                              \
+        TW_TELL(claiming_signal, number);                                                          \
+        return __real_##name(number, handler);                                                     \
     }
 
 #define TW_SIGNAL_MASK(name)                                                                       \

@@ -1,6 +1,7 @@
 /* The runtime's side of the wrappers for changes of control that no hook sees. */
 #include "arch/arch.h"
 #include "core/entries.h"
+#include "core/process.h"
 #include "core/unwind.h"
 
 void tw_jumping(const struct __jmp_buf_tag *buffer, uintptr_t sp)
@@ -25,6 +26,15 @@ void tw_caught(uintptr_t sp)
         return;
     tw_unwind_to(thread, sp, false);
     tw_thread_release(thread);
+}
+
+/* Returns show that frames are on another stack, but a coroutine need never return. */
+void tw_switching_stacks(void)
+{
+    static bool said;
+    if (!TW_LOAD(said) && tw_is_recording_here())
+        tw_warn_once(&said, "The program changes stacks with swapcontext. A coroutine's calls may "
+                            "be listed under whatever resumed it.");
 }
 
 void tw_vforking(void)
