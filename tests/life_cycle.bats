@@ -1,0 +1,140 @@
+# The start and end of processes and threads.
+# tests/slow/compilers.bats repeats these with the other compilers, levels and hooks.
+
+load support/common
+load support/unharmed
+
+@test "hooks and locks are safe in resolvers, constructors, destructors and atexit handlers" {
+    local flags
+    for flags in "" "-static -DSTATIC"; do
+        # shellcheck disable=SC2086 # two flags, or none
+        build_both life_cycle/before_and_after_main.c $flags
+        behaves
+        report
+        tree_is 'constructor 1' 'constructor/visit 1' 'constructor/visit/pthread_mutex_lock 1' \
+            'main 1' 'main/chosen 1' 'handler 1' 'handler/visit 1' 'handler/visit/pthread_mutex_lock 1'
+        is_clean
+    done
+}
+
+@test "threads keep their data when main returns, or another thread calls exit" {
+    local way
+    build_both life_cycle/exit_while_threads_record.c
+    for way in "" exit; do
+        TRACE_BUDGET=unlimited TRACE_MODE=profile behaves $way
+        report
+        holds '[at("work", "work/counted", "work/pthread_barrier_wait").calls] == [3, 3000, 3]' \
+            'fn("work").inclusive_s <= 3 * .run.wall_s'
+        is_clean
+    done
+}
+
+@test "_exit, abort and fatal signals keep their status and core dump, and leave an incomplete run" {
+    local way
+    build_both life_cycle/sudden_end.c
+    gcc -D_GNU_SOURCE -I"$ROOT/tests" "$PROGRAMS/life_cycle/supervisor.c" -o supervisor
+    ulimit -S -c "$(ulimit -H -c)"
+    for way in "_exit:exit 7" "abort:signal 6" "SIGSEGV:signal 11" "SIGTERM:signal 15" "SIGKILL:signal 9"; do
+        rm -rf trace.out
+        run -0 ./supervisor ./app "${way%:*}"
+        contains "$output" "${way#*:}"
+        same "${lines[0]}" "$(./supervisor ./plain "${way%:*}" | sed -n 1p)"
+        report
+        tree_is 'main 1' 'main/finished 100' 'main/end 1'
+        holds '.run | .complete == false and (.warnings | length == 1 and (.[0] | contains("did not reach exit")))'
+    done
+}
+
+# child_adds WAY FILES 'PATH CALLS'...
+child_adds() {
+    behaves "$1"
+    same "$(find trace.out -mindepth 1 -maxdepth 1 | wc -l)" 1
+    report
+    tree_is 'main/before 3' 'main/spawn 1' "${@:3}"
+    same "$(find trace.out -name '*.twr' | wc -l)" "$2"
+    is_clean
+}
+
+@test "no kind of child writes into its parent's file or repeats its calls" {
+    build_both life_cycle/children.c
+    child_adds fork 2 'main 1' 'main/after 1' 'main/spawn/go_on_as_child 1' 'main/spawn/go_on_as_child/in_child 5'
+    child_adds clone 1 'main 1' 'main/after 1'
+    child_adds exec 2 'main 2' 'main/in_image 1'
+    child_adds fork+exec 3 'main 2' 'main/after 1' 'main/in_image 1'
+    local way
+    for way in vfork system posix_spawn; do
+        child_adds $way 2 'main 2' 'main/after 1' 'main/in_image 1'
+    done
+}
+
+@test "a daemon records in a file of its own" {
+    build_both life_cycle/daemon.c
+    # The substitutions last until the daemons have closed their output.
+    same "$(./app 2>&1)" "$(./plain 2>&1)"
+    report
+    tree_is 'main 1' 'main/before 1' 'main/in_daemon 1'
+    holds '[.processes[].complete] | sort == [false, true]'
+}
+
+@test "a fork handler that runs before the runtime's does not write into the parent's file" {
+    unharmed life_cycle/early_fork_handlers.c
+    tree_is 'main 1' 'main/prepare 3' 'main/in_parent 3'
+    is_clean
+}
+
+@test "a process can fork while its other threads record" {
+    build_both life_cycle/fork_among_threads.c
+    behaves
+    report
+    holds '[calls("main", "work", "in_child")] == [1, 1, 20]' '.run | .processes == 21 and .threads == 42 and .complete'
+}
+
+@test "a very large process can fork while it is sampled" {
+    export TRACE_EVENTS=cputime@f10000
+    unharmed life_cycle/fork_large_process.c
+    tree_is 'main 1' 'main/fork_once 3'
+    holds '.run | .samples > 0 and .complete'
+}
+
+@test "pthread_exit and cancellation inside a wrapper keep the value and close the frames" {
+    unharmed life_cycle/thread_exit_and_cancel.c
+    tree_is 'main 1' 'main/join_thread/pthread_join 3' 'main/afterwards 1' 'main/afterwards/pthread_mutex_lock 1' \
+        'exits 1' 'exits/leave 1' 'forget 1' 'joins 1' 'joins/join_thread/pthread_join 1' \
+        'waits 1' 'waits/pthread_mutex_lock 1' 'waits/pthread_cond_wait 1' 'waits/unlock 1'
+    holds '([fn("exits", "joins", "waits").inclusive_s] | max) < fn("main").inclusive_s - 0.099'
+    is_clean
+}
+
+@test "a thread can be cancelled in the middle of a hook" {
+    unharmed life_cycle/cancel_inside_hooks.c
+    holds 'called | keys - ["work/leaf", "work/pthread_mutex_lock"] == ["main", "main/after", "main/join_thread/pthread_join", "work"]' \
+        'calls("work") == 30 and .run.threads == 31'
+    is_clean
+}
+
+@test "recording goes on after the main thread's pthread_exit" {
+    unharmed life_cycle/main_thread_exits.c
+    tree_is 'main 1' 'survivor 1' 'survivor/join_thread/pthread_join 1'
+    holds '.functions | max_by(.sampled_s) | .name | contains("memfrob")'
+    is_clean
+}
+
+@test "10,000 short threads, and 2,000 at once, are all recorded and take no descriptors" {
+    local batches count
+    build_both life_cycle/many_threads.c
+    for batches in 1000:10 1:2000; do
+        count=${batches#*:} batches=${batches%:*}
+        TRACE_BUDGET=unlimited behaves "$batches" "$count"
+        report
+        count=$((batches * count))
+        holds "[at(\"work\", \"work/task\").calls, .run.threads - 1] == [$count, $count, $count]" \
+            '.run | .complete and .warnings == []'
+    done
+}
+
+@test "hooks and samples fit on a stack of the smallest size" {
+    unharmed life_cycle/minimum_stack.c
+    tree_is 'main 1' 'main/join_thread/pthread_join 1' 'work 1' 'work/deepest 1'
+    holds '.run.samples > 0' "$(readelf -lW app | awk '$1 == "TLS" { print $6 }' | xargs printf %d) <= 16"
+    warnings_are "never pushed"
+}
