@@ -93,7 +93,7 @@ recovered() {
 }
 
 @test "a program can recover from a stack overflow inside a hook" {
-    unharmed control_flow/stack_overflow.c
+    TRACE_MODE=profile unharmed control_flow/stack_overflow.c
     recovered 200
 }
 

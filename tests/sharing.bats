@@ -99,6 +99,7 @@ plugin() {
 @test "libraries that take each other's addresses keep their names, and are found by RUNPATH" {
     mkdir hidden
     for HOOKS in functions fentry; do
+        export HOOKS
         plugin hidden/libone.so in_one
         plugin hidden/libtwo.so in_two
         build_both sharing/loads_plugins.c -ldl -Wl,--enable-new-dtags,-rpath,"$PWD/hidden"
