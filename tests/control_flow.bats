@@ -85,21 +85,23 @@ only_true_paths() {
     holds "calls(\"leaf\") - $(<counts) | . >= 0 and . <= 300"
 }
 
-# recovered TIMES
 recovered() {
-    holds "[at(\"work/after\", \"work/descend\", \"work/finally\").calls] == [$1, $1 + 1, 1]" \
+    holds '[at("work/after", "work/descend", "work/finally").calls] == [1000, 1001, 1]' \
         '[0.019, fn("sway", "descend").inclusive_s, fn("work").inclusive_s - 0.049] | . == sort'
     warnings_are "went deeper than 256 frames"
 }
 
 @test "a program can recover from a stack overflow inside a hook" {
-    TRACE_MODE=profile unharmed control_flow/stack_overflow.c
-    recovered 200
+    build_both control_flow/stack_overflow.c
+    # With a budget there are reviews, during which signals are blocked.
+    TRACE_BUDGET=100 behaves
+    report
+    recovered
 }
 
 @test "a handler can jump out of hooks at the edge of folding" {
     unharmed control_flow/stack_overflow.c timer
-    recovered 1000
+    recovered
 }
 
 @test "recursion 100,000 deep is folded, with exact totals" {

@@ -69,6 +69,15 @@ static bool hook_was_abandoned(struct tw_thread *thread, uintptr_t sp)
     return sp >= thread->busy;
 }
 
+/* Some programs recover from a stack overflow. Further into a hook, with signals blocked, it would
+ * kill them, so it has to happen here. Only reads, as a coroutine's stack may have no guard. */
+__attribute__((noinline)) static void probe_stack(void)
+{
+    char room[1024];
+    __asm__ volatile("" : "=m"(room));
+    (void)*(volatile char *)room;
+}
+
 struct tw_thread *tw_thread_acquire(uintptr_t sp)
 {
     if (!tw_is_recording())
@@ -91,6 +100,7 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp)
     bool abandoned = thread->busy;
     thread->busy = sp;
     TW_BARRIER();
+    probe_stack();
     if (abandoned)
         tw_stack_repair(thread);
     if (!TW_LOAD(thread->calm))

@@ -23,7 +23,7 @@ unharmed() {
 # tree_is 'PATH CALLS'...: these are all the paths that were called.
 tree_is() {
     diff <(printf '%s\n' "$@" | sort) \
-        <(value '.paths[] | select(.calls > 0) | "\(.path | join("/")) \(.calls)"' | sort)
+        <(value 'called | to_entries[] | "\(.key) \(.value)"' | sort)
 }
 
 # The run is whole, and the report has no reservations.

@@ -49,7 +49,7 @@ KEEP static void *work(void *alarms)
     static char memory[65536];
     stack_t stack = {.ss_sp = memory, .ss_size = sizeof memory};
     MUST(sigaltstack(&stack, NULL) == 0 && pthread_sigmask(SIG_UNBLOCK, alarms, NULL) == 0);
-    for (volatile int i = 0; i < (timed ? 1000 : 200); i++) {
+    for (volatile int i = 0; i < 1000; i++) {
         if (sigsetjmp(target, 1) == 0)
             descend(timed ? 255 : 1L << 40);
         after();
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
     handle(SIGSEGV, handler, SA_ONSTACK);
     handle(SIGALRM, handler, 0);
     pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, 65536);
+    pthread_attr_setstacksize(&small, 32768);
     MUST(pthread_create(&thread, &small, work, &alarms) == 0);
     join_thread(thread);
     puts("recovered");

@@ -5,7 +5,7 @@
 
 #include "support/must.h"
 
-static char *again[] = {NULL, "image", NULL};
+static char *again[] = {"", "image", NULL};
 
 LEAF(before)
 LEAF(after)
@@ -24,7 +24,7 @@ KEEP static void go_on_as_child(void)
     exit(6);
 }
 
-/* NOLINTBEGIN(clang-analyzer-unix.Vfork): programs do call functions there */
+/* NOLINTBEGIN(clang-analyzer-*fork): programs do call functions there */
 KEEP static int spawn(const char *way)
 {
     pid_t child = -1;
@@ -50,7 +50,7 @@ KEEP static int spawn(const char *way)
         go_on_as_child();
     return status_of(child);
 }
-/* NOLINTEND(clang-analyzer-unix.Vfork) */
+/* NOLINTEND(clang-analyzer-*fork) */
 
 int main(int argc, char **argv)
 {
