@@ -159,7 +159,7 @@ only_add_particles_is_timed() {
 @test "a filter works in a shared library, and under -Werror and each linker" {
     copy_small
     echo tally_add >filter
-    for linker in bfd gold lld; do
+    for linker in bfd gold lld mold; do
         flags=(--trace-filter=filter clang -std=gnu99 -I. -Werror "-fuse-ld=$linker" "-Wl,--gc-sections")
         quietly tcc-wrap "${flags[@]}" -fPIC -shared tally.c -o libtally.so
         quietly tcc-wrap "${flags[@]}" main.c ./libtally.so -o app

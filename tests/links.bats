@@ -39,7 +39,7 @@ library_links_with() {
 @test "-shared with -flto and --as-needed" { library_links_with -flto -Wl,--as-needed; }
 @test "gold" { library_links_with -fuse-ld=gold -Wl,--gc-sections; }
 @test "lld" { library_links_with -fuse-ld=lld -Wl,--gc-sections; }
-@test "mold" { links_with -fuse-ld=mold -Wl,--gc-sections; }
+@test "mold" { library_links_with -fuse-ld=mold -Wl,--gc-sections; }
 
 @test "a version script that hides everything else" {
     echo '{ global: tally_add; local: *; };' >exports
