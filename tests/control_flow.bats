@@ -122,11 +122,10 @@ recovered() {
 }
 
 @test "endless distinct paths are folded, with exact totals in bounded memory" {
-    build control_flow/endless_paths.c
-    local megabytes
-    megabytes=$(TRACE_BUDGET=unlimited TRACE_MODE=profile peak_memory 20)
+    build_both control_flow/endless_paths.c
+    TRACE_BUDGET=unlimited TRACE_MODE=profile behaves_supervised 20
     report_without_paths
-    holds '[calls("left", "right")] == [1048575, 1048575]' "$megabytes < 64" \
+    holds '[calls("left", "right")] == [1048575, 1048575]' "$(measured megabytes) < 64" \
         'fn("left").inclusive_s <= fn("main").inclusive_s'
     warnings_are "past 262,144 paths"
 }
@@ -140,11 +139,10 @@ recovered() {
 }
 
 @test "a million region names take bounded memory" {
-    build control_flow/million_region_names.c
-    local megabytes
-    megabytes=$(TRACE_MODE=profile peak_memory)
+    build_both control_flow/million_region_names.c
+    TRACE_MODE=profile behaves_supervised
     report_without_paths
-    holds "$megabytes < 24" 'calls("[other names]") == 1000000 - 16384 and calls("request 16383") == 1' \
+    holds "$(measured megabytes) < 24" 'calls("[other names]") == 1000000 - 16384 and calls("request 16383") == 1' \
         'calls("after") == 1 and .run.complete'
     warnings_are '"request 16384" and later ones'
 }

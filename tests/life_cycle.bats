@@ -32,13 +32,10 @@ load support/unharmed
 @test "_exit, abort and fatal signals keep their status and core dump, and leave an incomplete run" {
     local way
     build_both life_cycle/sudden_end.c
-    gcc -D_GNU_SOURCE -I"$ROOT/tests" "$PROGRAMS/life_cycle/supervisor.c" -o supervisor
     ulimit -S -c "$(ulimit -H -c)"
     for way in "_exit:exit 7" "abort:signal 6" "SIGSEGV:signal 11" "SIGTERM:signal 15" "SIGKILL:signal 9"; do
-        rm -rf trace.out
-        run -0 ./supervisor ./app "${way%:*}"
-        contains "$output" "${way#*:}"
-        same "${lines[0]}" "$(./supervisor ./plain "${way%:*}" | sed -n 1p)"
+        behaves_supervised "${way%:*}"
+        contains "$(<app.out)" "${way#*:}"
         report
         tree_is 'main 1' 'main/finished 100' 'main/end 1'
         holds '.run | .complete == false and (.warnings | length == 1 and (.[0] | contains("did not reach exit")))'

@@ -10,10 +10,14 @@ plugin() {
 }
 
 @test "the runtime never calls the program's own malloc" {
-    unharmed sharing/own_malloc.c
-    holds '[at("work/allocating/take", "main/work/allocating/take/pthread_mutex_lock").calls] == [20000, 20000]' \
-        'lock("heap_lock").acquisitions == calls("take") and .run.complete and .run.lost_events == 0'
-    warnings_are "never pushed"
+    for HOOKS in functions fentry; do
+        export HOOKS
+        unharmed sharing/own_malloc.c
+        holds 'calls("take") > 40000 and lock("heap_lock").acquisitions == calls("take")' \
+            '.run.complete and .run.lost_events == 0'
+        warnings_are "never pushed"
+    done
+    holds '[at("work/allocating/malloc/take", "main/work/allocating/free").calls] == [20000, 20000]'
 }
 
 @test "the program may close and reuse every descriptor, and change directory" {

@@ -46,8 +46,12 @@ report_without_paths() {
     tracewrap report --json | sed '/^"paths": /{s/.*/"paths": []}/;q}' >report.json
 }
 
-# Runs ./app, and prints its peak resident memory in MB.
-peak_memory() {
+# behaves_supervised [ARGUMENT...]: ./app and ./plain also agree on a core dump. How they ended is
+# in app.out, and so is `measured megabytes`, the peak of resident memory.
+behaves_supervised() {
     [[ -x supervisor ]] || gcc -D_GNU_SOURCE -I"$ROOT/tests" "$PROGRAMS/life_cycle/supervisor.c" -o supervisor
-    ./supervisor ./app "$@" | awk '$1 == "megabytes" { print $2 }'
+    rm -rf trace.out
+    ./supervisor ./plain "$@" >plain.out 2>&1
+    ./supervisor ./app "$@" >app.out 2>&1
+    diff -I '^megabytes' plain.out app.out
 }
