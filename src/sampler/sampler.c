@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/clock.h"
 #include "core/entries.h"
@@ -92,7 +93,8 @@ static void install_handler(const struct tw_thread *thread)
 {
     struct sigaction action = {.sa_sigaction = handle_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
+    /* sigfillset() would let cancellation in, and the thread would end with this mask. */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     __sigaction(TW_SAMPLE_SIGNAL, NULL, &programs_action);
     if (programs_action.sa_handler != SIG_DFL && programs_action.sa_handler != SIG_IGN) {
         warn_signal_taken();
