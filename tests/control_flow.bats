@@ -104,6 +104,14 @@ recovered() {
     recovered
 }
 
+@test "a handler can jump out of hooks that are adding paths" {
+    build_both control_flow/jump_while_tree_grows.c
+    TRACE_BUDGET=unlimited behaves
+    report_without_paths
+    holds 'calls("after") == 500'
+    is_clean
+}
+
 @test "recursion 100,000 deep is folded, with exact totals" {
     unharmed control_flow/deep_recursion.c
     holds '[calls("descend", "bottom")] == [100000, 1] and at("work/after").calls == 1' \

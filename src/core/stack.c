@@ -56,7 +56,11 @@ static struct tw_path *add_path(struct tw_thread *thread, const struct tw_path *
             .row = {.key = {(uintptr_t)parent, label->key}, .owner = label, .spare = UINT32_MAX},
             .parent = parent ? parent->stored.row.id : 0,
             .label = tw_label_id(label)}};
-    return tw_table_add(&thread->paths, &path.stored.row);
+    /* A handler that jumped out would leave a gap in the ids, which readers take for damage. */
+    uint64_t signals = tw_signals_block();
+    struct tw_path *added = tw_table_add(&thread->paths, &path.stored.row);
+    tw_signals_restore(signals);
+    return added;
 }
 
 static struct tw_path *add_root(struct tw_thread *thread, enum tw_label_kind kind)
