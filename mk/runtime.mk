@@ -1,9 +1,9 @@
 # What goes into users' programs: the archives, trace.h and trace.mk.
 
-FAMILIES := control locks mpi
+FAMILIES := control locks cxx mpi
 wrapped = ${shell sed -n 's/^TW_[A-Z_]*(\([A-Za-z0-9_]*\).*/\1/p' src/wrap/$1.def}
 wrappers = $(foreach name,$(call wrapped,$1),$(GEN)/wrap/$1/$(name).c)
-BASIC_WRAPPERS := $(call wrappers,control) $(call wrappers,locks)
+BASIC_WRAPPERS := $(foreach family,control locks cxx,$(call wrappers,$(family)))
 MPI_WRAPPERS := $(call wrappers,mpi)
 
 # Every instrumented module gets these. A shared library gets only these and the stubs.
@@ -19,7 +19,7 @@ MPI_SOURCES := $(MPI_WRAPPERS) $(wildcard src/wrap/mpi/*.c)
 # After the user's CFLAGS, since the runtime depends on them. -fno-plt keeps the loader's lazy
 # binding out of signal handlers, and -O2 makes a wrapper's last call a jump.
 RUNTIME_CFLAGS := -O2 -g1 -fPIC -fno-plt -fvisibility=hidden -fno-lto -fno-function-sections \
-    -fno-stack-protector -U_FORTIFY_SOURCE
+    -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-vectorize
 
 # The runtime's code gets a section of its own, by which the report knows samples of overhead.
 define compile_runtime

@@ -9,9 +9,12 @@
 #include "cyg_profile/filtered.h"
 #include "cyg_profile/regions.h"
 #include "sampler/sampler.h"
+#include "wrap/contention.h"
+#include "wrap/waits.h"
 
-const struct tw_part *const tw_parts[] = {&tw_budget_part,  &tw_filtered_part, &tw_fentry_part,
-                                          &tw_regions_part, &tw_sampler_part,  NULL};
+const struct tw_part *const tw_parts[] = {
+    &tw_budget_part,  &tw_filtered_part,   &tw_fentry_part, &tw_regions_part,
+    &tw_sampler_part, &tw_contention_part, &tw_waits_part,  NULL};
 
 __attribute__((used)) const struct tw_entries tw_entries = {
     .version = TW_ENTRIES_VERSION,

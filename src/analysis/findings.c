@@ -75,22 +75,56 @@ static const char *main_caller(struct search *search, const struct tw_function *
     return PHRASE(", mostly under %s", name_of(search, &model->functions[caller]));
 }
 
+static const char *place_of(struct search *search, int node, const char *file, int line)
+{
+    return name_at(search, tw_node_function(search->model, node), file, line);
+}
+
+/* "thread 3 was", if one thread caused most of a holder's waiting. */
+static const char *latecomer(struct search *search, int lock, const struct tw_holder *holder)
+{
+    const struct tw_model *model = search->model;
+    double *time_s = tw_zeroed(arrlenu(model->threads), sizeof *time_s);
+    const struct tw_thread *late = NULL;
+    TW_EACH (wait, model->waits)
+        if (wait->lock == lock && wait->cause_node == holder->node &&
+            (time_s[wait->cause_thread] += wait->wait_s) > 0.75 * holder->caused_wait_s)
+            late = &model->threads[wait->cause_thread];
+    free(time_s);
+    return late ? PHRASE("thread %u", late->number) : "the last thread";
+}
+
+static const char *blame(struct search *search, int index)
+{
+    const struct tw_lock *lock = &search->model->locks[index];
+    const struct tw_holder *holder = lock->holders;
+    if (!holder || holder->node == TW_ROOT)
+        return "";
+    const char *place = place_of(search, holder->node, holder->file, holder->line);
+    if (lock->is_barrier)
+        return PHRASE(" For %s of that, %s was still in %s.",
+                      tw_seconds(holder->caused_wait_s).text, latecomer(search, index, holder),
+                      place);
+    return PHRASE(" For %s of that, it was held in %s.", tw_seconds(holder->caused_wait_s).text,
+                  place);
+}
+
 static void find_contended_locks(struct search *search)
 {
     const struct tw_model *model = search->model;
-    TW_EACH (lock, model->locks) {
-        if (lock->wait_s <= notable_wait * model->run.active_s)
+    TW_EACH (index, model->lock_ranking) {
+        const struct tw_lock *lock = &model->locks[*index];
+        if (lock->contention_s <= notable_wait * model->run.active_s)
             return;
         const struct tw_lock_site *site = &lock->sites[0];
         int caller = model->nodes[site->node].parent;
         const char *where =
             caller == TW_ROOT
                 ? ""
-                : PHRASE(", most of all in %s",
-                         name_at(search, tw_node_function(model, caller), site->file, site->line));
-        FIND("lock", lock->wait_s, "Threads waited %s for %s%s. It was taken %s and found busy %s.",
-             share(search, lock->wait_s), lock->name, where,
-             tw_counted(lock->acquisitions, "time").text, tw_counted(lock->contended, "time").text);
+                : PHRASE(", most of all in %s", place_of(search, caller, site->file, site->line));
+        FIND(lock->is_barrier ? "barrier" : "lock", lock->contention_s,
+             "Threads waited %s %s %s%s.%s", share(search, lock->contention_s),
+             lock->is_barrier ? "at" : "for", lock->name, where, blame(search, *index));
     }
 }
 

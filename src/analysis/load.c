@@ -17,6 +17,8 @@ struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
         (struct tw_loader){.model = model, .selection = selection, .naming = tw_naming_new(model)};
     sh_new_arena(loader->locks);
     sh_new_arena(loader->lock_sites);
+    sh_new_arena(loader->holders);
+    sh_new_arena(loader->waits);
     sh_new_arena(loader->series);
     return loader;
 }
@@ -60,22 +62,25 @@ static bool recorded_something(const struct tw_stored_thread *thread)
     return thread->key == 0 || arrlen(thread->paths) > 1 || thread->samples || thread->values;
 }
 
-/* Returns how long the thread was recorded for. */
-static double load_thread(struct tw_loader *loader, const struct tw_stored_thread *stored)
+static struct tw_thread_load load_thread(struct tw_loader *loader,
+                                         const struct tw_stored_thread *stored)
 {
     const struct tw_thread_record *record = &stored->record;
     struct tw_thread thread = {.process = (int)arrlen(loader->model->processes) - 1,
                                .number = stored->key,
                                .tid = record->tid,
                                .name = tw_valid_text(record->name, sizeof record->name)};
-    struct tw_thread_load load = {stored, &thread, record->end ? record->end : loader->end, NULL};
-    tw_load_paths(loader, &load);
-    tw_load_rows(loader, &load);
-    free(load.paths);
-    loader->model->run.lost_events += record->lost_events;
-    tw_loading_process(loader)->wait_s += thread.wait_s;
     arrput(loader->model->threads, thread);
-    return thread.time_s;
+    struct tw_thread_load load = {.stored = stored,
+                                  .index = (int)arrlen(loader->model->threads) - 1,
+                                  .thread = &arrlast(loader->model->threads),
+                                  .end = record->end ? record->end : loader->end};
+    tw_load_paths(loader, &load);
+    tw_load_locks(loader, &load);
+    tw_load_rows(loader, &load);
+    loader->model->run.lost_events += record->lost_events;
+    tw_loading_process(loader)->wait_s += load.thread->wait_s;
+    return load;
 }
 
 static int by_number(const void *a, const void *b)
@@ -96,9 +101,20 @@ static void load_threads(struct tw_loader *loader)
     }
     TW_SORT(threads, by_number);
     double longest_s = 0, sampled_before = loader->model->run.sampled_s;
-    TW_EACH (thread, threads)
-        longest_s = fmax(longest_s, load_thread(loader, thread));
+    struct tw_thread_load *loads = NULL;
+    TW_EACH (thread, threads) {
+        struct tw_thread_load load = load_thread(loader, thread);
+        longest_s = fmax(longest_s, load.thread->time_s);
+        arrput(loads, load);
+    }
     loader->busy_s += fmax(longest_s, loader->model->run.sampled_s - sampled_before);
+    tw_load_blame(loader, loads);
+    TW_EACH (load, loads) {
+        free(load->paths);
+        hmfree(load->waiters);
+        tw_work_free(&load->work);
+    }
+    arrfree(loads);
     arrfree(threads);
 }
 
@@ -210,6 +226,8 @@ void tw_load_end(struct tw_loader *loader)
     hmfree(loader->ranks_seen);
     shfree(loader->locks);
     shfree(loader->lock_sites);
+    shfree(loader->holders);
+    shfree(loader->waits);
     shfree(loader->series);
     free(loader);
 }

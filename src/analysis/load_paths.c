@@ -44,12 +44,20 @@ static int hang(struct tw_loader *loader, int node, struct tw_place place, bool 
     return node;
 }
 
+/* A wrapped call hangs under the functions that its call site is in, timed or not. */
+static int call_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
+                     enum tw_function_kind kind)
+{
+    if (parent == TW_ROOT || tw_node_function(loader->model, parent)->kind != TW_KIND_FOLDED)
+        parent = hang(loader, parent, tw_loader_call_site(loader, label), false);
+    if (label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
+        return parent;
+    return child_of(loader, parent, tw_name_function(loader->naming, kind, label->name));
+}
+
 static int node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
 {
     struct tw_naming *naming = loader->naming;
-    enum tw_function_kind kind = label->kind == TW_LABEL_MPI       ? TW_KIND_MPI
-                                 : label->kind == TW_LABEL_LOCKING ? TW_KIND_LOCK
-                                                                   : TW_KIND_WAIT;
     switch (label->kind) {
     case TW_LABEL_THREAD:
         return TW_ROOT;
@@ -63,11 +71,17 @@ static int node_for(struct tw_loader *loader, int parent, const struct tw_stored
                         tw_name_code(naming, module, label->address).frames[0].function);
     }
     case TW_LABEL_MPI:
+        return call_node(loader, parent, label, TW_KIND_MPI);
     case TW_LABEL_LOCKING:
+        return call_node(loader, parent, label, TW_KIND_LOCK);
+    case TW_LABEL_BARRIER:
+        return call_node(loader, parent, label, TW_KIND_BARRIER);
     case TW_LABEL_WAITING:
-        if (parent == TW_ROOT || tw_node_function(loader->model, parent)->kind != TW_KIND_FOLDED)
-            parent = hang(loader, parent, tw_loader_call_site(loader, label), false);
-        return child_of(loader, parent, tw_name_function(naming, kind, label->name));
+    case TW_LABEL_JOINING:
+        return call_node(loader, parent, label, TW_KIND_WAIT);
+    case TW_LABEL_CALL:
+    case TW_LABEL_SIGNALLING:
+        return call_node(loader, parent, label, TW_KIND_CALL);
     default:
         return TW_NONE;
     }
@@ -119,10 +133,12 @@ static void place_path(struct tw_loader *loader, struct tw_thread_load *load, in
         path->ticks += open_ticks(loader, load, row, path->label);
 }
 
-/* Uncontended locks are counted without reading the clock. */
+/* Uncontended locks are counted without reading the clock, and so are semaphores. */
 static uint64_t timed_calls(const struct tw_path_row *row, const struct tw_path_load *path)
 {
-    return path->label->kind == TW_LABEL_LOCKING ? 0 : row->totals[0].calls;
+    return path->label->kind == TW_LABEL_LOCKING || path->label->kind == TW_LABEL_WAITING
+               ? 0
+               : row->totals[0].calls;
 }
 
 /* Part of a timed call's cost falls inside its own time, and the rest in its caller's. */
@@ -146,14 +162,17 @@ static void measure_path(struct tw_loader *loader, struct tw_thread_load *load, 
     }
 }
 
-static void add_estimate(struct tw_loader *loader, int node, double seconds)
+static void add_estimate(struct tw_loader *loader, struct tw_thread_load *load, int node,
+                         double seconds)
 {
     int function = loader->model->nodes[node].function;
     loader->model->nodes[node].times.estimated_self_s += seconds;
-    if (function != TW_NONE) {
-        double sum = hmget(loader->process_self_s, function) + seconds;
-        hmput(loader->process_self_s, function, sum);
-    }
+    if (function == TW_NONE || seconds <= 0)
+        return;
+    tw_add_seconds(&loader->process_self_s, function, seconds);
+    enum tw_function_kind kind = loader->model->functions[function].kind;
+    if (kind != TW_KIND_BARRIER && kind != TW_KIND_WAIT)
+        tw_add_seconds(&load->work.own, node, seconds);
 }
 
 static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
@@ -178,8 +197,10 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
     } else {
         node->folded_s += (double)row->fold_ticks * loader->tick_s;
     }
-    if (tw_is_wrapped_call(function))
+    if (tw_is_wait(function)) {
         load->thread->wait_s += path->self_s;
+        load->thread->waiting_s[function->kind - TW_KIND_MPI] += path->self_s;
+    }
     if (function->kind == TW_KIND_MPI)
         tw_loading_process(loader)->mpi_s += path->self_s;
 }
@@ -226,6 +247,10 @@ static struct hit add_sample(struct tw_loader *loader, struct tw_thread_load *lo
     loader->overhead_s +=
         (double)sample->count * loader->stored->header.sample_cost / TW_COST_SCALE * loader->tick_s;
     path->runnable_s += hit.seconds;
+    if (path->node == TW_ROOT || !tw_is_wait(tw_node_function(model, path->node))) {
+        load->thread->running_s += cpu_s;
+        load->thread->descheduled_s += fmax(0, hit.seconds - cpu_s);
+    }
     if (model->functions[function].kind == TW_KIND_OVERHEAD) {
         path->runtime_s += cpu_s;
         return (struct hit){path, path->node, 0};
@@ -247,14 +272,15 @@ static double sample_scale(const struct tw_path_load *path)
     return sampled_s > path->self_s ? path->self_s / sampled_s : 1;
 }
 
-static void estimate_path(struct tw_loader *loader, const struct tw_path_load *path)
+static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
+                          const struct tw_path_load *path)
 {
     double unexplained_s = fmax(0, path->runtime_s - path->hooks_s);
     double scale = sample_scale(path);
     double own_s = fmax(0, path->self_s - (path->moved_s + unexplained_s) * scale);
     if (path->node == TW_ROOT)
         return;
-    add_estimate(loader, path->node, own_s);
+    add_estimate(loader, load, path->node, own_s);
     if (loader->has_samples)
         loader->model->nodes[path->node].times.blocked_s +=
             fmin(own_s, fmax(0, path->self_s + path->hooks_s - path->runnable_s));
@@ -269,8 +295,22 @@ static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
             arrput(hits, add_sample(loader, load, sample, path));
     }
     TW_EACH (hit, hits)
-        add_estimate(loader, hit->node, hit->seconds * sample_scale(hit->path));
+        add_estimate(loader, load, hit->node, hit->seconds * sample_scale(hit->path));
     arrfree(hits);
+}
+
+/* Waits are measured. Samples share out the rest, and are scaled down if they exceed it. */
+static void settle_states(struct tw_thread *thread, bool has_samples)
+{
+    double rest_s = fmax(0, thread->time_s - thread->wait_s);
+    double sampled_s = thread->running_s + thread->descheduled_s;
+    if (sampled_s > rest_s) {
+        thread->running_s *= rest_s / sampled_s;
+        thread->descheduled_s *= rest_s / sampled_s;
+    }
+    thread->blocked_s = fmax(0, rest_s - sampled_s);
+    if (!has_samples)
+        thread->running_s = thread->descheduled_s = thread->blocked_s = NAN;
 }
 
 void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
@@ -280,16 +320,17 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
     for (int i = 0; i < count; i++)
         place_path(loader, load, i);
     for (int i = count - 1; i >= 0; i--)
-        if (load->paths[i].node != TW_NONE) {
+        if (load->paths[i].node != TW_NONE && load->paths[i].label->kind != TW_LABEL_SIGNALLING) {
             measure_path(loader, load, i);
             add_path(loader, load, i);
         }
     add_samples(loader, load);
+    settle_states(load->thread, loader->has_samples);
 
     double hooks_s = 0, runtime_s = 0;
     for (int i = 0; i < count; i++)
         if (load->paths[i].node != TW_NONE) {
-            estimate_path(loader, &load->paths[i]);
+            estimate_path(loader, load, &load->paths[i]);
             hooks_s += load->paths[i].hooks_s;
             runtime_s += load->paths[i].runtime_s;
         }

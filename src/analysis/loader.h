@@ -2,6 +2,7 @@
 #ifndef TW_ANALYSIS_LOADER_H
 #define TW_ANALYSIS_LOADER_H
 
+#include "analysis/delay.h"
 #include "analysis/load.h"
 #include "analysis/naming.h"
 
@@ -9,6 +10,16 @@ struct tw_index_by_text {
     char *key;
     int value;
 };
+
+/* The index under `key`, which is freed. A new key gets `count`. */
+static inline int tw_index_for(struct tw_index_by_text **map, char *key, ptrdiff_t count)
+{
+    if (shgeti(*map, key) < 0)
+        shput(*map, key, (int)count);
+    int index = shget(*map, key);
+    free(key);
+    return index;
+}
 
 struct tw_index_by_pair {
     struct tw_pair {
@@ -23,7 +34,7 @@ struct tw_loader {
     struct tw_naming *naming;
     struct tw_index_by_pair *children; /* by parent and function */
     struct tw_index_by_pair *messages; /* by sender and receiver */
-    struct tw_index_by_text *locks, *lock_sites, *series;
+    struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series;
     struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
     int ranks_expected;
     double overhead_s, busy_s;
@@ -34,10 +45,7 @@ struct tw_loader {
     uint64_t end;
     bool has_samples;
     uint64_t unnamed_paths, folded_calls;
-    struct {
-        int key; /* a function */
-        double value;
-    } * process_self_s;
+    struct tw_seconds_by_index *process_self_s; /* by function */
 };
 
 /* What becomes of one of a thread's stored paths. */
@@ -54,11 +62,29 @@ struct tw_path_load {
     double runtime_s;
 };
 
+/* A thread's waiting, from one of its lock rows. */
+struct tw_waiter {
+    uint32_t key; /* the row's id */
+    const struct tw_path_load *path;
+    int lock; /* or TW_NONE, for a join */
+    double seconds;
+};
+
 struct tw_thread_load {
     const struct tw_stored_thread *stored;
-    struct tw_thread *thread;
+    int index;                /* in the model */
+    struct tw_thread *thread; /* until the next thread is loaded */
     uint64_t end;
     struct tw_path_load *paths; /* one for each stored path */
+    struct tw_waiter *waiters;  /* a hash map */
+    struct tw_work work;
+};
+
+/* A node, and a line in its function. The file is not valid text yet, and may be NULL. */
+struct tw_source_place {
+    int node;
+    const char *file;
+    int line;
 };
 
 static inline struct tw_process *tw_loading_process(const struct tw_loader *loader)
@@ -85,7 +111,15 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
 /* The stored path with that id, or NULL if it has no node. */
 struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id);
 
-/* load_rows.c: its locks, messages, marks and counters. */
+/* load_locks.c: its locks; the model's lock for a label; and where a wrapped call was made from. */
+void tw_load_locks(struct tw_loader *loader, struct tw_thread_load *load);
+int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label);
+struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_path_load *call);
+
+/* load_blame.c: once all the process's threads are in `loads`, an array sorted by their numbers. */
+void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* load_rows.c: its messages, marks and counters. */
 void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load);
 
 /* trust.c: warnings about the process just loaded, and then about the run. */

@@ -77,11 +77,45 @@ static int by_site_wait(const void *a, const void *b)
                     ((const struct tw_lock_site *)a)->wait_s);
 }
 
-static int by_lock_wait(const void *a, const void *b)
+static int by_caused_wait(const void *a, const void *b)
 {
-    const struct tw_lock *left = a, *right = b;
-    int order = TW_ORDER(right->wait_s, left->wait_s);
+    return TW_ORDER(((const struct tw_holder *)b)->caused_wait_s,
+                    ((const struct tw_holder *)a)->caused_wait_s);
+}
+
+static int by_lock_wait(const void *a, const void *b, void *locks)
+{
+    const struct tw_lock *left = (struct tw_lock *)locks + *(const int *)a;
+    const struct tw_lock *right = (struct tw_lock *)locks + *(const int *)b;
+    int order = TW_ORDER(right->contention_s, left->contention_s);
+    order = order ? order : TW_ORDER(right->wait_s, left->wait_s);
     return order ? order : TW_ORDER(right->acquisitions, left->acquisitions);
+}
+
+static int by_wait(const void *a, const void *b)
+{
+    const struct tw_wait *left = a, *right = b;
+    int order = tw_is_waiting_for_work(left) - tw_is_waiting_for_work(right);
+    return order ? order : TW_ORDER(right->wait_s, left->wait_s);
+}
+
+/* A semaphore is waited on for work, but for the time that it was held like a lock. */
+static void rank_locks(struct tw_model *model)
+{
+    TW_EACH (lock, model->locks) {
+        TW_SORT(lock->sites, by_site_wait);
+        TW_SORT(lock->holders, by_caused_wait);
+        if (lock->waits_for_work)
+            model->run.active_s += lock->contention_s;
+        else
+            lock->contention_s = lock->wait_s;
+        if (lock->sites)
+            arrput(model->lock_ranking, (int)(lock - model->locks));
+    }
+    if (model->lock_ranking)
+        qsort_r(model->lock_ranking, arrlenu(model->lock_ranking), sizeof(int), by_lock_wait,
+                model->locks);
+    TW_SORT(model->waits, by_wait);
 }
 
 static int by_ranks(const void *a, const void *b)
@@ -119,9 +153,7 @@ void tw_model_finish(struct tw_model *model)
         if (node->children)
             qsort_r(node->children, arrlenu(node->children), sizeof(int), tw_compare_nodes,
                     model->nodes);
-    TW_EACH (lock, model->locks)
-        TW_SORT(lock->sites, by_site_wait);
-    TW_SORT(model->locks, by_lock_wait);
+    rank_locks(model);
     TW_SORT(model->messages, by_ranks);
 }
 
@@ -130,7 +162,10 @@ static void free_locks(struct tw_lock *locks)
     TW_EACH (lock, locks) {
         TW_EACH (site, lock->sites)
             free(site->file);
+        TW_EACH (holder, lock->holders)
+            free(holder->file);
         arrfree(lock->sites);
+        arrfree(lock->holders);
         free(lock->name);
         free(lock->kind);
     }
@@ -166,6 +201,8 @@ void tw_model_free(struct tw_model *model)
     arrfree(model->functions);
     arrfree(model->ranking);
     arrfree(model->nodes);
+    arrfree(model->lock_ranking);
+    arrfree(model->waits);
     arrfree(model->messages);
     arrfree(model->series);
 }

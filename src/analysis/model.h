@@ -13,8 +13,10 @@
 enum tw_function_kind {
     TW_KIND_FUNCTION,
     TW_KIND_REGION,
+    TW_KIND_CALL, /* a wrapped call that does work of its own */
     TW_KIND_MPI,
-    TW_KIND_LOCK,     /* a call that takes a lock */
+    TW_KIND_LOCK, /* a call that takes a lock */
+    TW_KIND_BARRIER,
     TW_KIND_WAIT,     /* a call that waits for work or for other threads */
     TW_KIND_FOLDED,   /* parent of the calls that are past the call tree's limits */
     TW_KIND_OVERHEAD, /* samples that hit tracewrap itself */
@@ -66,11 +68,39 @@ struct tw_lock_site {
     double wait_s;
 };
 
+/* Where a lock was taken while others waited; for a barrier or a condition, the work awaited. */
+struct tw_holder {
+    int node;
+    char *file;
+    int line;
+    double caused_wait_s;
+};
+
+/* Anything that threads wait on. */
 struct tw_lock {
     char *name, *kind;
+    bool is_barrier, waits_for_work;
     uint64_t acquisitions, contended;
     double wait_s;
+    double contention_s;        /* the part of that which was not waiting for work */
     struct tw_lock_site *sites; /* the longest wait first */
+    struct tw_holder *holders;  /* the guiltiest first */
+};
+
+enum tw_wait_kind {
+    TW_WAIT_LOCK,
+    TW_WAIT_BARRIER,
+    TW_WAIT_CONDITION,
+    TW_WAIT_JOIN,
+};
+
+/* Waiting at one call path, for what one thread did at another. */
+struct tw_wait {
+    enum tw_wait_kind kind;
+    int lock; /* or TW_NONE */
+    int process, node;
+    int cause_thread, cause_node;
+    double wait_s;
 };
 
 struct tw_messages {
@@ -100,7 +130,11 @@ struct tw_thread {
     uint32_t number;
     int tid;
     char *name;
-    double time_s, sampled_s, wait_s;
+    double time_s, sampled_s;
+    /* These four make up time_s. All but the first come from samples, and are NAN without. */
+    double wait_s, running_s, descheduled_s, blocked_s;
+    double
+        waiting_s[TW_KIND_WAIT - TW_KIND_MPI + 1]; /* wait_s by kind of call, from TW_KIND_MPI on */
 };
 
 struct tw_run {
@@ -124,7 +158,9 @@ struct tw_model {
     struct tw_function *functions;
     int *ranking; /* functions, by estimated_self_s */
     struct tw_node *nodes;
-    struct tw_lock *locks; /* the longest wait first */
+    struct tw_lock *locks;
+    int *lock_ranking;     /* by contention, and then by waiting for work */
+    struct tw_wait *waits; /* likewise */
     struct tw_messages *messages;
     struct tw_series *series;
 };
@@ -134,9 +170,19 @@ void tw_model_free(struct tw_model *model);
 /* Takes over the text. A repeat is dropped. */
 void tw_model_warn(struct tw_model *model, char *warning);
 
-static inline bool tw_is_wrapped_call(const struct tw_function *function)
+static inline bool tw_is_wait(const struct tw_function *function)
 {
     return function->kind >= TW_KIND_MPI && function->kind <= TW_KIND_WAIT;
+}
+
+static inline bool tw_is_wrapped_call(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_CALL || tw_is_wait(function);
+}
+
+static inline bool tw_is_waiting_for_work(const struct tw_wait *wait)
+{
+    return wait->kind == TW_WAIT_CONDITION || wait->kind == TW_WAIT_JOIN;
 }
 
 /* Whether its count and times cover every call. */

@@ -106,7 +106,7 @@ static bool read_label(struct tw_stored_process *process, size_t fixed, struct b
         return true;
     }
     struct tw_stored_label label = {record.id,     record.kind,    record.flags,
-                                    record.module, record.address, valid_text(body)};
+                                    record.module, record.address, valid_text(body), record.context};
     hmputs(process->labels, label);
     return true;
 }
@@ -136,6 +136,8 @@ static bool read_rows(struct tw_stored_thread *thread, const struct tw_chunk *ch
         READ_ROWS(thread->samples, chunk, body);
     if (chunk->kind == TW_CHUNK_LOCKS)
         READ_ROWS(thread->locks, chunk, body);
+    if (chunk->kind == TW_CHUNK_BLAME)
+        READ_ROWS(thread->blame, chunk, body);
     if (chunk->kind == TW_CHUNK_TRAFFIC)
         READ_ROWS(thread->traffic, chunk, body);
     if (chunk->kind == TW_CHUNK_VALUES)
@@ -166,6 +168,7 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
         return thread->described = take(&body, body.size, &thread->record, sizeof thread->record);
     }
     case TW_CHUNK_PATHS ... TW_CHUNK_VALUES:
+    case TW_CHUNK_BLAME:
         return read_rows(thread_of(process, chunk->thread), chunk, body);
     case TW_CHUNK_EVENTS:
     case TW_CHUNK_SAMPLE_EVENTS: {
@@ -335,6 +338,7 @@ void tw_stored_process_free(struct tw_stored_process *process)
         arrfree(thread->paths);
         arrfree(thread->samples);
         arrfree(thread->locks);
+        arrfree(thread->blame);
         arrfree(thread->traffic);
         arrfree(thread->values);
         arrfree(thread->events);

@@ -24,6 +24,7 @@ struct tw_stored_label {
     uint32_t module;
     uint64_t address;
     char *name;
+    uint32_t context;
 };
 
 /* Where a chunk's events are in the file. */
@@ -41,6 +42,7 @@ struct tw_stored_thread {
     struct tw_path_row *paths; /* arrays; this one is sorted by id */
     struct tw_sample_row *samples;
     struct tw_lock_row *locks;
+    struct tw_blame_row *blame;
     struct tw_traffic_row *traffic;
     struct tw_value_row *values;
     struct tw_stored_events *events, *sample_events; /* one for each place, in order */

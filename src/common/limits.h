@@ -9,9 +9,11 @@ enum {
     TW_MAX_LABELS = 1 << 19,       /* functions, call sites and names per process */
     TW_MAX_NAMES = 1 << 14,        /* names of regions, marks and counters per process */
     TW_MAX_NAME_BYTES = 1023,
-    TW_MAX_OPEN_REGIONS = 4096, /* per thread */
-    TW_MAX_MODULES = 4096,      /* per process */
-    TW_MAX_WARNINGS = 32,       /* per process */
+    TW_MAX_OPEN_REGIONS = 4096,      /* per thread */
+    TW_MAX_MODULES = 4096,           /* per process */
+    TW_MAX_WARNINGS = 32,            /* per process */
+    TW_MAX_HELD_LOCKS = 32,          /* per thread, remembered with the place that took them */
+    TW_MAX_LOCK_VARIABLES = 1 << 14, /* static locks per process that are named by their variable */
     TW_MAX_SAMPLE_HZ = 10000,
 
     TW_RETIRE_FEWEST_CALLS = 2000,  /* before a function may be retired */

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <threads.h>
 
 #include "output/format.h"
 
@@ -37,6 +38,19 @@ struct tw_site {
     uintptr_t sp; /* the caller's */
 };
 
+struct tw_lock {
+    const void *address;
+    uint64_t *tag; /* a word in the lock that the runtime may use, or NULL */
+};
+
+/* What passes from the beginning of a wait to its end. */
+struct tw_wait {
+    struct tw_lock_row *row; /* NULL: the wait is not recorded, and needs no end */
+    const void *object;
+    uint32_t round;
+    bool in_debt;
+};
+
 enum {
     TW_HOOK_COUNT = 4
 };
@@ -49,6 +63,7 @@ struct tw_attachment {
 };
 
 typedef int tw_action_function(int number, const struct sigaction *action, struct sigaction *old);
+typedef __typeof__(thrd_create) tw_c11_create_function;
 typedef int tw_mask_function(int how, const sigset_t *set, sigset_t *old);
 
 #define TW_ENTRY(result, name, parameters) result tw_##name parameters;
@@ -63,7 +78,7 @@ struct tw_entries {
 };
 
 /* The runtime in use, or NULL if there is none, or none yet. */
-extern const struct tw_entries *tw_runtime;
+extern const struct tw_entries *tw_runtime __attribute__((visibility("hidden")));
 
 /* The runtime in this module, or NULL among the stubs. */
 extern const struct tw_entries *const tw_own_runtime;

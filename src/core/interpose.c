@@ -78,6 +78,30 @@ __attribute__((weak)) TW_EXPORT int pthread_create(pthread_t *handle,
     return result;
 }
 
+static int run_c11_thread(void *claimed)
+{
+    struct tw_thread *thread = claimed;
+    thrd_start_t routine = thread->c11_routine;
+    void *argument = thread->argument;
+    if (tw_is_recording())
+        tw_thread_adopt(thread);
+    return routine(argument);
+}
+
+int tw_create_c11_thread(tw_c11_create_function *real, thrd_t *handle, thrd_start_t routine,
+                         void *argument)
+{
+    struct tw_thread *thread = tw_is_recording_here() ? tw_thread_claim() : NULL;
+    if (!thread)
+        return real(handle, routine, argument);
+    thread->c11_routine = routine;
+    thread->argument = argument;
+    int result = real(handle, run_c11_thread, thread);
+    if (result != thrd_success)
+        tw_thread_unclaim(thread);
+    return result;
+}
+
 __attribute__((weak)) TW_EXPORT int dlclose(void *handle)
 {
     int result = real_dlclose() ? real_dlclose()(handle) : -1;

@@ -103,6 +103,7 @@ static void publish(struct tw_label *label)
                                            .kind = (uint16_t)label->kind,
                                            .flags = label->flags,
                                            .module = module,
+                                           .context = label->context,
                                            .address = label->address};
         memcpy(record->name, label->name, length);
         tw_chunk_publish(chunk, TW_CHUNK_LABEL);

@@ -24,7 +24,8 @@ struct tw_label {
     uint16_t flags; /* for the file */
     enum tw_label_kind kind;
     uint32_t id;
-    uint32_t epoch; /* of the file that has `record` */
+    uint32_t context; /* for the file */
+    uint32_t epoch;   /* of the file that has `record` */
     uint64_t key;
     uintptr_t address;
     struct tw_label *next, *next_in_module;

@@ -183,6 +183,7 @@ bool tw_thread_begin(struct tw_thread *thread)
     tw_table_init(&thread->paths, TW_CHUNK_PATHS, sizeof(struct tw_path), number);
     tw_table_init(&thread->sampling.rows, TW_CHUNK_SAMPLES, sizeof(struct tw_sample_row), number);
     tw_table_init(&thread->locks, TW_CHUNK_LOCKS, sizeof(struct tw_lock_row), number);
+    tw_table_init(&thread->blame, TW_CHUNK_BLAME, sizeof(struct tw_blame_row), number);
     tw_table_init(&thread->traffic, TW_CHUNK_TRAFFIC, sizeof(struct tw_traffic_row), number);
     tw_table_init(&thread->values, TW_CHUNK_VALUES, sizeof(struct tw_value_row), number);
     thread->record = new_record(number);
@@ -236,7 +237,7 @@ void tw_thread_end(void)
     tw_events_destroy(&thread->events);
     tw_events_destroy(&thread->sampling.events);
     struct tw_table *tables[] = {&thread->paths, &thread->sampling.rows, &thread->locks,
-                                 &thread->traffic, &thread->values};
+                                 &thread->blame, &thread->traffic,       &thread->values};
     for (size_t i = 0; i < sizeof tables / sizeof(struct tw_table *); i++)
         tw_table_destroy(tables[i]);
     tw_thread_unclaim(thread);

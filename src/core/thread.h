@@ -3,6 +3,7 @@
 #ifndef TW_CORE_THREAD_H
 #define TW_CORE_THREAD_H
 
+#include "common/limits.h"
 #include "common/settings.h"
 #include "core/labels.h"
 #include "output/events.h"
@@ -30,6 +31,24 @@ struct tw_sampling {
     uint64_t state[TW_SOURCE_COUNT][6];
 };
 
+enum {
+    TW_RECENT_LOCKS = 32
+};
+
+/* What the lock wrappers remember. */
+struct tw_holding {
+    uint32_t top;
+    struct tw_held {
+        const void *lock;
+        struct tw_lock_row *row;
+    } held[TW_MAX_HELD_LOCKS]; /* a ring, so that the oldest are forgotten */
+    struct tw_recent_lock {
+        uint64_t site, id;
+        uintptr_t caller; /* a path */
+        struct tw_lock_row *row;
+    } recent[TW_RECENT_LOCKS];
+};
+
 struct tw_thread {
     /* The fast path runs while busy < calm. */
     uintptr_t busy; /* the stack pointer of the hook in progress, or 0 */
@@ -53,7 +72,8 @@ struct tw_thread {
     int destructor_rounds;
     uint64_t news_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;
-    struct tw_table locks, traffic, values;
+    struct tw_holding holding;
+    struct tw_table locks, blame, traffic, values;
     struct tw_sampling sampling;
 
     /* These outlast a thread. */
@@ -63,6 +83,7 @@ struct tw_thread {
     struct tw_frame *frames; /* the first is the thread's root */
     size_t capacity;         /* in frames */
     void *(*routine)(void *);
+    int (*c11_routine)(void *);
     void *argument;
 };
 

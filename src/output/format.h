@@ -114,6 +114,7 @@ enum tw_chunk_kind {
     TW_CHUNK_VALUES,
     TW_CHUNK_EVENTS, /* this and the next hold events */
     TW_CHUNK_SAMPLE_EVENTS,
+    TW_CHUNK_BLAME, /* rows */
 };
 
 enum tw_chunk_state {
@@ -169,6 +170,10 @@ enum tw_label_kind {
     TW_LABEL_LOCK_SITE,     /* address: after the call that initialised or first used the lock */
     TW_LABEL_MARK,          /* name */
     TW_LABEL_COUNTER,       /* name */
+    TW_LABEL_BARRIER,       /* this and the next three are calls, like TW_LABEL_LOCKING */
+    TW_LABEL_JOINING,
+    TW_LABEL_SIGNALLING, /* ends others' waits; it is neither counted nor timed */
+    TW_LABEL_CALL,       /* does work of its own, such as starting a thread */
 };
 
 enum tw_label_flag {
@@ -181,8 +186,8 @@ struct tw_label_record {
     uint32_t id;
     uint16_t kind;
     uint16_t flags;
-    uint32_t module; /* 0: none */
-    uint32_t reserved;
+    uint32_t module;  /* 0: none */
+    uint32_t context; /* for TW_LABEL_LOCK_SITE, the label of the innermost timed frame */
     uint64_t address;
     char name[];
 };
@@ -262,6 +267,18 @@ struct tw_lock_row {
     uint64_t contended;
     uint64_t wait_ticks;
     uint64_t waiting_since; /* less tw_paused_ticks() at that time; 0 if not waiting */
+};
+
+/* Waiting time, and the call that caused it: one that took a lock, signalled, or reached a barrier
+ * last. A cause whose path is a thread's root is the end of that thread. */
+struct tw_blame_row {
+    struct tw_row row;
+    uint32_t waiter; /* this thread's lock row; 0 for all who waited for the lock meanwhile */
+    uint32_t lock;   /* a label */
+    uint32_t cause_thread, cause_path;
+    uint32_t idle; /* they were waiting for work, not for their turn */
+    uint32_t reserved;
+    uint64_t ticks;
 };
 
 #define TW_NO_PEER (-1)

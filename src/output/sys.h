@@ -21,6 +21,7 @@
 
 /* Orders the calling thread's accesses as its own signal handlers see them. */
 #define TW_BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define TW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* TW_SYS(name, arguments...) returns the call's result, or minus its errno. */

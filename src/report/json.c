@@ -70,14 +70,29 @@ static json_t *process_json(const struct tw_model *model, int index)
                      real(process->mpi_s));
 }
 
+static json_t *with_states(json_t *object, const struct tw_thread *thread)
+{
+    const double *waiting_s = thread->waiting_s;
+    json_object_update_new(
+        object, json_pack("{s:o, s:o, s:o, s:{s:o, s:o, s:o, s:o}}", "running_s",
+                          real(thread->running_s), "descheduled_s", real(thread->descheduled_s),
+                          "blocked_s", real(thread->blocked_s), "waiting_s", "mpi",
+                          real(waiting_s[0]), "lock", real(waiting_s[TW_KIND_LOCK - TW_KIND_MPI]),
+                          "barrier", real(waiting_s[TW_KIND_BARRIER - TW_KIND_MPI]), "idle",
+                          real(waiting_s[TW_KIND_WAIT - TW_KIND_MPI])));
+    return object;
+}
+
 static json_t *thread_json(const struct tw_model *model, int index)
 {
     const struct tw_thread *thread = &model->threads[index];
     const struct tw_process *process = &model->processes[thread->process];
-    return json_pack("{s:i, s:o, s:o, s:i, s:s, s:o, s:o, s:o}", "pid", process->pid, "rank",
-                     rank_or_null(process->rank), "thread", count(thread->number), "tid",
-                     thread->tid, "name", thread->name, "time_s", real(thread->time_s), "sampled_s",
-                     real(thread->sampled_s), "wait_s", real(thread->wait_s));
+    json_t *object =
+        json_pack("{s:i, s:o, s:o, s:i, s:s, s:o, s:o, s:o}", "pid", process->pid, "rank",
+                  rank_or_null(process->rank), "thread", count(thread->number), "tid", thread->tid,
+                  "name", thread->name, "time_s", real(thread->time_s), "sampled_s",
+                  real(thread->sampled_s), "wait_s", real(thread->wait_s));
+    return with_states(object, thread);
 }
 
 static json_t *with_times(json_t *object, const struct tw_times *times)
@@ -94,8 +109,10 @@ static json_t *with_times(json_t *object, const struct tw_times *times)
 static json_t *function_json(const struct tw_model *model, int index)
 {
     static const char *const kinds[] = {
-        [TW_KIND_FUNCTION] = "function", [TW_KIND_REGION] = "region", [TW_KIND_MPI] = "mpi",
-        [TW_KIND_LOCK] = "lock",         [TW_KIND_WAIT] = "wait",     [TW_KIND_FOLDED] = "folded",
+        [TW_KIND_FUNCTION] = "function", [TW_KIND_REGION] = "region",
+        [TW_KIND_MPI] = "mpi",           [TW_KIND_LOCK] = "lock",
+        [TW_KIND_BARRIER] = "barrier",   [TW_KIND_CALL] = "call",
+        [TW_KIND_WAIT] = "wait",         [TW_KIND_FOLDED] = "folded",
         [TW_KIND_OVERHEAD] = "overhead"};
     const struct tw_function *function = &model->functions[model->ranking[index]];
     return with_times(
@@ -130,20 +147,52 @@ static json_t *with_waits(json_t *object, uint64_t acquisitions, uint64_t conten
     return object;
 }
 
+static json_t *place_json(const struct tw_model *model, int node, const char *file, int line)
+{
+    json_t *object = path_json(model, node);
+    json_object_update_new(
+        object, json_pack("{s:s?, s:o}", "file", file, "line", line_or_null(file, line)));
+    return object;
+}
+
 static json_t *lock_json(const struct tw_model *model, int index)
 {
-    const struct tw_lock *lock = &model->locks[index];
-    json_t *sites = json_array();
+    const struct tw_lock *lock = &model->locks[model->lock_ranking[index]];
+    json_t *sites = json_array(), *holders = json_array();
     TW_EACH (site, lock->sites) {
-        json_t *object = path_json(model, site->node);
-        json_object_update_new(object, json_pack("{s:s?, s:o}", "file", site->file, "line",
-                                                 line_or_null(site->file, site->line)));
+        json_t *object = place_json(model, site->node, site->file, site->line);
         json_array_append_new(
             sites, with_waits(object, site->acquisitions, site->contended, site->wait_s));
     }
-    return with_waits(
-        json_pack("{s:s, s:s, s:o}", "name", lock->name, "kind", lock->kind, "sites", sites),
-        lock->acquisitions, lock->contended, lock->wait_s);
+    TW_EACH (holder, lock->holders) {
+        json_t *object = place_json(model, holder->node, holder->file, holder->line);
+        json_object_set_new(object, "caused_wait_s", real(holder->caused_wait_s));
+        json_array_append_new(holders, object);
+    }
+    return with_waits(json_pack("{s:s, s:s, s:o, s:o, s:o}", "name", lock->name, "kind", lock->kind,
+                                "contention_s", real(lock->contention_s), "holders", holders,
+                                "sites", sites),
+                      lock->acquisitions, lock->contended, lock->wait_s);
+}
+
+static json_t *wait_json(const struct tw_model *model, int index)
+{
+    static const char *const kinds[] = {[TW_WAIT_LOCK] = "lock",
+                                        [TW_WAIT_BARRIER] = "barrier",
+                                        [TW_WAIT_CONDITION] = "condition",
+                                        [TW_WAIT_JOIN] = "join"};
+    const struct tw_wait *wait = &model->waits[index];
+    const struct tw_thread *thread = &model->threads[wait->cause_thread];
+    const struct tw_process *process = &model->processes[thread->process];
+    json_t *cause = json_pack("{s:o, s:i, s:o}", "rank", rank_or_null(process->rank), "pid",
+                              process->pid, "thread", count(thread->number));
+    json_object_update_new(cause, path_json(model, wait->cause_node));
+    json_t *object = json_pack(
+        "{s:s, s:o, s:o, s:s?, s:o}", "kind", kinds[wait->kind], "wait_s", real(wait->wait_s),
+        "rank", rank_or_null(model->processes[wait->process].rank), "lock",
+        wait->lock == TW_NONE ? NULL : model->locks[wait->lock].name, "cause", cause);
+    json_object_update_new(object, path_json(model, wait->node));
+    return object;
 }
 
 static json_t *mpi_call_json(const struct tw_model *model, int index)
@@ -213,7 +262,8 @@ void tw_report_json(const struct tw_model *model, FILE *out)
     put_list(out, ",\n\"threads\": ", model, arrlen(model->threads), thread_json);
     put_list(out, ",\n\"functions\": ", model, arrlen(model->ranking), function_json);
     put_list(out, ",\n\"paths\": ", model, arrlen(model->nodes) - 1, node_json);
-    put_list(out, ",\n\"locks\": ", model, arrlen(model->locks), lock_json);
+    put_list(out, ",\n\"locks\": ", model, arrlen(model->lock_ranking), lock_json);
+    put_list(out, ",\n\"waits\": ", model, arrlen(model->waits), wait_json);
     put_list(out, ",\n\"mpi\": {\"calls\": ", model, arrlen(model->ranking), mpi_call_json);
     put_list(out, ",\n\"messages\": ", model, arrlen(model->messages), messages_json);
     put_list(out, "},\n\"marks\": ", model, arrlen(model->series), mark_json);

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "analysis/findings.h"
@@ -55,7 +56,7 @@ static void print_functions(const struct report *report)
     int count = 0;
     TW_EACH (index, model->ranking) {
         const struct tw_function *function = &model->functions[*index];
-        bool listed = function->kind <= TW_KIND_LOCK &&
+        bool listed = function->kind < TW_KIND_WAIT &&
                       (function->times.calls || function->times.estimated_inclusive_s > 0);
         if (!listed || count++ >= report->top)
             continue;
@@ -102,22 +103,49 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
     arrfree(chosen);
 }
 
-static void print_locks(const struct report *report)
+/* Under each lock come the few places that caused most of its waiting. */
+static void add_holders(struct tw_grid *grid, const struct tw_model *model,
+                        const struct tw_lock *lock)
 {
-    static const struct tw_column columns[] = {{"waited", false, 0},
-                                               {"acquired", false, 2},
-                                               {"contended", false, 1},
-                                               {"lock", true, 0},
-                                               {0}};
-    const struct tw_lock *locks = report->model->locks;
-    struct tw_grid grid = {columns, NULL};
-    for (int i = 0; i < arrlen(locks) && i < report->top; i++) {
-        CELL(tw_seconds(locks[i].wait_s));
-        CELL(tw_count(locks[i].acquisitions));
-        CELL(tw_count(locks[i].contended));
-        tw_grid_cell(&grid, "%s", locks[i].name);
+    enum {
+        MOST_HOLDERS = 3
+    };
+    for (int i = 0; i < arrlen(lock->holders) && i < MOST_HOLDERS; i++) {
+        const struct tw_holder *holder = &lock->holders[i];
+        if (holder->caused_wait_s < lock->wait_s / 20 || holder->node == TW_ROOT)
+            continue;
+        char *place =
+            holder->file ? tw_format(" (%s:%d)", basename(holder->file), holder->line) : NULL;
+        tw_grid_cell(grid, "%s", tw_seconds(holder->caused_wait_s).text);
+        for (int blank = 0; blank < 3; blank++)
+            tw_grid_cell(grid, "%s", "");
+        tw_grid_cell(grid, "  %s %s%s", lock->is_barrier || !lock->contention_s ? "for" : "held in",
+                     tw_node_function(model, holder->node)->name, place ? place : "");
+        free(place);
     }
-    print_section(report, "Locks", &grid, arrlen(locks));
+}
+
+static void print_locks(const struct report *report, bool for_work, const char *heading)
+{
+    static const struct tw_column columns[] = {{"waited", false, 0}, {"taken", false, 2},
+                                               {"waits", false, 1},  {"kind", true, 3},
+                                               {"name", true, 0},    {0}};
+    const struct tw_model *model = report->model;
+    struct tw_grid grid = {columns, NULL};
+    int count = 0;
+    TW_EACH (index, model->lock_ranking) {
+        const struct tw_lock *lock = &model->locks[*index];
+        if (for_work != (lock->waits_for_work && lock->contention_s <= lock->wait_s / 2) ||
+            count++ >= report->top)
+            continue;
+        CELL(tw_seconds(lock->wait_s));
+        CELL(tw_count(lock->acquisitions));
+        CELL(tw_count(lock->contended));
+        tw_grid_cell(&grid, "%s", lock->kind);
+        tw_grid_cell(&grid, "%s", lock->name);
+        add_holders(&grid, model, lock);
+    }
+    print_section(report, heading, &grid, count);
 }
 
 static void print_series(const struct report *report)
@@ -142,30 +170,47 @@ static void print_series(const struct report *report)
     print_section(report, "Marks and counters", &grid, arrlen(series));
 }
 
+static void add_state_cells(struct tw_grid *grid, const struct tw_thread *thread)
+{
+    static const char *const awaited[] = {"MPI", "locks", "barriers", "work"};
+    const double sampled_s[] = {thread->running_s, thread->descheduled_s, thread->blocked_s};
+    for (size_t i = 0; i < sizeof sampled_s / sizeof *sampled_s; i++)
+        tw_grid_cell(grid, isnan(sampled_s[i]) ? "-" : "~%s",
+                     tw_percent(sampled_s[i], thread->time_s).text);
+    size_t most = 0;
+    for (size_t i = 1; i < sizeof awaited / sizeof *awaited; i++)
+        most = thread->waiting_s[i] > thread->waiting_s[most] ? i : most;
+    tw_grid_cell(grid, "%s", tw_percent(thread->wait_s, thread->time_s).text);
+    tw_grid_cell(grid, "%s", thread->wait_s > 0 ? awaited[most] : "");
+}
+
 static void print_threads(const struct report *report)
 {
     const struct tw_model *model = report->model;
-    const struct tw_column columns[] = {{model->run.ranks ? "rank" : "pid", false, 3},
-                                        {"thread", false, 0},
-                                        {"time", false, 0},
-                                        {"on CPU", false, 1},
-                                        {"in waits", false, 2},
-                                        {"name", true, 4},
-                                        {0}};
+    const struct tw_column columns[] = {
+        {"thread", false, 0},      {"time", false, 0},    {"running", false, 1},
+        {"descheduled", false, 3}, {"blocked", false, 5}, {"waiting", false, 2},
+        {"for", true, 4},          {"name", true, 6},     {0}};
     struct tw_grid grid = {columns, NULL};
     if (arrlen(model->threads) < 2 && !(model->threads && model->threads[0].name[0]))
         return;
     for (int i = 0; i < arrlen(model->threads) && i < report->top; i++) {
         const struct tw_thread *thread = &model->threads[i];
         const struct tw_process *process = &model->processes[thread->process];
-        tw_grid_cell(&grid, "%d", model->run.ranks ? process->rank : process->pid);
-        CELL(tw_count(thread->number));
+        if (arrlen(model->processes) > 1)
+            tw_grid_cell(&grid, "%d:%u", model->run.ranks ? process->rank : process->pid,
+                         thread->number);
+        else
+            tw_grid_cell(&grid, "%u", thread->number);
         CELL(tw_seconds(thread->time_s));
-        tw_grid_cell(&grid, model->run.samples ? "~%s" : "-", tw_seconds(thread->sampled_s).text);
-        CELL(tw_seconds(thread->wait_s));
+        add_state_cells(&grid, thread);
         tw_grid_cell(&grid, "%s", thread->name);
     }
-    print_section(report, "Threads", &grid, arrlen(model->threads));
+    print_section(report,
+                  arrlen(model->processes) == 1 ? "Threads"
+                  : model->run.ranks            ? "Threads (rank:thread)"
+                                                : "Threads (pid:thread)",
+                  &grid, arrlen(model->threads));
 }
 
 void tw_report_text(const struct tw_model *model, const struct tw_page *page, int top)
@@ -176,9 +221,10 @@ void tw_report_text(const struct tw_model *model, const struct tw_page *page, in
     print_functions(&report);
     tw_text_trust(model, page);
     print_kind(&report, TW_KIND_REGION, "Regions");
-    print_locks(&report);
+    print_locks(&report, false, "Locks and barriers");
     print_kind(&report, TW_KIND_MPI, "MPI calls");
     print_kind(&report, TW_KIND_WAIT, "Idle waits (not counted in shares)");
+    print_locks(&report, true, "What they waited for");
     print_series(&report);
     print_threads(&report);
     fputc('\n', page->out);

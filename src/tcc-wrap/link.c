@@ -152,6 +152,15 @@ static bool gets_only_stubs(const struct tw_command *command)
     return false;
 }
 
+static bool links_libstdcxx(const struct tw_command *command, const struct tw_words *driver)
+{
+    const struct tw_words *words = &command->expanded;
+    bool by_driver = !tw_words_have(words, "-stdlib=libc++") &&
+                     !tw_words_have(words, "-nostdlib++") && !tw_words_have(words, "-nostdlib") &&
+                     !tw_words_have(words, "-nodefaultlibs");
+    return links_library(words, "stdc++") || (by_driver && links_library(driver, "stdc++"));
+}
+
 /* The MPI wrappers' archive, or NULL if the link has no MPI that they suit. */
 static const char *mpi_archive(const struct tw_command *command, const struct tw_words *driver)
 {
@@ -204,7 +213,10 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
      * the archives. */
     tw_add_filter_note(&link->before, command, options);
     tw_words_add(&link->before, "-Wl,--build-id,-u,trace_push_v1");
-    add_wraps(&link->before, command, options->families & ~(mpi ? 0U : TW_FAMILY_mpi), true);
+    unsigned families = options->families & ~(TW_FAMILY_cxx | (mpi ? 0U : TW_FAMILY_mpi));
+    if (families & TW_FAMILY_locks && links_libstdcxx(command, &driver))
+        families |= TW_FAMILY_cxx;
+    add_wraps(&link->before, command, families, true);
     if (mpi) {
         TW_WORDS_ADD(&link->before, "-Xlinker", mpi);
         if (options->print != TW_PRINT_NOTHING)

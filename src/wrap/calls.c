@@ -42,7 +42,7 @@ bool tw_call_begin(const struct tw_site *site)
     return entered;
 }
 
-static void close_call(struct tw_thread *thread, struct tw_frame *frame)
+void tw_site_close(struct tw_thread *thread, struct tw_frame *frame)
 {
     bool simple = frame == thread->top && thread->calm && !thread->folded_from;
     if (frame && !(simple && tw_stack_try_exit(thread)))
@@ -54,7 +54,7 @@ void tw_call_end(const struct tw_site *site)
     struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
     if (!thread)
         return;
-    close_call(thread, tw_site_open_frame(thread, site));
+    tw_site_close(thread, tw_site_open_frame(thread, site));
     tw_thread_release(thread);
 }
 
@@ -84,6 +84,6 @@ void tw_call_end_sending(const struct tw_site *site, int peer, uint64_t bytes)
     struct tw_frame *frame = tw_site_open_frame(thread, site);
     if (frame && !thread->paused)
         count_traffic(thread, frame->path, peer, bytes);
-    close_call(thread, frame);
+    tw_site_close(thread, frame);
     tw_thread_release(thread);
 }

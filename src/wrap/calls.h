@@ -24,4 +24,7 @@ struct tw_path *tw_site_path(struct tw_thread *thread, const struct tw_site *sit
 /* The call's open frame, on an acquired thread, or NULL if a jump has closed it. */
 struct tw_frame *tw_site_open_frame(const struct tw_thread *thread, const struct tw_site *site);
 
+/* Closes that frame, unless it is NULL. */
+void tw_site_close(struct tw_thread *thread, struct tw_frame *frame);
+
 #endif

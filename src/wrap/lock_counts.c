@@ -1,144 +1,220 @@
-/* The runtime's side of the lock wrappers: which lock an address is, and what happened to it. */
+#include "wrap/lock_counts.h"
+
 #include "output/file.h"
-#include "wrap/calls.h"
 
-enum {
-    SET_BITS = 14,
-    WAYS = 4
-};
-
-/* Remembers where heap locks were initialised or first used. A lock that finds its set full is
- * named after each place that uses it, so memory is bounded however many there are. */
-static struct entry {
-    uintptr_t address;
-    struct tw_label *label;
-} registry[1 << SET_BITS][WAYS] __attribute__((aligned(64)));
-
-static struct entry *set_of(uintptr_t address)
+static uint64_t unpaused(uint64_t ticks)
 {
-    return registry[tw_hash_word(address) >> (64 - SET_BITS)];
+    return ticks - tw_paused_ticks(TW_LOAD(tw_header->pauses), ticks);
 }
 
-static struct entry *find_entry(uintptr_t address)
+uint64_t tw_unpaused_last(const struct tw_thread *thread)
 {
-    struct entry *set = set_of(address);
-    for (size_t way = 0; way < WAYS; way++)
-        if (TW_LOAD(set[way].address) == address)
-            return &set[way];
-    return NULL;
+    return unpaused(thread->record->last);
 }
 
-static struct entry *claim_entry(uintptr_t address)
+uint64_t tw_unpaused_now(void)
 {
-    struct entry *set = set_of(address);
-    for (size_t way = 0; way < WAYS; way++) {
-        uintptr_t held = TW_LOAD(set[way].address);
-        if ((!held && TW_CAS(set[way].address, held, address)) || held == address)
-            return &set[way];
-    }
-    return NULL;
+    return unpaused(tw_ticks());
 }
 
-static struct tw_label *name_lock(const struct tw_site *site, uintptr_t address, bool afresh)
+static struct tw_thread *acquire(const struct tw_site *site)
 {
-    struct entry *entry = find_entry(address);
-    entry = entry ? entry : claim_entry(address);
-    bool variable = entry && tw_module_known(address);
-    uintptr_t place = variable ? address : site->return_address;
-    struct tw_label *label = tw_label_get(variable ? TW_LABEL_LOCK_VARIABLE : TW_LABEL_LOCK_SITE,
-                                          place, place, site->call->lock_kind);
-    if (!entry)
-        return label;
-    struct tw_label *rival = TW_LOAD(entry->label);
-    if (!afresh && rival && TW_LOAD(rival->timed))
-        return rival;
-    return TW_CAS(entry->label, rival, label) ? label : rival;
+    uintptr_t sp = tw_site_frame(site).sp;
+    return tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
 }
 
-static struct tw_lock_row *lock_row(struct tw_thread *thread, const struct tw_site *site,
-                                    const struct tw_path *path, const void *lock)
+/* A row's owner is its path. */
+static struct tw_lock_row *lock_row(struct tw_thread *thread, struct tw_path *path,
+                                    struct tw_label *label)
 {
-    const struct entry *entry = find_entry((uintptr_t)lock);
-    struct tw_label *label = entry ? TW_LOAD(entry->label) : NULL;
-    if (TW_UNLIKELY(!label || !TW_LOAD(label->timed)))
-        label = name_lock(site, (uintptr_t)lock, false);
+    if (!path || !label)
+        return NULL;
     struct tw_lock_row *row = tw_table_find(&thread->locks, (uintptr_t)path, (uintptr_t)label);
-    if (row || !label)
+    if (row)
         return row;
-    struct tw_lock_row first = {.row.key = {(uintptr_t)path, (uintptr_t)label},
+    struct tw_lock_row first = {.row = {.key = {(uintptr_t)path, (uintptr_t)label}, .owner = path},
                                 .path = path->stored.row.id,
                                 .lock = tw_label_id(label)};
     return tw_table_add(&thread->locks, &first.row);
 }
 
-/* Reads no clock: two readings would cost more than the lock. */
-void tw_lock_tried(const struct tw_site *site, const void *lock, bool acquired)
+void tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
 {
-    uintptr_t sp = tw_site_frame(site).sp;
-    struct tw_thread *thread = tw_self;
-    if (!tw_thread_try_acquire(thread, sp) && !(thread = tw_thread_acquire(sp)))
+    if (!blame.ticks || !blame.cause_path)
         return;
-    struct tw_path *path = thread->paused ? NULL : tw_site_path(thread, site);
-    struct tw_lock_row *row = path ? lock_row(thread, site, path, lock) : NULL;
-    if (row) {
-        path->stored.totals[0].calls++;
-        row->acquisitions += acquired;
-    }
-    tw_thread_release(thread);
+    blame.row.key[0] = (uint64_t)blame.cause_thread << 32 | blame.cause_path;
+    blame.row.key[1] = (uint64_t)blame.waiter << 32 | blame.lock << 1 | blame.idle;
+    struct tw_blame_row *row = tw_table_find(&thread->blame, blame.row.key[0], blame.row.key[1]);
+    if (row)
+        row->ticks += blame.ticks;
+    else if (thread->blame.count < TW_MAX_PATHS)
+        tw_table_add(&thread->blame, &blame.row);
 }
 
-/* The time of the thread's latest event, on a clock that stands still during pauses. */
-static uint64_t unpaused_time(const struct tw_thread *thread)
-{
-    uint64_t last = thread->record->last;
-    return last - tw_paused_ticks(TW_LOAD(tw_header->pauses), last);
-}
+/* ---- Waiting ---- */
 
-struct tw_lock_row *tw_lock_wait_begin(const struct tw_site *site, const void *lock)
+struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site *site,
+                                 struct tw_label *object)
 {
     struct tw_frame frame = tw_site_frame(site);
-    struct tw_thread *thread = tw_thread_acquire(frame.sp);
-    if (!thread)
-        return NULL;
     frame.path = tw_site_path(thread, site);
-    struct tw_lock_row *row = frame.path ? lock_row(thread, site, frame.path, lock) : NULL;
-    row = row && tw_stack_enter(thread, frame) ? row : NULL;
-    if (row)
-        row->waiting_since = unpaused_time(thread);
-    tw_thread_release(thread);
+    struct tw_lock_row *row = lock_row(thread, frame.path, object);
+    if (!row || !tw_stack_enter(thread, frame))
+        return NULL;
+    row->waiting_since = tw_unpaused_last(thread);
     return row;
 }
 
-void tw_lock_wait_end(const struct tw_site *site, struct tw_lock_row *wait, bool acquired,
-                      bool contended)
+uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
+                       struct tw_lock_row *wait, bool acquired, bool contended)
 {
-    struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
-    if (!thread)
-        return;
-    struct tw_frame *frame = tw_site_open_frame(thread, site);
-    if (frame)
-        tw_stack_return_from(thread, frame);
-    uint64_t waited = tw_ticks_between(wait->waiting_since, unpaused_time(thread));
+    tw_site_close(thread, tw_site_open_frame(thread, site));
+    uint64_t since = wait->waiting_since;
+    uint64_t waited = contended && since ? tw_ticks_between(since, tw_unpaused_last(thread)) : 0;
     wait->waiting_since = 0;
-    if (contended)
-        wait->wait_ticks += waited;
+    wait->wait_ticks += waited;
     if (!thread->paused) {
         wait->acquisitions += acquired;
         wait->contended += contended;
     }
+    return waited;
+}
+
+/* ---- Locks ---- */
+
+void tw_lock_tried(const struct tw_site *site, struct tw_lock lock, bool acquired)
+{
+    struct tw_thread *thread = acquire(site);
+    if (!thread)
+        return;
+    struct tw_label *label = tw_lock_name(site, lock, false);
+    struct tw_lock_row *row = lock_row(thread, tw_site_path(thread, site), label);
+    if (row && acquired)
+        tw_hold(thread, lock.address, row);
+    if (row && !thread->paused) {
+        ((struct tw_path *)row->row.owner)->stored.totals[0].calls++;
+        row->acquisitions += acquired;
+        *tw_recent_lock(thread, tw_recent_site(site) + label->id) = (struct tw_recent_lock){
+            tw_recent_site(site), label->id, (uintptr_t)thread->top->path, row};
+    }
     tw_thread_release(thread);
 }
 
-void tw_lock_renewed(const struct tw_site *site, const void *lock)
+struct tw_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_lock lock)
 {
-    struct entry *entry = site ? NULL : find_entry((uintptr_t)lock);
-    if (entry) {
-        TW_STORE(entry->label, NULL);
-        TW_STORE(entry->address, 0);
-    }
-    struct tw_thread *thread = site ? tw_thread_acquire(tw_site_frame(site).sp) : NULL;
+    struct tw_wait wait = {.object = lock.address};
+    struct tw_thread *thread = acquire(site);
+    if (!thread)
+        return wait;
+    wait.row = tw_wait_open(thread, site, tw_lock_name(site, lock, false));
+    wait.in_debt = wait.row && tw_debt_start(lock.address, wait.row->waiting_since);
+    tw_thread_release(thread);
+    return wait;
+}
+
+/* The time from a release until the next holder has woken is still the releaser's doing. */
+static void settle_handover(struct tw_thread *thread, const void *lock, uint32_t label,
+                            uint64_t since)
+{
+    struct tw_cause cause = tw_cause_get(lock, 0, since), idle = tw_cause_get(lock, 1, since);
+    tw_blame(thread,
+             (struct tw_blame_row){.lock = label,
+                                   .cause_thread = cause.path ? cause.thread : idle.thread,
+                                   .cause_path = cause.path ? cause.path : idle.path,
+                                   .idle = !cause.path,
+                                   .ticks = tw_debt_settle(lock, tw_unpaused_last(thread))});
+}
+
+void tw_lock_wait_end(const struct tw_site *site, const struct tw_wait *wait, bool acquired,
+                      bool contended)
+{
+    struct tw_thread *thread = acquire(site);
+    uint64_t since = wait->row->waiting_since;
+    if (thread)
+        tw_wait_close(thread, site, wait->row, acquired, contended);
+    if (wait->in_debt)
+        tw_debt_stop(wait->object, thread ? tw_unpaused_last(thread) : tw_unpaused_now());
     if (!thread)
         return;
-    name_lock(site, (uintptr_t)lock, true);
+    if (acquired) {
+        settle_handover(thread, wait->object, wait->row->lock, since);
+        tw_hold(thread, wait->object, wait->row);
+    }
+    tw_thread_release(thread);
+}
+
+/* The row of the thread's latest acquisition of the lock, or NULL if it has seen none. */
+static struct tw_lock_row *let_go(struct tw_holding *holding, const void *lock)
+{
+    for (uint32_t depth = 0; depth < TW_MAX_HELD_LOCKS; depth++) {
+        struct tw_held *held = &holding->held[(holding->top - depth) % TW_MAX_HELD_LOCKS];
+        if (held->lock != lock)
+            continue;
+        struct tw_lock_row *row = held->row;
+        for (; depth > 0; depth--) {
+            struct tw_held *later = &holding->held[(holding->top - depth + 1) % TW_MAX_HELD_LOCKS];
+            *held = *later;
+            held = later;
+        }
+        held->lock = NULL;
+        holding->top--;
+        return row;
+    }
+    return NULL;
+}
+
+/* A lock that was taken out of the wrappers' sight is charged to the place that lets it go. So is a
+ * semaphore that this thread did not take, whose waiters were waiting for work. */
+static void settle_hold(struct tw_thread *thread, const struct tw_site *site, struct tw_lock lock,
+                        const struct tw_lock_row *taken)
+{
+    struct tw_label *label = taken ? NULL : tw_lock_known(lock);
+    struct tw_path *path = label ? tw_site_path(thread, site) : NULL;
+    if (!taken && !path)
+        return;
+    uint64_t now = tw_unpaused_now();
+    struct tw_blame_row blame = {.lock = taken ? taken->lock : tw_label_id(label),
+                                 .cause_thread = thread->number,
+                                 .cause_path = taken ? taken->path : path->stored.row.id,
+                                 .idle = !taken && strcmp(site->call->lock_kind, "semaphore") == 0,
+                                 .ticks = tw_debt_settle(lock.address, now)};
+    tw_cause_set(lock.address, blame.idle, (struct tw_cause){blame.cause_thread, blame.cause_path},
+                 now);
+    tw_blame(thread, blame);
+}
+
+struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock lock, bool nested)
+{
+    struct tw_thread *thread = acquire(site);
+    if (!thread)
+        return NULL;
+    struct tw_lock_row *taken = let_go(&thread->holding, lock.address);
+    if (!nested && tw_may_be_in_debt(lock.address))
+        settle_hold(thread, site, lock, taken);
+    tw_thread_release(thread);
+    return taken;
+}
+
+void tw_lock_regained(const struct tw_site *site, const void *lock, struct tw_lock_row *taken)
+{
+    struct tw_thread *thread = acquire(site);
+    if (!thread)
+        return;
+    if (tw_may_be_in_debt(lock))
+        settle_handover(thread, lock, taken->lock, 0);
+    tw_hold(thread, lock, taken);
+    tw_thread_release(thread);
+}
+
+void tw_lock_renewed(const struct tw_site *site, struct tw_lock lock)
+{
+    if (!site) {
+        tw_lock_forget(lock.address);
+        return;
+    }
+    struct tw_thread *thread = acquire(site);
+    if (!thread)
+        return;
+    tw_lock_name(site, lock, true);
     tw_thread_release(thread);
 }

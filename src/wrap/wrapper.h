@@ -10,18 +10,29 @@
 
 #include "core/entries.h"
 
-/* Starts the definition of a wrapper. It is weak, so that a program's own wrapper wins. */
-#define TW_WRAPPER(result, name, parameters)                                                       \
+/* A wrapper is weak, so that a program's own wins. */
+#define TW_DECLARE_WRAPPER(result, name, parameters)                                               \
     result __real_##name parameters;                                                               \
-    __attribute__((weak)) TW_EXPORT result __wrap_##name parameters;                               \
+    __attribute__((weak)) TW_EXPORT result __wrap_##name parameters
+
+/* Starts the definition of a wrapper. */
+#define TW_WRAPPER(result, name, parameters)                                                       \
+    TW_DECLARE_WRAPPER(result, name, parameters);                                                  \
     result __wrap_##name parameters
 
 #define TW_WRAPPER_SP ((uintptr_t)__builtin_dwarf_cfa())
 
-/* Declares `site` in a wrapper. */
-#define TW_SITE(name, kind, lock_kind)                                                             \
+/* Describes the wrapped function, inside its wrapper. TW_THIS_SITE is then the present call. */
+#define TW_NAMED_CALL(text, kind, lock_kind)                                                       \
     static struct tw_call call                                                                     \
-        __attribute__((section("tw_calls"), aligned(8))) = {#name, kind, lock_kind};               \
-    const struct tw_site site = {&call, (uintptr_t)__builtin_return_address(0), TW_WRAPPER_SP}
+        __attribute__((section("tw_calls"), aligned(8))) = {text, kind, lock_kind}
+#define TW_CALL(name, kind, lock_kind) TW_NAMED_CALL(#name, kind, lock_kind)
+#define TW_THIS_SITE                                                                               \
+    ((struct tw_site){&call, (uintptr_t)__builtin_return_address(0), TW_WRAPPER_SP})
+
+/* Both at once, as the variable `site`. */
+#define TW_SITE(name, kind, lock_kind)                                                             \
+    TW_CALL(name, kind, lock_kind);                                                                \
+    const struct tw_site site = TW_THIS_SITE
 
 #endif
