@@ -53,7 +53,8 @@ hot_calls_are_retired() {
             '.functions[0].sampled_s | near(0.5; 0.15; 0.02)' \
             '.findings[0].text | startswith("changeable")' \
             '[fn("seldom", "lengthy", "tiny region") | [.calls, .retired]] ==
-                [[1999, false], [2500, false], [300000, false]]'
+                [[1999, false], [2500, false], [300000, false]]' \
+            'warns("The build itself") | not'
         tracewrap report | grep -E '~.* [0-9,]+\+ +changeable'
     done
 }

@@ -101,7 +101,7 @@ blames_flush_cache() {
 @test "C++'s mutexes, conditions, futures and joins" {
     for way in "gcc -O0" "clang -O2" "gcc -O2 -static"; do
         read -r COMPILER LEVEL flags <<<"$way"
-        build waits/standard_library.cpp ${flags:+"$flags"}
+        build waits/standard_library.cpp -std=c++17 ${flags:+"$flags"}
         ./app >app.out
         report
         while read -r name kind waiter cause; do

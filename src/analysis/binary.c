@@ -12,6 +12,7 @@
 struct section {
     uint64_t address, size;
     const char *name;
+    Elf_Scn *contents; /* if it is x86-64 code */
 };
 
 struct tw_binary {
@@ -109,12 +110,15 @@ static void read_sections(struct tw_binary *binary)
     size_t names = 0;
     Elf *elf = dwfl_module_getelf(binary->module, &bias);
     elf_getshdrstrndx(elf, &names);
+    GElf_Ehdr file;
+    bool is_x86 = gelf_getehdr(elf, &file) && file.e_machine == EM_X86_64;
     for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
         GElf_Shdr header;
         const char *name =
             gelf_getshdr(each, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         if (name && header.sh_flags & SHF_EXECINSTR)
-            arrput(binary->sections, ((struct section){header.sh_addr, header.sh_size, name}));
+            arrput(binary->sections,
+                   ((struct section){header.sh_addr, header.sh_size, name, is_x86 ? each : NULL}));
         Elf_Data *data =
             name && strcmp(name, ".eh_frame_hdr") == 0 ? elf_rawdata(each, NULL) : NULL;
         if (data && data->d_buf)
@@ -177,6 +181,17 @@ const char *tw_binary_section(const struct tw_binary *binary, uint64_t address)
         if (address - section->address < section->size)
             return section->name;
     return "";
+}
+
+const uint8_t *tw_binary_x86_code(const struct tw_binary *binary, uint64_t address, size_t size)
+{
+    TW_EACH (section, binary->sections) {
+        uint64_t offset = address - section->address;
+        Elf_Data *data = offset < section->size ? elf_rawdata(section->contents, NULL) : NULL;
+        if (data && data->d_buf && offset < data->d_size && size <= data->d_size - offset)
+            return (const uint8_t *)data->d_buf + offset;
+    }
+    return NULL;
 }
 
 uint64_t tw_binary_function_start(const struct tw_binary *binary, uint64_t address)

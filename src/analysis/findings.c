@@ -57,6 +57,15 @@ static const char *name_of(struct search *search, const struct tw_function *func
     return name_at(search, function, function->file, function->line);
 }
 
+/* Passes over inlined helpers, unless nothing above them is timed. */
+static int timed_caller(const struct tw_model *model, const struct tw_node *node)
+{
+    int above = node->parent;
+    while (above != TW_ROOT && !model->nodes[above].timed)
+        above = model->nodes[above].parent;
+    return model->nodes[above == TW_ROOT ? node->parent : above].function;
+}
+
 /* ", mostly under X", if one caller accounts for most of a function's own time. */
 static const char *main_caller(struct search *search, const struct tw_function *function)
 {
@@ -64,7 +73,7 @@ static const char *main_caller(struct search *search, const struct tw_function *
     double *time_s = tw_zeroed(arrlenu(model->functions), sizeof *time_s);
     int index = (int)(function - model->functions), caller = TW_NONE;
     TW_EACH (node, model->nodes) {
-        int parent = node->function == index ? model->nodes[node->parent].function : TW_NONE;
+        int parent = node->function == index ? timed_caller(model, node) : TW_NONE;
         if (parent != TW_NONE && parent != index &&
             (time_s[parent] += node->times.estimated_self_s) > function->times.estimated_self_s / 2)
             caller = parent;
@@ -188,7 +197,8 @@ static void describe_function(struct search *search, const struct tw_function *f
     /* A few milliseconds may fall between two samples. */
     if (times->blocked_s > 0.75 * times->estimated_self_s && times->blocked_s > 0.05)
         FIND("blocked", times->estimated_self_s,
-             "%s spends %s mostly off the CPU: asleep, in I/O, or in a wait that is not wrapped.",
+             "%s spends %s mostly off the CPU: asleep, in I/O, descheduled, or in a wait that is "
+             "not wrapped.",
              name, time);
     else if (tw_is_fully_timed(function) && times->calls)
         FIND("function", times->estimated_self_s, "%s takes %s in its own code, over %s.", name,

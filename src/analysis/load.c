@@ -130,7 +130,6 @@ static void note_retired_functions(struct tw_loader *loader)
         struct tw_function *function = &loader->model->functions[place.frames[0].function];
         function->retired = true;
         function->filtered |= (label->flags & TW_FILTERED) != 0;
-        function->hooked_before_inlining |= !(label->flags & TW_FENTRY) && !place.by_clang;
     }
 }
 

@@ -251,7 +251,15 @@ static struct hit add_sample(struct tw_loader *loader, struct tw_thread_load *lo
         load->thread->running_s += cpu_s;
         load->thread->descheduled_s += fmax(0, hit.seconds - cpu_s);
     }
-    if (model->functions[function].kind == TW_KIND_OVERHEAD) {
+    struct tw_sampled *cost = model->functions[function].kind == TW_KIND_OVERHEAD
+                                  ? &loader->in_runtime
+                              : place.at_hook_site ? &loader->at_hook_sites
+                                                   : NULL;
+    if (cost) {
+        cost->seconds += cpu_s;
+        cost->count += sample->count;
+    }
+    if (cost == &loader->in_runtime) {
         path->runtime_s += cpu_s;
         return (struct hit){path, path->node, 0};
     }
@@ -265,11 +273,13 @@ static struct hit add_sample(struct tw_loader *loader, struct tw_thread_load *lo
     return hit;
 }
 
-/* Samples are coarse, so where they add up to more than was measured, they share that out. */
+/* Samples are coarse, so where they add up to more than was measured, they share that out. The
+ * hooks' cost, which was taken out of the measurement, is itself known only roughly. */
 static double sample_scale(const struct tw_path_load *path)
 {
     double sampled_s = path->runnable_s - fmin(path->runtime_s, path->hooks_s);
-    return sampled_s > path->self_s ? path->self_s / sampled_s : 1;
+    double most_s = path->self_s + path->hooks_s / 5;
+    return sampled_s > most_s ? most_s / sampled_s : 1;
 }
 
 static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
@@ -327,13 +337,9 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
     add_samples(loader, load);
     settle_states(load->thread, loader->has_samples);
 
-    double hooks_s = 0, runtime_s = 0;
     for (int i = 0; i < count; i++)
         if (load->paths[i].node != TW_NONE) {
             estimate_path(loader, load, &load->paths[i]);
-            hooks_s += load->paths[i].hooks_s;
-            runtime_s += load->paths[i].runtime_s;
+            loader->hooks_s += load->paths[i].hooks_s;
         }
-    /* Calls times cost misses wrappers and hooks that return early. Samples see those. */
-    loader->overhead_s += fmax(hooks_s, runtime_s);
 }

@@ -38,6 +38,11 @@ struct tw_loader {
     struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
     int ranks_expected;
     double overhead_s, busy_s;
+    double hooks_s; /* calls times cost */
+    struct tw_sampled {
+        double seconds;
+        uint64_t count;
+    } in_runtime, at_hook_sites;
 
     /* The process being loaded. */
     struct tw_stored_process *stored;

@@ -40,7 +40,7 @@ struct tw_function {
     enum tw_function_kind kind;
     struct tw_times times;
     bool timed, retired, filtered;
-    bool hooked_before_inlining;
+
     double sampled_with_inlined_s; /* in its machine code, as perf counts */
     uint64_t bytes_sent;
     int slowest_rank; /* the one with the most estimated_self_s here, and how much */

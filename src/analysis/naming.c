@@ -6,6 +6,7 @@
 
 #include "analysis/binary.h"
 #include "analysis/debug_info.h"
+#include "analysis/hook_sites.h"
 #include "common/names.h"
 
 /* One build of one file, shared by all the processes that loaded it. */
@@ -182,7 +183,7 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
         struct tw_place_frame frame = {scope_function(naming, image, scope, symbol), scope->at_file,
                                        scope->at_line, is_system_header(scope->file)};
         arrput(place.frames, frame);
-        place.by_clang = scope->by_clang;
+        place.at_hook_site = !scope->by_clang && tw_is_at_hook_site(image->binary, address);
     }
     if (!scopes)
         arrput(place.frames,

@@ -18,7 +18,7 @@ struct tw_place_frame {
 /* What is at an address. */
 struct tw_place {
     struct tw_place_frame *frames; /* an array from the outermost function in; never empty */
-    bool by_clang;
+    bool at_hook_site;             /* of a hook that was added before inlining */
 };
 
 struct tw_naming *tw_naming_new(struct tw_model *model);

@@ -105,8 +105,8 @@ static bool read_label(struct tw_stored_process *process, size_t fixed, struct b
         twin->flags |= record.flags;
         return true;
     }
-    struct tw_stored_label label = {record.id,     record.kind,    record.flags,
-                                    record.module, record.address, valid_text(body), record.context};
+    struct tw_stored_label label = {record.id,      record.kind,      record.flags,  record.module,
+                                    record.address, valid_text(body), record.context};
     hmputs(process->labels, label);
     return true;
 }

@@ -88,6 +88,33 @@ static void judge_limits(struct tw_loader *loader)
              tw_counted(losses[TW_UNSURE_EXITS], "return").text);
 }
 
+static bool wraps(const struct tw_stored_process *stored, const char *part_of_name)
+{
+    TW_EACH (property, stored->properties)
+        if (strncmp(*property, "wrapped=", 8) == 0 && strstr(*property, part_of_name))
+            return true;
+    return false;
+}
+
+static void judge_wrappers(struct tw_loader *loader)
+{
+    static const char *const pairs[][2] = {{"pthread_mutex_lock", "pthread_mutex_unlock"},
+                                           {"pthread_rwlock_wrlock", "pthread_rwlock_unlock"},
+                                           {"pthread_spin_lock", "pthread_spin_unlock"},
+                                           {"mtx_lock", "mtx_unlock"},
+                                           {"sem_wait", "sem_post"}};
+    const struct tw_stored_process *stored = loader->stored;
+    if (stored->header.ranks > 1 && !wraps(stored, "MPI_"))
+        WARN("A program was started by mpirun but has no MPI wrappers, so any MPI calls in it are "
+             "not timed.");
+    for (size_t i = 0; tw_loading_process(loader)->wait_s > 0 && i < sizeof pairs / sizeof *pairs;
+         i++)
+        if (wraps(stored, pairs[i][0]) && !wraps(stored, pairs[i][1]))
+            WARN("%s is wrapped but %s is not, so it is not known who made its callers wait. Link "
+                 "with -Wl,--wrap=%s as well.",
+                 pairs[i][0], pairs[i][1], pairs[i][1]);
+}
+
 void tw_judge_process(struct tw_loader *loader)
 {
     const struct tw_stored_process *stored = loader->stored;
@@ -102,12 +129,8 @@ void tw_judge_process(struct tw_loader *loader)
         WARN("The system does not let code be rewritten, so retired functions still call their "
              "hooks. "
              "A rebuild with `tracewrap filter`'s list avoids that.");
-    bool has_mpi = false;
-    TW_EACH (property, stored->properties)
-        has_mpi |= strncmp(*property, "wrapped=", 8) == 0 && strstr(*property, "MPI_");
-    if (stored->header.ranks > 1 && !has_mpi && !(stored->header.flags & TW_FORKED) && !stored->cut)
-        WARN("A program was started by mpirun but has no MPI wrappers, so any MPI calls in it are "
-             "not timed.");
+    if (!(stored->header.flags & TW_FORKED) && !stored->cut)
+        judge_wrappers(loader);
     free(who);
 }
 
@@ -163,23 +186,16 @@ static void judge_ranks(struct tw_loader *loader)
     free(list);
 }
 
-/* A hook that was added before inlining leaves argument set-up, spills and a compare behind, for
- * about this long in each call. The number of calls follows from the samples and the timed calls.
- */
-static double build_cost(const struct tw_function *function)
-{
-    const double left_behind_s = 1.5e-9;
-    const struct tw_times *times = &function->times;
-    if (!function->retired || !function->hooked_before_inlining)
-        return 0;
-    double call_s = times->calls ? times->self_s / (double)times->calls : 0;
-    return times->sampled_s * left_behind_s / fmax(call_s, 2 * left_behind_s);
-}
-
 /* As a share of what the program would have taken without it. */
 static double overhead_percent(double cost_s, double busy_s)
 {
     return busy_s > 0 ? 100 * cost_s / fmax(busy_s - cost_s, busy_s / 100) : 0;
+}
+
+/* Less one standard deviation, so that a few chance samples raise no alarm. */
+static double at_least(struct tw_sampled sampled)
+{
+    return sampled.count ? sampled.seconds * (1 - 1 / sqrt((double)sampled.count)) : 0;
 }
 
 void tw_judge_run(struct tw_loader *loader)
@@ -188,14 +204,14 @@ void tw_judge_run(struct tw_loader *loader)
     judge_endings(loader, false);
     judge_endings(loader, true);
     judge_ranks(loader);
-    double build_s = 0;
-    TW_EACH (function, model->functions)
-        build_s += build_cost(function);
+    double build_s = at_least(loader->at_hook_sites);
+    /* Calls times cost misses wrappers and hooks that return early. Samples see those. */
+    loader->overhead_s += fmax(loader->hooks_s, at_least(loader->in_runtime));
     model->run.overhead_percent = overhead_percent(loader->overhead_s, loader->busy_s);
     model->run.build_overhead_percent = overhead_percent(build_s, loader->busy_s);
     if (model->run.build_overhead_percent > model->run.budget_percent && build_s > 0.01)
         WARN(
-            "The build itself is likely to cost more than the budget, about %.0f%%: hooks added "
+            "The build itself is likely to cost more than the budget, %.0f%% or more: hooks added "
             "before "
             "inlining slow hot functions even once retired. To cure it, rebuild with "
             "`TRACE_WRAP_FLAGS=--trace-hooks=fentry`, or run `tracewrap filter > trace.filter` and "

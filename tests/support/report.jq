@@ -11,8 +11,8 @@ def mpi($name): [.mpi.calls[] | select(.name == $name)] | only($name);
 # Timed calls of a function; 0 if the report does not have it.
 def calls($name): [.functions[] | select(.name == $name) | .calls] | add // 0;
 
-# Every path that was called, with its count: {"main/f": 3, ...}
-def called: [.paths[] | select(.calls > 0) | {key: (.path | join("/")), value: .calls}] | from_entries;
+# Every path that was called, with its count: {"main/f": 3, ...}. Not the starting of threads.
+def called: [.paths[] | select(.calls > 0 and .path[-1] != "pthread_create") | {key: (.path | join("/")), value: .calls}] | from_entries;
 
 def warns($text): any(.run.warnings[]; contains($text));
 
