@@ -57,8 +57,7 @@ KNOWN_CALLS='{"main": 1, "main/branch": 7, "main/branch/leaf": 21, "main/leaf": 
         "fn(\"outer\").inclusive_s | near($(measured compute) + $(measured outer) + $(measured doze))" \
         "fn(\"recurse\").inclusive_s | near($(measured recurse))" \
         ".run.wall_s | near($(measured all); 0.1; 0.1)" \
-        'fn("doze").sampled_s < 0.02' \
-        'any(.findings[]; .kind == "blocked" and (.text | startswith("doze")))'
+        'fn("doze").sampled_s < 0.02'
 }
 
 @test "samples name inlined code under its caller, and cover threads without hooks" {

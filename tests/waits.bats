@@ -68,6 +68,7 @@ blames_flush_cache() {
     ./app >app.out
     report
     holds '[lock("registry").holders[].path] == [["main", "outer"]]' \
+        'any(.findings[]; .kind == "blocked" and (.text | startswith("outer")))' \
         "lock(\"registry\").holders[0].caused_wait_s | near($(measured waited))"
 }
 
@@ -90,7 +91,7 @@ blames_flush_cache() {
     report
     holds '.findings[0].text | startswith("prepare") or contains("under prepare")' \
         'all(.findings[]; .kind != "lock")' 'lock("queue_lock").wait_s < 0.05' \
-        'lock("queue_filled", "tickets").contention_s == 0' \
+        'all(lock("queue_filled", "tickets"); .contention_s == 0)' \
         "lock(\"queue_filled\").wait_s | near($(measured slept))" \
         'lock("queue_filled").holders[0].path == ["main", "prepare"]' \
         'lock("tickets").holders[0].path == ["main", "prepare"]' \

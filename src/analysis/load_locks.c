@@ -29,6 +29,9 @@ struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_pa
     if (call->label->kind == TW_LABEL_THREAD)
         return (struct tw_source_place){.node = node};
     struct tw_place_frame frame = own_frame(tw_loader_call_site(loader, call->label));
+    while (frame.in_system_header && nodes[node].depth > 1 &&
+           tw_is_system_header(tw_node_function(loader->model, node)->file))
+        node = nodes[node].parent;
     if (frame.in_system_header && node != TW_ROOT)
         frame = whole_function(loader, nodes[node].function);
     return (struct tw_source_place){node, frame.file, frame.line};

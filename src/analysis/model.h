@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "analysis/containers.h"
 
@@ -169,6 +170,13 @@ void tw_model_free(struct tw_model *model);
 
 /* Takes over the text. A repeat is dropped. */
 void tw_model_warn(struct tw_model *model, char *warning);
+
+/* Clang spells the path of libstdc++'s headers through its own directory. */
+static inline bool tw_is_system_header(const char *file)
+{
+    return file &&
+           (strstr(file, "/usr/include/") || (strstr(file, "/include/") && strstr(file, "/c++/")));
+}
 
 static inline bool tw_is_wait(const struct tw_function *function)
 {

@@ -161,11 +161,6 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
         (struct tw_function){.name = name, .module = valid(image->name)});
 }
 
-static bool is_system_header(const char *file)
-{
-    return file && (strstr(file, "/usr/include/") || strstr(file, "/include/c++/"));
-}
-
 static struct tw_place look_up(struct tw_naming *naming, const struct image *image,
                                uint64_t address)
 {
@@ -181,7 +176,7 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
         const struct tw_symbol *symbol =
             scope == scopes ? tw_binary_symbol(image->binary, address) : NULL;
         struct tw_place_frame frame = {scope_function(naming, image, scope, symbol), scope->at_file,
-                                       scope->at_line, is_system_header(scope->file)};
+                                       scope->at_line, tw_is_system_header(scope->file)};
         arrput(place.frames, frame);
         place.at_hook_site = !scope->by_clang && tw_is_at_hook_site(image->binary, address);
     }
