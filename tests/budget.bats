@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Retiring functions to stay within TRACE_BUDGET, and the account of what recording cost.
+# shellcheck disable=SC2034,SC2016 # build reads COMPILER, HOOKS and LEVEL; jq has variables of its own
 load support/common
 
 build_hot_calls() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Hooks after inlining: what is particular to them. The control-flow tests run with them too.
+# shellcheck disable=SC2034,SC2016 # build reads COMPILER, HOOKS and LEVEL; jq has variables of its own
 load support/common
 
 setup_file() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Calls, times, samples and trace.h, from the program to the report.
+# shellcheck disable=SC2034,SC2016 # build reads COMPILER, HOOKS and LEVEL; jq has variables of its own
 load support/common
 
 KNOWN_CALLS='{"main": 1, "main/branch": 7, "main/branch/leaf": 21, "main/leaf": 1,

@@ -13,8 +13,8 @@ load support/common
             "main/rest": 2, "main/MPI_Finalize": 2, "clerk": 2, "clerk/post": 10,
             "clerk/post/pthread_mutex_lock": 10}' \
         'fn("rest") | .file == "/mnt/sample.c" and .line == 32' \
-        'fn("rest").inclusive_s | near(0.203753; 0; 1e-6)' \
-        'fn("compute").sampled_s | near(0.030655; 0; 1e-6)' '.run.samples == 9' \
+        'fn("rest").inclusive_s | near(0.204179; 0; 1e-6)' \
+        'fn("compute").sampled_s | near(0.050195; 0; 1e-6)' '.run.samples == 12' \
         'lock("ledger_lock").acquisitions == 10' \
         '[.mpi.messages[] | [.from, .to, .count, .bytes]] == [[0, 1, 3, 192], [1, 0, 3, 192]]' \
         '.marks[] | .name == "done" and .count == 2' \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Who made whom wait, among threads.
+# shellcheck disable=SC2034,SC2016 # build reads COMPILER, HOOKS and LEVEL; jq has variables of its own
 load support/common
 
 # blames_flush_cache LOCK KIND, after a run of held_lock.c.
