@@ -70,7 +70,7 @@ static size_t event_words(uint32_t first)
 /* `ticks` is the time of the event before. */
 static struct tw_event decode(const uint32_t *words, uint64_t ticks)
 {
-    uint32_t rest = words[0] >> 2, payload[3] = {0};
+    uint32_t rest = words[0] >> 2, payload[TW_EVENT_MAX_PAYLOAD] = {0};
     switch (words[0] & 3) {
     case TW_FORM_ENTER:
         return (struct tw_event){.kind = TW_EVENT_ENTER,
@@ -89,6 +89,7 @@ static struct tw_event decode(const uint32_t *words, uint64_t ticks)
                              .ticks = words[1] | (uint64_t)words[2] << 32,
                              .path = payload[0],
                              .bytes = payload[1] | (uint64_t)payload[2] << 32};
+    memcpy(event.payload, payload, sizeof payload);
     if (event.kind == TW_EVENT_VALUE)
         memcpy(&event.value, &payload[1], sizeof event.value);
     return event;

@@ -22,6 +22,12 @@ struct tw_event {
         uint64_t bytes;  /* SEND */
         uint64_t weight; /* SAMPLE */
     };
+    union {
+        uint32_t payload[TW_EVENT_MAX_PAYLOAD];
+        struct tw_message_event message;       /* SEND, RECEIVED, SENT */
+        struct tw_collective_event collective; /* COLLECTIVE, COLLECTED */
+        uint32_t token;                        /* RELEASE, WOKEN */
+    };
 };
 
 enum {

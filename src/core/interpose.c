@@ -7,7 +7,7 @@
 
 #include "core/entries.h"
 #include "core/process.h"
-#include "core/thread.h"
+#include "core/stack.h"
 
 /* A static program has no next definition, but has libc's own under these names. Mentioning
  * thrd_create() brings in the first. The second comes with any dlopen(). */
@@ -52,13 +52,40 @@ void tw_interpose_init(void)
         open_library(module->record->path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+/* The state for a thread that this one is about to start, or NULL. On the timeline, its start
+ * follows from this moment. */
+static struct tw_thread *prepare_thread(void *argument)
+{
+    struct tw_thread *child = tw_is_recording_here() ? tw_thread_claim() : NULL;
+    if (!child)
+        return NULL;
+    child->argument = argument;
+    struct tw_thread *parent = tw_thread_acquire(TW_CALLER_SP());
+    if (parent) {
+        tw_stack_release(parent, ~child->number);
+        tw_thread_release(parent);
+    }
+    return child;
+}
+
+static void begin_thread(struct tw_thread *prepared)
+{
+    uint32_t token = ~prepared->number;
+    if (tw_is_recording())
+        tw_thread_adopt(prepared);
+    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
+    if (thread) {
+        tw_stack_woken(thread, token);
+        tw_thread_release(thread);
+    }
+}
+
 static void *run_thread(void *claimed)
 {
     struct tw_thread *thread = claimed;
     void *(*routine)(void *) = thread->routine;
     void *argument = thread->argument;
-    if (tw_is_recording())
-        tw_thread_adopt(thread);
+    begin_thread(thread);
     return routine(argument);
 }
 
@@ -67,11 +94,10 @@ __attribute__((weak)) TW_EXPORT int pthread_create(pthread_t *handle,
                                                    void *(*routine)(void *), void *argument)
 {
     tw_connect(); /* a library's constructor may start threads before this module's has run */
-    struct tw_thread *thread = tw_is_recording_here() ? tw_thread_claim() : NULL;
+    struct tw_thread *thread = prepare_thread(argument);
     if (!thread)
         return real_pthread_create()(handle, attributes, routine, argument);
     thread->routine = routine;
-    thread->argument = argument;
     int result = real_pthread_create()(handle, attributes, run_thread, thread);
     if (result != 0)
         tw_thread_unclaim(thread);
@@ -83,19 +109,17 @@ static int run_c11_thread(void *claimed)
     struct tw_thread *thread = claimed;
     thrd_start_t routine = thread->c11_routine;
     void *argument = thread->argument;
-    if (tw_is_recording())
-        tw_thread_adopt(thread);
+    begin_thread(thread);
     return routine(argument);
 }
 
 int tw_create_c11_thread(tw_c11_create_function *real, thrd_t *handle, thrd_start_t routine,
                          void *argument)
 {
-    struct tw_thread *thread = tw_is_recording_here() ? tw_thread_claim() : NULL;
+    struct tw_thread *thread = prepare_thread(argument);
     if (!thread)
         return real(handle, routine, argument);
     thread->c11_routine = routine;
-    thread->argument = argument;
     int result = real(handle, run_c11_thread, thread);
     if (result != thrd_success)
         tw_thread_unclaim(thread);

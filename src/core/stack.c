@@ -36,6 +36,19 @@ void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t 
     thread->record->lost_events += events->state == TW_EVENTS_FULL;
 }
 
+void tw_stack_release(struct tw_thread *thread, uint32_t token)
+{
+    if (thread->events.state != TW_EVENTS_ON)
+        return;
+    thread->record->last = tw_thread_now(thread);
+    tw_stack_event(thread, TW_EVENT_RELEASE, thread->record->last, &token, 1);
+}
+
+void tw_stack_woken(struct tw_thread *thread, uint32_t token)
+{
+    tw_stack_event(thread, TW_EVENT_WOKEN, thread->record->last, &token, 1);
+}
+
 /* ---- Paths ---- */
 
 /* The key of a folded path holds no frame's path, so the fast path never finds one. */

@@ -131,6 +131,10 @@ void tw_stack_return_from(struct tw_thread *thread, struct tw_frame *frame);
 void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t now,
                     const uint32_t *payload, size_t words);
 
+/* Appends a TW_EVENT_RELEASE or a TW_EVENT_WOKEN, at the present or at the thread's latest time. */
+void tw_stack_release(struct tw_thread *thread, uint32_t token);
+void tw_stack_woken(struct tw_thread *thread, uint32_t token);
+
 /* Takes the time since `since` out of the top frame's own, as the runtime's. */
 void tw_stack_charge_service(struct tw_thread *thread, uint64_t since);
 

@@ -8,8 +8,6 @@
 #include "output/format.h"
 #include "output/sys.h"
 
-#define TW_EVENT_MAX_PAYLOAD 8
-
 enum tw_events_state {
     TW_EVENTS_OFF,
     TW_EVENTS_ON,

@@ -316,15 +316,50 @@ enum tw_event_form {
 #define TW_SHORT_DELTA_BITS 16
 #define TW_EXIT_DELTA_BITS 30
 #define TW_LONG_EVENT_WORDS 3
+#define TW_EVENT_MAX_PAYLOAD 8 /* words that this version writes at most */
 
 enum tw_event_kind {
     TW_EVENT_ENTER = 1, /* path */
     TW_EVENT_RESUME,    /* path: an entry that continues a call already counted */
     TW_EVENT_EXIT,
-    TW_EVENT_VALUE,  /* label, then a double in two words */
-    TW_EVENT_SEND,   /* peer, then bytes in two words */
-    TW_EVENT_SAMPLE, /* sample row, then weight in two words */
+    TW_EVENT_VALUE,      /* label, then a double in two words */
+    TW_EVENT_SEND,       /* struct tw_message_event */
+    TW_EVENT_SAMPLE,     /* sample row, then weight in two words */
+    TW_EVENT_RECEIVED,   /* struct tw_message_event: the open call has completed a receive, */
+    TW_EVENT_SENT,       /* or a send that an earlier call began */
+    TW_EVENT_COLLECTIVE, /* struct tw_collective_event: the open call begins one, */
+    TW_EVENT_COLLECTED,  /* or has completed one that an earlier call began */
+    TW_EVENT_RELEASE,    /* token: what this thread does here may end other threads' waits */
+    TW_EVENT_WOKEN,      /* token: its latest release ended the open call, or began this thread */
     TW_EVENT_KINDS
+};
+
+/* All ranks of a communicator know it by the same number, which is never 0. */
+#define TW_WORLD 1
+
+struct __attribute__((packed, aligned(4))) tw_message_event {
+    int32_t peer; /* a world rank, or TW_NO_PEER; never a wildcard */
+    uint64_t bytes;
+    uint32_t communicator; /* 0 if no receive matches it, as with a collective's bytes */
+    int32_t tag;
+    uint32_t pending; /* of a send: a later call completes it */
+    uint64_t begun;   /* when the earlier call was entered, or 0 if there was none */
+};
+
+enum tw_collective_shape {
+    TW_ALL_TO_ALL, /* nobody leaves before everybody has come */
+    TW_ROOT_TO_ALL,
+    TW_ALL_TO_ROOT,
+    TW_UNORDERED, /* scans and neighbourhoods: any may wait for any, and none need wait for all */
+};
+
+struct tw_collective_event {
+    uint32_t communicator;
+    uint32_t sequence; /* counts the collectives begun on it, recorded or not */
+    uint32_t members;
+    int32_t root; /* a world rank, or TW_NO_PEER */
+    uint32_t shape;
+    uint32_t pending; /* a later call completes it */
 };
 
 #endif

@@ -53,6 +53,12 @@ uint64_t tw_debt_settle(const void *lock, uint64_t now);
 /* A barrier's rounds overlap, so it has a cause for each of two. Others use round 0. */
 void tw_cause_set(const void *object, uint32_t round, struct tw_cause cause, uint64_t now);
 
+/* What the timeline calls an object's round: TW_EVENT_RELEASE and TW_EVENT_WOKEN have this. */
+static inline uint32_t tw_token(const void *object, uint32_t round)
+{
+    return (uint32_t)(tw_hash_word((uintptr_t)object) >> 33) << 1 | (round & 1);
+}
+
 /* The latest cause, if it was set at `since` or later. */
 struct tw_cause tw_cause_get(const void *object, uint32_t round, uint64_t since);
 

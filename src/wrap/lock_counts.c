@@ -130,6 +130,8 @@ void tw_lock_wait_end(const struct tw_site *site, const struct tw_wait *wait, bo
 {
     struct tw_thread *thread = acquire(site);
     uint64_t since = wait->row->waiting_since;
+    if (thread && acquired && contended)
+        tw_stack_woken(thread, tw_token(wait->object, 0));
     if (thread)
         tw_wait_close(thread, site, wait->row, acquired, contended);
     if (wait->in_debt)
@@ -181,6 +183,7 @@ static void settle_hold(struct tw_thread *thread, const struct tw_site *site, st
     tw_cause_set(lock.address, blame.idle, (struct tw_cause){blame.cause_thread, blame.cause_path},
                  now);
     tw_blame(thread, blame);
+    tw_stack_release(thread, tw_token(lock.address, 0));
 }
 
 struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock lock, bool nested)

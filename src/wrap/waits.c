@@ -35,6 +35,7 @@ struct tw_wait tw_wait_begin(const struct tw_site *site, const void *object)
         wait.round = TW_LOAD(tw_slot_of(object)->round);
         tw_cause_set(object, wait.round, (struct tw_cause){thread->number, wait.row->path},
                      wait.row->waiting_since);
+        tw_stack_release(thread, tw_token(object, wait.round));
     } else if (wait.row) {
         TW_ADD(tw_slot_of(object)->sleepers, 1);
     }
@@ -55,6 +56,8 @@ void tw_wait_end(const struct tw_site *site, const struct tw_wait *wait, bool su
         return;
     struct tw_cause cause = tw_cause_get(wait->object, wait->round, wait->row->waiting_since);
     bool last = cause.path && cause.thread == thread->number;
+    if (succeeded && cause.path && !last)
+        tw_stack_woken(thread, tw_token(wait->object, wait->round));
     uint64_t waited = tw_wait_close(thread, site, wait->row, succeeded, !last);
     if (succeeded)
         tw_blame(thread, (struct tw_blame_row){.waiter = wait->row->row.id,
@@ -71,11 +74,11 @@ static bool has_sleepers(const void *object)
     return TW_LOAD(tw_slot_of(object)->sleepers) != 0;
 }
 
-static void leave_word(const struct tw_thread *thread, const void *object,
-                       const struct tw_path *path)
+static void leave_word(struct tw_thread *thread, const void *object, const struct tw_path *path)
 {
     tw_cause_set(object, 0, (struct tw_cause){thread->number, path->stored.row.id},
                  tw_unpaused_now());
+    tw_stack_release(thread, tw_token(object, 0));
 }
 
 void tw_signalling(const struct tw_site *site, const void *object)
