@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define TW_HASH_START 0xcbf29ce484222325ULL
 
@@ -24,6 +25,21 @@ static inline uint64_t tw_hash_text(uint64_t hash, const char *text)
     for (; *text; text++)
         hash = tw_hash_byte(hash, (unsigned char)*text);
     return hash;
+}
+
+/* For every push and pop of a region, so it takes eight bytes at a step. Never stored. */
+static inline uint64_t tw_hash_name(const char *name)
+{
+    size_t length = strlen(name), at = 0;
+    uint64_t hash = length, word = 0;
+    for (; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, name + at, sizeof word);
+        hash = tw_hash_word(hash ^ word);
+        hash ^= hash >> 32;
+    }
+    for (word = 0; at < length; at++)
+        word = word << 8 | (unsigned char)name[at];
+    return tw_hash_word(hash ^ word << 7);
 }
 
 static inline uint64_t tw_hash_bytes(uint64_t hash, const void *bytes, size_t size)

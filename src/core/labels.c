@@ -68,11 +68,6 @@ struct tw_label *tw_label_get(enum tw_label_kind kind, uint64_t key, uintptr_t a
     return label;
 }
 
-uint64_t tw_name_key(const char *name)
-{
-    return tw_hash_text(TW_HASH_START, name) | 1ULL << 63;
-}
-
 struct tw_label *tw_label_named(enum tw_label_kind kind, uint64_t key, const char *name)
 {
     static const char rest[] = "[other names]";

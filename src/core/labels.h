@@ -66,7 +66,10 @@ struct tw_label *tw_label_get(enum tw_label_kind kind, uint64_t key, uintptr_t a
                               const char *name);
 
 /* The key of a name that the program gave. It equals no address. */
-uint64_t tw_name_key(const char *name);
+static inline uint64_t tw_name_key(const char *name)
+{
+    return tw_hash_name(name) | 1ULL << 63;
+}
 
 /* A label for such a name. Past the limit on names, one label stands for all the rest. */
 struct tw_label *tw_label_named(enum tw_label_kind kind, uint64_t key, const char *name);

@@ -214,9 +214,9 @@ static void the_stored_runs_events_agree_with_its_rows(void **state)
     tw_timeline_open(&timeline, &process, thread->sample_events);
     while (tw_timeline_next(&timeline, &event))
         weight += event.weight;
-    assert_int_equal(counts[TW_EVENT_ENTER], 14);
+    assert_int_equal(counts[TW_EVENT_ENTER], 15);
     assert_int_equal(counts[TW_EVENT_RESUME], 1);
-    assert_int_equal(counts[TW_EVENT_EXIT], 15);
+    assert_int_equal(counts[TW_EVENT_EXIT], 16);
     assert_int_equal(counts[TW_EVENT_SEND], 3);
     assert_int_equal(counts[TW_EVENT_VALUE], 4);
     assert_true(weight > 0);
@@ -265,7 +265,7 @@ static void a_file_cut_at_any_byte_gives_what_is_before_the_cut(void **state)
         }
         tw_stored_process_free(&process);
     }
-    assert_int_equal(calls, 25);
+    assert_int_equal(calls, 26);
     tw_stored_process_free(&whole);
 }
 
