@@ -167,6 +167,9 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
         struct tw_stored_thread *thread = thread_of(process, chunk->thread);
         return thread->described = take(&body, body.size, &thread->record, sizeof thread->record);
     }
+    case TW_CHUNK_HELD:
+        return !cut && take(&body, body.size, &thread_of(process, chunk->thread)->held,
+                            sizeof(struct tw_held_record));
     case TW_CHUNK_PATHS ... TW_CHUNK_VALUES:
     case TW_CHUNK_BLAME:
         return read_rows(thread_of(process, chunk->thread), chunk, body);

@@ -39,6 +39,7 @@ struct tw_stored_thread {
     uint32_t key; /* its number */
     bool described;
     struct tw_thread_record record;
+    struct tw_held_record held;
     struct tw_path_row *paths; /* arrays; this one is sorted by id */
     struct tw_sample_row *samples;
     struct tw_lock_row *locks;

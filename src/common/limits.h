@@ -12,7 +12,6 @@ enum {
     TW_MAX_OPEN_REGIONS = 4096,      /* per thread */
     TW_MAX_MODULES = 4096,           /* per process */
     TW_MAX_WARNINGS = 32,            /* per process */
-    TW_MAX_HELD_LOCKS = 32,          /* per thread, remembered with the place that took them */
     TW_MAX_LOCK_VARIABLES = 1 << 14, /* static locks per process that are named by their variable */
     TW_MAX_SAMPLE_HZ = 10000,
 

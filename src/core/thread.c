@@ -165,7 +165,8 @@ static struct tw_thread_record *new_record(uint32_t number)
                                         .synced = now,
                                         .synced_pause = tw_paused_ticks(pauses, now),
                                         .paused = tw_is_paused(pauses),
-                                        .tid = (int32_t)TW_SYS(gettid)};
+                                        .tid = (int32_t)TW_SYS(gettid),
+                                        .handle = (uint64_t)pthread_self()};
     chunk->thread = number;
     tw_chunk_publish(chunk, TW_CHUNK_THREAD);
     return record;

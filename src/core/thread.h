@@ -3,7 +3,6 @@
 #ifndef TW_CORE_THREAD_H
 #define TW_CORE_THREAD_H
 
-#include "common/limits.h"
 #include "common/settings.h"
 #include "core/labels.h"
 #include "output/events.h"
@@ -37,11 +36,7 @@ enum {
 
 /* What the lock wrappers remember. */
 struct tw_holding {
-    uint32_t top;
-    struct tw_held {
-        const void *lock;
-        struct tw_lock_row *row;
-    } held[TW_MAX_HELD_LOCKS]; /* a ring, so that the oldest are forgotten */
+    struct tw_held_record *held; /* made with the thread's first lock row */
     struct tw_recent_lock {
         uint64_t site, id;
         uintptr_t caller; /* a path */
@@ -90,10 +85,16 @@ struct tw_thread {
 /* NULL until the thread is first seen. */
 extern __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
 
+/* False also inside a hook, and in a child that still has its parent's state. */
+static inline bool tw_thread_is_calm(const struct tw_thread *thread)
+{
+    return TW_LIKELY(thread && thread->busy < __atomic_load_n(&thread->calm, __ATOMIC_RELAXED));
+}
+
 /* The start of every fast path. On success the caller must tw_thread_release(). */
 static inline bool tw_thread_try_acquire(struct tw_thread *thread, uintptr_t sp)
 {
-    if (TW_UNLIKELY(!thread || thread->busy >= __atomic_load_n(&thread->calm, __ATOMIC_RELAXED)))
+    if (!tw_thread_is_calm(thread))
         return false;
     thread->busy = sp;
     TW_BARRIER();

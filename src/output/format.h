@@ -115,6 +115,7 @@ enum tw_chunk_kind {
     TW_CHUNK_EVENTS, /* this and the next hold events */
     TW_CHUNK_SAMPLE_EVENTS,
     TW_CHUNK_BLAME, /* rows */
+    TW_CHUNK_HELD,
 };
 
 enum tw_chunk_state {
@@ -203,8 +204,9 @@ struct tw_thread_record {
     uint32_t paused;       /* and whether recording was paused */
     int32_t tid;
     char name[48];
+    uint64_t handle; /* its pthread_t */
 };
-_Static_assert(sizeof(struct tw_thread_record) == 112, "the layout is part of the format");
+_Static_assert(sizeof(struct tw_thread_record) == 120, "the layout is part of the format");
 
 /* A thread learns of pauses only at its next hook. This is the time at which its open calls end, if
  * it was recording, or begin, if it was paused, once the pauses that it missed are left out. */
@@ -266,7 +268,22 @@ struct tw_lock_row {
     uint64_t acquisitions;
     uint64_t contended;
     uint64_t wait_ticks;
-    uint64_t waiting_since; /* less tw_paused_ticks() at that time; 0 if not waiting */
+    uint64_t waiting_since;   /* less tw_paused_ticks() at that time; 0 if not waiting */
+    uint64_t awaited;         /* the address of what it waits for, or the handle of the thread */
+    struct tw_lock_row *self; /* the row's own address in the writer */
+};
+
+#define TW_HELD_SLOTS 32
+
+/* The locks that a thread holds. A lock is entered after it is taken and removed before it is let
+ * go. The slots are a ring, so the oldest are forgotten. */
+struct tw_held_record {
+    uint32_t top;
+    uint32_t reserved;
+    struct tw_held {
+        const void *lock;        /* NULL in a free slot */
+        struct tw_lock_row *row; /* of the acquisition: see its `self` */
+    } slots[TW_HELD_SLOTS];
 };
 
 /* Waiting time, and the call that caused it: one that took a lock, signalled, or reached a barrier

@@ -1,5 +1,7 @@
 #include "wrap/lock_counts.h"
 
+#include "common/limits.h"
+#include "output/arena.h"
 #include "output/file.h"
 
 static uint64_t unpaused(uint64_t ticks)
@@ -23,6 +25,17 @@ static struct tw_thread *acquire(const struct tw_site *site)
     return tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
 }
 
+/* In private memory, if the file is full. */
+static struct tw_held_record *new_held_record(const struct tw_thread *thread)
+{
+    struct tw_chunk *chunk = tw_chunk_new(sizeof *chunk + sizeof(struct tw_held_record));
+    if (!chunk)
+        return tw_alloc(sizeof(struct tw_held_record));
+    chunk->thread = thread->number;
+    tw_chunk_publish(chunk, TW_CHUNK_HELD);
+    return (struct tw_held_record *)(chunk + 1);
+}
+
 /* A row's owner is its path. */
 static struct tw_lock_row *lock_row(struct tw_thread *thread, struct tw_path *path,
                                     struct tw_label *label)
@@ -35,7 +48,12 @@ static struct tw_lock_row *lock_row(struct tw_thread *thread, struct tw_path *pa
     struct tw_lock_row first = {.row = {.key = {(uintptr_t)path, (uintptr_t)label}, .owner = path},
                                 .path = path->stored.row.id,
                                 .lock = tw_label_id(label)};
-    return tw_table_add(&thread->locks, &first.row);
+    if (!thread->holding.held)
+        thread->holding.held = new_held_record(thread);
+    row = thread->holding.held ? tw_table_add(&thread->locks, &first.row) : NULL;
+    if (row)
+        row->self = row;
+    return row;
 }
 
 void tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
@@ -54,14 +72,15 @@ void tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
 /* ---- Waiting ---- */
 
 struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site *site,
-                                 struct tw_label *object)
+                                 struct tw_label *label, const void *object)
 {
     struct tw_frame frame = tw_site_frame(site);
     frame.path = tw_site_path(thread, site);
-    struct tw_lock_row *row = lock_row(thread, frame.path, object);
+    struct tw_lock_row *row = lock_row(thread, frame.path, label);
     if (!row || !tw_stack_enter(thread, frame))
         return NULL;
-    row->waiting_since = tw_unpaused_last(thread);
+    row->awaited = (uintptr_t)object;
+    TW_STORE(row->waiting_since, tw_unpaused_last(thread));
     return row;
 }
 
@@ -106,7 +125,7 @@ struct tw_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_lock loc
     struct tw_thread *thread = acquire(site);
     if (!thread)
         return wait;
-    wait.row = tw_wait_open(thread, site, tw_lock_name(site, lock, false));
+    wait.row = tw_wait_open(thread, site, tw_lock_name(site, lock, false), lock.address);
     wait.in_debt = wait.row && tw_debt_start(lock.address, wait.row->waiting_since);
     tw_thread_release(thread);
     return wait;
@@ -146,20 +165,16 @@ void tw_lock_wait_end(const struct tw_site *site, const struct tw_wait *wait, bo
 }
 
 /* The row of the thread's latest acquisition of the lock, or NULL if it has seen none. */
-static struct tw_lock_row *let_go(struct tw_holding *holding, const void *lock)
+static struct tw_lock_row *let_go(struct tw_held_record *held, const void *lock)
 {
-    for (uint32_t depth = 0; depth < TW_MAX_HELD_LOCKS; depth++) {
-        struct tw_held *held = &holding->held[(holding->top - depth) % TW_MAX_HELD_LOCKS];
-        if (held->lock != lock)
+    for (uint32_t depth = 0; held && depth < TW_HELD_SLOTS; depth++) {
+        uint32_t at = held->top - depth;
+        if (held->slots[at % TW_HELD_SLOTS].lock != lock)
             continue;
-        struct tw_lock_row *row = held->row;
-        for (; depth > 0; depth--) {
-            struct tw_held *later = &holding->held[(holding->top - depth + 1) % TW_MAX_HELD_LOCKS];
-            *held = *later;
-            held = later;
-        }
-        held->lock = NULL;
-        holding->top--;
+        struct tw_lock_row *row = held->slots[at % TW_HELD_SLOTS].row;
+        for (; at != held->top; at++)
+            held->slots[at % TW_HELD_SLOTS] = held->slots[(at + 1) % TW_HELD_SLOTS];
+        held->slots[held->top-- % TW_HELD_SLOTS].lock = NULL;
         return row;
     }
     return NULL;
@@ -191,7 +206,7 @@ struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock
     struct tw_thread *thread = acquire(site);
     if (!thread)
         return NULL;
-    struct tw_lock_row *taken = let_go(&thread->holding, lock.address);
+    struct tw_lock_row *taken = let_go(thread->holding.held, lock.address);
     if (!nested && tw_may_be_in_debt(lock.address))
         settle_hold(thread, site, lock, taken);
     tw_thread_release(thread);

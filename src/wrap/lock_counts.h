@@ -10,7 +10,8 @@
 
 static inline void tw_hold(struct tw_thread *thread, const void *lock, struct tw_lock_row *row)
 {
-    thread->holding.held[++thread->holding.top % TW_MAX_HELD_LOCKS] = (struct tw_held){lock, row};
+    struct tw_held_record *held = thread->holding.held;
+    held->slots[++held->top % TW_HELD_SLOTS] = (struct tw_held){lock, row};
 }
 
 static inline struct tw_recent_lock *tw_recent_lock(struct tw_thread *thread, uint64_t key)
@@ -48,13 +49,11 @@ static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock lock)
 static inline bool tw_lock_try_release(const void *lock)
 {
     struct tw_thread *thread = tw_self;
-    if (TW_UNLIKELY(!thread || tw_may_be_in_debt(lock)))
+    struct tw_held_record *held = tw_thread_is_calm(thread) ? thread->holding.held : NULL;
+    if (TW_UNLIKELY(!held || tw_may_be_in_debt(lock) ||
+                    held->slots[held->top % TW_HELD_SLOTS].lock != lock))
         return false;
-    struct tw_held *held = &thread->holding.held[thread->holding.top % TW_MAX_HELD_LOCKS];
-    if (TW_UNLIKELY(held->lock != lock))
-        return false;
-    held->lock = NULL;
-    thread->holding.top--;
+    held->slots[held->top-- % TW_HELD_SLOTS].lock = NULL;
     return true;
 }
 
@@ -66,7 +65,7 @@ uint64_t tw_unpaused_now(void);
 
 /* Opens a frame for a call that waits for `object`. Returns NULL past the runtime's limits. */
 struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site *site,
-                                 struct tw_label *object);
+                                 struct tw_label *label, const void *object);
 
 /* Closes it, and returns how long it waited. */
 uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,

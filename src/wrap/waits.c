@@ -30,7 +30,7 @@ struct tw_wait tw_wait_begin(const struct tw_site *site, const void *object)
     if (!thread)
         return wait;
     if (!is_inside_wait(thread, site))
-        wait.row = tw_wait_open(thread, site, label_of(site, object));
+        wait.row = tw_wait_open(thread, site, label_of(site, object), object);
     if (wait.row && is_barrier(site)) {
         wait.round = TW_LOAD(tw_slot_of(object)->round);
         tw_cause_set(object, wait.round, (struct tw_cause){thread->number, wait.row->path},
