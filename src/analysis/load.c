@@ -150,7 +150,10 @@ static bool is_idle_child(const struct tw_stored_process *stored)
 {
     bool idle = stored->header.flags & TW_FORKED && !stored->cut && !stored->damaged;
     for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++) {
-        idle &= arrlen(stored->threads[i].samples) <= 1 && !stored->threads[i].values;
+        uint64_t samples = 0;
+        TW_EACH (row, stored->threads[i].samples)
+            samples += row->count;
+        idle &= samples <= 1 && !stored->threads[i].values;
         TW_EACH (path, stored->threads[i].paths)
             idle &= path->totals[0].calls == 0;
     }
@@ -222,6 +225,7 @@ void tw_load_end(struct tw_loader *loader)
     tw_naming_free(loader->naming);
     hmfree(loader->children);
     hmfree(loader->messages);
+    hmfree(loader->lines);
     hmfree(loader->ranks_seen);
     shfree(loader->locks);
     shfree(loader->lock_sites);

@@ -1,14 +1,14 @@
-/* Adds a thread's call tree and samples to the model's. */
+/* Adds a thread's call tree to the model's, and shares its time out by the samples. */
 #include <math.h>
 
-#include "analysis/loader.h"
+#include "analysis/load_samples.h"
 
 /* Far above what the runtime writes, even with inlined frames. A damaged file may go deeper. */
 enum {
     DEEPEST_NODE = 1024
 };
 
-static int child_of(struct tw_loader *loader, int parent, int function)
+int tw_child_node(struct tw_loader *loader, int parent, int function)
 {
     struct tw_model *model = loader->model;
     struct tw_pair key = {parent, function};
@@ -24,8 +24,7 @@ static int child_of(struct tw_loader *loader, int parent, int function)
     return index;
 }
 
-/* How many of the place's frames, from the outermost, a node's path accounts for. */
-static size_t frames_covered(const struct tw_model *model, int node, struct tw_place place)
+size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place)
 {
     while (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_REGION)
         node = model->nodes[node].parent;
@@ -36,11 +35,11 @@ static size_t frames_covered(const struct tw_model *model, int node, struct tw_p
 }
 
 /* The node for a place in the code, reached while `node` was the last timed frame. */
-static int hang(struct tw_loader *loader, int node, struct tw_place place, bool with_system_headers)
+static int hang(struct tw_loader *loader, int node, struct tw_place place)
 {
-    for (size_t i = frames_covered(loader->model, node, place); i < arrlenu(place.frames); i++)
-        if (with_system_headers || !place.frames[i].in_system_header)
-            node = child_of(loader, node, place.frames[i].function);
+    for (size_t i = tw_frames_covered(loader->model, node, place); i < arrlenu(place.frames); i++)
+        if (!place.frames[i].in_system_header)
+            node = tw_child_node(loader, node, place.frames[i].function);
     return node;
 }
 
@@ -49,10 +48,10 @@ static int call_node(struct tw_loader *loader, int parent, const struct tw_store
                      enum tw_function_kind kind)
 {
     if (parent == TW_ROOT || tw_node_function(loader->model, parent)->kind != TW_KIND_FOLDED)
-        parent = hang(loader, parent, tw_loader_call_site(loader, label), false);
+        parent = hang(loader, parent, tw_loader_call_site(loader, label));
     if (label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
         return parent;
-    return child_of(loader, parent, tw_name_function(loader->naming, kind, label->name));
+    return tw_child_node(loader, parent, tw_name_function(loader->naming, kind, label->name));
 }
 
 static int node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
@@ -62,13 +61,13 @@ static int node_for(struct tw_loader *loader, int parent, const struct tw_stored
     case TW_LABEL_THREAD:
         return TW_ROOT;
     case TW_LABEL_FOLDED:
-        return child_of(loader, TW_ROOT, tw_name_function(naming, TW_KIND_FOLDED, "[folded]"));
+        return tw_child_node(loader, TW_ROOT, tw_name_function(naming, TW_KIND_FOLDED, "[folded]"));
     case TW_LABEL_REGION:
-        return child_of(loader, parent, tw_name_function(naming, TW_KIND_REGION, label->name));
+        return tw_child_node(loader, parent, tw_name_function(naming, TW_KIND_REGION, label->name));
     case TW_LABEL_FUNCTION: {
         const struct tw_stored_module *module = tw_loader_module(loader, label->module);
-        return child_of(loader, parent,
-                        tw_name_code(naming, module, label->address).frames[0].function);
+        return tw_child_node(loader, parent,
+                             tw_name_code(naming, module, label->address).frames[0].function);
     }
     case TW_LABEL_MPI:
         return call_node(loader, parent, label, TW_KIND_MPI);
@@ -205,73 +204,7 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
         tw_loading_process(loader)->mpi_s += path->self_s;
 }
 
-/* ---- Samples ---- */
-
-struct hit {
-    struct tw_path_load *path;
-    int node;
-    double seconds;
-};
-
-/* An inlined function's hooks do not enclose its code exactly, so a sample may find the caller's
- * code while the callee's frame is open. */
-static int sampled_node(struct tw_loader *loader, int node, struct tw_place place)
-{
-    const struct tw_model *model = loader->model;
-    if (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_FUNCTION &&
-        !frames_covered(model, node, place) &&
-        frames_covered(model, model->nodes[node].parent, place))
-        node = model->nodes[node].parent;
-    return hang(loader, node, place, true);
-}
-
-static struct hit add_sample(struct tw_loader *loader, struct tw_thread_load *load,
-                             const struct tw_sample_row *sample, struct tw_path_load *path)
-{
-    struct tw_model *model = loader->model;
-    double cpu_s = (double)sample->weight / 1e9;
-    struct hit hit = {path, path->node, (double)sample->runnable_ns / 1e9};
-    struct tw_place place = {0};
-    if (!sample->in_runtime)
-        place =
-            tw_name_code(loader->naming, tw_loader_module(loader, sample->module), sample->address);
-    int function = place.frames
-                       ? arrlast(place.frames).function
-                       : tw_name_function(loader->naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
-    model->functions[function].times.sampled_s += cpu_s;
-    model->functions[place.frames ? place.frames[0].function : function].sampled_with_inlined_s +=
-        cpu_s;
-    model->run.samples += sample->count;
-    model->run.sampled_s += cpu_s;
-    load->thread->sampled_s += cpu_s;
-    loader->overhead_s +=
-        (double)sample->count * loader->stored->header.sample_cost / TW_COST_SCALE * loader->tick_s;
-    path->runnable_s += hit.seconds;
-    if (path->node == TW_ROOT || !tw_is_wait(tw_node_function(model, path->node))) {
-        load->thread->running_s += cpu_s;
-        load->thread->descheduled_s += fmax(0, hit.seconds - cpu_s);
-    }
-    struct tw_sampled *cost = model->functions[function].kind == TW_KIND_OVERHEAD
-                                  ? &loader->in_runtime
-                              : place.at_hook_site ? &loader->at_hook_sites
-                                                   : NULL;
-    if (cost) {
-        cost->seconds += cpu_s;
-        cost->count += sample->count;
-    }
-    if (cost == &loader->in_runtime) {
-        path->runtime_s += cpu_s;
-        return (struct hit){path, path->node, 0};
-    }
-    hit.node = sampled_node(loader, path->node, place);
-    model->nodes[hit.node].times.sampled_s += cpu_s;
-    /* What a library does inside a wrapped call stays with that call. */
-    if (hit.node == path->node ||
-        (path->node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, path->node))))
-        hit.seconds = 0;
-    path->moved_s += hit.seconds;
-    return hit;
-}
+/* ---- Estimates ---- */
 
 /* Samples are coarse, so where they add up to more than was measured, they share that out. The
  * hooks' cost, which was taken out of the measurement, is itself known only roughly. */
@@ -298,12 +231,7 @@ static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
 
 static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
 {
-    struct hit *hits = NULL;
-    TW_EACH (sample, load->stored->samples) {
-        struct tw_path_load *path = tw_loaded_path(load, sample->path);
-        if (path && !sample->callee)
-            arrput(hits, add_sample(loader, load, sample, path));
-    }
+    struct tw_hit *hits = tw_load_samples(loader, load);
     TW_EACH (hit, hits)
         add_estimate(loader, load, hit->node, hit->seconds * sample_scale(hit->path));
     arrfree(hits);

@@ -36,6 +36,14 @@ struct tw_loader {
     struct tw_index_by_pair *messages; /* by sender and receiver */
     struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series;
     struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
+    struct {
+        struct tw_line_key {
+            int function, line;
+            const char *file;
+        } key;
+        int value;
+    } * lines;
+    uint64_t stacks_seen;
     int ranks_expected;
     double overhead_s, busy_s;
     double hooks_s; /* calls times cost */

@@ -194,6 +194,9 @@ void tw_model_free(struct tw_model *model)
         arrfree(node->children);
     TW_EACH (series, model->series)
         free(series->name);
+    TW_EACH (line, model->lines)
+        free(line->file);
+    arrfree(model->lines);
     free_locks(model->locks);
     arrfree(model->run.warnings);
     arrfree(model->processes);

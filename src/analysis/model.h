@@ -61,6 +61,14 @@ struct tw_node {
     bool timed;
 };
 
+/* CPU time that samples found on a source line of a function. */
+struct tw_line {
+    int function, line;
+    char *file;
+    double self_s, total_s; /* the total has the untimed calls that the line makes */
+    uint64_t stamp;         /* the loader's own */
+};
+
 struct tw_lock_site {
     int node; /* of the locking call */
     char *file;
@@ -159,6 +167,7 @@ struct tw_model {
     struct tw_function *functions;
     int *ranking; /* functions, by estimated_self_s */
     struct tw_node *nodes;
+    struct tw_line *lines;
     struct tw_lock *locks;
     int *lock_ranking;     /* by contention, and then by waiting for work */
     struct tw_wait *waits; /* likewise */

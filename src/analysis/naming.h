@@ -38,5 +38,6 @@ char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *
 int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const char *name);
 
 #define TW_OVERHEAD_NAME "[tracewrap]"
+#define TW_GAP_NAME "[frames missing]"
 
 #endif

@@ -26,8 +26,11 @@ static void print_help(const struct tw_command *command, const struct tw_option 
         puts("RUN is a run's directory, or a directory of runs, of which the newest is taken.\n"
              "The default is $TRACE_OUTPUT, or else trace.out.\n");
     for (; options->name; options++)
-        printf("  --%s%-*s %s\n", options->name, 10 - (int)strlen(options->name),
-               options->number ? " N" : "", options->help);
+        printf("  --%s %-*s %s\n", options->name, 9 - (int)strlen(options->name),
+               options->number ? "N"
+               : options->text ? options->value_name
+                               : "",
+               options->help);
     puts("  --help       print this\n  --version    print the version");
 }
 
@@ -35,6 +38,10 @@ static void apply(const struct tw_option *option, const char *value)
 {
     if (option->flag) {
         *option->flag = true;
+        return;
+    }
+    if (option->text) {
+        *option->text = value;
         return;
     }
     char *end;
@@ -49,9 +56,9 @@ static struct option *getopt_table(const struct tw_option *options)
 {
     struct option *table = NULL;
     for (int i = 0; options[i].name; i++)
-        arrput(table, ((struct option){options[i].name,
-                                       options[i].number ? required_argument : no_argument, NULL,
-                                       FIRST_OPTION + i}));
+        arrput(table,
+               ((struct option){options[i].name, options[i].flag ? no_argument : required_argument,
+                                NULL, FIRST_OPTION + i}));
     arrput(table, ((struct option){"help", no_argument, NULL, HELP}));
     arrput(table, ((struct option){"version", no_argument, NULL, VERSION}));
     arrput(table, (struct option){0});

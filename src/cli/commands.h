@@ -13,6 +13,8 @@ struct tw_option {
     bool *flag;
     int *number;
     int least;
+    const char **text; /* or it takes any text, which the help calls `value_name` */
+    const char *value_name;
 };
 
 struct tw_command {

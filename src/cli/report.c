@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "report/focus.h"
 #include "report/reports.h"
 
 enum {
@@ -10,10 +11,13 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
 {
     bool json = false, tree = false;
     int top = 0;
+    const char *focus = NULL;
     struct tw_selection selection = {TW_EVERY, TW_EVERY};
     const struct tw_option options[] = {
         {"json", "print everything, as JSON", .flag = &json},
         {"tree", "print the call tree", .flag = &tree},
+        {"focus", "print one function's callers, callees and hot lines", .text = &focus,
+         .value_name = "NAME"},
         {"top", "rows in each table (default 10), or in the tree (200)", .number = &top,
          .least = 1},
         {"rank", "only this MPI rank", .number = &selection.rank},
@@ -25,7 +29,9 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
     struct tw_model model;
     tw_load_or_die(&model, run, selection);
     struct tw_page page = tw_page_for(stdout);
-    if (json)
+    if (focus)
+        tw_report_focus(&model, focus, &page, top ? top : TABLE_ROWS, json);
+    else if (json)
         tw_report_json(&model, stdout);
     else if (tree)
         tw_report_tree(&model, &page, top ? top : TREE_ROWS);

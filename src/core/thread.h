@@ -26,7 +26,8 @@ struct tw_frame {
 struct tw_sampling {
     struct tw_table rows;
     struct tw_events events;
-    unsigned blocks; /* open calls of trace_block_samples() */
+    struct tw_unwinder *unwinder; /* made at the first sample */
+    unsigned blocks;              /* open calls of trace_block_samples() */
     uint64_t state[TW_SOURCE_COUNT][6];
 };
 

@@ -248,10 +248,14 @@ struct tw_path_row {
 };
 _Static_assert(sizeof(struct tw_path_row) == 120, "the layout is part of the format");
 
+/* In place of an address: native frames that were not found, or not kept. */
+#define TW_STACK_GAP 1
+
+/* A native frame below a path. Its totals are of the samples that interrupted it. */
 struct tw_sample_row {
     struct tw_row row;
     uint32_t path;
-    uint32_t callee; /* the row of the next native frame inward; 0 for the interrupted address */
+    uint32_t caller; /* a smaller id: the next frame out; or 0 */
     uint32_t module;
     uint16_t source;     /* its place in TRACE_EVENTS */
     uint16_t in_runtime; /* it interrupted a hook */

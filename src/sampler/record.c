@@ -4,9 +4,15 @@
 #include "common/limits.h"
 #include "core/stack.h"
 #include "output/file.h"
+#include "sampler/native_stack.h"
+
+/* New callers stop here, which leaves rows for the interrupted addresses, which matter more. */
+enum {
+    MOST_ROWS_FOR_CALLERS = TW_MAX_SAMPLE_SITES / 4 * 3
+};
 
 /* Passes over frames that the thread has left, but will close only at its next hook. */
-static const struct tw_path *current_path(const struct tw_thread *thread, uintptr_t sp)
+static const struct tw_frame *current_frame(const struct tw_thread *thread, uintptr_t sp)
 {
     const struct tw_frame *frame = thread->top;
     for (int steps = 0; steps < TW_MAX_DEPTH && frame > thread->frames; steps++, frame--) {
@@ -14,31 +20,59 @@ static const struct tw_path *current_path(const struct tw_thread *thread, uintpt
         if (!TW_LOAD(label->retired) && (frame->sp >= sp || label->kind == TW_LABEL_REGION))
             break;
     }
-    return frame->path;
+    return frame;
 }
 
-static struct tw_sample_row *find_row(struct tw_table *rows, struct tw_sample_row *wanted)
+static struct tw_sample_row *find_row(struct tw_table *rows, struct tw_sample_row *wanted,
+                                      struct tw_native_frame frame, uint32_t most_rows)
 {
+    wanted->address = frame.address;
+    wanted->module = tw_module_id(frame.module);
     wanted->row.key[0] = wanted->address;
-    wanted->row.key[1] = (uint64_t)wanted->path << 32 | wanted->module << 8 |
-                         (uint32_t)wanted->source << 1 | wanted->in_runtime;
+    wanted->row.key[1] = (uint64_t)(wanted->caller ? ~wanted->caller : wanted->path) << 32 |
+                         wanted->module << 8 | (uint32_t)wanted->source << 1 | wanted->in_runtime;
     struct tw_sample_row *row = tw_table_find(rows, wanted->row.key[0], wanted->row.key[1]);
-    if (!row && (rows->count < TW_MAX_SAMPLE_SITES || !wanted->address))
-        row = tw_table_add(rows, &wanted->row);
-    return row;
+    return row || rows->count >= most_rows ? row : tw_table_add(rows, &wanted->row);
+}
+
+/* From the outermost frame in, so that stacks share their callers' rows. */
+static struct tw_sample_row *find_stack(struct tw_table *rows, struct tw_sample_row *wanted,
+                                        const struct tw_native_frame *frames, size_t count)
+{
+    struct tw_sample_row *row;
+    while (--count > 0) {
+        row = find_row(rows, wanted, frames[count], MOST_ROWS_FOR_CALLERS);
+        if (!row) {
+            row = find_row(rows, wanted, (struct tw_native_frame){.address = TW_STACK_GAP},
+                           TW_MAX_SAMPLE_SITES);
+            count = 1;
+        }
+        wanted->caller = row ? row->row.id : 0;
+    }
+    row = find_row(rows, wanted, frames[0], TW_MAX_SAMPLE_SITES);
+    if (row)
+        return row;
+    tw_file_count_loss(TW_LOST_SAMPLE_SITES, 1);
+    wanted->caller = 0;
+    return find_row(rows, wanted, (struct tw_native_frame){0}, UINT32_MAX);
 }
 
 static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
-                   const struct tw_sample *sample)
+                   const struct tw_sample *sample, const void *context)
 {
     struct tw_sampling *sampling = &thread->sampling;
-    wanted->module = tw_module_id(tw_module_of(wanted->address));
-    struct tw_sample_row *row = find_row(&sampling->rows, wanted);
-    if (!row) {
-        tw_file_count_loss(TW_LOST_SAMPLE_SITES, 1);
-        wanted->address = wanted->module = 0;
-        row = find_row(&sampling->rows, wanted);
-    }
+    const struct tw_frame *timed = current_frame(thread, tw_arch_context_sp(context));
+    struct tw_native_frame alone = {.address = tw_arch_context_pc(context)};
+    const struct tw_native_frame *frames = &alone;
+    size_t count = 1;
+    if (!sampling->unwinder && !wanted->in_runtime)
+        sampling->unwinder = tw_unwinder_new(thread->record->tid);
+    if (sampling->unwinder && !wanted->in_runtime)
+        frames = tw_native_stack(sampling->unwinder, context, timed->sp, &count);
+    else
+        alone.module = tw_module_of(alone.address);
+    wanted->path = timed->path->stored.row.id;
+    struct tw_sample_row *row = find_stack(&sampling->rows, wanted, frames, count);
     if (!row)
         return;
     row->weight += sample->weight;
@@ -52,16 +86,17 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
 void tw_sample_record(struct tw_thread *thread, size_t event, const struct tw_sample *sample,
                       const void *context)
 {
-    struct tw_sample_row wanted = {
-        .path = current_path(thread, tw_arch_context_sp(context))->stored.row.id,
-        .source = (uint16_t)event,
-        .in_runtime = thread->busy != 0,
-        .address = tw_arch_context_pc(context)};
+    struct tw_sample_row wanted = {.source = (uint16_t)event, .in_runtime = thread->busy != 0};
     /* The program may have instrumented replacements for the libc functions used here. */
     uintptr_t busy = thread->busy;
     thread->busy = TW_CALLER_SP();
     TW_BARRIER();
-    record(thread, &wanted, sample);
+    record(thread, &wanted, sample, context);
     TW_BARRIER();
     thread->busy = busy;
+}
+
+void tw_sample_record_end(struct tw_thread *thread)
+{
+    tw_unwinder_free(TW_SWAP(thread->sampling.unwinder, NULL));
 }

@@ -9,4 +9,7 @@
 void tw_sample_record(struct tw_thread *thread, size_t event, const struct tw_sample *sample,
                       const void *context);
 
+/* Frees what that needed. On the thread, once it is acquired for the last time. */
+void tw_sample_record_end(struct tw_thread *thread);
+
 #endif

@@ -129,6 +129,7 @@ static void thread_end(struct tw_thread *thread)
             "it has no samples from then on.");
     TW_EACH_EVENT (event)
         source(event)->thread_fini(thread->sampling.state[event]);
+    tw_sample_record_end(thread);
 }
 
 static void thread_begin(struct tw_thread *thread)

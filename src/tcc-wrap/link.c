@@ -212,7 +212,7 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
      * trace.h brings in the runtime and the hooks. -Xlinker keeps an earlier -x from applying to
      * the archives. */
     tw_add_filter_note(&link->before, command, options);
-    tw_words_add(&link->before, "-Wl,--build-id,-u,trace_push_v1");
+    tw_words_add(&link->before, "-Wl,--build-id,--eh-frame-hdr,-u,trace_push_v1");
     unsigned families = options->families & ~(TW_FAMILY_cxx | (mpi ? 0U : TW_FAMILY_mpi));
     if (families & TW_FAMILY_locks && links_libstdcxx(command, &driver))
         families |= TW_FAMILY_cxx;

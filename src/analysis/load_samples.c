@@ -1,0 +1,234 @@
+/* Names a sample's native stack, and continues the call tree with it. */
+#include "analysis/load_samples.h"
+
+#include <math.h>
+
+enum {
+    DEEPEST_STACK = 256 /* above what the runtime writes */
+};
+
+/* A native frame. A gap has no place. */
+struct frame {
+    const struct tw_sample_row *row;
+    struct tw_place place;
+};
+
+struct samples {
+    struct tw_loader *loader;
+    struct tw_thread_load *load;
+    struct {
+        uint32_t key;
+        const struct tw_sample_row *value;
+    } * rows;
+    struct frame *stack; /* of the sample in hand, from the interrupted frame out */
+};
+
+static struct tw_place place_of(struct tw_loader *loader, const struct tw_sample_row *row)
+{
+    if (row->address == TW_STACK_GAP)
+        return (struct tw_place){0};
+    return tw_name_code(loader->naming, tw_loader_module(loader, row->module), row->address);
+}
+
+static const struct tw_function *outer_function(const struct tw_model *model, struct frame frame)
+{
+    return frame.place.frames ? &model->functions[frame.place.frames[0].function] : NULL;
+}
+
+static bool is_runtime(const struct tw_model *model, struct frame frame)
+{
+    return frame.place.frames && outer_function(model, frame)->kind == TW_KIND_OVERHEAD;
+}
+
+/* The code that calls main() or a thread's routine. A stripped libc has no names for it. */
+static bool is_start_up(const struct tw_function *function)
+{
+    static const char *const names[] = {"_start",  "start_thread", "clone",
+                                        "__clone", "clone3",       "__clone3"};
+    static const char *const prefixes[] = {"__libc_start_", "libc.so.6+", "libpthread.so.0+"};
+    bool found = false;
+    for (size_t i = 0; function && i < sizeof names / sizeof *names; i++)
+        found |= strcmp(function->name, names[i]) == 0;
+    for (size_t i = 0; function && i < sizeof prefixes / sizeof *prefixes; i++)
+        found |= strncmp(function->name, prefixes[i], strlen(prefixes[i])) == 0;
+    return found;
+}
+
+static int enclosing_call(const struct tw_model *model, int node)
+{
+    while (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_REGION)
+        node = model->nodes[node].parent;
+    return node;
+}
+
+/* Leaves out the frames that the user has no part in: tracewrap's, those that start a thread, and
+ * the real function behind a wrapped call, which has a node already. */
+static void read_stack(struct samples *samples, const struct tw_sample_row *row, int node)
+{
+    struct tw_loader *loader = samples->loader;
+    const struct tw_model *model = loader->model;
+    struct frame *stack = samples->stack;
+    size_t count = 0, kept = 0;
+    for (; row && count < DEEPEST_STACK;
+         row = row->caller < row->row.id ? hmget(samples->rows, row->caller) : NULL)
+        stack[count++] = (struct frame){.row = row};
+    node = enclosing_call(model, node);
+    if (node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, node)) && count > 2 &&
+        is_runtime(model, (struct frame){.place = place_of(loader, stack[count - 1].row)}))
+        count -= 2;
+    for (size_t i = 0; i < count; i++) {
+        stack[kept] = (struct frame){stack[i].row, place_of(loader, stack[i].row)};
+        kept += i == 0 || !is_runtime(model, stack[kept]);
+    }
+    /* A stripped program's _start has no name either, but is what calls __libc_start_main. */
+    if (node == TW_ROOT && kept > 2 && stack[kept - 1].place.frames &&
+        stack[kept - 2].place.frames &&
+        strcmp(outer_function(model, stack[kept - 2])->name, "__libc_start_main") == 0)
+        kept--;
+    while (node == TW_ROOT && kept > 1 && is_start_up(outer_function(model, stack[kept - 1])))
+        kept--;
+    if (kept > 1 && !stack[kept - 1].place.frames &&
+        tw_frames_covered(model, node, stack[kept - 2].place))
+        kept--;
+    arrsetlen(samples->stack, kept);
+}
+
+/* The outermost frame is the one that the timed call runs in. Returns how many of the functions
+ * that share that frame are on the path already, and may move *node. */
+static size_t join_path(const struct tw_model *model, int *node, struct tw_place place,
+                        bool interrupted)
+{
+    size_t covered = tw_frames_covered(model, *node, place);
+    if (covered || *node == TW_ROOT)
+        return covered;
+    int parent = model->nodes[*node].parent;
+    /* An inlined function's hooks do not enclose its code exactly, so a sample may find the
+     * caller's code while the callee's frame is open. They do enclose its calls. */
+    if (interrupted && tw_node_function(model, *node)->kind == TW_KIND_FUNCTION &&
+        (covered = tw_frames_covered(model, parent, place)))
+        *node = parent;
+    for (; !interrupted && parent != TW_ROOT; parent = model->nodes[parent].parent)
+        if (tw_frames_covered(model, parent, place))
+            return arrlenu(place.frames);
+    return covered;
+}
+
+static int hang_stack(struct samples *samples, int node)
+{
+    struct tw_loader *loader = samples->loader;
+    for (ptrdiff_t i = arrlen(samples->stack) - 1; i >= 0; i--) {
+        struct tw_place place = samples->stack[i].place;
+        if (!place.frames)
+            node = tw_child_node(loader, node,
+                                 tw_name_function(loader->naming, TW_KIND_FUNCTION, TW_GAP_NAME));
+        bool outermost = i == arrlen(samples->stack) - 1;
+        for (size_t j = outermost ? join_path(loader->model, &node, place, i == 0) : 0;
+             j < arrlenu(place.frames); j++)
+            node = tw_child_node(loader, node, place.frames[j].function);
+    }
+    return node;
+}
+
+static struct tw_line *line_of(struct tw_loader *loader, const struct tw_place_frame *frame)
+{
+    struct tw_line **lines = &loader->model->lines;
+    struct tw_line_key key = {frame->function, frame->line, frame->file};
+    if (hmgeti(loader->lines, key) < 0) {
+        hmput(loader->lines, key, (int)arrlen(*lines));
+        arrput(*lines, ((struct tw_line){.function = frame->function,
+                                         .file = tw_valid_text(frame->file, SIZE_MAX),
+                                         .line = frame->line}));
+    }
+    return &(*lines)[hmget(loader->lines, key)];
+}
+
+static void add_lines(struct samples *samples, double cpu_s)
+{
+    uint64_t stamp = ++samples->loader->stacks_seen;
+    TW_EACH (native, samples->stack)
+        TW_EACH (frame, native->place.frames) {
+            if (!frame->file)
+                continue;
+            struct tw_line *line = line_of(samples->loader, frame);
+            line->total_s += line->stamp == stamp ? 0 : cpu_s;
+            line->stamp = stamp;
+            if (native == samples->stack && frame == &arrlast(native->place.frames))
+                line->self_s += cpu_s;
+        }
+}
+
+static void add_to_totals(struct samples *samples, const struct tw_sample_row *sample,
+                          struct tw_path_load *path)
+{
+    struct tw_loader *loader = samples->loader;
+    struct tw_model *model = loader->model;
+    struct tw_thread *thread = samples->load->thread;
+    double cpu_s = (double)sample->weight / 1e9, runnable_s = (double)sample->runnable_ns / 1e9;
+    model->run.samples += sample->count;
+    model->run.sampled_s += cpu_s;
+    thread->sampled_s += cpu_s;
+    path->runnable_s += runnable_s;
+    if (path->node == TW_ROOT || !tw_is_wait(tw_node_function(model, path->node))) {
+        thread->running_s += cpu_s;
+        thread->descheduled_s += fmax(0, runnable_s - cpu_s);
+    }
+}
+
+static struct tw_hit add_cpu_time(struct samples *samples, const struct tw_sample_row *sample,
+                                  struct tw_path_load *path, struct tw_place place)
+{
+    struct tw_loader *loader = samples->loader;
+    struct tw_model *model = loader->model;
+    double cpu_s = (double)sample->weight / 1e9;
+    int function = place.frames
+                       ? arrlast(place.frames).function
+                       : tw_name_function(loader->naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
+    model->functions[function].times.sampled_s += cpu_s;
+    model->functions[place.frames ? place.frames[0].function : function].sampled_with_inlined_s +=
+        cpu_s;
+    add_to_totals(samples, sample, path);
+    struct tw_sampled *cost = model->functions[function].kind == TW_KIND_OVERHEAD
+                                  ? &loader->in_runtime
+                              : place.at_hook_site ? &loader->at_hook_sites
+                                                   : NULL;
+    if (cost) {
+        cost->seconds += cpu_s;
+        cost->count += sample->count;
+    }
+    if (cost == &loader->in_runtime) {
+        path->runtime_s += cpu_s;
+        return (struct tw_hit){path, path->node, 0};
+    }
+    read_stack(samples, sample, path->node);
+    add_lines(samples, cpu_s);
+    struct tw_hit hit = {path, hang_stack(samples, path->node), (double)sample->runnable_ns / 1e9};
+    model->nodes[hit.node].times.sampled_s += cpu_s;
+    /* What a library does inside a wrapped call stays with that call. */
+    if (hit.node == path->node ||
+        (path->node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, path->node))))
+        hit.seconds = 0;
+    path->moved_s += hit.seconds;
+    return hit;
+}
+
+struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *load)
+{
+    struct samples samples = {.loader = loader, .load = load};
+    struct tw_hit *hits = NULL;
+    arrsetcap(samples.stack, DEEPEST_STACK);
+    TW_EACH (row, load->stored->samples)
+        hmput(samples.rows, row->row.id, row);
+    TW_EACH (sample, load->stored->samples) {
+        struct tw_path_load *path = sample->count ? tw_loaded_path(load, sample->path) : NULL;
+        if (!path)
+            continue;
+        loader->overhead_s += (double)sample->count * loader->stored->header.sample_cost /
+                              TW_COST_SCALE * loader->tick_s;
+        struct tw_place place =
+            sample->in_runtime ? (struct tw_place){0} : place_of(loader, sample);
+        arrput(hits, add_cpu_time(&samples, sample, path, place));
+    }
+    hmfree(samples.rows);
+    arrfree(samples.stack);
+    return hits;
+}

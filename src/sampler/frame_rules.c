@@ -1,0 +1,350 @@
+#include "sampler/frame_rules.h"
+
+/* The names are DWARF's, less DW_EH_PE_, DW_CFA_ and DW_OP_. */
+/* clang-format off */
+enum {
+    ABSPTR = 0, ULEB128 = 1, UDATA2 = 2, UDATA4 = 3, UDATA8 = 4, SLEB128 = 9, SDATA2 = 10,
+    SDATA4 = 11, SDATA8 = 12, PCREL = 0x10, DATAREL = 0x30,
+};
+enum {
+    NOP, SET_LOC, ADVANCE_LOC1, ADVANCE_LOC2, ADVANCE_LOC4, OFFSET_EXTENDED, RESTORE_EXTENDED,
+    UNDEFINED, SAME_VALUE, REGISTER, REMEMBER_STATE, RESTORE_STATE, DEF_CFA, DEF_CFA_REGISTER,
+    DEF_CFA_OFFSET, DEF_CFA_EXPRESSION, EXPRESSION, OFFSET_EXTENDED_SF, DEF_CFA_SF,
+    DEF_CFA_OFFSET_SF, VAL_OFFSET, VAL_OFFSET_SF, VAL_EXPRESSION, GNU_ARGS_SIZE = 0x2e,
+    ADVANCE_LOC = 0x40, OFFSET = 0x80, RESTORE = 0xc0,
+};
+enum {
+    DEREF = 0x06, AND = 0x1a, PLUS = 0x22, SHL = 0x24, GE = 0x2a, LIT0 = 0x30, BREG0 = 0x70,
+};
+/* clang-format on */
+
+enum {
+    LONGEST_RECORD = 1 << 20
+};
+
+/* ---- Numbers. After a failure they are 0. ---- */
+
+static uint64_t fixed(struct tw_rule_reader *reader, size_t size)
+{
+    uint64_t value = 0; /* the processors that have an unwinder are little-endian */
+    reader->failed = reader->failed || !tw_peek(&reader->window, reader->at, &value, size);
+    reader->at += size;
+    return reader->failed ? 0 : value;
+}
+
+static uint64_t leb(struct tw_rule_reader *reader, bool is_signed)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint64_t byte = fixed(reader, 1);
+        value |= (byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return is_signed && byte & 0x40 && shift < 57 ? value | ~0ULL << (shift + 7) : value;
+    }
+    reader->failed = true;
+    return 0;
+}
+
+static uint64_t number(struct tw_rule_reader *reader, uint8_t encoding)
+{
+    switch (encoding & 0x0f) {
+    case ULEB128:
+    case SLEB128:
+        return leb(reader, (encoding & 0x0f) == SLEB128);
+    case UDATA2:
+        return fixed(reader, 2);
+    case SDATA2:
+        return (uint64_t)(int16_t)fixed(reader, 2);
+    case UDATA4:
+        return fixed(reader, 4);
+    case SDATA4:
+        return (uint64_t)(int32_t)fixed(reader, 4);
+    case ABSPTR:
+    case UDATA8:
+    case SDATA8:
+        return fixed(reader, 8);
+    default:
+        reader->failed = true;
+        return 0;
+    }
+}
+
+static uintptr_t pointer(struct tw_rule_reader *reader)
+{
+    unsigned relative_to = reader->pointer_encoding & 0xf0;
+    uintptr_t base = relative_to == PCREL ? reader->at : 0;
+    reader->failed |= relative_to && relative_to != PCREL;
+    return base + number(reader, reader->pointer_encoding);
+}
+
+/* ---- Rules ---- */
+
+static struct tw_rule rule(enum tw_rule_kind kind, uint64_t base, int64_t offset)
+{
+    if (base > TW_BASE_CFA || offset != (int32_t)offset)
+        return (struct tw_rule){.kind = TW_RULE_UNKNOWN};
+    return (struct tw_rule){(uint8_t)kind, (uint8_t)base, (int32_t)offset};
+}
+
+static uint64_t register_number(struct tw_rule_reader *reader)
+{
+    uint64_t value = leb(reader, false);
+    return value < TW_REGISTERS ? value : TW_BASE_NONE;
+}
+
+static int64_t factored(struct tw_rule_reader *reader, bool is_signed)
+{
+    return (int64_t)(leb(reader, is_signed) * (uint64_t)reader->data_factor);
+}
+
+static bool combine(unsigned operation, struct tw_term *left, struct tw_term right)
+{
+    if (right.base != TW_BASE_NONE || (operation != PLUS && left->base != TW_BASE_NONE))
+        return false;
+    uint64_t a = (uint64_t)left->offset, b = (uint64_t)right.offset;
+    left->offset = (int64_t)(operation == PLUS  ? a + b
+                             : operation == AND ? a & b
+                             : operation == SHL ? a << (b & 63)
+                                                : left->offset >= right.offset);
+    return operation == PLUS || operation == AND || operation == SHL || operation == GE;
+}
+
+/* Reduces an expression to a register plus a constant, read from memory at most once. The address
+ * is a constant here. That covers PLT entries, realigned stacks and signal frames. */
+static struct tw_rule expression(struct tw_rule_reader *reader, enum tw_rule_kind kind)
+{
+    uint64_t length = leb(reader, false);
+    uintptr_t end = reader->at + length;
+    struct tw_term *terms = reader->terms;
+    size_t count = 0;
+    bool known = true;
+    reader->failed |= length > LONGEST_RECORD;
+    while (known && reader->at < end && !reader->failed) {
+        unsigned operation = (unsigned)fixed(reader, 1);
+        bool room = count < sizeof reader->terms / sizeof *terms;
+        if (room && operation - LIT0 < 32)
+            terms[count++] = (struct tw_term){TW_BASE_NONE, operation - LIT0};
+        else if (room && operation - BREG0 == tw_arch_kept_registers[0])
+            terms[count++] =
+                (struct tw_term){TW_BASE_NONE, (int64_t)(reader->address + leb(reader, true))};
+        else if (room && operation - BREG0 < TW_REGISTERS)
+            terms[count++] =
+                (struct tw_term){(uint8_t)(operation - BREG0), (int64_t)leb(reader, true)};
+        else if (operation == DEREF && kind == TW_RULE_IS && reader->at == end)
+            kind = TW_RULE_AT;
+        else if (count >= 2 && combine(operation, &terms[count - 2], terms[count - 1]))
+            count--;
+        else
+            known = false;
+    }
+    reader->at = end;
+    return known && count == 1 ? rule(kind, terms->base, terms->offset)
+                               : rule(TW_RULE_UNKNOWN, 0, 0);
+}
+
+/* With NULL, restores the rule that the function started with. */
+static void set_rule(struct tw_rule_reader *reader, uint64_t target, const struct tw_rule *value)
+{
+    for (size_t i = 0; i < TW_KEPT_REGISTERS; i++)
+        if (tw_arch_kept_registers[i] == target)
+            reader->rules.kept[i] = value ? *value : reader->initial.kept[i];
+}
+
+static struct tw_rule register_rule(struct tw_rule_reader *reader, unsigned operation)
+{
+    switch (operation) {
+    case OFFSET_EXTENDED:
+    case OFFSET_EXTENDED_SF:
+        return rule(TW_RULE_AT, TW_BASE_CFA, factored(reader, operation == OFFSET_EXTENDED_SF));
+    case VAL_OFFSET:
+    case VAL_OFFSET_SF:
+        return rule(TW_RULE_IS, TW_BASE_CFA, factored(reader, operation == VAL_OFFSET_SF));
+    case REGISTER:
+        return rule(TW_RULE_IS, register_number(reader), 0);
+    case EXPRESSION:
+    case VAL_EXPRESSION:
+        return expression(reader, operation == EXPRESSION ? TW_RULE_AT : TW_RULE_IS);
+    case UNDEFINED:
+        return rule(TW_RULE_UNDEFINED, 0, 0);
+    default:
+        reader->failed |= operation != SAME_VALUE;
+        return rule(TW_RULE_SAME, 0, 0);
+    }
+}
+
+static void define_cfa(struct tw_rule_reader *reader, unsigned operation)
+{
+    struct tw_rule *cfa = &reader->rules.cfa;
+    bool keeps_base = operation == DEF_CFA_OFFSET || operation == DEF_CFA_OFFSET_SF;
+    uint64_t base = keeps_base ? cfa->base : register_number(reader);
+    int64_t offset = cfa->offset;
+    if (operation == DEF_CFA_SF || operation == DEF_CFA_OFFSET_SF)
+        offset = factored(reader, true);
+    else if (operation != DEF_CFA_REGISTER)
+        offset = (int64_t)leb(reader, false);
+    *cfa = rule(TW_RULE_IS, base, offset);
+}
+
+static void swap_state(struct tw_rule_reader *reader, bool remember)
+{
+    size_t *count = &reader->remembered_count;
+    if (remember && *count < sizeof reader->remembered / sizeof *reader->remembered)
+        reader->remembered[(*count)++] = reader->rules;
+    else if (!remember && *count > 0)
+        reader->rules = reader->remembered[--*count];
+    else
+        reader->failed = true;
+}
+
+static void execute(struct tw_rule_reader *reader)
+{
+    unsigned operation = (unsigned)fixed(reader, 1), operand = operation & 0x3f;
+    struct tw_rule value;
+    switch (operation & 0xc0 ? operation & 0xc0 : operation) {
+    case NOP:
+        break;
+    case SET_LOC:
+        reader->location = pointer(reader);
+        break;
+    case ADVANCE_LOC:
+        reader->location += operand * reader->code_factor;
+        break;
+    case ADVANCE_LOC1 ... ADVANCE_LOC4:
+        reader->location += fixed(reader, 1U << (operation - ADVANCE_LOC1)) * reader->code_factor;
+        break;
+    case OFFSET:
+        value = register_rule(reader, OFFSET_EXTENDED);
+        set_rule(reader, operand, &value);
+        break;
+    case RESTORE:
+    case RESTORE_EXTENDED:
+        set_rule(reader, operation == RESTORE_EXTENDED ? register_number(reader) : operand, NULL);
+        break;
+    case REMEMBER_STATE:
+    case RESTORE_STATE:
+        swap_state(reader, operation == REMEMBER_STATE);
+        break;
+    case DEF_CFA ... DEF_CFA_OFFSET:
+    case DEF_CFA_SF ... DEF_CFA_OFFSET_SF:
+        define_cfa(reader, operation);
+        break;
+    case DEF_CFA_EXPRESSION:
+        reader->rules.cfa = expression(reader, TW_RULE_IS);
+        break;
+    case GNU_ARGS_SIZE:
+        leb(reader, false);
+        break;
+    default:
+        operand = (unsigned)register_number(reader);
+        value = register_rule(reader, operation);
+        set_rule(reader, operand, &value);
+    }
+}
+
+static void execute_until(struct tw_rule_reader *reader, uintptr_t end)
+{
+    while (reader->at < end && reader->location <= reader->address && !reader->failed)
+        execute(reader);
+}
+
+/* ---- Records ---- */
+
+/* Returns the record's end. */
+static uintptr_t open_record(struct tw_rule_reader *reader, uintptr_t record)
+{
+    reader->at = record;
+    uint64_t length = fixed(reader, 4);
+    reader->failed |= length == 0 || length > LONGEST_RECORD;
+    return reader->at + length;
+}
+
+/* `letters` has the first one in its low byte. */
+static void read_augmentation(struct tw_rule_reader *reader, uint64_t letters)
+{
+    uint64_t length = leb(reader, false);
+    uintptr_t end = reader->at + length;
+    for (; letters; letters >>= 8) {
+        char letter = (char)letters;
+        if (letter == 'R')
+            reader->pointer_encoding = (uint8_t)fixed(reader, 1);
+        else if (letter == 'P')
+            number(reader, (uint8_t)fixed(reader, 1));
+        else if (letter == 'L')
+            fixed(reader, 1);
+        reader->rules.is_signal_frame |= letter == 'S';
+    }
+    reader->failed |= length > LONGEST_RECORD;
+    reader->at = end;
+}
+
+/* The part that many functions share: a CIE. */
+static void read_common(struct tw_rule_reader *reader, uintptr_t record)
+{
+    uintptr_t end = open_record(reader, record);
+    uint64_t id = fixed(reader, 4), version = fixed(reader, 1), letters = 0, letter;
+    for (int shift = 0; shift < 64 && (letter = fixed(reader, 1)); shift += 8)
+        letters |= letter << shift;
+    reader->code_factor = leb(reader, false);
+    reader->data_factor = (int64_t)leb(reader, true);
+    uint64_t return_register = version == 1 ? fixed(reader, 1) : leb(reader, false);
+    reader->has_augmentation = (char)letters == 'z';
+    reader->failed |= id != 0 || (version != 1 && version != 3) ||
+                      return_register != tw_arch_kept_registers[0] ||
+                      (letters && !reader->has_augmentation);
+    reader->pointer_encoding = ABSPTR;
+    reader->rules = (struct tw_frame_rules){.cfa.kind = TW_RULE_UNKNOWN};
+    reader->location = reader->remembered_count = 0;
+    if (reader->has_augmentation)
+        read_augmentation(reader, letters >> 8);
+    execute_until(reader, end);
+    reader->initial = reader->rules;
+}
+
+/* The record of the last function that starts at or before the address, or 0. */
+static uintptr_t search(struct tw_rule_reader *reader, const struct tw_unwind_table *table)
+{
+    enum {
+        ENTRY_BYTES = 8
+    };
+    reader->at = table->address;
+    uint64_t version = fixed(reader, 1), frame_encoding = fixed(reader, 1);
+    if (version != 1 || fixed(reader, 1) != UDATA4 || fixed(reader, 1) != (DATAREL | SDATA4))
+        return 0;
+    number(reader, (uint8_t)frame_encoding);
+    uint64_t low = 0, high = fixed(reader, 4);
+    uintptr_t entries = reader->at, found = 0;
+    reader->failed |= high > table->size / ENTRY_BYTES;
+    while (low < high && !reader->failed) {
+        uint64_t middle = low + (high - low) / 2;
+        reader->at = entries + middle * ENTRY_BYTES;
+        if (table->address + number(reader, SDATA4) <= reader->address) {
+            found = table->address + number(reader, SDATA4);
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
+const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader,
+                                               const struct tw_unwind_table *table,
+                                               uintptr_t address)
+{
+    reader->failed = false;
+    reader->address = address;
+    uintptr_t record = table->size ? search(reader, table) : 0;
+    if (!record)
+        return NULL;
+    uintptr_t end = open_record(reader, record), link = reader->at;
+    read_common(reader, link - fixed(reader, 4));
+    reader->at = link + 4;
+    reader->location = pointer(reader);
+    if (address - reader->location >= number(reader, reader->pointer_encoding))
+        return NULL;
+    uint64_t skipped = reader->has_augmentation ? leb(reader, false) : 0;
+    reader->failed |= skipped > LONGEST_RECORD;
+    reader->at += skipped;
+    execute_until(reader, end);
+    return reader->failed ? NULL : &reader->rules;
+}

@@ -1,0 +1,57 @@
+/* Works out from .eh_frame how to get from the frame at an address to its caller's. It takes no
+ * lock, reads only through a window, and keeps its state off the stack. Signal-safe. */
+#ifndef TW_SAMPLER_FRAME_RULES_H
+#define TW_SAMPLER_FRAME_RULES_H
+
+#include "arch/registers.h"
+#include "common/unwind_table.h"
+#include "sampler/peek.h"
+
+enum tw_rule_kind {
+    TW_RULE_SAME,      /* the caller's value is the callee's */
+    TW_RULE_UNDEFINED, /* for the return address: there is no caller */
+    TW_RULE_UNKNOWN,   /* past what this can express */
+    TW_RULE_IS,        /* base + offset */
+    TW_RULE_AT,        /* in memory there */
+};
+
+/* Bases other than a register's DWARF number. */
+enum {
+    TW_BASE_CFA = TW_REGISTERS,
+    TW_BASE_NONE
+};
+
+struct tw_rule {
+    uint8_t kind, base;
+    int32_t offset;
+};
+
+struct tw_frame_rules {
+    struct tw_rule cfa; /* the caller's stack pointer */
+    struct tw_rule kept[TW_KEPT_REGISTERS];
+    bool is_signal_frame; /* its return address is that of an instruction yet to run */
+};
+
+struct tw_rule_reader {
+    struct tw_window window; /* the caller resets it */
+    uintptr_t at;
+    bool failed;
+    uintptr_t address, location;
+    uint64_t code_factor;
+    int64_t data_factor;
+    uint8_t pointer_encoding;
+    bool has_augmentation;
+    struct tw_frame_rules rules, initial, remembered[4];
+    size_t remembered_count;
+    struct tw_term {
+        uint8_t base;
+        int64_t offset;
+    } terms[4];
+};
+
+/* The result is valid until the next call. NULL if the table does not cover the address. */
+const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader,
+                                               const struct tw_unwind_table *table,
+                                               uintptr_t address);
+
+#endif

@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# Native stacks in samples, and `report --focus`.
+
+load support/common
+
+# sampled_below PATTERN: a filter for the sampled time of all paths that match.
+sampled_below() {
+    echo "([.paths[] | select(.path | join(\"/\") | test(\"$1\")) | .sampled_s] | add)"
+}
+
+stacks_are_whole() {
+    local chain
+    for chain in main/through_inlined/inlined/leaf 'main/through_library/.*qsort.*/compare/leaf' \
+        main/realigned/leaf 'main/through_signal/.*/handler/leaf' \
+        'main/descend/.*frames missing.*/descend/leaf' worker/leaf; do
+        holds "$(sampled_below "^$chain") | near(0.1; 0.2; 0.01)"
+    done
+    holds 'fn("main").estimated_inclusive_s >= 0.45' 'fn("leaf").estimated_inclusive_s >= 0.5'
+}
+
+@test "with no hooks and no frame pointers, samples make the whole call tree" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
+    HOOKS=none build sampling/untimed_stacks.c -g -fomit-frame-pointer
+    ./app
+    report
+    stacks_are_whole
+    holds 'at("[frames missing]/no_table").sampled_s > 0' \
+        'at("[frames missing]/wrong_table").sampled_s > 0' \
+        '([.paths[].sampled_s] | add) + ([.functions[] | select(.kind == "overhead") | .sampled_s] | add // 0) - .run.sampled_s | fabs < 1e-6'
+}
+
+@test "the same from Clang and lld, and in a static program" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
+    COMPILER=clang HOOKS=none build sampling/untimed_stacks.c -g -fuse-ld=lld
+    ./app
+    report
+    stacks_are_whole
+    HOOKS=none build sampling/untimed_stacks.c -g -static
+    ./app
+    report
+    stacks_are_whole
+}
+
+@test "retired functions keep their callees and their inclusive time" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
+    for HOOKS in functions fentry; do
+        build sampling/retired_callers.c -g
+        ./app
+        report
+        holds 'fn("heavy").retired and fn("shared").retired' \
+            "$(sampled_below ^main/heavy) | near(0.3; 0.15; 0.02)" \
+            "$(sampled_below ^main/light) | near(0.1; 0.15; 0.02)" \
+            'at("main/heavy/shared").estimated_inclusive_s > 0.15' \
+            'fn("heavy").estimated_inclusive_s > 0.24' \
+            'fn("heavy").estimated_inclusive_s + fn("light").estimated_inclusive_s <= fn("main").estimated_inclusive_s + 1e-6'
+    done
+}
+
+@test "--focus shows callers, callees and hot lines" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
+    HOOKS=none build sampling/untimed_stacks.c -g
+    ./app
+    line=$(grep -n 'the hot line' "$PROGRAMS/sampling/untimed_stacks.c" | cut -d: -f1)
+    report --focus ' LEAF '
+    holds '.focus | length == 1' '.focus[0].callees[0].name == "burn"' \
+        '[.focus[0].callers[].name] | sort == ["compare", "descend", "handler", "inlined", "realigned", "worker"]' \
+        ".focus[0].lines[0] | .line == $line and (.total_s | near(0.6)) and .sampled_s < 0.1"
+    run -0 tracewrap report --focus leaf
+    contains "$output" 'Called from'
+    contains "$output" "untimed_stacks.c:$line burn(seconds);"
+    run -2 tracewrap report --focus lief
+    contains "$output" 'did you mean leaf?'
+    run -2 tracewrap report --focus through_
+    contains "$output" '3 functions have "through_" in their names'
+}
