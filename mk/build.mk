@@ -3,7 +3,6 @@
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 NM ?= nm
-MPICC ?= mpicc
 
 OBJ := $(BUILD)/obj
 GEN := $(BUILD)/gen
@@ -13,8 +12,6 @@ ARCH ?= $(if $(wildcard src/arch/$(MACHINE)),$(MACHINE),generic)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 TW_CPPFLAGS := -D_GNU_SOURCE -DTW_MACHINE='"$(MACHINE)"' -Iinclude -Isrc -Isrc/arch/$(ARCH) -I$(GEN)
 TW_CFLAGS := -std=gnu11 $(WARNINGS)
-
-MPI_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile 2>/dev/null))
 
 # `make V=1` shows the commands.
 quiet = $(if $(V),,@)
@@ -30,7 +27,7 @@ endef
 
 all: runtime $(BUILD)/bin/tracewrap
 	@echo 'Built $(BUILD)/bin/tcc-wrap and $(BUILD)/bin/tracewrap for $(MACHINE).' \
-	    'MPI: $(if $(MPI_CPPFLAGS),Open MPI,none found; install libopenmpi-dev to time MPI calls).'
+	    'MPI: $(or $(MPI_NAMES),none found; install libopenmpi-dev or libmpich-dev to time MPI calls).'
 
 clean:
 	rm -rf $(BUILD)

@@ -1,10 +1,9 @@
 # What goes into users' programs: the archives, trace.h and trace.mk.
 
-FAMILIES := control locks cxx mpi
+FAMILIES := control locks cxx
 wrapped = ${shell sed -n 's/^TW_[A-Z_]*(\([A-Za-z0-9_]*\).*/\1/p' src/wrap/$1.def}
 wrappers = $(foreach name,$(call wrapped,$1),$(GEN)/wrap/$1/$(name).c)
 BASIC_WRAPPERS := $(foreach family,control locks cxx,$(call wrappers,$(family)))
-MPI_WRAPPERS := $(call wrappers,mpi)
 
 # Every instrumented module gets these. A shared library gets only these and the stubs.
 FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/cyg_profile/attachment.c \
@@ -14,7 +13,6 @@ RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) src/runtime.c 
     $(addprefix src/common/,filter.c names.c settings.c unwind_table.c) \
     $(wildcard src/arch/$(ARCH)/*.S) \
     $(wildcard $(patsubst %,src/%/*.c,arch/$(ARCH) output core cyg_profile wrap sampler))))
-MPI_SOURCES := $(MPI_WRAPPERS) $(wildcard src/wrap/mpi/*.c)
 
 # After the user's CFLAGS, since the runtime depends on them. -fno-plt keeps the loader's lazy
 # binding out of signal handlers, and -O2 makes a wrapper's last call a jump.
@@ -39,8 +37,6 @@ $(OBJ)/stubs/%.o: %.c
 	$(call compile_runtime,-DTW_STUBS)
 $(OBJ)/stubs/%.o: %.S
 	$(call compile_runtime,-DTW_STUBS)
-$(OBJ)/mpi/%.o: %.c
-	$(call compile_runtime,-DTW_STUBS $(MPI_CPPFLAGS))
 
 # A wrapper's source is its family's header and its row of the family's table.
 define wrapper_rule
@@ -51,10 +47,11 @@ $(call wrappers,$1): $(GEN)/wrap/$1/%.c: src/wrap/$1.def
 endef
 $(foreach family,$(FAMILIES),$(eval $(call wrapper_rule,$(family))))
 
-$(GEN)/wrapped.def: $(FAMILIES:%=src/wrap/%.def)
+$(GEN)/wrapped.def: $(FAMILIES:%=src/wrap/%.def) src/wrap/mpi.table
 	@mkdir -p $(@D)
 	$(quiet)printf 'TW_WRAPPED(%s, %s)\n' \
-	    $(foreach family,$(FAMILIES),$(addprefix $(family) ,$(call wrapped,$(family)))) > $@
+	    $(foreach family,$(FAMILIES),$(addprefix $(family) ,$(call wrapped,$(family)))) \
+	    $$(sed -n '/^[A-Z]/s/[^ ]*/mpi MPI_&/gp' src/wrap/mpi.table) > $@
 
 $(GEN)/plain_api.c: src/cyg_profile/api.c
 	@mkdir -p $(@D)
@@ -62,7 +59,6 @@ $(GEN)/plain_api.c: src/cyg_profile/api.c
 
 $(BUILD)/lib/libtracewrap.a: $(call objects,runtime,$(RUNTIME_SOURCES))
 $(BUILD)/lib/libtracewrap-stubs.a: $(call objects,stubs,$(STUB_SOURCES))
-$(BUILD)/lib/libtracewrap-openmpi.a: $(call objects,mpi,$(MPI_SOURCES))
 
 # Internal names get a suffix that C cannot spell, so they cannot collide with a program's.
 $(BUILD)/lib/%.a:
@@ -80,5 +76,4 @@ $(BUILD)/share/tracewrap/trace.mk: mk/trace.mk
 
 .PHONY: runtime
 runtime: $(BUILD)/bin/tcc-wrap $(BUILD)/include/trace.h $(BUILD)/share/tracewrap/trace.mk \
-    $(BUILD)/lib/libtracewrap.a $(BUILD)/lib/libtracewrap-stubs.a \
-    $(if $(MPI_CPPFLAGS),$(BUILD)/lib/libtracewrap-openmpi.a)
+    $(BUILD)/lib/libtracewrap.a $(BUILD)/lib/libtracewrap-stubs.a

@@ -8,7 +8,8 @@ static void add_traffic(struct tw_loader *loader, const struct tw_thread_load *l
 {
     struct tw_model *model = loader->model;
     const struct tw_path_load *path = tw_loaded_path(load, row->path);
-    if (!path || path->node == TW_ROOT)
+    if (!path || path->node == TW_ROOT || row->action == TW_MPI_RECEIVE ||
+        row->action == TW_MPI_GET || row->action == TW_MPI_READ)
         return;
     tw_node_function(model, path->node)->bytes_sent += row->bytes;
     struct tw_pair ranks = {tw_loading_process(loader)->rank, row->peer};

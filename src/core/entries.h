@@ -13,6 +13,7 @@
 #include <stdint.h>
 #include <threads.h>
 
+#include "core/mpi_entries.h"
 #include "output/format.h"
 
 /* Changes with anything in this file. Modules of another version are left unrecorded. */

@@ -76,8 +76,9 @@ struct tw_thread {
     uint32_t number;
     bool in_use;
     struct tw_thread *next;
-    struct tw_frame *frames; /* the first is the thread's root */
-    size_t capacity;         /* in frames */
+    struct tw_frame *frames;   /* the first is the thread's root */
+    size_t capacity;           /* in frames */
+    struct tw_mpi_thread *mpi; /* made at the first MPI call */
     void *(*routine)(void *);
     int (*c11_routine)(void *);
     void *argument;

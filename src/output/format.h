@@ -116,6 +116,8 @@ enum tw_chunk_kind {
     TW_CHUNK_SAMPLE_EVENTS,
     TW_CHUNK_BLAME, /* rows */
     TW_CHUNK_HELD,
+    TW_CHUNK_COMMUNICATOR, /* belongs to no thread */
+    TW_CHUNK_MPI_WAIT,
 };
 
 enum tw_chunk_state {
@@ -304,12 +306,76 @@ struct tw_blame_row {
 
 #define TW_NO_PEER (-1)
 
+#define TW_ANY (-2) /* a wildcard source or tag */
+
+enum tw_mpi_action {
+    TW_MPI_SEND,
+    TW_MPI_RECEIVE,
+    TW_MPI_COLLECTIVE,
+    TW_MPI_PROBE,
+    TW_MPI_PUT, /* this and the next are one-sided */
+    TW_MPI_GET,
+    TW_MPI_WRITE, /* this and the next are on files */
+    TW_MPI_READ,
+};
+
+/* 1 for no bytes, 2 for one, 3 for two or three, 4 for four to seven, and so on. */
+static inline uint8_t tw_size_class(uint64_t bytes)
+{
+    return bytes ? (uint8_t)(65 - __builtin_clzll(bytes)) : 1;
+}
+
+/* With path 0, `messages` is the thread's running count of sends begun to the peer, or of receives
+ * finished from it, in pauses too. Only the sum over a process's threads has a meaning. */
 struct tw_traffic_row {
     struct tw_row row;
     uint32_t path; /* of the MPI call */
-    int32_t peer;  /* world rank, or TW_NO_PEER for a collective */
+    int32_t peer;  /* world rank, or TW_NO_PEER */
     uint64_t messages;
     uint64_t bytes;
+    uint8_t action;
+    uint8_t size_class;    /* 0: not recorded */
+    uint8_t synchronising; /* blocking collectives of the shape TW_ALL_TO_ALL */
+    uint8_t reserved[5];
+    uint32_t group, members; /* of a collective's communicator */
+    uint64_t ticks;          /* in finished collectives */
+};
+
+/* A communicator, window or file that is in use. The record of a freed one is used again. */
+struct tw_communicator_record {
+    uint32_t number; /* stored last; 0 if it is free */
+    uint32_t kind;   /* 0 a communicator, 1 a window, 2 a file */
+    uint32_t group;  /* a hash of the members */
+    uint32_t begun;  /* collectives: the next one's sequence */
+    uint32_t members;
+    uint32_t local;  /* how many of them, the first, are in this process's own group */
+    uint32_t own;    /* its rank there */
+    uint32_t listed; /* `members`, or 0 if member i is world rank i */
+    void *owner;     /* the writer's own */
+    int32_t ranks[];
+};
+
+enum tw_mpi_waiting {
+    TW_MPI_NOT_WAITING,
+    TW_MPI_FOR_ALL,
+    TW_MPI_FOR_ANY,
+};
+
+#define TW_MOST_AWAITED 9
+
+/* What a thread's blocking MPI call waits for. */
+struct tw_mpi_wait_record {
+    uint32_t version; /* odd while the members from `path` on change */
+    int32_t receives; /* non-blocking ones that it began, less those that it completed */
+    uint32_t path;
+    uint32_t waiting;
+    uint32_t count; /* of operations; the first TW_MOST_AWAITED are listed */
+    struct tw_awaited {
+        uint32_t action;
+        uint32_t communicator;
+        int32_t peer; /* or root: a world rank, TW_ANY or TW_NO_PEER */
+        int32_t tag;  /* or TW_ANY; for a collective, its sequence */
+    } awaited[TW_MOST_AWAITED];
 };
 
 struct tw_value_row {

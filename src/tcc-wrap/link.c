@@ -6,6 +6,7 @@
 
 #include "common/program.h"
 #include "tcc-wrap/leave_out.h"
+#include "tcc-wrap/mpi.h"
 #include "tcc-wrap/objects.h"
 
 static const struct wrapper {
@@ -77,8 +78,7 @@ static bool user_wraps_mpi(const struct tw_command *command)
     return false;
 }
 
-static void add_wraps(struct tw_words *flags, const struct tw_command *command, unsigned families,
-                      bool force)
+static void add_wraps(struct tw_words *flags, const struct tw_command *command, unsigned families)
 {
     struct tw_words pieces = {0};
     tw_words_add(&pieces, "-Wl");
@@ -86,7 +86,7 @@ static void add_wraps(struct tw_words *flags, const struct tw_command *command, 
         if (!(wrapper->family & families))
             continue;
         tw_words_add(&pieces, tw_format("--wrap=%s", wrapper->name));
-        if (force && (wrapper->family == TW_FAMILY_mpi || !user_wraps(command, wrapper->name)))
+        if (!user_wraps(command, wrapper->name))
             TW_WORDS_ADD(&pieces, "-u", tw_format("__wrap_%s", wrapper->name));
     }
     if (pieces.count > 1)
@@ -161,34 +161,6 @@ static bool links_libstdcxx(const struct tw_command *command, const struct tw_wo
     return links_library(words, "stdc++") || (by_driver && links_library(driver, "stdc++"));
 }
 
-/* The MPI wrappers' archive, or NULL if the link has no MPI that they suit. */
-static const char *mpi_archive(const struct tw_command *command, const struct tw_words *driver)
-{
-    bool is_mpich = links_library(driver, "mpich") || links_library(&command->expanded, "mpich");
-    if (!is_mpich && !links_library(driver, "mpi") && !links_library(&command->expanded, "mpi"))
-        return NULL;
-    const char *archive = tw_installed("lib/libtracewrap-openmpi.a");
-    if (!is_mpich && access(archive, R_OK) == 0)
-        return archive;
-    tw_complain("warning: MPI calls will not be timed: %s",
-                is_mpich
-                    ? "tracewrap has wrappers for Open MPI only"
-                    : "tracewrap was built without MPI; install libopenmpi-dev and rebuild it");
-    return NULL;
-}
-
-/* Printed flags may be given to a compiler that adds no MPI library of its own. */
-static void add_mpi_library(struct tw_words *flags, const struct tw_words *driver)
-{
-    for (const char **word = driver->at; word && *word; word++) {
-        const char *path = tw_starts_with(*word, "-L") ? tw_format("%s/libmpi.so", *word + 2) : "";
-        if (links_library(driver, "mpi") && access(path, R_OK) == 0) {
-            TW_WORDS_ADD(flags, "-Xlinker", path);
-            return;
-        }
-    }
-}
-
 void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                   const struct tw_options *options)
 {
@@ -205,25 +177,21 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
     }
     const char *archive =
         tw_installed(gets_only_stubs(command) ? "lib/libtracewrap-stubs.a" : "lib/libtracewrap.a");
-    bool wants_mpi = options->families & TW_FAMILY_mpi || user_wraps_mpi(command);
-    const char *mpi = wants_mpi ? mpi_archive(command, &driver) : NULL;
 
     /* Before the inputs, since a linker drops a shared library that nothing has needed so far.
      * trace.h brings in the runtime and the hooks. -Xlinker keeps an earlier -x from applying to
      * the archives. */
     tw_add_filter_note(&link->before, command, options);
     tw_words_add(&link->before, "-Wl,--build-id,--eh-frame-hdr,-u,trace_push_v1");
-    unsigned families = options->families & ~(TW_FAMILY_cxx | (mpi ? 0U : TW_FAMILY_mpi));
+    unsigned families = options->families & ~(TW_FAMILY_cxx | TW_FAMILY_mpi);
     if (families & TW_FAMILY_locks && links_libstdcxx(command, &driver))
         families |= TW_FAMILY_cxx;
-    add_wraps(&link->before, command, families, true);
-    if (mpi) {
-        TW_WORDS_ADD(&link->before, "-Xlinker", mpi);
-        if (options->print != TW_PRINT_NOTHING)
-            add_mpi_library(&link->before, &driver);
-        add_wraps(&link->after, command, options->families & TW_FAMILY_mpi, false);
-        TW_WORDS_ADD(&link->after, "-Xlinker", mpi);
-    }
+    add_wraps(&link->before, command, families);
+    enum tw_mpi_use use = gets_only_stubs(command) ? TW_MPI_IN_LIBRARY : TW_MPI_IN_PROGRAM;
+    if (options->families & TW_FAMILY_mpi || user_wraps_mpi(command))
+        tw_link_mpi(link, command, &driver,
+                    options->families & TW_FAMILY_mpi ? use : TW_MPI_AS_LISTED,
+                    options->print != TW_PRINT_NOTHING);
     TW_WORDS_ADD(&link->before, "-Xlinker", archive);
     TW_WORDS_ADD(&link->after, "-Xlinker", archive);
     /* Since then both are part of libc, and naming them would only change what libtool finds. */

@@ -57,33 +57,3 @@ void tw_call_end(const struct tw_site *site)
     tw_site_close(thread, tw_site_open_frame(thread, site));
     tw_thread_release(thread);
 }
-
-static void count_traffic(struct tw_thread *thread, const struct tw_path *path, int peer,
-                          uint64_t bytes)
-{
-    struct tw_traffic_row *row = tw_table_find(&thread->traffic, (uintptr_t)path, (uint32_t)peer);
-    if (!row) {
-        struct tw_traffic_row first = {.row.key = {(uintptr_t)path, (uint32_t)peer},
-                                       .path = path->stored.row.id,
-                                       .peer = peer};
-        row = tw_table_add(&thread->traffic, &first.row);
-    }
-    if (row) {
-        row->bytes += bytes;
-        row->messages++;
-    }
-    uint32_t payload[] = {(uint32_t)peer, (uint32_t)bytes, (uint32_t)(bytes >> 32)};
-    tw_stack_event(thread, TW_EVENT_SEND, thread->record->last, payload, 3);
-}
-
-void tw_call_end_sending(const struct tw_site *site, int peer, uint64_t bytes)
-{
-    struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
-    if (!thread)
-        return;
-    struct tw_frame *frame = tw_site_open_frame(thread, site);
-    if (frame && !thread->paused)
-        count_traffic(thread, frame->path, peer, bytes);
-    tw_site_close(thread, frame);
-    tw_thread_release(thread);
-}

@@ -1,84 +1,132 @@
-/* The shapes of the MPI wrappers, and what their rows use to say how much a call sends. */
+/* What the MPI wrappers are made of. mpi/generate.awk writes them from mpi.table and the mpi.h of
+ * one MPI, and this header has the words that the table's rows use. Nothing here communicates. */
 #ifndef TW_WRAP_MPI_H
 #define TW_WRAP_MPI_H
 
 #include <mpi.h>
+#include <stddef.h>
 
-#include "wrap/wrapper.h"
+#include "core/entries.h"
 
-/* GNU ld applies --wrap to a shared library's references too, and then refuses a hidden wrapper. */
-#undef TW_EXPORT
-#define TW_EXPORT __attribute__((visibility("protected")))
+/* One call of a wrapper. The pointers say where MPI will leave what the ending needs. */
+struct tw_mpi_call {
+    struct tw_site site;
+    struct tw_mpi_thread *self;
+    struct tw_communicator_record *on;
+    enum tw_mpi_mode mode;
+    void (*finish)(struct tw_mpi_call *call, int result, struct tw_mpi_ending *ending);
+    const MPI_Request *request;
+    const int *flag, *index, *done;
+    const void *made;
+    enum tw_mpi_object made_kind;
+    int count;
+    MPI_Status *statuses, own_status;
+    struct tw_mpi_outcome outcome;
+};
 
-/* These ask MPI about the arguments of a call that has succeeded, so the arguments are valid. */
+/* False: just pass the call on. */
+bool tw_mpi_begin(struct tw_mpi_call *call, const struct tw_call *function,
+                  uintptr_t return_address, uintptr_t sp);
+int tw_mpi_end(struct tw_mpi_call *call, int result);
 
-/* Tells the runtime the process's rank. */
-void tw_mpi_started(void);
+/* Say what the call is on, for the words below. False if that is no valid object. */
+bool tw_mpi_on_comm(struct tw_mpi_call *call, MPI_Comm comm);
+bool tw_mpi_on_win(struct tw_mpi_call *call, MPI_Win win);
+bool tw_mpi_on_file(struct tw_mpi_call *call, MPI_File file);
 
-/* The rank in MPI_COMM_WORLD of a destination in `comm`, or TW_NO_PEER if it has none. */
-int tw_mpi_world_rank(MPI_Comm comm, int rank);
+/* These come before the real call. A status that the caller ignores is replaced where needed. */
+void tw_mpi_transfer(struct tw_mpi_call *call, enum tw_mpi_action action, int peer, int tag,
+                     uint64_t bytes);
+void tw_mpi_receive(struct tw_mpi_call *call, int from, int tag, MPI_Status **status);
+void tw_mpi_collective(struct tw_mpi_call *call, enum tw_collective_shape shape, int root,
+                       uint64_t bytes);
+void tw_mpi_starts(const struct tw_mpi_call *call, int count, const MPI_Request *requests);
+void tw_mpi_completes(struct tw_mpi_call *call, enum tw_mpi_waiting waiting, int count,
+                      const MPI_Request *requests, MPI_Status **statuses);
+void tw_mpi_makes(struct tw_mpi_call *call, enum tw_mpi_object kind, const void *handle);
+void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle);
+void tw_mpi_initialises(struct tw_mpi_call *call);
 
 uint64_t tw_mpi_bytes(int64_t count, MPI_Datatype type);
 
-/* How many processes a collective on `comm` sends to, and the sum of a count for each. */
-int tw_mpi_peers(MPI_Comm comm);
-int64_t tw_mpi_sum(const int counts[], int length);
+/* Of counts[from] up to counts[to], which have `size` bytes each. `types` has one for each count,
+ * or if it is NULL, all are of `type`. */
+uint64_t tw_mpi_total(const void *counts, size_t size, int from, int to, MPI_Datatype type,
+                      const MPI_Datatype *types);
 
-int tw_mpi_rank(MPI_Comm comm);
-int tw_mpi_size(MPI_Comm comm);
+/* How many processes a neighbourhood collective sends to. */
+int tw_mpi_neighbours(MPI_Comm comm);
 
-/* Whether the caller is the root of a collective, and whether it sends data to the root. */
-bool tw_mpi_is_root(MPI_Comm comm, int root);
-bool tw_mpi_sends_to_root(int root);
-
-#define TW_MPI_TIMED(name, parameters, arguments, finish)                                          \
-    TW_WRAPPER(int, name, parameters)                                                              \
-    {                                                                                              \
-        TW_SITE(name, TW_LABEL_MPI, NULL);                                                         \
-        bool timed = tw_runtime && tw_runtime->call_begin(&site);                                  \
-        int result = __real_##name arguments;                                                      \
-        if (timed && result == MPI_SUCCESS)                                                        \
-            finish;                                                                                \
-        else if (timed)                                                                            \
-            tw_runtime->call_end(&site);                                                           \
-        return result;                                                                             \
-    }
-
-static inline void tw_mpi_end(const struct tw_site *site)
+static inline bool tw_mpi_is_inter(const struct tw_communicator_record *on)
 {
-    tw_runtime->call_end(site);
+    return on->local < on->members;
 }
 
-static inline void tw_mpi_end_init(const struct tw_site *site)
+static inline int tw_mpi_peers(const struct tw_communicator_record *on)
 {
-    tw_mpi_started();
-    tw_mpi_end(site);
+    return (int)(tw_mpi_is_inter(on) ? on->members - on->local : on->members);
 }
 
-static inline void tw_mpi_end_send(const struct tw_site *site, int count, MPI_Datatype type,
-                                   int destination, MPI_Comm comm)
+#define TW_HANDLE(handle)                                                                          \
+    (sizeof(__typeof__(handle)) == 4 ? (uint32_t)(uintptr_t)(handle) : (uintptr_t)(handle))
+
+/* ---- The table's words ---- */
+
+#define SEND(bytes) tw_mpi_transfer(&call, TW_MPI_SEND, to, tag, bytes)
+#define RECEIVE(tag, status) tw_mpi_receive(&call, from, tag, status)
+#define PROBE() tw_mpi_transfer(&call, TW_MPI_PROBE, from, tag, 0)
+#define PUT(bytes) tw_mpi_transfer(&call, TW_MPI_PUT, to, 0, bytes)
+#define GET(bytes) tw_mpi_transfer(&call, TW_MPI_GET, to, 0, bytes)
+#define WRITE() tw_mpi_transfer(&call, TW_MPI_WRITE, 0, 0, BYTES)
+#define READ() tw_mpi_transfer(&call, TW_MPI_READ, 0, 0, BYTES)
+#define ROOTED(shape, bytes) tw_mpi_collective(&call, TW_##shape, root, bytes)
+#define COLLECTIVE(shape, bytes) tw_mpi_collective(&call, TW_##shape, MPI_PROC_NULL, bytes)
+#define POLL() (call.flag = flag, call.mode = TW_MPI_POLLING)
+#define COMPLETES(waiting, count, statuses)                                                        \
+    tw_mpi_completes(&call, TW_MPI_##waiting, count, requests, &(statuses))
+#define MAKES(kind) tw_mpi_makes(&call, TW_MPI_##kind, made)
+#define FREES(kind) (freed ? TW_TELL(mpi_forget, TW_MPI_##kind, TW_HANDLE(*freed)) : (void)0)
+
+#define BYTES tw_mpi_bytes(count, type)
+#define OWN_BYTES (data == MPI_IN_PLACE ? tw_mpi_bytes(in_count, in_type) : BYTES)
+#define OWN_BYTES_V (data == MPI_IN_PLACE ? TOTAL(in_counts, RANK, RANK + 1, in_type) : BYTES)
+#define TOTAL(counts, from, to, type) tw_mpi_total(counts, sizeof *(counts), from, to, type, NULL)
+#define TOTAL_W(counts, to, types)                                                                 \
+    tw_mpi_total(counts, sizeof *(counts), 0, to, MPI_DATATYPE_NULL, types)
+#define RANK ((int)call.on->own)
+#define SIZE ((int)call.on->local)
+#define PEERS tw_mpi_peers(call.on)
+#define IS_ROOT (tw_mpi_is_inter(call.on) ? root == MPI_ROOT : root == RANK)
+#define SENDS_TO_ROOT (root != MPI_ROOT && root != MPI_PROC_NULL)
+
+/* ---- Entry points ---- */
+
+#define TW_CALLER (uintptr_t) __builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa()
+
+/* Weak, so that a program's own wins. The symbol is given apart, since mpi.h has declared it. */
+#define TW_MPI_ENTRY(result, symbol, visible, parameters)                                          \
+    __attribute__((weak, visibility(#visible))) result entry_##symbol parameters __asm__(#symbol); \
+    result entry_##symbol parameters
+
+/* The definition that the caller would have reached without this module. */
+struct tw_mpi_next {
+    void *address;
+    const char *name;
+};
+void *tw_mpi_look_up(struct tw_mpi_next *next);
+
+static inline void *tw_mpi_next(struct tw_mpi_next *next)
 {
-    if (destination == MPI_PROC_NULL)
-        tw_mpi_end(site);
-    else
-        tw_runtime->call_end_sending(site, tw_mpi_world_rank(comm, destination),
-                                     tw_mpi_bytes(count, type));
+    void *address = __atomic_load_n(&next->address, __ATOMIC_RELAXED);
+    return address ? address : tw_mpi_look_up(next);
 }
 
-/* A call that sends nothing. */
-#define TW_MPI(name, parameters, arguments)                                                        \
-    TW_MPI_TIMED(name, parameters, arguments, tw_mpi_end(&site))
-
-#define TW_MPI_INIT(name, parameters, arguments)                                                   \
-    TW_MPI_TIMED(name, parameters, arguments, tw_mpi_end_init(&site))
-
-/* Its parameters include count, type, to and comm. */
-#define TW_MPI_SEND(name, parameters, arguments)                                                   \
-    TW_MPI_TIMED(name, parameters, arguments, tw_mpi_end_send(&site, count, type, to, comm))
-
-/* `bytes` is the size of the data that the caller contributes. */
-#define TW_MPI_COLLECTIVE(name, parameters, arguments, bytes)                                      \
-    TW_MPI_TIMED(name, parameters, arguments,                                                      \
-                 tw_runtime->call_end_sending(&site, TW_NO_PEER, bytes))
+/* A Fortran binding gets a frame, and passes its arguments on unread. MPI converts them, special
+ * values and all, and calls the C function, whose wrapper says what the call does. */
+enum {
+    TW_FORTRAN_WORDS = 16
+};
+void tw_mpi_fortran(struct tw_mpi_next *next, const struct tw_call *function,
+                    uintptr_t return_address, uintptr_t sp, void *const *words, size_t count);
 
 #endif
