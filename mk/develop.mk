@@ -1,6 +1,6 @@
 # The demo, the tests, the linters and the benchmarks.
 
-.PHONY: demo test test-slow lint lint-format lint-shell lint-warnings format bench always
+.PHONY: demo test test-slow lint lint-format lint-shell lint-python lint-warnings format bench always
 
 # ---- Demo ----
 
@@ -46,7 +46,7 @@ C_DIRECTORIES := $(wildcard include src examples tests bench)
 FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(call found,$(C_DIRECTORIES),*.c *.cpp))
 
-lint: lint-format lint-shell lint-warnings $(TIDIED)
+lint: lint-format lint-shell lint-python lint-warnings $(TIDIED)
 	@echo 'Lint passed.'
 
 format:
@@ -58,6 +58,10 @@ lint-format:
 lint-shell:
 	@shellcheck --external-sources .ci/run $(call found,$(wildcard tests bench),*.sh *.bash *.bats)
 
+lint-python:
+	@flake8 --max-line-length 100 src/debugger
+	@mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy src/debugger
+
 lint-warnings:
 	@$(MAKE) -s BUILD=$(BUILD)/lint/gcc CC=gcc CFLAGS='-O2 -Werror' all
 	@$(MAKE) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O2 -Werror' all
@@ -65,7 +69,7 @@ lint-warnings:
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src,*.h *.def) | $(GEN)/wrapped.def
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(MPI_CPPFLAGS) -Itests -isystem /usr/share/duktape \
+	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(MPI_CPPFLAGS) -Itests -DTW_DEBUGGER_SUPPORT='""' -isystem /usr/share/duktape \
 	    -std=$(if $(filter %.cpp,$<),gnu++17,gnu11) -Wall -Wextra > $@.log 2>&1 || \
 	    { cat $@.log; exit 1; }
 	@touch $@

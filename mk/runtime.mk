@@ -29,6 +29,10 @@ ifeq ($(ARCH),x86_64)
 $(OBJ)/runtime/src/cyg_profile/fentry_fast.o: EXTRA_CFLAGS := -mgeneral-regs-only
 endif
 
+GDB_SUPPORT := $(BUILD)/share/tracewrap/tracewrap_gdb.py
+$(OBJ)/runtime/src/core/debugger.o: EXTRA_CFLAGS := -fno-data-sections \
+    -DTW_DEBUGGER_SUPPORT='"$(abspath $(GDB_SUPPORT))"'
+
 $(OBJ)/runtime/%.o: %.c
 	$(call compile_runtime,$(EXTRA_CFLAGS))
 $(OBJ)/runtime/%.o: %.S
@@ -74,6 +78,10 @@ $(BUILD)/include/trace.h: include/trace.h
 $(BUILD)/share/tracewrap/trace.mk: mk/trace.mk
 	$(quiet)install -D -m 644 $< $@
 
+$(GDB_SUPPORT): src/debugger/tracewrap_gdb.py
+	$(quiet)install -D -m 644 $< $@
+
 .PHONY: runtime
+runtime: $(GDB_SUPPORT)
 runtime: $(BUILD)/bin/tcc-wrap $(BUILD)/include/trace.h $(BUILD)/share/tracewrap/trace.mk \
     $(BUILD)/lib/libtracewrap.a $(BUILD)/lib/libtracewrap-stubs.a

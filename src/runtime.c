@@ -1,6 +1,7 @@
 /* Puts the runtime together: its parts, its entries, and the note that other modules find it by. */
 #include <stddef.h>
 
+#include "core/debugger.h"
 #include "core/elf_notes.h"
 #include "core/entries.h"
 #include "core/process.h"
@@ -12,9 +13,9 @@
 #include "wrap/contention.h"
 #include "wrap/waits.h"
 
-const struct tw_part *const tw_parts[] = {
-    &tw_budget_part,  &tw_filtered_part,   &tw_fentry_part, &tw_regions_part,
-    &tw_sampler_part, &tw_contention_part, &tw_waits_part,  NULL};
+const struct tw_part *const tw_parts[] = {&tw_budget_part,  &tw_filtered_part, &tw_fentry_part,
+                                          &tw_regions_part, &tw_sampler_part,  &tw_contention_part,
+                                          &tw_waits_part,   &tw_debugger_part, NULL};
 
 __attribute__((used)) const struct tw_entries tw_entries = {
     .version = TW_ENTRIES_VERSION,

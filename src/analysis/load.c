@@ -78,6 +78,7 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
     tw_load_paths(loader, &load);
     tw_load_locks(loader, &load);
     tw_load_rows(loader, &load);
+    tw_load_standing(loader, &load);
     loader->model->run.lost_events += record->lost_events;
     tw_loading_process(loader)->wait_s += load.thread->wait_s;
     return load;
@@ -148,7 +149,8 @@ static void note_slowest_ranks(struct tw_loader *loader, int rank)
 /* Most children of a fork do nothing but exec or _exit, and are not worth a line. */
 static bool is_idle_child(const struct tw_stored_process *stored)
 {
-    bool idle = stored->header.flags & TW_FORKED && !stored->cut && !stored->damaged;
+    bool idle =
+        stored->header.flags & TW_FORKED && !stored->running && !stored->cut && !stored->damaged;
     for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++) {
         uint64_t samples = 0;
         TW_EACH (row, stored->threads[i].samples)
@@ -186,6 +188,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
         .running = stored->running && !(header->flags & TW_SEALED),
         .start_s = (double)header->start_unix_ns / 1e9,
         .wall_s = (double)tw_ticks_between(header->start.ticks, loader->end) * loader->tick_s};
+    tw_load_liveness(loader, &process);
     arrput(model->processes, process);
     if (!model->run.program)
         model->run.program = tw_format("%s", tw_property(stored, "program"));

@@ -132,6 +132,11 @@ struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_pa
 /* load_blame.c: once all the process's threads are in `loads`, an array sorted by their numbers. */
 void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);
 
+/* load_standing.c: whether the process lives, which may move its end; then where a thread stands.
+ */
+void tw_load_liveness(struct tw_loader *loader, struct tw_process *process);
+void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load);
+
 /* load_rows.c: its messages, marks and counters. */
 void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load);
 

@@ -197,6 +197,12 @@ void tw_model_free(struct tw_model *model)
     TW_EACH (line, model->lines)
         free(line->file);
     arrfree(model->lines);
+    TW_EACH (standing, model->standings) {
+        TW_EACH (hold, standing->holds)
+            free(hold->file);
+        arrfree(standing->holds);
+    }
+    arrfree(model->standings);
     free_locks(model->locks);
     arrfree(model->run.warnings);
     arrfree(model->processes);

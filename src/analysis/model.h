@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "analysis/containers.h"
+#include "analysis/standing.h"
 
 enum tw_function_kind {
     TW_KIND_FUNCTION,
@@ -130,6 +131,9 @@ struct tw_process {
     int pid, rank; /* rank is -1 without MPI */
     char *host, *cpus, *command;
     bool complete, running;
+    bool remote, copied; /* it ran on another host than this; its file is copied from scratch */
+    double silent_s;     /* since its last sign of life */
+    int first_standing, standing_count;
     double start_s; /* Unix time */
     double wall_s, wait_s, mpi_s;
 };
@@ -173,6 +177,7 @@ struct tw_model {
     struct tw_wait *waits; /* likewise */
     struct tw_messages *messages;
     struct tw_series *series;
+    struct tw_standing *standings; /* process by process */
 };
 
 void tw_model_free(struct tw_model *model);
@@ -195,6 +200,11 @@ static inline bool tw_is_wait(const struct tw_function *function)
 static inline bool tw_is_wrapped_call(const struct tw_function *function)
 {
     return function->kind == TW_KIND_CALL || tw_is_wait(function);
+}
+
+static inline bool tw_may_be_stale(const struct tw_process *process)
+{
+    return !process->complete && (process->remote || (process->copied && process->running));
 }
 
 static inline bool tw_is_waiting_for_work(const struct tw_wait *wait)

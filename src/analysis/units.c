@@ -1,8 +1,11 @@
 #include "analysis/units.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "analysis/containers.h"
 
 /* Three significant digits, or more before the point. */
 static struct tw_number with_unit(double value, const char *unit)
@@ -55,11 +58,44 @@ struct tw_number tw_percent(double part, double whole)
     return number;
 }
 
+static const char *plural_ending(const char *noun)
+{
+    return strchr(noun, '\0')[-1] == 's' ? "es" : "s";
+}
+
 struct tw_number tw_counted(uint64_t count, const char *noun)
 {
     struct tw_number number = tw_count(count);
     size_t length = strlen(number.text);
-    const char *ending = count == 1 ? "" : strchr(noun, '\0')[-1] == 's' ? "es" : "s";
+    const char *ending = count == 1 ? "" : plural_ending(noun);
     snprintf(number.text + length, sizeof number.text - length, " %s%s", noun, ending);
     return number;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return TW_ORDER(*(const int *)a, *(const int *)b);
+}
+
+char *tw_numbered(const char *noun, int *numbers)
+{
+    enum {
+        MOST_RANGES = 8
+    };
+    TW_SORT(numbers, by_value);
+    ptrdiff_t count = arrlen(numbers), at = 0;
+    bool several = count > 0 && numbers[0] != numbers[count - 1];
+    char *text = tw_format("%s%s", noun, several ? plural_ending(noun) : "");
+    for (int ranges = 0; at < count && ranges < MOST_RANGES; ranges++) {
+        int first = numbers[at], last = first;
+        while (at < count && (int64_t)numbers[at] - last <= 1)
+            last = numbers[at++];
+        char *longer = tw_format(first == last ? "%s%s%d" : "%s%s%d-%d", text, ranges ? "," : " ",
+                                 first, last);
+        free(text);
+        text = longer;
+    }
+    char *whole = tw_format("%s%s", text, at < count ? ",..." : "");
+    free(text);
+    return whole;
 }

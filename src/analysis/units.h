@@ -17,4 +17,8 @@ struct tw_number tw_percent(double part, double whole);
 /* A count and a noun, with an s unless the count is 1. */
 struct tw_number tw_counted(uint64_t count, const char *noun);
 
+/* "rank 3" or "ranks 0-2,5", for the caller to free. Sorts the array, in which numbers may repeat.
+ */
+char *tw_numbered(const char *noun, int *numbers);
+
 #endif

@@ -25,6 +25,7 @@ struct tw_command {
 };
 
 int tw_command_report(const struct tw_command *command, int argc, char **argv);
+int tw_command_status(const struct tw_command *command, int argc, char **argv);
 int tw_command_filter(const struct tw_command *command, int argc, char **argv);
 int tw_command_config(const struct tw_command *command, int argc, char **argv);
 

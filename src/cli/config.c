@@ -9,6 +9,8 @@
 #include "common/version.h"
 #include "report/page.h"
 
+#define GDB_SUPPORT "share/tracewrap/tracewrap_gdb.py"
+
 static void complain(const char *message)
 {
     tw_complain("%s", message);
@@ -60,6 +62,7 @@ static void print_paths(void)
     } parts[] = {
         {"compiler wrapper", "bin/tcc-wrap", "missing"},
         {"make fragment", "share/tracewrap/trace.mk", "missing"},
+        {"GDB extension", GDB_SUPPORT, "missing"},
         {"header", "include/trace.h", "missing"},
         {"runtime", "lib/libtracewrap.a", "missing"},
         {"for libraries", "lib/libtracewrap-stubs.a", "missing"},
@@ -101,7 +104,7 @@ static void print_all(void)
 int tw_command_config(const struct tw_command *command, int argc, char **argv)
 {
     bool check = false, cflags = false, ldflags = false, libs = false, mpi = false,
-         makefile = false;
+         makefile = false, gdb = false;
     const struct tw_option options[] = {
         {"check", "print only what is wrong with the settings; exit 2 if anything is",
          .flag = &check},
@@ -110,17 +113,18 @@ int tw_command_config(const struct tw_command *command, int argc, char **argv)
         {"libs", "print the flags that go after them", .flag = &libs},
         {"mpi", "with one of those three: for $MPICC", .flag = &mpi},
         {"mk", "print the path of trace.mk", .flag = &makefile},
+        {"gdb", "print the path of the GDB extension", .flag = &gdb},
         {0},
     };
     tw_parse_arguments(command, options, argc, argv);
-    if (check + cflags + ldflags + libs + makefile > 1)
-        tw_die("give only one of --check, --cflags, --ldflags, --libs and --mk");
+    if (check + cflags + ldflags + libs + makefile + gdb > 1)
+        tw_die("give only one of --check, --cflags, --ldflags, --libs, --mk and --gdb");
     if (mpi && !cflags && !ldflags && !libs)
         tw_die("--mpi goes with --cflags, --ldflags or --libs");
     if (cflags || ldflags || libs)
         return print_flags(cflags ? "cflags" : ldflags ? "ldflags" : "ldlibs", mpi);
-    if (makefile) {
-        char *path = tw_installed("share/tracewrap/trace.mk");
+    if (makefile || gdb) {
+        char *path = tw_installed(gdb ? GDB_SUPPORT : "share/tracewrap/trace.mk");
         puts(path);
         free(path);
         return 0;

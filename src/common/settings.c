@@ -142,6 +142,12 @@ static bool parse_events(struct tw_settings *settings, char *value)
     return settings->event_count > 0;
 }
 
+static bool parse_debug(struct tw_settings *settings, char *value)
+{
+    settings->debug = strcasecmp(value, "enabled") == 0;
+    return settings->debug || strcasecmp(value, "disabled") == 0;
+}
+
 #define DIRECTORY "a directory's path of under 2048 bytes"
 
 const struct tw_setting tw_setting_table[] = {
@@ -159,6 +165,8 @@ const struct tw_setting tw_setting_table[] = {
     {"TRACE_EVENTS", "cputime@f300", "sample sources",
      "none, cputime, cputime@fHZ (up to 10000) or cputime@MICROSECONDS (100 or more)",
      parse_events},
+    {"TRACE_DEBUG", "disabled", "call the debugger's breakpoint functions", "enabled or disabled",
+     parse_debug},
     {NULL, NULL, NULL, NULL, NULL},
 };
 

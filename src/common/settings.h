@@ -38,6 +38,7 @@ struct tw_settings {
     enum tw_mode mode;
     double budget; /* a fraction of a thread's time; infinite for `unlimited` */
     uint64_t max_size;
+    bool debug;
     struct tw_event_request events[TW_SOURCE_COUNT];
     size_t event_count;
 };

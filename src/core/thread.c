@@ -18,7 +18,7 @@ __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
 /* The state of threads that are beginning, have ended, or could not be given one. */
 static struct tw_thread nobody;
 
-static struct tw_thread *pool;
+struct tw_thread *tw_thread_pool;
 static uint32_t next_number;
 static uint64_t news, retirements;
 static pthread_key_t exit_key;
@@ -26,7 +26,7 @@ static bool have_exit_key;
 
 struct tw_thread *tw_threads(void)
 {
-    return TW_LOAD(pool);
+    return TW_LOAD(tw_thread_pool);
 }
 
 void tw_threads_alert(void)
@@ -44,8 +44,9 @@ void tw_threads_alert_retirement(void)
 
 static void catch_up(struct tw_thread *thread)
 {
-    /* The fast paths read the counter themselves, so without one a thread is never calm. */
-    if (tw_clock_is_counter && !thread->forking)
+    /* The fast paths read the counter themselves, so without one a thread is never calm. Nor do
+     * they have breakpoints. */
+    if (tw_clock_is_counter && !thread->forking && !tw_process.settings.debug)
         TW_STORE_FENCED(thread->calm, 1);
     uint64_t latest = __atomic_load_n(&news, __ATOMIC_SEQ_CST);
     if (thread->news_seen == latest)
@@ -139,7 +140,7 @@ struct tw_thread *tw_thread_claim(void)
         set_inheritable(thread, false);
         thread->in_use = true;
         thread->next = tw_threads();
-        while (!TW_CAS(pool, thread->next, thread))
+        while (!TW_CAS(tw_thread_pool, thread->next, thread))
             continue;
     }
     thread->number = TW_ADD(next_number, 1);
@@ -268,6 +269,6 @@ void tw_threads_init(void)
     if (!have_exit_key && pthread_key_create(&exit_key, at_thread_exit) == 0)
         have_exit_key = exit_key < KEYS_WITHOUT_ALLOCATION;
     tw_self = &nobody;
-    pool = NULL;
+    tw_thread_pool = NULL;
     next_number = 0;
 }

@@ -124,6 +124,7 @@ void tw_threads_alert_retirement(void);
 
 /* Every thread state, in use or not. They are reused and never freed. */
 struct tw_thread *tw_threads(void);
+extern struct tw_thread *tw_thread_pool;
 
 /* ---- For the life cycle ---- */
 

@@ -1,6 +1,7 @@
 #include "cyg_profile/regions.h"
 
 #include "common/limits.h"
+#include "core/debugger.h"
 #include "core/entries.h"
 #include "core/stack.h"
 #include "core/unwind.h"
@@ -33,6 +34,8 @@ __attribute__((noinline)) static void push_slowly(const char *name, uint64_t key
     thread->open_regions += entered;
     thread->ignored_regions += !entered;
     thread->regions_ever_ignored += !entered;
+    if (entered)
+        TW_BREAKPOINT(region_begin);
     tw_thread_release(thread);
 }
 
@@ -77,6 +80,7 @@ static void close_region(struct tw_thread *thread, const char *name, uint64_t ke
     if (frame != innermost && first_warning(tw_frame_label(frame)))
         tw_warn("Region \"%.100s\" was popped while \"%.100s\", pushed after it, was still open.",
                 name, tw_frame_label(innermost)->name);
+    TW_BREAKPOINT(region_end);
     tw_stack_remove(thread, frame, tw_thread_now(thread));
     thread->open_regions--;
 }

@@ -4,6 +4,7 @@
 #include "analysis/findings.h"
 #include "analysis/units.h"
 #include "report/reports.h"
+#include "report/status.h"
 
 struct report {
     const struct tw_model *model;
@@ -217,6 +218,7 @@ void tw_report_text(const struct tw_model *model, const struct tw_page *page, in
 {
     const struct report report = {model, page, top};
     tw_text_title(model, page);
+    tw_status_lead(model, page);
     print_findings(&report);
     print_functions(&report);
     tw_text_trust(model, page);

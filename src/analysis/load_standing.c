@@ -1,0 +1,108 @@
+/* Where a thread stands in a process that has not finished: its open path, its locks, its wait. */
+#include <math.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "analysis/loader.h"
+
+/* A process that hangs leaves no sign of life, but if it is seen to live, its calls go on. */
+void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
+{
+    struct utsname system;
+    struct timespec now;
+    uname(&system);
+    clock_gettime(CLOCK_REALTIME, &now);
+    process->remote = strcmp(process->host, system.nodename) != 0;
+    process->copied = *tw_property(loader->stored, "scratch");
+    process->silent_s = fmax(0, (double)now.tv_sec + (double)now.tv_nsec / 1e9 - process->start_s -
+                                    process->wall_s);
+    process->first_standing = (int)arrlen(loader->model->standings);
+    if (process->running && !process->remote && process->silent_s < loader->tick_s * 0x1p62) {
+        loader->end += (uint64_t)(process->silent_s / loader->tick_s);
+        process->wall_s += process->silent_s;
+    }
+}
+
+/* A retired function's frame stays open in the file until the thread's next hook. */
+static int innermost_open_path(const struct tw_thread_load *load)
+{
+    const struct tw_path_row *rows = load->stored->paths;
+    int found = TW_NONE;
+    for (int i = 0; i < arrlen(rows); i++) {
+        const struct tw_path_load *path = &load->paths[i];
+        if (path->node != TW_NONE && path->open && !(path->label->flags & TW_RETIRED) &&
+            (found == TW_NONE || rows[i].entered >= rows[found].entered))
+            found = i;
+    }
+    return found;
+}
+
+static bool is_reading(const struct tw_stored_label *call)
+{
+    return strstr(call->name, "rdlock");
+}
+
+static void add_hold(struct tw_loader *loader, const struct tw_thread_load *load,
+                     struct tw_standing *standing, const struct tw_held *held)
+{
+    TW_EACH (row, load->stored->locks) {
+        const struct tw_path_load *call =
+            row->self == held->row ? tw_loaded_path(load, row->path) : NULL;
+        const struct tw_stored_label *lock =
+            call ? hmgetp_null(loader->stored->labels, row->lock) : NULL;
+        if (!lock || strcmp(lock->name, "semaphore") == 0) /* any thread may post one */
+            continue;
+        struct tw_source_place place = tw_caller_of(loader, call);
+        struct tw_hold hold = {(uintptr_t)held->lock, is_reading(call->label), place.node,
+                               place.file ? tw_valid_text(place.file, SIZE_MAX) : NULL, place.line};
+        arrput(standing->holds, hold);
+        return;
+    }
+}
+
+static void find_wait(struct tw_loader *loader, const struct tw_thread_load *load,
+                      struct tw_standing *standing, int index)
+{
+    const struct tw_stored_label *call = load->paths[index].label;
+    standing->has_time_limit = strstr(call->name, "timed") || strstr(call->name, "clock") ||
+                               strstr(call->name, "wait_for");
+    standing->reading = is_reading(call);
+    if (standing->node != TW_ROOT && tw_is_wait(tw_node_function(loader->model, standing->node)))
+        standing->awaited = call->kind == TW_LABEL_MPI ? TW_AWAITS_MPI : TW_AWAITS_OTHERS;
+    TW_EACH (row, load->stored->locks) {
+        const struct tw_stored_label *object = hmgetp_null(loader->stored->labels, row->lock);
+        if (!row->waiting_since || row->path != load->stored->paths[index].row.id || !object)
+            continue;
+        standing->address = row->awaited;
+        standing->awaited = call->kind == TW_LABEL_LOCKING   ? TW_AWAITS_LOCK
+                            : call->kind == TW_LABEL_JOINING ? TW_AWAITS_THREAD
+                                                             : TW_AWAITS_OTHERS;
+        if (standing->awaited != TW_AWAITS_THREAD)
+            standing->lock = tw_loaded_lock(loader, object);
+    }
+}
+
+void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load)
+{
+    const struct tw_stored_thread *stored = load->stored;
+    if (tw_loading_process(loader)->complete)
+        return;
+    struct tw_standing standing = {.thread = load->index,
+                                   .handle = stored->record.handle,
+                                   .ended = stored->record.end,
+                                   .node = TW_ROOT,
+                                   .lock = TW_NONE};
+    int index = innermost_open_path(load);
+    if (index != TW_NONE) {
+        standing.node = load->paths[index].node;
+        standing.since = stored->paths[index].entered;
+        standing.for_s = (double)tw_ticks_between(standing.since, load->end) * loader->tick_s;
+        find_wait(loader, load, &standing, index);
+    }
+    for (size_t i = 0; i < TW_HELD_SLOTS; i++)
+        if (stored->held.slots[i].lock)
+            add_hold(loader, load, &standing, &stored->held.slots[i]);
+    arrput(loader->model->standings, standing);
+    tw_loading_process(loader)->standing_count++;
+}

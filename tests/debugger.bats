@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# The debugger interface, under the real GDB.
+load support/common
+load support/jobs
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    gdb -nx -batch -ex run --args true 2>&1 | grep -q 'exited normally' || skip "GDB may not run programs here"
+    build waits/deadlocks.c -Wl,--gc-sections
+    objcopy --strip-debug app deadlocks
+    build whole_api.c
+}
+
+# debug TARGET... -- COMMAND...
+debug() {
+    local arguments=()
+    while [[ $1 != -- ]]; do arguments+=("$1") && shift; done
+    for command in "${@:2}"; do arguments+=(-ex "$command"); done
+    run gdb -nx -batch -iex 'set debuginfod enabled off' -x "$(tracewrap config --gdb)" "${arguments[@]}"
+}
+
+# The program's alarm, made early, stops it under GDB once it hangs.
+HANG=('break alarm' 'run mutex' 'delete' 'python import os, threading
+pid = gdb.selected_inferior().pid
+threading.Thread(target=os.system, args=[f"until tracewrap status 2>&1 | grep -q DEADLOCKED; do sleep 0.05; done; sleep 0.2; kill -INT {pid}"]).start()' continue)
+QUESTIONS=('trace threads' 'thread 1' 'trace stack' 'trace locks')
+
+explains_the_deadlock() {
+    contains "$output" 'thread 1 "teller"'
+    contains "$output" 's deposit > pthread_mutex_lock from deposit'
+    [[ $output =~ \#1\ +[0-9.]+\ s\ \ region\ \"transfer\" ]] || fail "no region in: $output"
+    [[ $(tr -s ' \n' ' ' <<<"$output") =~ right\ at\ 0x[0-9a-f]+\ held\ by\ thread\ 1[^:]*:\ pthread_mutex_lock\ from\ deposit\ awaited\ by\ thread\ 0 ]] ||
+        fail "no holder in: $output"
+}
+
+@test "threads, stack and locks of a live process, without debug information" {
+    debug "$BATS_FILE_TMPDIR/deadlocks" -- "${HANG[@]}" "${QUESTIONS[@]}"
+    explains_the_deadlock
+    [[ $output =~ \#2\ +([0-9.]+)\ s\ \ withdraw ]]
+    awk -v seconds="${BASH_REMATCH[1]}" 'BEGIN { exit !(seconds >= 0.2 && seconds < 60) }'
+}
+
+@test "the same from a core file" {
+    debug "$BATS_FILE_TMPDIR/deadlocks" -- "${HANG[@]}" 'gcore core'
+    debug "$BATS_FILE_TMPDIR/deadlocks" core -- "${QUESTIONS[@]}"
+    explains_the_deadlock
+    rm -r trace.out
+    debug "$BATS_FILE_TMPDIR/deadlocks" core -- 'trace threads'
+    contains "$output" "needs the run's files"
+}
+
+@test "with TRACE_DEBUG, the core file alone is enough" {
+    TRACE_DEBUG=Enabled debug "$BATS_FILE_TMPDIR/deadlocks" -- "${HANG[@]}" 'gcore core'
+    rm -r trace.out
+    debug "$BATS_FILE_TMPDIR/deadlocks" core -- "${QUESTIONS[@]}"
+    explains_the_deadlock
+}
+
+@test "trace break stops at each entry of that region, and no other" {
+    debug "$BATS_FILE_TMPDIR/app" -- 'trace break "step scope"' run 'trace stack' continue continue continue continue
+    same "$(grep -c 'Entering region' <<<"$output")" 4
+    contains "$output" 's region "step scope" #1'
+    contains "$output" "exited normally"
+}
+
+@test "the breakpoint functions are called only with TRACE_DEBUG" {
+    count=()
+    for name in thread_begin thread_end region_begin region_end; do count+=("dprintf trace_bp_$name,\"hit $name\\n\""); done
+    debug "$BATS_FILE_TMPDIR/app" -- "${count[@]}" run
+    lacks "$output" "hit "
+    TRACE_DEBUG=enabled debug "$BATS_FILE_TMPDIR/app" -- "${count[@]}" run
+    same "$(grep '^hit' <<<"$output" | sort | uniq -c | xargs)" \
+        "6 hit region_begin 6 hit region_end 2 hit thread_begin 2 hit thread_end"
+    debug "$BATS_FILE_TMPDIR/app" -- 'break main' run 'trace break phase'
+    contains "$output" "only if the program runs with TRACE_DEBUG=enabled"
+}
+
+@test "samples do not stop a debugging run, and the program says where its support is" {
+    build untimed_work.c
+    debug ./app -- 'printf "at %s\n", (char *) &trace_debug_support' run
+    contains "$output" "at $(tracewrap config --gdb)"
+    contains "$output" "exited normally"
+    lacks "$output" SIGURG
+    report
+    holds '.run.samples > 60'
+}
