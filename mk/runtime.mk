@@ -30,8 +30,7 @@ $(OBJ)/runtime/src/cyg_profile/fentry_fast.o: EXTRA_CFLAGS := -mgeneral-regs-onl
 endif
 
 GDB_SUPPORT := $(BUILD)/share/tracewrap/tracewrap_gdb.py
-$(OBJ)/runtime/src/core/debugger.o: EXTRA_CFLAGS := -fno-data-sections \
-    -DTW_DEBUGGER_SUPPORT='"$(abspath $(GDB_SUPPORT))"'
+$(OBJ)/runtime/src/core/debugger.o: EXTRA_CFLAGS := -DTW_DEBUGGER_SUPPORT='"$(abspath $(GDB_SUPPORT))"'
 
 $(OBJ)/runtime/%.o: %.c
 	$(call compile_runtime,$(EXTRA_CFLAGS))

@@ -19,10 +19,11 @@ debug() {
     run gdb -nx -batch -iex 'set debuginfod enabled off' -x "$(tracewrap config --gdb)" "${arguments[@]}"
 }
 
-# The program's alarm, made early, stops it under GDB once it hangs.
+# Runs the program, and interrupts it 0.2 s after it has deadlocked.
+# shellcheck disable=SC2016 # for the shell that GDB starts
 HANG=('break alarm' 'run mutex' 'delete' 'python import os, threading
 pid = gdb.selected_inferior().pid
-threading.Thread(target=os.system, args=[f"until tracewrap status 2>&1 | grep -q DEADLOCKED; do sleep 0.05; done; sleep 0.2; kill -INT {pid}"]).start()' continue)
+threading.Thread(target=os.system, args=[f"for _ in $(seq 600); do tracewrap status 2>&1 | grep -q DEADLOCKED && break; sleep 0.05; done; sleep 0.2; kill -INT {pid}"]).start()' continue)
 QUESTIONS=('trace threads' 'thread 1' 'trace stack' 'trace locks')
 
 explains_the_deadlock() {

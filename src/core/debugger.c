@@ -24,7 +24,8 @@ BREAKPOINT(task_end)
 
 /* All are in one section, which a link keeps or drops as a whole. */
 #define TW_CONSTANT(name, value)                                                                   \
-    __attribute__((weak)) TW_EXPORT uint64_t trace_debug_##name = (uintptr_t)(value);
+    __attribute__((weak, section(".data.trace_debug"))) TW_EXPORT uint64_t trace_debug_##name =    \
+        (uintptr_t)(value);
 #define TW_STRUCT(tag) TW_CONSTANT(sizeof_##tag, sizeof(struct tw_##tag))
 #define TW_PLACE(tag, member)                                                                      \
     TW_CONSTANT(offsetof_##tag##_##member, offsetof(struct tw_##tag, member))

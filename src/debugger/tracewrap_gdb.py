@@ -72,8 +72,12 @@ def chain(first: Struct) -> Iterator[Struct]:
         first = first.follow("next", first.tag)
 
 
+def ask(command: str) -> str:
+    return gdb.execute(command, to_string=True) or ""
+
+
 def symbol_at(address: int) -> str:
-    answer = gdb.execute(f"info symbol {address:#x}", to_string=True)
+    answer = ask(f"info symbol {address:#x}")
     if answer.startswith("No symbol"):
         return f"{address:#x}"
     return answer.partition(" in section ")[0].rpartition(" + ")[0] or answer.partition(" in ")[0]
@@ -163,7 +167,7 @@ def stopwatch() -> Callable[[int], str]:
     tick_ns = (latest.number("ns") - start.number("ns")) / ticks
     last_tick = max([latest.number("ticks")] + [each.record.number("last") for each in threads()])
     now_ns = (last_tick - first_tick) * tick_ns
-    if gdb.selected_inferior().connection.type == "native":
+    if "core dump file" not in ask("info target"):
         now_ns = time.time_ns() - header.number("start_unix_ns")
 
     def elapsed(path: int) -> str:
