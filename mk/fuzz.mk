@@ -46,3 +46,14 @@ $(BUILD)/tests/replay: $(call objects,programs,tests/support/replay.c $(READER_S
 $(BUILD)/tests/invented_clock: always
 	@$(MAKE) BUILD=$@ CPPFLAGS='-iquote tests/support/invented_clock' \
 	    $@/bin/tcc-wrap $@/include/trace.h $@/lib/libtracewrap.a
+
+# ---- Invented runs, made with the runtime's writer ----
+
+INVENTOR := $(call objects,programs,tests/support/invent.c \
+    $(filter-out %/run_dir.c,$(wildcard src/output/*.c)))
+
+$(OBJ)/programs/tests/%.o: private TW_CPPFLAGS += -Itests
+$(BUILD)/tests/unit/replay: $(INVENTOR)
+$(BUILD)/tests/invent_job: $(INVENTOR) $(call objects,programs,tests/support/invent_job.c)
+	@mkdir -p $(@D)
+	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm $(LDLIBS) -o $@

@@ -1,7 +1,7 @@
 # tcc-wrap, which needs only libc, and tracewrap.
 
 WRAP_SOURCES := $(wildcard src/tcc-wrap/*.c) $(addprefix src/common/,filter.c names.c program.c)
-TOOL_SOURCES := $(wildcard src/analysis/*.c src/report/*.c src/cli/*.c) \
+TOOL_SOURCES := $(wildcard src/analysis/*.c src/analysis/*/*.c src/report/*.c src/cli/*.c) \
     $(addprefix src/common/,names.c program.c settings.c unwind_table.c)
 TOOL_LDLIBS := -ldw -lelf -ljansson -liberty -lm
 

@@ -15,6 +15,9 @@
     for (__typeof__(*(array)) *(each) = (array); (each) && (each) < (array) + arrlen(array);       \
          (each)++)
 
+/* Drops all but the first `count` elements. */
+#define TW_SHORTEN(array, count) ((array) ? (void)(stbds_header(array)->length = (count)) : (void)0)
+
 #define TW_SORT(array, compare)                                                                    \
     ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
 

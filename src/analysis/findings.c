@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/replay/study.h"
 #include "analysis/units.h"
 #include "common/names.h"
 
@@ -190,6 +191,27 @@ static void find_mpi_time(struct search *search)
     }
 }
 
+/* Returns whether the timeline has found work that ranks wait for. */
+static bool find_delays(struct search *search)
+{
+    const struct tw_model *model = search->model;
+    const struct tw_study *study = model->study;
+    size_t before = arrlenu(search->findings);
+    if (!study)
+        return false;
+    double covered = study->is_partial ? (study->to_s - study->from_s) / model->run.wall_s : 1;
+    TW_EACH (delay, study->delays) {
+        if (!(delay->wait_s > notable_wait * model->run.active_s * covered))
+            continue;
+        const struct tw_function *work = tw_node_function(model, delay->node);
+        if (arrlenu(search->findings) == before)
+            search->explained = model->nodes[delay->node].function;
+        FIND("imbalance", delay->wait_s, "%s",
+             keep(search, tw_delay_sentence(model, delay, name_of(search, work))));
+    }
+    return arrlenu(search->findings) > before;
+}
+
 static void describe_function(struct search *search, const struct tw_function *function)
 {
     const struct tw_times *times = &function->times;
@@ -248,12 +270,17 @@ struct tw_finding *tw_find(const struct tw_model *model)
 {
     struct search search = {.model = model, .explained = TW_NONE};
     find_contended_locks(&search);
-    find_mpi_time(&search);
+    if (!find_delays(&search))
+        find_mpi_time(&search);
     find_hot_functions(&search);
     find_dominant_region(&search);
     TW_SORT(search.findings, by_time);
     while (arrlen(search.findings) > MOST_FINDINGS)
         free(arrpop(search.findings).text);
+    TW_EACH (finding, search.findings)
+        if (model->study && model->study->is_range)
+            finding->text = tw_format("%s This is %s.", keep(&search, finding->text),
+                                      keep(&search, tw_coverage_text(model->study)));
     TW_EACH (scrap, search.scraps)
         free(*scrap);
     arrfree(search.scraps);

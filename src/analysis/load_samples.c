@@ -208,6 +208,8 @@ static struct tw_hit add_cpu_time(struct samples *samples, const struct tw_sampl
         (path->node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, path->node))))
         hit.seconds = 0;
     path->moved_s += hit.seconds;
+    if (hit.seconds > 0)
+        tw_note_sampled_node(samples->load, sample, hit.node);
     return hit;
 }
 

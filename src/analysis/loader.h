@@ -91,6 +91,7 @@ struct tw_thread_load {
     struct tw_path_load *paths; /* one for each stored path */
     struct tw_waiter *waiters;  /* a hash map */
     struct tw_work work;
+    struct tw_track_sample *sampled_nodes; /* a hash map, which goes to the thread's track */
 };
 
 /* A node, and a line in its function. The file is not valid text yet, and may be NULL. */
@@ -139,6 +140,10 @@ void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *loa
 
 /* load_rows.c: its messages, marks and counters. */
 void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load);
+
+/* load_tracks.c: a row of samples whose time moves to `node`; and the process's timelines. */
+void tw_note_sampled_node(struct tw_thread_load *load, const struct tw_sample_row *row, int node);
+void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads);
 
 /* trust.c: warnings about the process just loaded, and then about the run. */
 void tw_judge_process(struct tw_loader *loader);

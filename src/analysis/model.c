@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "analysis/replay/study.h"
+#include "analysis/replay/tracks.h"
+
 enum {
     MOST_WARNINGS = 100
 };
@@ -204,6 +207,8 @@ void tw_model_free(struct tw_model *model)
     }
     arrfree(model->standings);
     free_locks(model->locks);
+    tw_tracks_free(model->tracks);
+    tw_study_free(model->study);
     arrfree(model->run.warnings);
     arrfree(model->processes);
     arrfree(model->threads);

@@ -102,15 +102,31 @@ enum tw_wait_kind {
     TW_WAIT_BARRIER,
     TW_WAIT_CONDITION,
     TW_WAIT_JOIN,
+    TW_WAIT_LATE_SENDER, /* this and the next two are known only from the timeline */
+    TW_WAIT_LATE_RECEIVER,
+    TW_WAIT_COLLECTIVE,
 };
+
+static inline const char *tw_wait_kind_name(enum tw_wait_kind kind)
+{
+    static const char *const names[] = {"lock",        "barrier",       "condition", "join",
+                                        "late_sender", "late_receiver", "collective"};
+    return names[kind];
+}
+
+static inline bool tw_is_mpi_wait(enum tw_wait_kind kind)
+{
+    return kind >= TW_WAIT_LATE_SENDER && kind <= TW_WAIT_COLLECTIVE;
+}
 
 /* Waiting at one call path, for what one thread did at another. */
 struct tw_wait {
     enum tw_wait_kind kind;
     int lock; /* or TW_NONE */
     int process, node;
-    int cause_thread, cause_node;
+    int cause_thread, cause_node; /* the thread is TW_NONE for many, each of little weight */
     double wait_s;
+    double extra_s; /* how much longer the cause took than on the waiter's way; 0 if not known */
 };
 
 struct tw_messages {
@@ -178,6 +194,8 @@ struct tw_model {
     struct tw_messages *messages;
     struct tw_series *series;
     struct tw_standing *standings; /* process by process */
+    struct tw_tracks *tracks;      /* see replay/replay.h */
+    struct tw_study *study;        /* NULL until tw_study_run() */
 };
 
 void tw_model_free(struct tw_model *model);

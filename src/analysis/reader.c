@@ -296,7 +296,8 @@ static const char *read_process(struct tw_stored_process *process)
 
 const char *tw_read_process(struct tw_stored_process *process, const char *bytes, size_t size)
 {
-    *process = (struct tw_stored_process){.file = fmemopen((char *)bytes, size, "r")};
+    *process = (struct tw_stored_process){
+        .file = fmemopen((char *)bytes, size, "r"), .bytes = bytes, .size = size};
     return process->file ? read_process(process) : strerror(errno);
 }
 
@@ -317,7 +318,7 @@ FILE *tw_open_process_file(const char *path)
 
 const char *tw_read_process_file(struct tw_stored_process *process, const char *path)
 {
-    *process = (struct tw_stored_process){.file = tw_open_process_file(path)};
+    *process = (struct tw_stored_process){.file = tw_open_process_file(path), .path = path};
     if (!process->file)
         return errno == ESPIPE ? "it is not a regular file" : strerror(errno);
     process->running = has_writer(fileno(process->file));

@@ -50,7 +50,9 @@ struct tw_stored_thread {
 };
 
 struct tw_stored_process {
-    FILE *file; /* stays open, for the events */
+    FILE *file;               /* stays open, for the events */
+    const char *path, *bytes; /* whichever it was read from */
+    size_t size;
     struct tw_header header;
     bool running, cut, damaged;
     char **properties, **warnings;    /* arrays */

@@ -1,5 +1,6 @@
 #include "analysis/timeline.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,19 +11,37 @@ _Static_assert(TW_LONG_EVENT_WORDS + UINT8_MAX <= TW_TIMELINE_BUFFER_WORDS, "any
 void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
                       const struct tw_stored_events *stream)
 {
-    *timeline =
-        (struct tw_timeline){.file = process->file, .live = process->running, .chunks = stream};
+    *timeline = (struct tw_timeline){
+        .file = process->file, .path = process->path, .live = process->running, .chunks = stream};
 }
 
 /* A busy writer moves a full chunk's events elsewhere and starts it again. This asks the file
  * itself, since the stream's buffer may be stale. */
-static bool was_reused(const struct tw_timeline *timeline)
+static bool was_reused(const struct tw_timeline *timeline, int fd)
 {
     const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk - 1];
     struct tw_chunk header;
-    return pread(fileno(timeline->file), &header, sizeof header,
-                 (off_t)(chunk->offset - sizeof header)) != sizeof header ||
+    return pread(fd, &header, sizeof header, (off_t)(chunk->offset - sizeof header)) !=
+               sizeof header ||
            header.detail != chunk->place;
+}
+
+/* Streams of one file take turns, which would defeat a FILE's buffer. One in memory has no other.
+ */
+static size_t read_on(const struct tw_timeline *timeline, void *words, size_t size)
+{
+    if (size == 0 || (timeline->file && fileno(timeline->file) < 0))
+        return size ? tw_read_at(timeline->file, timeline->offset, words, size) : 0;
+    int fd = timeline->file ? fileno(timeline->file)
+                            : open(timeline->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return 0;
+    ssize_t got = pread(fd, words, size, (off_t)timeline->offset);
+    if (got < 0 || (timeline->live && was_reused(timeline, fd)))
+        got = 0;
+    if (!timeline->file)
+        close(fd);
+    return (size_t)got;
 }
 
 /* The chunk's next `wanted` words, or NULL if it has fewer. */
@@ -34,9 +53,7 @@ static const uint32_t *peek(struct tw_timeline *timeline, size_t wanted)
     memmove(timeline->words, timeline->words + timeline->at, kept * sizeof(uint32_t));
     size_t room = (TW_TIMELINE_BUFFER_WORDS - kept) * sizeof(uint32_t);
     size_t size = timeline->end - timeline->offset < room ? timeline->end - timeline->offset : room;
-    size_t got = tw_read_at(timeline->file, timeline->offset, timeline->words + kept, size);
-    if (got && timeline->live && was_reused(timeline))
-        got = 0;
+    size_t got = read_on(timeline, timeline->words + kept, size);
     timeline->cut |= got < size;
     timeline->offset += size;
     timeline->at = 0;

@@ -38,6 +38,7 @@ enum {
 struct tw_timeline {
     bool broken; /* it ended early: at a gap, a cut, damage, or a chunk that has moved since */
     FILE *file;
+    const char *path;
     const struct tw_stored_events *chunks;
     size_t next_chunk;
     uint64_t offset, end; /* of what is left of the current chunk, beyond the buffer */
@@ -47,7 +48,8 @@ struct tw_timeline {
     uint32_t words[TW_TIMELINE_BUFFER_WORDS];
 };
 
-/* `stream` is the `events` or `sample_events` of a thread of `process`, which must outlast this. */
+/* `stream` is the `events` or `sample_events` of a thread of `process`, which must outlast this.
+ * If the process has a path and no open file, that is opened for each read. */
 void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
                       const struct tw_stored_events *stream);
 

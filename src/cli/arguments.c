@@ -42,6 +42,8 @@ static void apply(const struct tw_option *option, const char *value)
     }
     if (option->text) {
         *option->text = value;
+        if (option->texts)
+            arrput(*option->texts, value);
         return;
     }
     char *end;

@@ -15,6 +15,7 @@ struct tw_option {
     int least;
     const char **text; /* or it takes any text, which the help calls `value_name` */
     const char *value_name;
+    const char ***texts; /* an array that gets each value of a text option, if it may repeat */
 };
 
 struct tw_command {

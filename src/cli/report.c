@@ -1,4 +1,8 @@
+#include <math.h>
+
+#include "analysis/replay/study.h"
 #include "cli/commands.h"
+#include "common/trim.h"
 #include "report/focus.h"
 #include "report/reports.h"
 
@@ -7,11 +11,54 @@ enum {
     TREE_ROWS = 200
 };
 
+/* Seconds, or a number with a unit. */
+static double read_moment(const char *option, const char *text, double otherwise)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"min", 60}, {"h", 3600}};
+    if (!text)
+        return otherwise;
+    char *copy = tw_format("%s", text), *end;
+    double value = strtod(copy, &end), seconds = NAN;
+    for (size_t i = 0; end > copy && i < sizeof units / sizeof *units; i++)
+        if (strcasecmp(tw_trim(end), units[i].name) == 0)
+            seconds = value * units[i].seconds;
+    free(copy);
+    if (!(seconds >= 0) || isinf(seconds))
+        tw_die("--%s takes a time since the run began, such as 1.5, 200ms or 3min, not \"%s\"",
+               option, text);
+    return seconds;
+}
+
+/* A name may hold = itself, as operator== does. The caller frees the name. */
+static struct tw_change read_change(const char *text)
+{
+    char *copy = tw_format("%s", text), *equals = strrchr(copy, '='), *end = NULL;
+    double percent = equals ? strtod(equals + 1, &end) : NAN;
+    if (equals)
+        *equals = '\0';
+    char *name = tw_format("%s", tw_trim(copy));
+    if (!(percent >= 0 && percent <= 1e6) || end == equals + 1 || strcmp(tw_trim(end), "%") != 0 ||
+        !*name)
+        tw_die("--what-if takes a name and how long it would take, such as solve=50%%, not \"%s\"",
+               text);
+    free(copy);
+    return (struct tw_change){name, percent / 100};
+}
+
+static void die_if(const char *error)
+{
+    if (error)
+        tw_die("%s", error);
+}
+
 int tw_command_report(const struct tw_command *command, int argc, char **argv)
 {
     bool json = false, tree = false;
     int top = 0;
-    const char *focus = NULL;
+    const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
     struct tw_selection selection = {TW_EVERY, TW_EVERY};
     const struct tw_option options[] = {
         {"json", "print everything, as JSON", .flag = &json},
@@ -23,11 +70,28 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
         {"rank", "only this MPI rank", .number = &selection.rank},
         {"thread", "only this thread of each process; the main thread is 0",
          .number = &selection.thread},
+        {"from", "only from this many seconds into the run", .text = &from, .value_name = "S"},
+        {"to", "only up to this many", .text = &to, .value_name = "S"},
+        {"what-if", "predict the wall time, for X like solve=50%; may be repeated",
+         .text = &what_if, .value_name = "X", .texts = &what_ifs},
         {0},
     };
     const char *run = tw_parse_arguments(command, options, argc, argv);
+    double from_s = read_moment("from", from, 0), to_s = read_moment("to", to, INFINITY);
+    struct tw_change *changes = NULL;
+    TW_EACH (text, what_ifs)
+        arrput(changes, read_change(*text));
+    if (from_s >= to_s)
+        tw_die("--to must be later than --from");
+    if (changes && (focus || (tree && !json)))
+        tw_die("--what-if does not go with --tree or --focus");
+
     struct tw_model model;
     tw_load_or_die(&model, run, selection);
+    if (from || to)
+        die_if(tw_model_narrow(&model, selection, from_s, to_s));
+    if (!focus && (json || !tree))
+        die_if(tw_study_run(&model, selection, changes));
     struct tw_page page = tw_page_for(stdout);
     if (focus)
         tw_report_focus(&model, focus, &page, top ? top : TABLE_ROWS, json);
@@ -38,5 +102,9 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
     else
         tw_report_text(&model, &page, top ? top : TABLE_ROWS);
     tw_model_free(&model);
+    TW_EACH (change, changes)
+        free((char *)change->name);
+    arrfree(changes);
+    arrfree(what_ifs);
     return 0;
 }

@@ -175,21 +175,27 @@ static json_t *lock_json(const struct tw_model *model, int index)
                       lock->acquisitions, lock->contended, lock->wait_s);
 }
 
-static json_t *wait_json(const struct tw_model *model, int index)
+static json_t *cause_json(const struct tw_model *model, const struct tw_wait *wait)
 {
-    static const char *const kinds[] = {[TW_WAIT_LOCK] = "lock",
-                                        [TW_WAIT_BARRIER] = "barrier",
-                                        [TW_WAIT_CONDITION] = "condition",
-                                        [TW_WAIT_JOIN] = "join"};
-    const struct tw_wait *wait = &model->waits[index];
+    if (wait->cause_thread == TW_NONE)
+        return json_null();
     const struct tw_thread *thread = &model->threads[wait->cause_thread];
     const struct tw_process *process = &model->processes[thread->process];
     json_t *cause = json_pack("{s:o, s:i, s:o}", "rank", rank_or_null(process->rank), "pid",
                               process->pid, "thread", count(thread->number));
     json_object_update_new(cause, path_json(model, wait->cause_node));
+    if (wait->extra_s > 0)
+        json_object_set_new(cause, "extra_s", real(wait->extra_s));
+    return cause;
+}
+
+static json_t *wait_json(const struct tw_model *model, int index)
+{
+    const struct tw_wait *wait = &model->waits[index];
+    json_t *cause = cause_json(model, wait);
     json_t *object = json_pack(
-        "{s:s, s:o, s:o, s:s?, s:o}", "kind", kinds[wait->kind], "wait_s", real(wait->wait_s),
-        "rank", rank_or_null(model->processes[wait->process].rank), "lock",
+        "{s:s, s:o, s:o, s:s?, s:o}", "kind", tw_wait_kind_name(wait->kind), "wait_s",
+        real(wait->wait_s), "rank", rank_or_null(model->processes[wait->process].rank), "lock",
         wait->lock == TW_NONE ? NULL : model->locks[wait->lock].name, "cause", cause);
     json_object_update_new(object, path_json(model, wait->node));
     return object;
@@ -268,5 +274,6 @@ void tw_report_json(const struct tw_model *model, FILE *out)
     put_list(out, ",\n\"messages\": ", model, arrlen(model->messages), messages_json);
     put_list(out, "},\n\"marks\": ", model, arrlen(model->series), mark_json);
     put_list(out, ",\n\"counters\": ", model, arrlen(model->series), counter_json);
+    tw_json_study(model, out);
     fputs("}\n", out);
 }

@@ -16,6 +16,15 @@ void tw_report_json(const struct tw_model *model, FILE *out);
 /* A filter for --trace-filter. */
 void tw_report_filter(const struct tw_model *model, FILE *out);
 
+/* ---- What model->study adds to them, if there is one ---- */
+
+/* Stands for the time on the critical path that is in no function. */
+#define TW_OUTSIDE_NAME "[outside timed code]"
+
+void tw_text_what_if(const struct tw_model *model, const struct tw_page *page);
+void tw_text_study(const struct tw_model *model, const struct tw_page *page, int top);
+void tw_json_study(const struct tw_model *model, FILE *out);
+
 /* ---- Parts that the text and the tree share ---- */
 
 void tw_text_title(const struct tw_model *model, const struct tw_page *page);

@@ -219,9 +219,11 @@ void tw_report_text(const struct tw_model *model, const struct tw_page *page, in
     const struct report report = {model, page, top};
     tw_text_title(model, page);
     tw_status_lead(model, page);
+    tw_text_what_if(model, page);
     print_findings(&report);
     print_functions(&report);
     tw_text_trust(model, page);
+    tw_text_study(model, page, top);
     print_kind(&report, TW_KIND_REGION, "Regions");
     print_locks(&report, false, "Locks and barriers");
     print_kind(&report, TW_KIND_MPI, "MPI calls");

@@ -1,0 +1,42 @@
+/* Writes runs that never happened, with the runtime's own writer. Times are true seconds since the
+ * start of the run, which each process records by its own clock. */
+#ifndef TESTS_SUPPORT_INVENT_H
+#define TESTS_SUPPORT_INVENT_H
+
+#include "output/format.h"
+
+struct invented {
+    int rank, ranks; /* no ranks: without MPI */
+    const char *host, *cpus;
+    double offset_s, drift; /* how wrong its clocks are */
+    bool killed;
+    double window_s; /* its timeline begins here */
+    double full_s;   /* and has no more room here, unless this is 0 */
+};
+
+/* Runs `body` in a child, as the main thread of that process. Exits if the file cannot be written.
+ */
+void invent_process(const char *directory, struct invented process, void (*body)(int rank));
+
+/* Ends the thread, and goes on with another from that time. */
+void invent_thread(double start_s);
+
+double invented_now(void);
+void pass_until(double at_s);
+
+/* A name that begins with MPI_ or pthread_ is that call. Any other is a region. */
+void enter(const char *name);
+void leave(void);
+void work(const char *name, double seconds);
+
+/* Events of the open call. */
+void put_message(enum tw_event_kind kind, int peer, int tag, bool pending);
+void put_collective(enum tw_event_kind kind, struct tw_collective_event collective);
+void put_token(enum tw_event_kind kind, uint32_t token);
+
+/* Whole calls, which return at `until_s`. A message has 8 bytes. */
+void send_until(int peer, int tag, double until_s);
+void receive_until(int peer, int tag, double until_s);
+void allreduce_until(double until_s);
+
+#endif
