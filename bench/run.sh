@@ -146,8 +146,25 @@ group_accuracy() {
         awk '{ printf "  %-44s %12.1f %8.1f  %-14.1f 3\n", $1, $3, $2, $3 - $2 }'
 }
 
+group_mpi() {
+    local open='mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to core --mca pml ob1'
+    open+=' --mca btl self,vader --mca oob_tcp_if_include lo -n 2'
+    local mpich='UCX_TLS=self,posix mpirun.mpich -hosts 127.0.0.1 -iface lo -bind-to core -n 2'
+    local mpi rounds=1000000
+    for mpi in openmpi mpich; do
+        mpicc.$mpi -O2 "$SOURCES/ping_pong.c" -o $mpi.plain
+        tcc-wrap mpicc.$mpi -O2 "$SOURCES/ping_pong.c" -o $mpi.traced
+    done
+    compare printed 'an 8-byte ping-pong, Open MPI' ns plain '' "$open ./openmpi.plain $rounds" \
+        tracewrap 1.4 "$open ./openmpi.traced $rounds" \
+        'tracewrap, profile' '' "TRACE_MODE=profile $open ./openmpi.traced $rounds" \
+        EZTrace '' "$open eztrace -o out -t openmpi ./openmpi.plain $rounds | grep -x '[0-9.]*'"
+    compare printed 'an 8-byte ping-pong, MPICH' ns plain '' "$mpich ./mpich.plain $rounds" \
+        tracewrap 1.4 "$mpich ./mpich.traced $rounds"
+}
+
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy)
+((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy mpi)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

@@ -39,7 +39,8 @@ $(BUILD)/tests/races: $(call objects,races,tests/support/races.c $(LOCK_FREE_SOU
 
 # ---- The timeline's checker, and a runtime whose counter the program sets ----
 
-$(BUILD)/tests/replay: $(call objects,programs,tests/support/replay.c $(READER_SOURCES))
+$(BUILD)/tests/replay $(BUILD)/tests/show_events: $(BUILD)/tests/%: \
+    $(call objects,programs,tests/support/%.c $(READER_SOURCES))
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
 

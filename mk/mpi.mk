@@ -59,3 +59,16 @@ runtime: $(BUILD)/lib/libtracewrap-$1.a \
     $(addprefix $(BUILD)/lib/tracewrap/$1,-exports.o -fortran.o .mpi)
 endef
 $(foreach name,$(MPI_NAMES),$(eval $(call mpi_rules,$(name))))
+
+# ---- The Fortran module. Other compilers make their own from its source. ----
+
+$(BUILD)/lib/libtracewrap-stubs.a: $(call objects,stubs,src/cyg_profile/fortran_api.c)
+
+$(BUILD)/include/trace.f90: include/trace.f90
+	$(quiet)install -D -m 644 $< $@
+
+$(BUILD)/include/trace.mod: include/trace.f90
+	@mkdir -p $(@D)
+	$(quiet)gfortran -fsyntax-only -J $(@D) $< && touch $@
+
+runtime: $(BUILD)/include/trace.f90 $(if $(shell command -v gfortran),$(BUILD)/include/trace.mod)

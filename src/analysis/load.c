@@ -50,6 +50,8 @@ static void read_settings(struct tw_loader *loader)
     struct tw_run *run = &loader->model->run;
     settings_source = loader->stored;
     tw_settings_read(&settings, stored_setting, NULL);
+    loader->window_start_s = (double)settings.window_start_ns / 1e9;
+    loader->window_end_s = (double)settings.window_end_ns / 1e9;
     run->budget_percent = 100 * settings.budget;
     loader->has_samples = settings.event_count > 0;
     if (loader->has_samples)
@@ -196,6 +198,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
     model->run.timeline_bytes += stored->timeline_bytes;
     load_threads(loader);
     note_retired_functions(loader);
+    tw_load_rank_totals(loader);
     note_slowest_ranks(loader, rank);
     tw_judge_process(loader);
     loader->stored = NULL;

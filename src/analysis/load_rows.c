@@ -3,27 +3,6 @@
 
 #include "analysis/loader.h"
 
-static void add_traffic(struct tw_loader *loader, const struct tw_thread_load *load,
-                        const struct tw_traffic_row *row)
-{
-    struct tw_model *model = loader->model;
-    const struct tw_path_load *path = tw_loaded_path(load, row->path);
-    if (!path || path->node == TW_ROOT || row->action == TW_MPI_RECEIVE ||
-        row->action == TW_MPI_GET || row->action == TW_MPI_READ)
-        return;
-    tw_node_function(model, path->node)->bytes_sent += row->bytes;
-    struct tw_pair ranks = {tw_loading_process(loader)->rank, row->peer};
-    if (ranks.a < 0 || ranks.b < 0)
-        return;
-    if (hmgeti(loader->messages, ranks) < 0) {
-        hmput(loader->messages, ranks, (int)arrlen(model->messages));
-        arrput(model->messages, ((struct tw_messages){.from = ranks.a, .to = ranks.b}));
-    }
-    struct tw_messages *messages = &model->messages[hmget(loader->messages, ranks)];
-    messages->count += row->messages;
-    messages->bytes += row->bytes;
-}
-
 static void add_value(struct tw_loader *loader, const struct tw_value_row *row)
 {
     struct tw_model *model = loader->model;
@@ -53,8 +32,7 @@ static void add_value(struct tw_loader *loader, const struct tw_value_row *row)
 
 void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load)
 {
-    TW_EACH (row, load->stored->traffic)
-        add_traffic(loader, load, row);
+    tw_load_traffic(loader, load);
     TW_EACH (row, load->stored->values)
         add_value(loader, row);
 }

@@ -57,6 +57,7 @@ struct tw_loader {
     double tick_s;
     uint64_t end;
     bool has_samples;
+    double window_start_s, window_end_s;
     uint64_t unnamed_paths, folded_calls;
     struct tw_seconds_by_index *process_self_s; /* by function */
 };
@@ -144,6 +145,10 @@ void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load);
 /* load_tracks.c: a row of samples whose time moves to `node`; and the process's timelines. */
 void tw_note_sampled_node(struct tw_thread_load *load, const struct tw_sample_row *row, int node);
 void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* load_traffic.c: its MPI totals; and the process's, once all its threads are in. */
+void tw_load_traffic(struct tw_loader *loader, const struct tw_thread_load *load);
+void tw_load_rank_totals(struct tw_loader *loader);
 
 /* trust.c: warnings about the process just loaded, and then about the run. */
 void tw_judge_process(struct tw_loader *loader);

@@ -218,5 +218,6 @@ void tw_model_free(struct tw_model *model)
     arrfree(model->lock_ranking);
     arrfree(model->waits);
     arrfree(model->messages);
+    tw_traffic_free(&model->traffic);
     arrfree(model->series);
 }

@@ -11,6 +11,7 @@
 
 #include "analysis/containers.h"
 #include "analysis/standing.h"
+#include "analysis/traffic.h"
 
 enum tw_function_kind {
     TW_KIND_FUNCTION,
@@ -192,6 +193,7 @@ struct tw_model {
     int *lock_ranking;     /* by contention, and then by waiting for work */
     struct tw_wait *waits; /* likewise */
     struct tw_messages *messages;
+    struct tw_traffic traffic;
     struct tw_series *series;
     struct tw_standing *standings; /* process by process */
     struct tw_tracks *tracks;      /* see replay/replay.h */

@@ -39,6 +39,9 @@ static void judge_file(struct tw_loader *loader, const char *who)
 static void judge_timeline(struct tw_loader *loader, const char *who)
 {
     const struct tw_header *header = &loader->stored->header;
+    if (loader->window_start_s > tw_loading_process(loader)->wall_s && !(header->flags & TW_FORKED))
+        WARN("TRACE_WINDOW starts at %s, after a process had ended. That one has no timeline.",
+             tw_seconds(loader->window_start_s).text);
     if (header->losses[TW_TIMELINE_UNCOPIED])
         WARN(
             "Part of the timeline of %s is missing: the run's disk had no more room for it. Totals "
@@ -52,7 +55,8 @@ static void judge_timeline(struct tw_loader *loader, const char *who)
         uint64_t cut = loader->stored->threads[i].record.timeline_end;
         end = cut && cut < end ? cut : end;
     }
-    WARN("The timeline of %s covers the first %s of %s: %s. Totals are not affected by that.", who,
+    WARN("The timeline of %s %s %s of %s: %s. Totals are not affected by that.", who,
+         loader->window_start_s > 0 ? "ends after" : "covers the first",
          tw_seconds((double)tw_ticks_between(header->start.ticks, end) * loader->tick_s).text,
          tw_seconds(tw_loading_process(loader)->wall_s).text,
          header->losses[TW_TIMELINE_NO_SPACE]
@@ -105,7 +109,8 @@ static void judge_wrappers(struct tw_loader *loader)
                                            {"sem_wait", "sem_post"}};
     const struct tw_stored_process *stored = loader->stored;
     if (stored->header.ranks > 1 && !wraps(stored, "MPI_"))
-        WARN("A program was started by mpirun but has no MPI wrappers, so any MPI calls in it are "
+        WARN("A program was started by mpirun or srun but has no MPI wrappers, so any MPI calls in "
+             "it are "
              "not timed.");
     for (size_t i = 0; tw_loading_process(loader)->wait_s > 0 && i < sizeof pairs / sizeof *pairs;
          i++)

@@ -68,6 +68,8 @@ static void print_paths(void)
         {"for libraries", "lib/libtracewrap-stubs.a", "missing"},
         {"Open MPI wrappers", "lib/libtracewrap-openmpi.a",
          "not built: install libopenmpi-dev and run make"},
+        {"MPICH wrappers", "lib/libtracewrap-mpich.a",
+         "not built: install libmpich-dev and run make"},
     };
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         char *path = tw_installed(parts[i].path);

@@ -98,6 +98,27 @@ static bool parse_max_size(struct tw_settings *settings, char *value)
     return true;
 }
 
+static bool read_seconds(char *text, double *ns)
+{
+    const char *unit = read_number(text, ns);
+    *ns *= 1e9;
+    return unit && (!*unit || strcasecmp(unit, "s") == 0) && *ns < 0x1p60;
+}
+
+static bool parse_window(struct tw_settings *settings, char *value)
+{
+    settings->window_start_ns = 0;
+    settings->window_end_ns = UINT64_MAX;
+    if (!*value)
+        return true;
+    double start, duration;
+    if (!read_seconds(strsep(&value, ":"), &start) || !value || !read_seconds(value, &duration))
+        return false;
+    settings->window_start_ns = (uint64_t)start;
+    settings->window_end_ns = (uint64_t)(start + duration);
+    return duration > 0;
+}
+
 /* PERIOD in microseconds, or fHZ. */
 static bool parse_period(char *text, uint64_t *period_ns)
 {
@@ -162,6 +183,8 @@ const struct tw_setting tw_setting_table[] = {
      "a percentage from 0 to 100, such as 1 or 0.5, or unlimited", parse_budget},
     {"TRACE_MAX_SIZE", "256M", "timeline bytes per process", "a size such as 500K, 256M or 2G",
      parse_max_size},
+    {"TRACE_WINDOW", "", "when the timeline records; else the whole run",
+     "START:DURATION in seconds, such as 600:30", parse_window},
     {"TRACE_EVENTS", "cputime@f300", "sample sources",
      "none, cputime, cputime@fHZ (up to 10000) or cputime@MICROSECONDS (100 or more)",
      parse_events},

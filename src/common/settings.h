@@ -39,6 +39,7 @@ struct tw_settings {
     double budget; /* a fraction of a thread's time; infinite for `unlimited` */
     uint64_t max_size;
     bool debug;
+    uint64_t window_start_ns, window_end_ns; /* 0 and UINT64_MAX for the whole run */
     struct tw_event_request events[TW_SOURCE_COUNT];
     size_t event_count;
 };

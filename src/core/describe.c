@@ -12,6 +12,7 @@
 #include "common/version.h"
 #include "core/clock.h"
 #include "output/file.h"
+#include "output/launch.h"
 #include "output/sys.h"
 
 /* Only one thread describes the process, or attaches a module, at a time. */
@@ -26,22 +27,16 @@ void tw_describe_stem(char *stem, size_t size)
         *slash = '_';
 }
 
-static int32_t number_from_environment(const char *name, int32_t otherwise)
-{
-    const char *value = getenv(name);
-    return value ? (int32_t)strtol(value, NULL, 10) : otherwise;
-}
-
 struct tw_header tw_describe_header(void)
 {
     struct tw_clock_pair now = tw_clock_pair();
+    struct tw_header header = {.pid = (int32_t)TW_SYS(getpid),
+                               .start_unix_ns = tw_clock_ns(CLOCK_REALTIME),
+                               .start = now,
+                               .latest = {now, now}};
     /* MPI_Init gives the rank for certain, but the job may be killed before it returns. */
-    return (struct tw_header){.pid = (int32_t)TW_SYS(getpid),
-                              .rank = number_from_environment("OMPI_COMM_WORLD_RANK", -1),
-                              .ranks = number_from_environment("OMPI_COMM_WORLD_SIZE", 0),
-                              .start_unix_ns = tw_clock_ns(CLOCK_REALTIME),
-                              .start = now,
-                              .latest = {now, now}};
+    tw_launch_rank(&header.rank, &header.ranks);
+    return header;
 }
 
 /* As a list of ranges: 0-3,8 */

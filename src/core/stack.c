@@ -4,6 +4,7 @@
 
 #include "common/limits.h"
 #include "core/process.h"
+#include "core/window.h"
 #include "output/file.h"
 
 static size_t depth(const struct tw_thread *thread)
@@ -21,6 +22,8 @@ void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t 
                     const uint32_t *payload, size_t words)
 {
     struct tw_events *events = &thread->events;
+    if (TW_UNLIKELY(now >= events->edge))
+        tw_window_follow(thread, kind, now);
     if (events->state == TW_EVENTS_ON) {
         if ((kind == TW_EVENT_ENTER && tw_events_try_enter(events, *payload, now)) ||
             (kind == TW_EVENT_EXIT && tw_events_try_exit(events, now)))
@@ -38,7 +41,7 @@ void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t 
 
 void tw_stack_release(struct tw_thread *thread, uint32_t token)
 {
-    if (thread->events.state != TW_EVENTS_ON)
+    if (thread->events.state != TW_EVENTS_ON && thread->events.edge == UINT64_MAX)
         return;
     thread->record->last = tw_thread_now(thread);
     tw_stack_event(thread, TW_EVENT_RELEASE, thread->record->last, &token, 1);

@@ -72,7 +72,7 @@ static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, st
         return false;
     struct tw_path_row *row = &frame.path->stored;
     uint64_t now = tw_arch_counter();
-    if (TW_UNLIKELY(now < thread->record->last))
+    if (TW_UNLIKELY(now < thread->record->last || now >= thread->events.edge))
         return false;
     if (thread->events.state == TW_EVENTS_ON) {
         if (!tw_events_try_enter(&thread->events, row->row.id, now))
@@ -91,7 +91,7 @@ static inline bool tw_stack_try_exit(struct tw_thread *thread)
 {
     struct tw_path_row *row = &thread->top->path->stored;
     uint64_t now = tw_arch_counter();
-    if (TW_UNLIKELY(now < thread->record->last))
+    if (TW_UNLIKELY(now < thread->record->last || now >= thread->events.edge))
         return false;
     if (thread->events.state == TW_EVENTS_ON) {
         if (!tw_events_try_exit(&thread->events, now))

@@ -18,12 +18,14 @@ struct tw_events {
     uint32_t *cursor;
     uint32_t *limit; /* any event fits below it */
     uint64_t last;
+    uint64_t edge; /* an event from this time on is for tw_window_follow() to see first */
     enum tw_events_state state;
     enum tw_events_state unpaused_state;
     enum tw_chunk_kind kind;
     struct tw_chunk *chunk;
     uint32_t thread;
     uint32_t chunks;
+    unsigned phase; /* tw_window_follow()'s own */
 };
 
 /* How many bytes all of the process's streams may take from now on. */

@@ -11,6 +11,7 @@
 
 #include "common/hash.h"
 #include "output/arena.h"
+#include "output/launch.h"
 #include "output/sys.h"
 
 #define PARENT_VARIABLE "TRACE_PARENT_RUN"
@@ -55,21 +56,6 @@ int tw_make_directory(char *path, const char *directory)
             break;
     }
     return result == -EEXIST ? 0 : (int)-result;
-}
-
-/* What all ranks of one launch have in common, or 0 if this is no such launch. Open MPI's job
- * number is short and soon repeats, but its transport key is random for each launch. */
-static uint64_t launch_id(void)
-{
-    static const char *const variables[] = {"PMIX_NAMESPACE",
-                                            "OMPI_MCA_orte_precondition_transports"};
-    uint64_t id = 0;
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *value = getenv(variables[i]);
-        if (value)
-            id = tw_hash_text(id ^ TW_HASH_START, value);
-    }
-    return id;
 }
 
 static uint64_t random_id(void)
@@ -200,7 +186,7 @@ int tw_run_dir_open(const struct tw_settings *settings, const char *program, boo
         return 0;
 
     int error = tw_make_directory(output, settings->output);
-    uint64_t launch = launch_id(), id = launch ? launch : random_id();
+    uint64_t launch = error ? 0 : tw_launch_id(output), id = launch ? launch : random_id();
     memcpy(name, settings->run_name, sizeof name);
     if (!error && !name[0]) {
         make_up_name(name, program, id);

@@ -6,6 +6,7 @@
 #include "analysis/findings.h"
 #include "analysis/reader.h"
 #include "common/version.h"
+#include "report/json_mpi.h"
 #include "report/reports.h"
 
 static json_t *real(double value)
@@ -46,6 +47,8 @@ static json_t *run_json(const struct tw_model *model)
         count(run->lost_events), "timeline_bytes", count(run->timeline_bytes), "warnings",
         warnings);
     free(directory);
+    json_object_set_new(object, "timeline_bytes_per_minute",
+                        real(model->traffic.timeline_bytes_per_minute));
     return object;
 }
 
@@ -115,13 +118,14 @@ static json_t *function_json(const struct tw_model *model, int index)
         [TW_KIND_WAIT] = "wait",         [TW_KIND_FOLDED] = "folded",
         [TW_KIND_OVERHEAD] = "overhead"};
     const struct tw_function *function = &model->functions[model->ranking[index]];
-    return with_times(
+    json_t *object = with_times(
         json_pack("{s:s, s:s, s:s?, s:o, s:s?, s:b, s:b, s:o, s:{}}", "name", function->name,
                   "kind", kinds[function->kind], "file", function->file, "line",
                   line_or_null(function->file, function->line), "module", function->module, "timed",
                   function->timed, "retired", function->retired, "sampled_with_inlined_s",
                   real(function->sampled_with_inlined_s), "counters"),
         &function->times);
+    return tw_json_with_spread(object, model, model->ranking[index]);
 }
 
 static json_t *path_json(const struct tw_model *model, int node)
@@ -136,7 +140,8 @@ static json_t *path_json(const struct tw_model *model, int node)
 
 static json_t *node_json(const struct tw_model *model, int index)
 {
-    return with_times(path_json(model, index + 1), &model->nodes[index + 1].times);
+    json_t *object = with_times(path_json(model, index + 1), &model->nodes[index + 1].times);
+    return tw_json_with_path_bytes(object, model, index + 1);
 }
 
 static json_t *with_waits(json_t *object, uint64_t acquisitions, uint64_t contended, double wait_s)
@@ -206,9 +211,9 @@ static json_t *mpi_call_json(const struct tw_model *model, int index)
     const struct tw_function *call = &model->functions[model->ranking[index]];
     if (call->kind != TW_KIND_MPI)
         return NULL;
-    return json_pack("{s:s, s:o, s:o, s:o}", "name", call->name, "calls", count(call->times.calls),
-                     "bytes_sent", count(call->bytes_sent), "time_s",
-                     real(call->times.inclusive_s));
+    json_t *object = json_pack("{s:s, s:o, s:o}", "name", call->name, "calls",
+                               count(call->times.calls), "time_s", real(call->times.inclusive_s));
+    return tw_json_with_call_bytes(object, model, model->ranking[index]);
 }
 
 static json_t *messages_json(const struct tw_model *model, int index)
@@ -271,6 +276,8 @@ void tw_report_json(const struct tw_model *model, FILE *out)
     put_list(out, ",\n\"locks\": ", model, arrlen(model->lock_ranking), lock_json);
     put_list(out, ",\n\"waits\": ", model, arrlen(model->waits), wait_json);
     put_list(out, ",\n\"mpi\": {\"calls\": ", model, arrlen(model->ranking), mpi_call_json);
+    put(out, ",\n\"sizes\": ", tw_json_sizes(model));
+    put(out, ",\n\"collectives\": ", tw_json_collectives(model));
     put_list(out, ",\n\"messages\": ", model, arrlen(model->messages), messages_json);
     put_list(out, "},\n\"marks\": ", model, arrlen(model->series), mark_json);
     put_list(out, ",\n\"counters\": ", model, arrlen(model->series), counter_json);

@@ -25,6 +25,9 @@ void tw_text_what_if(const struct tw_model *model, const struct tw_page *page);
 void tw_text_study(const struct tw_model *model, const struct tw_page *page, int top);
 void tw_json_study(const struct tw_model *model, FILE *out);
 
+/* For the text: MPI calls by path, collectives, messages, and functions over ranks. */
+void tw_text_mpi(const struct tw_model *model, const struct tw_page *page, int top);
+
 /* ---- Parts that the text and the tree share ---- */
 
 void tw_text_title(const struct tw_model *model, const struct tw_page *page);

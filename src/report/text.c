@@ -227,6 +227,7 @@ void tw_report_text(const struct tw_model *model, const struct tw_page *page, in
     print_kind(&report, TW_KIND_REGION, "Regions");
     print_locks(&report, false, "Locks and barriers");
     print_kind(&report, TW_KIND_MPI, "MPI calls");
+    tw_text_mpi(model, page, top);
     print_kind(&report, TW_KIND_WAIT, "Idle waits (not counted in shares)");
     print_locks(&report, true, "What they waited for");
     print_series(&report);

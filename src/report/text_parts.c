@@ -37,6 +37,11 @@ void tw_text_trust(const struct tw_model *model, const struct tw_page *page)
                                 tw_counted(retired, "function").text,
                                 tw_counted(run->lost_events, "event").text, samples));
     free(samples);
+    if (model->traffic.timeline_bytes_per_minute > 0)
+        tw_page_paragraph(page, TW_PLAIN, "  ",
+                          tw_format("The timeline grows by %s a minute%s.",
+                                    tw_bytes(model->traffic.timeline_bytes_per_minute).text,
+                                    arrlen(model->processes) > 1 ? " in the busiest process" : ""));
     TW_EACH (warning, run->warnings)
         tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", *warning));
 }

@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "common/limits.h"
 #include "core/stack.h"
+#include "core/window.h"
 #include "output/file.h"
 #include "sampler/native_stack.h"
 
@@ -79,7 +80,7 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
     row->runnable_ns += sample->runnable_ns;
     row->count++;
     uint32_t payload[] = {row->row.id, (uint32_t)sample->weight, (uint32_t)(sample->weight >> 32)};
-    if (sampling->events.state == TW_EVENTS_ON)
+    if (sampling->events.state == TW_EVENTS_ON && tw_window_is_open())
         tw_events_put(&sampling->events, TW_EVENT_SAMPLE, tw_ticks(), payload, 3);
 }
 

@@ -204,14 +204,19 @@ char *tw_try_source(const struct tw_command *command, const struct tw_words *fla
 {
     struct tw_words trial = tw_command_compiler_with(command, flags ? flags->at : NULL);
     tw_words_add_all(&trial, command->language.at);
-    tw_add_include_flags(&trial);
+    tw_add_include_flags(&trial, command);
     tw_words_add_all(&trial, more);
     TW_WORDS_ADD(&trial, "-g0", "-fno-lto", "-w", "-o", "-", source);
     return tw_is_regular_file(source) && !tw_starts_with(source, "/dev/") ? tw_words_capture(&trial)
                                                                           : NULL;
 }
 
-void tw_add_include_flags(struct tw_words *flags)
+void tw_add_include_flags(struct tw_words *flags, const struct tw_command *command)
 {
+    /* Modules are looked for only under -I. */
+    const char *compiler = tw_command_compiler_name(command);
+    if (command->sources.count ? tw_is_fortran(command->sources.at[0])
+                               : strstr(compiler, "fort") || strstr(compiler, "f90"))
+        tw_words_add(flags, tw_format("-I%s", tw_installed("include")));
     TW_WORDS_ADD(flags, "-idirafter", tw_installed("include"));
 }

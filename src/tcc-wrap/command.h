@@ -42,7 +42,7 @@ char *tw_try_source(const struct tw_command *command, const struct tw_words *fla
 #define TW_TRY_SOURCE(command, flags, source, ...)                                                 \
     tw_try_source(command, flags, source, (const char *const[]){__VA_ARGS__, NULL})
 
-/* Puts trace.h on the include path, behind any of the program's own. */
-void tw_add_include_flags(struct tw_words *flags);
+/* Puts trace.h and trace.mod on the include path, behind any of the program's own. */
+void tw_add_include_flags(struct tw_words *flags, const struct tw_command *command);
 
 #endif

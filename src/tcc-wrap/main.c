@@ -19,7 +19,7 @@ static struct tw_words flags_to_print(const struct tw_command *command,
     struct tw_link link;
     if (options->print == TW_PRINT_CFLAGS) {
         tw_add_hook_flags(&flags, command, options);
-        tw_add_include_flags(&flags);
+        tw_add_include_flags(&flags, command);
         return flags;
     }
     tw_link_plan(&link, command, options);
@@ -45,7 +45,7 @@ static struct tw_words full_command(const struct tw_command *command,
     for (size_t i = 0; i < command->arguments.count; i++)
         tw_words_add(&words, tw_expand_wrap_list(command->arguments.at[i]));
     if (command->stage >= TW_STAGE_TEXT && command->sources.count)
-        tw_add_include_flags(&words);
+        tw_add_include_flags(&words, command);
     tw_words_add_all(&words, link.after.at);
     return words;
 }

@@ -32,7 +32,7 @@ static bool continues_loop(const struct tw_polls *polls, uint64_t entered)
 void tw_polls_missed(struct tw_polls *polls, struct tw_thread *thread, uint64_t entered)
 {
     uint64_t now = tw_thread_now(thread);
-    bool erased = erase_entry(polls, &thread->events);
+    bool erased = now < thread->events.edge && erase_entry(polls, &thread->events);
     if (erased)
         thread->events.state = TW_EVENTS_OFF;
     tw_stack_remove(thread, thread->top, now);

@@ -1,0 +1,139 @@
+/* The text report's tables of MPI's totals. */
+#include "analysis/units.h"
+#include "report/reports.h"
+
+#define CELL(number) tw_grid_cell(&grid, "%s", (number).text)
+
+static void print(const struct tw_page *page, const char *heading, struct tw_grid *grid)
+{
+    if (grid->cells)
+        tw_page_heading(page, heading);
+    tw_grid_print(grid, page);
+}
+
+static void print_paths(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    static const struct tw_column columns[] = {{"time", false, 0},
+                                               {"calls", false, 3},
+                                               {"sent", false, 1},
+                                               {"received", false, 2},
+                                               {"call", true, 0},
+                                               {"from", true, 0},
+                                               {0}};
+    struct tw_grid grid = {columns, NULL};
+    int *nodes = NULL;
+    for (int i = TW_ROOT + 1; i < arrlen(model->nodes); i++)
+        if (tw_node_function(model, i)->kind == TW_KIND_MPI && model->nodes[i].times.calls)
+            arrput(nodes, i);
+    if (nodes)
+        qsort_r(nodes, arrlenu(nodes), sizeof *nodes, tw_compare_nodes, model->nodes);
+    for (int i = 0; i < arrlen(nodes) && i < top; i++) {
+        const struct tw_node *node = &model->nodes[nodes[i]];
+        struct tw_bytes_moved moved = tw_bytes_of(model->traffic.by_node, nodes[i]);
+        CELL(tw_seconds(node->times.inclusive_s));
+        CELL(tw_count(node->times.calls));
+        CELL(tw_bytes((double)moved.sent));
+        CELL(tw_bytes((double)moved.received));
+        tw_grid_cell(&grid, "%s", model->functions[node->function].name);
+        tw_grid_cell(&grid, "%s",
+                     node->parent == TW_ROOT ? "-" : tw_node_function(model, node->parent)->name);
+    }
+    arrfree(nodes);
+    print(page, "MPI calls by path", &grid);
+}
+
+static void print_collectives(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    static const struct tw_column columns[] = {{"time", false, 0},      {"ranks", false, 2},
+                                               {"last rank", false, 0}, {"others waited", false, 1},
+                                               {"name", true, 0},       {0}};
+    struct tw_grid grid = {columns, NULL};
+    struct tw_collective *sorted = tw_sorted_collectives(&model->traffic);
+    for (int i = 0; i < arrlen(sorted) && i < top; i++) {
+        int last = tw_last_to_arrive(&sorted[i]);
+        CELL(tw_seconds(sorted[i].time.sum_s));
+        CELL(tw_count(sorted[i].key.members));
+        tw_grid_cell(&grid, last < 0 ? "-" : "%d", last);
+        tw_grid_cell(&grid, "%s",
+                     last < 0 ? "-" : tw_seconds(tw_time_behind_last(&sorted[i])).text);
+        tw_grid_cell(&grid, "%s", model->functions[sorted[i].key.function].name);
+    }
+    arrfree(sorted);
+    print(page, "Collectives, over the whole run", &grid);
+}
+
+static void print_sizes(const struct tw_traffic *traffic, const struct tw_page *page)
+{
+    static const struct tw_column columns[] = {
+        {"at least", false, 0}, {"messages", false, 0}, {"in all", false, 0}, {0}};
+    struct tw_grid grid = {columns, NULL};
+    for (int i = 0; i < TW_SIZE_CLASSES; i++) {
+        if (!traffic->sizes[i].count)
+            continue;
+        CELL(tw_bytes((double)tw_size_class_least(i)));
+        CELL(tw_count(traffic->sizes[i].count));
+        CELL(tw_bytes((double)traffic->sizes[i].bytes));
+    }
+    print(page, "Message sizes", &grid);
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+    const struct tw_messages *left = a, *right = b;
+    int order = TW_ORDER(right->bytes, left->bytes);
+    order = order ? order : TW_ORDER(left->from, right->from);
+    return order ? order : TW_ORDER(left->to, right->to);
+}
+
+static void print_pairs(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    static const struct tw_column columns[] = {
+        {"from", false, 0}, {"to", false, 0}, {"messages", false, 0}, {"in all", false, 0}, {0}};
+    struct tw_grid grid = {columns, NULL};
+    struct tw_messages *pairs = NULL;
+    TW_EACH (pair, model->messages)
+        arrput(pairs, *pair);
+    TW_SORT(pairs, by_bytes);
+    for (int i = 0; i < arrlen(pairs) && i < top; i++) {
+        tw_grid_cell(&grid, "%d", pairs[i].from);
+        tw_grid_cell(&grid, "%d", pairs[i].to);
+        CELL(tw_count(pairs[i].count));
+        CELL(tw_bytes((double)pairs[i].bytes));
+    }
+    print(page, arrlen(pairs) > top ? "From rank to rank (the busiest)" : "From rank to rank",
+          &grid);
+    arrfree(pairs);
+}
+
+static void print_spreads(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    static const struct tw_column columns[] = {{"min", false, 1},     {"mean", false, 0},
+                                               {"max", false, 0},     {"on rank", false, 0},
+                                               {"function", true, 0}, {0}};
+    const struct tw_traffic *traffic = &model->traffic;
+    struct tw_grid grid = {columns, NULL};
+    for (int i = 0, shown = 0; traffic->ranks > 1 && i < arrlen(model->ranking) && shown < top;
+         i++) {
+        const struct tw_function *function = &model->functions[model->ranking[i]];
+        struct tw_spread spread = tw_spread_of(traffic, model->ranking[i]);
+        if (!spread.ranks || function->kind >= TW_KIND_WAIT)
+            continue;
+        CELL(tw_seconds(tw_least_of_all(traffic, &spread)));
+        CELL(tw_seconds(spread.sum_s / traffic->ranks));
+        CELL(tw_seconds(spread.most_s));
+        tw_grid_cell(&grid, "%d", spread.most_rank);
+        tw_grid_cell(&grid, "%s", function->name);
+        shown++;
+    }
+    print(page, "Self time over ranks", &grid);
+}
+
+void tw_text_mpi(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    int half = top - top / 2;
+    print_paths(model, page, half);
+    print_collectives(model, page, half);
+    print_sizes(&model->traffic, page);
+    print_pairs(model, page, half);
+    print_spreads(model, page, half);
+}
