@@ -22,7 +22,7 @@ char *tw_standing_name(const struct tw_model *model, int standing)
 struct tw_need tw_whole_process(const struct tw_model *model, int standing)
 {
     const struct tw_process *process = tw_standing_process(model, standing);
-    return (struct tw_need){process->first_standing, process->standing_count};
+    return (struct tw_need){process->first_standing, process->standing_count, false};
 }
 
 /* ---- What each thread waits for ---- */
@@ -55,7 +55,7 @@ static struct tw_blockage wait_for_lock(const struct tw_model *model, int index)
                 continue;
             if (arrlen(blockage.needs) < 3)
                 blockage.waiting_for = describe_hold(model, blockage.waiting_for, holder, hold);
-            arrput(blockage.needs, ((struct tw_need){holder, 1}));
+            arrput(blockage.needs, ((struct tw_need){holder, 1, false}));
             exclusive |= !hold->reading;
             break;
         }
@@ -72,7 +72,7 @@ static struct tw_blockage wait_for_thread(const struct tw_model *model, int inde
             model->standings[other].handle == model->standings[index].address) {
             char *name = tw_standing_name(model, other);
             struct tw_blockage blockage = {tw_format("the end of %s", name), NULL};
-            arrput(blockage.needs, ((struct tw_need){other, 1}));
+            arrput(blockage.needs, ((struct tw_need){other, 1, false}));
             free(name);
             return blockage;
         }
@@ -102,6 +102,8 @@ static struct tw_blockage describe(const struct tw_model *model, int index)
         return wait_for_thread(model, index);
     case TW_AWAITS_OTHERS:
         return wait_for_others(model, index);
+    case TW_AWAITS_MPI:
+        return tw_wait_for_mpi(model, index);
     default:
         return (struct tw_blockage){0};
     }
@@ -139,6 +141,24 @@ static bool can_be_met(const struct search *search, struct tw_need need)
     return false;
 }
 
+/* The first of a run of needs of which none can be met, or NULL. */
+static const struct tw_need *unmet_needs(const struct search *search, int index)
+{
+    const struct tw_need *first = NULL;
+    bool met = false;
+    TW_EACH (need, search->hang->blockages[index].needs) {
+        first = first ? first : need;
+        met |= can_be_met(search, *need);
+        if (need->or_next)
+            continue;
+        if (!met)
+            return first;
+        first = NULL;
+        met = false;
+    }
+    return NULL;
+}
+
 /* Supposes that every wait is stuck, and frees those that others can end, until no more can be. */
 static void mark_stuck(struct search *search)
 {
@@ -148,9 +168,7 @@ static void mark_stuck(struct search *search)
     for (bool changed = true; changed;) {
         changed = false;
         for (int i = 0; i < arrlen(blockages); i++) {
-            bool met = search->marks[i] == STUCK;
-            for (int j = 0; met && j < arrlen(blockages[i].needs); j++)
-                met = can_be_met(search, blockages[i].needs[j]);
+            bool met = search->marks[i] == STUCK && !unmet_needs(search, i);
             search->marks[i] = met ? FREE : search->marks[i];
             changed |= met;
         }
@@ -186,8 +204,10 @@ static bool follow(struct search *search, int index)
     search->marks[index] = ON_TRAIL;
     arrput(search->trail, index);
     bool found = false;
-    TW_EACH (need, search->hang->blockages[index].needs)
-        if (!found && !can_be_met(search, *need))
+    const struct tw_need *needs = search->hang->blockages[index].needs;
+    for (const struct tw_need *need = unmet_needs(search, index);
+         !found && need && need < needs + arrlen(needs); need++)
+        if (!can_be_met(search, *need))
             for (int next = need->first; !found && next < need->first + need->count; next++)
                 found = (next != index || need->count == 1) && follow(search, next);
     (void)arrpop(search->trail);

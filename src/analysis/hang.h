@@ -7,6 +7,7 @@
 /* A wait cannot end until one of these standings, at least, goes on. */
 struct tw_need {
     int first, count;
+    bool or_next; /* the next need would do in its place */
 };
 
 struct tw_blockage {
@@ -45,5 +46,8 @@ static inline const struct tw_process *tw_standing_process(const struct tw_model
 
 /* The standings of the process that has this one. */
 struct tw_need tw_whole_process(const struct tw_model *model, int standing);
+
+/* hang_mpi.c */
+struct tw_blockage tw_wait_for_mpi(const struct tw_model *model, int index);
 
 #endif

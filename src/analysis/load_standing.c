@@ -6,24 +6,6 @@
 
 #include "analysis/loader.h"
 
-/* A process that hangs leaves no sign of life, but if it is seen to live, its calls go on. */
-void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
-{
-    struct utsname system;
-    struct timespec now;
-    uname(&system);
-    clock_gettime(CLOCK_REALTIME, &now);
-    process->remote = strcmp(process->host, system.nodename) != 0;
-    process->copied = *tw_property(loader->stored, "scratch");
-    process->silent_s = fmax(0, (double)now.tv_sec + (double)now.tv_nsec / 1e9 - process->start_s -
-                                    process->wall_s);
-    process->first_standing = (int)arrlen(loader->model->standings);
-    if (process->running && !process->remote && process->silent_s < loader->tick_s * 0x1p62) {
-        loader->end += (uint64_t)(process->silent_s / loader->tick_s);
-        process->wall_s += process->silent_s;
-    }
-}
-
 /* A retired function's frame stays open in the file until the thread's next hook. */
 static int innermost_open_path(const struct tw_thread_load *load)
 {
@@ -83,6 +65,85 @@ static void find_wait(struct tw_loader *loader, const struct tw_thread_load *loa
     }
 }
 
+/* ---- MPI ---- */
+
+static void find_operations(const struct tw_mpi_wait_record *wait, uint32_t path,
+                            struct tw_standing *standing)
+{
+    if (standing->awaited != TW_AWAITS_MPI || wait->version % 2 || wait->path != path ||
+        !wait->waiting)
+        return;
+    for (uint32_t i = 0; i < wait->count && i < TW_MOST_AWAITED; i++)
+        arrput(standing->operations, wait->awaited[i]);
+    standing->any_will_do = wait->waiting == TW_MPI_FOR_ANY;
+    standing->operations_unlisted = wait->count > TW_MOST_AWAITED;
+}
+
+static void add_traffic(struct tw_rank_state *state, const struct tw_stored_thread *thread)
+{
+    state->posted_receives += thread->mpi_wait.receives;
+    TW_EACH (row, thread->traffic) {
+        struct tw_peer_state peer = hmgets(state->peers, row->peer);
+        peer.key = row->peer;
+        if (!row->path && row->action == TW_MPI_SEND)
+            peer.sent += row->messages;
+        else if (!row->path)
+            peer.received += row->messages;
+        else if (row->action == TW_MPI_SEND && row->size_class > peer.largest_class)
+            peer.largest_class = row->size_class;
+        hmputs(state->peers, peer);
+    }
+}
+
+/* Files come in the order of their ranks. A rank's own children have no communicators. */
+static void add_rank_state(struct tw_loader *loader, int rank)
+{
+    const struct tw_stored_process *stored = loader->stored;
+    struct tw_model *model = loader->model;
+    if (!stored->communicators || rank < 0 ||
+        (model->rank_states && arrlast(model->rank_states).rank >= rank))
+        return;
+    struct tw_rank_state state = {.rank = rank,
+                                  .ranks = stored->header.ranks,
+                                  .process = (int)arrlen(model->processes),
+                                  .multiple =
+                                      strcmp(tw_property(stored, "mpi_threads"), "multiple") == 0};
+    for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++)
+        add_traffic(&state, &stored->threads[i]);
+    TW_EACH (each, stored->communicators) {
+        if (hmgeti(state.communicators, each->number) >= 0)
+            continue;
+        struct tw_communicator_state communicator = {each->number, each->begun, each->members,
+                                                     NULL};
+        TW_EACH (member, each->ranks)
+            arrput(communicator.ranks, *member);
+        hmputs(state.communicators, communicator);
+    }
+    arrput(model->rank_states, state);
+}
+
+/* ---- For load.c ---- */
+
+/* A process that hangs leaves no sign of life, but if it is seen to live, its calls go on. */
+void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
+{
+    struct utsname system;
+    struct timespec now;
+    uname(&system);
+    clock_gettime(CLOCK_REALTIME, &now);
+    process->remote = strcmp(process->host, system.nodename) != 0;
+    process->copied = *tw_property(loader->stored, "scratch");
+    process->silent_s = fmax(0, (double)now.tv_sec + (double)now.tv_nsec / 1e9 - process->start_s -
+                                    process->wall_s);
+    process->first_standing = (int)arrlen(loader->model->standings);
+    if (!process->complete)
+        add_rank_state(loader, process->rank);
+    if (process->running && !process->remote && process->silent_s < loader->tick_s * 0x1p62) {
+        loader->end += (uint64_t)(process->silent_s / loader->tick_s);
+        process->wall_s += process->silent_s;
+    }
+}
+
 void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load)
 {
     const struct tw_stored_thread *stored = load->stored;
@@ -99,10 +160,29 @@ void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *loa
         standing.since = stored->paths[index].entered;
         standing.for_s = (double)tw_ticks_between(standing.since, load->end) * loader->tick_s;
         find_wait(loader, load, &standing, index);
+        find_operations(&stored->mpi_wait, stored->paths[index].row.id, &standing);
     }
     for (size_t i = 0; i < TW_HELD_SLOTS; i++)
         if (stored->held.slots[i].lock)
             add_hold(loader, load, &standing, &stored->held.slots[i]);
     arrput(loader->model->standings, standing);
     tw_loading_process(loader)->standing_count++;
+}
+
+void tw_standings_free(struct tw_standing *standings, struct tw_rank_state *states)
+{
+    TW_EACH (standing, standings) {
+        TW_EACH (hold, standing->holds)
+            free(hold->file);
+        arrfree(standing->holds);
+        arrfree(standing->operations);
+    }
+    TW_EACH (state, states) {
+        for (ptrdiff_t i = 0; i < hmlen(state->communicators); i++)
+            arrfree(state->communicators[i].ranks);
+        hmfree(state->communicators);
+        hmfree(state->peers);
+    }
+    arrfree(standings);
+    arrfree(states);
 }

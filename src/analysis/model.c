@@ -200,12 +200,7 @@ void tw_model_free(struct tw_model *model)
     TW_EACH (line, model->lines)
         free(line->file);
     arrfree(model->lines);
-    TW_EACH (standing, model->standings) {
-        TW_EACH (hold, standing->holds)
-            free(hold->file);
-        arrfree(standing->holds);
-    }
-    arrfree(model->standings);
+    tw_standings_free(model->standings, model->rank_states);
     free_locks(model->locks);
     tw_tracks_free(model->tracks);
     tw_study_free(model->study);

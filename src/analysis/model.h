@@ -198,6 +198,7 @@ struct tw_model {
     struct tw_standing *standings; /* process by process */
     struct tw_tracks *tracks;      /* see replay/replay.h */
     struct tw_study *study;        /* NULL until tw_study_run() */
+    struct tw_rank_state *rank_states; /* by rank */
 };
 
 void tw_model_free(struct tw_model *model);

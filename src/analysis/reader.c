@@ -111,6 +111,26 @@ static bool read_label(struct tw_stored_process *process, size_t fixed, struct b
     return true;
 }
 
+static bool read_communicator(struct tw_stored_process *process, struct body body)
+{
+    enum {
+        MOST_MEMBERS = 1 << 24
+    };
+    struct tw_communicator_record record;
+    if (!take(&body, sizeof record, &record, sizeof record) || record.members > MOST_MEMBERS ||
+        record.listed > body.size / sizeof *record.ranks)
+        return false;
+    if (!record.number || (record.listed && record.listed != record.members))
+        return true;
+    struct tw_stored_communicator communicator = {record.number, record.begun, (int)record.members,
+                                                  NULL};
+    size_t size = record.listed * sizeof *record.ranks;
+    if (size)
+        take(&body, size, arraddnptr(communicator.ranks, record.listed), size);
+    arrput(process->communicators, communicator);
+    return true;
+}
+
 static struct tw_stored_thread *thread_of(struct tw_stored_process *process, uint32_t number)
 {
     if (hmgeti(process->threads, number) < 0)
@@ -167,6 +187,11 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
         struct tw_stored_thread *thread = thread_of(process, chunk->thread);
         return thread->described = take(&body, body.size, &thread->record, sizeof thread->record);
     }
+    case TW_CHUNK_MPI_WAIT:
+        return !cut && take(&body, body.size, &thread_of(process, chunk->thread)->mpi_wait,
+                            sizeof(struct tw_mpi_wait_record));
+    case TW_CHUNK_COMMUNICATOR:
+        return !cut && read_communicator(process, body);
     case TW_CHUNK_HELD:
         return !cut && take(&body, body.size, &thread_of(process, chunk->thread)->held,
                             sizeof(struct tw_held_record));
@@ -350,6 +375,9 @@ void tw_stored_process_free(struct tw_stored_process *process)
     }
     if (process->file)
         fclose(process->file);
+    TW_EACH (communicator, process->communicators)
+        arrfree(communicator->ranks);
+    arrfree(process->communicators);
     arrfree(process->properties);
     arrfree(process->warnings);
     hmfree(process->modules);

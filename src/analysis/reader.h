@@ -40,6 +40,7 @@ struct tw_stored_thread {
     bool described;
     struct tw_thread_record record;
     struct tw_held_record held;
+    struct tw_mpi_wait_record mpi_wait;
     struct tw_path_row *paths; /* arrays; this one is sorted by id */
     struct tw_sample_row *samples;
     struct tw_lock_row *locks;
@@ -49,14 +50,21 @@ struct tw_stored_thread {
     struct tw_stored_events *events, *sample_events; /* one for each place, in order */
 };
 
+struct tw_stored_communicator {
+    uint32_t number, begun;
+    int members;
+    int32_t *ranks; /* an array of that many, or NULL if member i is rank i */
+};
+
 struct tw_stored_process {
     FILE *file;               /* stays open, for the events */
     const char *path, *bytes; /* whichever it was read from */
     size_t size;
     struct tw_header header;
     bool running, cut, damaged;
-    char **properties, **warnings;    /* arrays */
-    struct tw_stored_module *modules; /* hash maps */
+    char **properties, **warnings;                /* arrays */
+    struct tw_stored_communicator *communicators; /* those in use */
+    struct tw_stored_module *modules;             /* hash maps */
     struct tw_stored_label *labels;
     struct tw_stored_thread *threads;
     uint64_t timeline_bytes;

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "output/format.h"
+
 /* A lock that a thread holds, and the place that took it. */
 struct tw_hold {
     uint64_t address;
@@ -34,6 +36,28 @@ struct tw_standing {
     int lock;         /* or TW_NONE */
     uint64_t address; /* of that lock, or the handle of the thread awaited */
     struct tw_hold *holds;
+    struct tw_awaited *operations; /* of its MPI call */
+    bool any_will_do, operations_unlisted;
 };
+
+/* What an unfinished rank has done that others may be waiting for. */
+struct tw_rank_state {
+    int rank, ranks, process;
+    bool multiple; /* MPI_THREAD_MULTIPLE */
+    int64_t posted_receives;
+    struct tw_peer_state {
+        int key; /* a rank */
+        uint64_t sent, received;
+        int largest_class; /* of what was sent */
+    } * peers;             /* hash maps */
+    struct tw_communicator_state {
+        uint32_t key; /* its number */
+        uint32_t begun;
+        int members;
+        int32_t *ranks; /* NULL: member i is rank i */
+    } * communicators;
+};
+
+void tw_standings_free(struct tw_standing *standings, struct tw_rank_state *states);
 
 #endif
