@@ -23,11 +23,12 @@ struct call {
     bool unsure; /* some operation may finish by itself */
 };
 
+/* NULL for a rank that has finished, or of which too little is known. */
 static struct tw_rank_state *state_of(const struct tw_model *model, int rank)
 {
     size_t count = TW_COUNT_UP_TO(model->rank_states, rank, rank);
-    return count && model->rank_states[count - 1].rank == rank ? &model->rank_states[count - 1]
-                                                               : NULL;
+    struct tw_rank_state *state = count ? &model->rank_states[count - 1] : NULL;
+    return state && state->rank == rank && !state->inscrutable ? state : NULL;
 }
 
 /* Unless a rank's threads may call MPI at once, the one that is in a call speaks for it. */
@@ -43,10 +44,9 @@ static struct tw_need threads_of(const struct tw_model *model, const struct tw_r
 
 static void need_rank(struct call *call, const struct tw_rank_state *state, bool certain)
 {
-    struct tw_need need = state ? threads_of(call->model, state) : (struct tw_need){0};
     /* A thread that has only just begun may not be in the file yet. */
-    if (certain && need.count > 0 && (!state->multiple || call->standing->for_s >= settled_s))
-        arrput(call->needs, need);
+    if (certain && (!state->multiple || call->standing->for_s >= settled_s))
+        arrput(call->needs, threads_of(call->model, state));
     else
         call->unsure = true;
 }
@@ -111,7 +111,7 @@ static char *receive_from_any(struct call *call, const struct tw_awaited *receiv
     const struct tw_model *model = call->model;
     bool certain = arrlen(model->rank_states) >= call->own->ranks;
     TW_EACH (sender, model->rank_states)
-        certain = certain && has_nothing_on_its_way(call, sender, receive);
+        certain = certain && !sender->inscrutable && has_nothing_on_its_way(call, sender, receive);
     if (certain && has_polled_for(call, settled_s))
         arrput(call->needs, ((struct tw_need){0, (int)arrlen(model->standings), false}));
     else

@@ -8,7 +8,8 @@
 #define TW_EVERY (-1)
 
 struct tw_selection {
-    int rank, thread; /* or TW_EVERY */
+    int rank, thread;     /* or TW_EVERY */
+    bool without_samples; /* naming them takes most of the time */
 };
 
 /* `path` is a run's directory, or a directory of runs. Returns NULL, or a message for the caller to

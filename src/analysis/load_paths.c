@@ -231,7 +231,7 @@ static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
 
 static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
 {
-    struct tw_hit *hits = tw_load_samples(loader, load);
+    struct tw_hit *hits = loader->selection.without_samples ? NULL : tw_load_samples(loader, load);
     TW_EACH (hit, hits)
         add_estimate(loader, load, hit->node, hit->seconds * sample_scale(hit->path));
     arrfree(hits);

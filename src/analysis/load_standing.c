@@ -79,6 +79,27 @@ static void find_operations(const struct tw_mpi_wait_record *wait, uint32_t path
     standing->operations_unlisted = wait->count > TW_MOST_AWAITED;
 }
 
+/* MPI has threads of its own, which never reach a hook. */
+static bool runs_the_program(const struct tw_stored_thread *thread)
+{
+    return thread->key == 0 || arrlen(thread->paths) > 1;
+}
+
+/* Whether the program has started more threads than are known to run it. */
+static bool has_unseen_threads(struct tw_stored_process *stored)
+{
+    uint64_t started = 1, seen = 0;
+    for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++) {
+        seen += runs_the_program(&stored->threads[i]);
+        TW_EACH (path, stored->threads[i].paths) {
+            const struct tw_stored_label *label = hmgetp_null(stored->labels, path->label);
+            if (label && label->kind == TW_LABEL_CALL && strstr(label->name, "_create"))
+                started += path->totals[0].calls + path->totals[1].calls;
+        }
+    }
+    return started > seen;
+}
+
 static void add_traffic(struct tw_rank_state *state, const struct tw_stored_thread *thread)
 {
     state->posted_receives += thread->mpi_wait.receives;
@@ -98,7 +119,7 @@ static void add_traffic(struct tw_rank_state *state, const struct tw_stored_thre
 /* Files come in the order of their ranks. A rank's own children have no communicators. */
 static void add_rank_state(struct tw_loader *loader, int rank)
 {
-    const struct tw_stored_process *stored = loader->stored;
+    struct tw_stored_process *stored = loader->stored;
     struct tw_model *model = loader->model;
     if (!stored->communicators || rank < 0 ||
         (model->rank_states && arrlast(model->rank_states).rank >= rank))
@@ -108,6 +129,7 @@ static void add_rank_state(struct tw_loader *loader, int rank)
                                   .process = (int)arrlen(model->processes),
                                   .multiple =
                                       strcmp(tw_property(stored, "mpi_threads"), "multiple") == 0};
+    state.inscrutable = state.multiple && has_unseen_threads(stored);
     for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++)
         add_traffic(&state, &stored->threads[i]);
     TW_EACH (each, stored->communicators) {
@@ -147,7 +169,8 @@ void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
 void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load)
 {
     const struct tw_stored_thread *stored = load->stored;
-    if (tw_loading_process(loader)->complete)
+    const struct tw_process *process = tw_loading_process(loader);
+    if (process->complete || (process->rank >= 0 && !runs_the_program(stored)))
         return;
     struct tw_standing standing = {.thread = load->index,
                                    .handle = stored->record.handle,

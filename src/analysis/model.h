@@ -195,9 +195,9 @@ struct tw_model {
     struct tw_messages *messages;
     struct tw_traffic traffic;
     struct tw_series *series;
-    struct tw_standing *standings; /* process by process */
-    struct tw_tracks *tracks;      /* see replay/replay.h */
-    struct tw_study *study;        /* NULL until tw_study_run() */
+    struct tw_standing *standings;     /* process by process */
+    struct tw_tracks *tracks;          /* see replay/replay.h */
+    struct tw_study *study;            /* NULL until tw_study_run() */
     struct tw_rank_state *rank_states; /* by rank */
 };
 

@@ -43,7 +43,8 @@ struct tw_standing {
 /* What an unfinished rank has done that others may be waiting for. */
 struct tw_rank_state {
     int rank, ranks, process;
-    bool multiple; /* MPI_THREAD_MULTIPLE */
+    bool multiple;    /* MPI_THREAD_MULTIPLE */
+    bool inscrutable; /* and one that might call MPI is not among the standings */
     int64_t posted_receives;
     struct tw_peer_state {
         int key; /* a rank */

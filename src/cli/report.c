@@ -59,7 +59,7 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
     bool json = false, tree = false;
     int top = 0;
     const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
-    struct tw_selection selection = {TW_EVERY, TW_EVERY};
+    struct tw_selection selection = {.rank = TW_EVERY, .thread = TW_EVERY};
     const struct tw_option options[] = {
         {"json", "print everything, as JSON", .flag = &json},
         {"tree", "print the call tree", .flag = &tree},

@@ -16,7 +16,9 @@ struct look {
 
 static void take_look(struct look *look, const char *run)
 {
-    tw_load_or_die(&look->model, run, (struct tw_selection){.rank = TW_EVERY, .thread = TW_EVERY});
+    tw_load_or_die(
+        &look->model, run,
+        (struct tw_selection){.rank = TW_EVERY, .thread = TW_EVERY, .without_samples = true});
     look->hang = tw_hang_find(&look->model);
 }
 
