@@ -1,0 +1,18 @@
+/* Tells a change from noise. Timings have long tails, so this goes by medians and ranks. */
+#ifndef TW_ANALYSIS_NOISE_H
+#define TW_ANALYSIS_NOISE_H
+
+enum tw_evidence {
+    TW_NOISE,
+    TW_UNTESTED, /* too few measurements to tell */
+    TW_REAL,
+};
+
+/* Both take arrays, and sort them. */
+double tw_median(double *values);
+
+/* Whether one side's values are larger than chance would make them, by Mann and Whitney's test.
+ * Each direction raises a false alarm about once in 40 times. It needs three values a side. */
+enum tw_evidence tw_test_difference(double *base, double *new);
+
+#endif

@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# tracewrap diff.
+load support/common
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    build time_steps.c
+    for run in 1 2 3 4 5; do
+        TRACE_OUTPUT=usual.$run ./app 100
+        TRACE_OUTPUT=slower.$run ./app 130
+    done
+}
+
+with_runs() {
+    ln -s "$BATS_FILE_TMPDIR"/* .
+}
+
+compare() {
+    tracewrap diff --json "$@" >report.json
+}
+
+@test "a planted regression is named first, and fails the limit" {
+    with_runs
+    run -1 tracewrap diff --fail-above 10 --base usual.* --new slower.*
+    contains "$output" "That is beyond the noise. REGRESSION"
+    [[ $(grep -A 2 '^Functions' <<<"$output" | tail -n 1) =~ ^\ +\+.*forces$ ]]
+    contains "$output" "main > timestep > forces"
+    run -0 tracewrap diff --fail-above ' 80 % ' --base usual.* --new slower.*
+    run -0 tracewrap diff --fail-above 10 --base slower.* --new usual.*
+    compare --base usual.* --new slower.*
+    holds '.functions[0] | .name == "forces" and .evidence == "real" and (.new_s / .base_s | near(1.3; 0.1; 0))' \
+        '.base.runs == 5 and .regression == null'
+}
+
+@test "one run a side says that it cannot tell noise, unless a region repeats" {
+    with_runs
+    run -0 tracewrap diff usual.1 slower.1
+    contains "$output" "To tell that from noise"
+    compare usual.1 slower.1 --region timestep
+    holds '.evidence == "real" and .base.passes == 10' '.base.time_s | near(0.02; 0.3; 0)' \
+        '.functions[0] | .name == "forces" and (.new_s - .base_s | near(0.0048; 0.6; 0))'
+    compare --region timestep usual.1 usual.1
+    holds '.evidence == "noise" and .functions == []'
+}
+
+@test "a rebuild, with other lines, hooks and retired functions, changes nothing" {
+    with_runs
+    TRACE_OUTPUT=timed TRACE_BUDGET=unlimited ./app 100 hot
+    { echo && cat "$PROGRAMS/time_steps.c"; } >time_steps.c
+    tcc-wrap --trace-hooks=fentry gcc -O2 -I"$ROOT/tests" time_steps.c -o rebuilt
+    TRACE_OUTPUT=retired TRACE_BUDGET=0 ./rebuilt 100 hot
+    report timed
+    timed_s=$(value 'fn("nudge").inclusive_s')
+    report retired
+    holds 'fn("nudge").retired'
+    retired_s=$(value 'fn("nudge").estimated_inclusive_s')
+    compare timed retired
+    holds 'all(.functions[]; .base_s > 0 and .new_s > 0 or .base_s + .new_s < 0.05)' \
+        "all(.functions[]; .name != \"main\" or (.new_s - .base_s | fabs) < $retired_s / 4)" \
+        "all(.functions[]; .name != \"nudge\" or (.base_s | near($timed_s)) and (.new_s | near($retired_s)))"
+}
+
+@test "the slowest rank is compared as well as the sum, and lost scaling is placed" {
+    tcc-wrap mpicc -O2 -DWITH_MPI -I"$ROOT/tests" "$PROGRAMS/time_steps.c" -o ranks
+    TRACE_OUTPUT=one mpi 1 ./ranks 100
+    TRACE_OUTPUT=four mpi 4 ./ranks 100
+    TRACE_OUTPUT=uneven mpi 4 ./ranks 1000
+    compare --region timestep four uneven
+    holds '.functions[0] | .name == "forces" and (.new_slowest_s - .base_slowest_s | near(0.036; 0.3; 0))' \
+        '.waits[0] | .path == ["main", "timestep", "MPI_Barrier"] and .new_s > .base_s'
+    compare --region timestep one four
+    holds '.functions[0].name == "boundaries"' '[.base.ranks, .new.ranks] == [1, 4]'
+    contains "$(tracewrap diff one four)" "From 1 to 4 ranks, the speed-up is"
+    run -2 tracewrap diff --base one four --new uneven
+    contains "$output" "same number of ranks"
+}
+
+@test "mistakes are named" {
+    with_runs
+    for arguments in "" usual.1 "usual.1 usual.2 usual.3" "--base usual.1" "usual.1 --new usual.2"; do
+        read -ra words <<<"$arguments"
+        run -2 tracewrap diff "${words[@]}"
+        contains "$output" "diff takes two runs"
+    done
+    run -2 tracewrap diff --fail-above lots usual.1 usual.2
+    contains "$output" 'not "lots"'
+    run -2 tracewrap diff --region nowhere usual.1 usual.2
+    contains "$output" 'no region or timed function "nowhere"'
+    run -2 tracewrap diff usual.1 missing
+    contains "$output" "there is no missing"
+}
