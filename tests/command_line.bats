@@ -23,7 +23,7 @@ refused() {
 }
 
 @test "--help and --version work everywhere" {
-    for command in "" report filter config; do
+    for command in "" $(tracewrap --help | sed -n '/^Commands/,$ s/^  \([a-z]*\) .*/\1/p'); do
         run -0 tracewrap $command --help
         contains "$output" "Usage: tracewrap $command"
         run -0 tracewrap $command --version

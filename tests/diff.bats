@@ -36,9 +36,10 @@ compare() {
     with_runs
     run -0 tracewrap diff usual.1 slower.1
     contains "$output" "To tell that from noise"
-    compare usual.1 slower.1 --region timestep
-    holds '.evidence == "real" and .base.passes == 10' '.base.time_s | near(0.02; 0.3; 0)' \
-        '.functions[0] | .name == "forces" and (.new_s - .base_s | near(0.0048; 0.6; 0))'
+    TRACE_OUTPUT=slowest ./app 500
+    compare usual.1 slowest --region timestep
+    holds '.evidence == "real" and .base.passes == 6' '.base.time_s >= 0.04 and .base.time_s < 0.08' \
+        '.functions[0] | .name == "forces" and (.new_s - .base_s | near(0.128; 0.3; 0))'
     compare --region timestep usual.1 usual.1
     holds '.evidence == "noise" and .functions == []'
 }
@@ -66,7 +67,7 @@ compare() {
     TRACE_OUTPUT=four mpi 4 ./ranks 100
     TRACE_OUTPUT=uneven mpi 4 ./ranks 1000
     compare --region timestep four uneven
-    holds '.functions[0] | .name == "forces" and (.new_slowest_s - .base_slowest_s | near(0.036; 0.3; 0))' \
+    holds '.functions[0] | .name == "forces" and (.new_slowest_s - .base_slowest_s | near(0.072; 0.3; 0))' \
         '.waits[0] | .path == ["main", "timestep", "MPI_Barrier"] and .new_s > .base_s'
     compare --region timestep one four
     holds '.functions[0].name == "boundaries"' '[.base.ranks, .new.ranks] == [1, 4]'

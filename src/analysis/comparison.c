@@ -22,9 +22,9 @@ struct comparer {
     struct {
         char *key;
         int value;
-    } *timed, *paths; /* functions that some run has timed; numbers for call paths */
-    double sample_s; /* what one sample stands for, in the units of the comparison */
-    double whole_s;  /* the largest run's active time, likewise */
+    } * timed, *paths; /* functions that some run has timed; numbers for call paths */
+    double sample_s;   /* what one sample stands for, in the units of the comparison */
+    double whole_s;    /* the largest run's active time, likewise */
 };
 
 /* The run that is being added. */
@@ -37,7 +37,8 @@ struct run {
 
 static char *identity(const struct tw_function *function)
 {
-    return tw_format("%d %s %s", function->kind, function->file ? basename(function->file) : "", function->name);
+    return tw_format("%d %s %s", function->kind, function->file ? basename(function->file) : "",
+                     function->name);
 }
 
 static void note_timed_functions(struct comparer *comparer, const struct tw_model *model)
@@ -52,7 +53,8 @@ static void note_timed_functions(struct comparer *comparer, const struct tw_mode
 
 /* ---- Gathering ---- */
 
-static void add_time(struct comparer *comparer, enum tw_subject subject, const char *key, const struct run *run, int owner, int node)
+static void add_time(struct comparer *comparer, enum tw_subject subject, const char *key,
+                     const struct run *run, int owner, int node)
 {
     if (shgeti(comparer->items[subject], key) < 0) {
         struct item item = {.key = (char *)key, .model = run->model, .node = owner};
@@ -66,7 +68,9 @@ static void add_time(struct comparer *comparer, enum tw_subject subject, const c
     struct item *item = shgetp(comparer->items[subject], key);
     const struct tw_function *function = tw_node_function(run->model, node);
     double time_s = run->model->nodes[node].times.estimated_self_s * run->scale;
-    double share = run->model->run.ranks > 1 ? fmin(1, function->slowest_rank_s / function->times.estimated_self_s) : 1;
+    double share = run->model->run.ranks > 1
+                       ? fmin(1, function->slowest_rank_s / function->times.estimated_self_s)
+                       : 1;
     item->sum_s[run->side][run->index] += time_s;
     item->slowest_s[run->side][run->index] += time_s * share;
     item->sampled |= node == owner && !tw_is_fully_timed(function);
@@ -86,7 +90,8 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
     const struct tw_function *function = tw_node_function(run->model, node);
     char *key = identity(function);
     bool timed = shget(comparer->timed, key);
-    if (timed || trail.owner == TW_ROOT || (!trail.owner_is_timed && function->file && !tw_is_system_header(function->file))) {
+    if (timed || trail.owner == TW_ROOT ||
+        (!trail.owner_is_timed && function->file && !tw_is_system_header(function->file))) {
         char *step = tw_format("%d %s", trail.path, key);
         int next = (int)shlen(comparer->paths) + 1;
         if (shgeti(comparer->paths, step) < 0)
@@ -100,7 +105,8 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
     if (trail.in_region && run->model->nodes[node].times.estimated_self_s > 0) {
         const struct tw_function *owner = tw_node_function(run->model, trail.owner);
         char *path_key = tw_format("%d", trail.path), *function_key = identity(owner);
-        add_time(comparer, tw_is_wait(owner) ? TW_OF_WAIT : TW_OF_PATH, path_key, run, trail.owner, node);
+        add_time(comparer, tw_is_wait(owner) ? TW_OF_WAIT : TW_OF_PATH, path_key, run, trail.owner,
+                 node);
         if (!tw_is_wait(owner))
             add_time(comparer, TW_OF_FUNCTION, function_key, run, trail.owner, node);
         free(path_key);
@@ -118,13 +124,14 @@ struct passes {
     struct open_pass {
         int depth;
         double since_s;
-    } *threads;
+    } * threads;
     double *lengths_s;
 };
 
 static bool is_region(const struct passes *passes, int node)
 {
-    return node != TW_ROOT && strcmp(tw_node_function(passes->model, node)->name, passes->region) == 0;
+    return node != TW_ROOT &&
+           strcmp(tw_node_function(passes->model, node)->name, passes->region) == 0;
 }
 
 static void begin_pass(void *context, int thread, int node, double at_s)
@@ -143,8 +150,10 @@ static void end_pass(void *context, int thread, int node, double at_s)
 
 static double *pass_lengths(const struct tw_model *model, const char *region)
 {
-    struct passes passes = {model, region, tw_zeroed(arrlenu(model->threads), sizeof *passes.threads), NULL};
-    tw_replay(model, &(struct tw_observer){.context = &passes, .enter = begin_pass, .exit = end_pass});
+    struct passes passes = {model, region,
+                            tw_zeroed(arrlenu(model->threads), sizeof *passes.threads), NULL};
+    tw_replay(model,
+              &(struct tw_observer){.context = &passes, .enter = begin_pass, .exit = end_pass});
     free(passes.threads);
     return passes.lengths_s;
 }
@@ -152,7 +161,8 @@ static double *pass_lengths(const struct tw_model *model, const char *region)
 static const struct tw_function *find_region(const struct tw_model *model, const char *name)
 {
     TW_EACH (function, model->functions)
-        if (strcmp(function->name, name) == 0 && function->times.calls && tw_is_fully_timed(function))
+        if (strcmp(function->name, name) == 0 && function->times.calls &&
+            tw_is_fully_timed(function))
             return function;
     return NULL;
 }
@@ -168,9 +178,11 @@ static char *add_run(struct comparer *comparer, struct run run, double **by_run,
     if (result->region) {
         const struct tw_function *region = find_region(run.model, result->region);
         if (!region)
-            return tw_format("the run %s has no region or timed function \"%s\"", about->directory, result->region);
+            return tw_format("the run %s has no region or timed function \"%s\"", about->directory,
+                             result->region);
         double *lengths_s = pass_lengths(run.model, result->region);
-        time_s = lengths_s ? tw_median(lengths_s) : region->times.inclusive_s / (double)region->times.calls;
+        time_s = lengths_s ? tw_median(lengths_s)
+                           : region->times.inclusive_s / (double)region->times.calls;
         TW_EACH (length_s, lengths_s)
             arrput(*by_pass, *length_s);
         arrfree(lengths_s);
@@ -181,13 +193,16 @@ static char *add_run(struct comparer *comparer, struct run run, double **by_run,
     if (!about->complete)
         arrput(result->warnings, tw_format("The run %s is incomplete.", about->directory));
     if (run.index > 0 && about->ranks != result->ranks[run.side])
-        return tw_format("the runs of one side must have the same number of ranks, and %s does not", about->directory);
+        return tw_format("the runs of one side must have the same number of ranks, and %s does not",
+                         about->directory);
     result->ranks[run.side] = about->ranks;
     comparer->whole_s = fmax(comparer->whole_s, about->active_s * run.scale);
     if (about->samples)
-        comparer->sample_s = fmax(comparer->sample_s, about->sampled_s / (double)about->samples * run.scale);
+        comparer->sample_s =
+            fmax(comparer->sample_s, about->sampled_s / (double)about->samples * run.scale);
     TW_EACH (child, run.model->nodes[TW_ROOT].children)
-        add_node(comparer, &run, *child, (struct trail){.owner = TW_ROOT, .in_region = !result->region});
+        add_node(comparer, &run, *child,
+                 (struct trail){.owner = TW_ROOT, .in_region = !result->region});
     return NULL;
 }
 
@@ -201,32 +216,42 @@ static const char **path_of(const struct tw_model *model, int node, bool whole)
     return path;
 }
 
-static enum tw_evidence judge_item(const struct comparer *comparer, struct item *item, const struct tw_difference *difference)
+static enum tw_evidence judge_item(const struct comparer *comparer, struct item *item,
+                                   const struct tw_difference *difference)
 {
     enum tw_evidence of_sum = tw_test_difference(item->sum_s[TW_BASE], item->sum_s[TW_NEW]);
-    enum tw_evidence of_slowest = tw_test_difference(item->slowest_s[TW_BASE], item->slowest_s[TW_NEW]);
+    enum tw_evidence of_slowest =
+        tw_test_difference(item->slowest_s[TW_BASE], item->slowest_s[TW_NEW]);
     if (of_sum != TW_UNTESTED)
         return of_sum == TW_REAL ? TW_REAL : of_slowest;
     const double *sum_s = difference->sum_s;
-    double sampling_error_s = item->sampled ? sqrt((sum_s[TW_BASE] + sum_s[TW_NEW]) * comparer->sample_s) : 0;
+    double sampling_error_s =
+        item->sampled ? sqrt((sum_s[TW_BASE] + sum_s[TW_NEW]) * comparer->sample_s) : 0;
     return fabs(difference->change_s) < 2 * sampling_error_s ? TW_NOISE : TW_UNTESTED;
 }
 
-/* One rank's growth holds up all the others. With more ranks, the sum shows where scaling is lost. */
+/* One rank's growth holds up all the others. With more ranks, the sum shows where scaling is lost.
+ */
 static double weigh(const struct tw_comparison *result, const struct tw_difference *difference)
 {
     double of_sum_s = difference->sum_s[TW_NEW] - difference->sum_s[TW_BASE];
-    double of_slowest_s = (difference->slowest_s[TW_NEW] - difference->slowest_s[TW_BASE]) * fmax(1, result->ranks[TW_NEW]);
-    return result->ranks[TW_BASE] == result->ranks[TW_NEW] && fabs(of_slowest_s) > fabs(of_sum_s) ? of_slowest_s : of_sum_s;
+    double of_slowest_s = (difference->slowest_s[TW_NEW] - difference->slowest_s[TW_BASE]) *
+                          fmax(1, result->ranks[TW_NEW]);
+    return result->ranks[TW_BASE] == result->ranks[TW_NEW] && fabs(of_slowest_s) > fabs(of_sum_s)
+               ? of_slowest_s
+               : of_sum_s;
 }
 
 static int by_weight(const void *a, const void *b, void *context)
 {
     const struct tw_comparison *result = context;
     const struct tw_difference *left = a, *right = b;
-    bool growth_first = result->time_s[TW_NEW] >= result->time_s[TW_BASE] || result->ranks[TW_BASE] != result->ranks[TW_NEW];
+    bool growth_first = result->time_s[TW_NEW] >= result->time_s[TW_BASE] ||
+                        result->ranks[TW_BASE] != result->ranks[TW_NEW];
     int order = (left->evidence == TW_NOISE) - (right->evidence == TW_NOISE);
-    order = order ? order : ((right->change_s > 0) == growth_first) - ((left->change_s > 0) == growth_first);
+    order = order
+                ? order
+                : ((right->change_s > 0) == growth_first) - ((left->change_s > 0) == growth_first);
     return order ? order : TW_ORDER(fabs(right->change_s), fabs(left->change_s));
 }
 
@@ -256,9 +281,11 @@ static void judge_items(struct comparer *comparer, enum tw_subject subject)
         qsort_r(*list, arrlenu(*list), sizeof **list, by_weight, comparer->result);
 }
 
-char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES], const char *region)
+char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES],
+                 const char *region)
 {
-    *result = (struct tw_comparison){.region = region, .runs = {(int)arrlen(sides[TW_BASE]), (int)arrlen(sides[TW_NEW])}};
+    *result = (struct tw_comparison){
+        .region = region, .runs = {(int)arrlen(sides[TW_BASE]), (int)arrlen(sides[TW_NEW])}};
     struct comparer comparer = {.result = result};
     double *by_run[TW_SIDES] = {0}, *by_pass[TW_SIDES] = {0};
     char *error = NULL;
@@ -271,7 +298,8 @@ char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_S
             note_timed_functions(&comparer, model);
     for (int side = 0; side < TW_SIDES; side++) {
         for (int i = 0; i < result->runs[side] && !error; i++)
-            error = add_run(&comparer, (struct run){&sides[side][i], side, i, 1}, &by_run[side], &by_pass[side]);
+            error = add_run(&comparer, (struct run){&sides[side][i], side, i, 1}, &by_run[side],
+                            &by_pass[side]);
         result->time_s[side] = tw_median(by_run[side]);
     }
     /* Runs differ by more than the passes of one run do, so where there are enough, they decide. */
@@ -291,7 +319,8 @@ char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_S
 
 bool tw_is_regression(const struct tw_comparison *comparison, double percent)
 {
-    return comparison->evidence != TW_NOISE && comparison->time_s[TW_NEW] > comparison->time_s[TW_BASE] * (1 + percent / 100);
+    return comparison->evidence != TW_NOISE &&
+           comparison->time_s[TW_NEW] > comparison->time_s[TW_BASE] * (1 + percent / 100);
 }
 
 void tw_comparison_free(struct tw_comparison *comparison)

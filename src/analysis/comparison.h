@@ -35,13 +35,15 @@ struct tw_comparison {
     uint64_t passes[TW_SIDES];
     double time_s[TW_SIDES]; /* wall time, or that of a pass */
     enum tw_evidence evidence;
-    struct tw_difference *differences[TW_SUBJECTS]; /* arrays; what explains the change comes first */
+    struct tw_difference
+        *differences[TW_SUBJECTS]; /* arrays; what explains the change comes first */
     char **warnings;
 };
 
-/* Each side is an array of models, which must outlast the result. Returns NULL, or a message for the
- * caller to free. The result is to be freed in either case. */
-char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES], const char *region);
+/* Each side is an array of models, which must outlast the result. Returns NULL, or a message for
+ * the caller to free. The result is to be freed in either case. */
+char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES],
+                 const char *region);
 void tw_comparison_free(struct tw_comparison *comparison);
 
 /* Whether the time grew by more than that many percent, and not by noise as far as can be told. */

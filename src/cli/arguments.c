@@ -8,6 +8,7 @@
 #include "common/version.h"
 
 enum {
+    OPERAND = 1,
     HELP = 'h',
     VERSION = 'V',
     FIRST_OPTION = 256
@@ -18,20 +19,33 @@ void tw_print_version(void)
     puts("tracewrap " TW_VERSION);
 }
 
+static void print_option(const char *name, const char *value, const char *help)
+{
+    enum {
+        HELP_COLUMN = 24
+    };
+    int used = printf("  --%s %s", name, value);
+    printf("%*s %s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 0, "", help);
+}
+
 static void print_help(const struct tw_command *command, const struct tw_option *options)
 {
     printf("Usage: tracewrap %s [OPTION...] %s\n%s.\n\n", command->name, command->operands,
            command->summary);
-    if (*command->operands)
-        puts("RUN is a run's directory, or a directory of runs, of which the newest is taken.\n"
-             "The default is $TRACE_OUTPUT, or else trace.out.\n");
+    if (strstr(command->operands, "RUN"))
+        printf(
+            "RUN is a run's directory, or a directory of runs, of which the newest is taken.\n%s\n",
+            strstr(command->operands, "[RUN]")
+                ? "The default is $TRACE_OUTPUT, or else trace.out.\n"
+                : "");
     for (; options->name; options++)
-        printf("  --%s %-*s %s\n", options->name, 9 - (int)strlen(options->name),
-               options->number ? "N"
-               : options->text ? options->value_name
-                               : "",
-               options->help);
-    puts("  --help       print this\n  --version    print the version");
+        print_option(options->name,
+                     options->number ? "N"
+                     : options->text ? options->value_name
+                                     : "",
+                     options->help);
+    print_option("help", "", "print this");
+    print_option("version", "", "print the version");
 }
 
 static void apply(const struct tw_option *option, const char *value)
@@ -67,27 +81,45 @@ static struct option *getopt_table(const struct tw_option *options)
     return table;
 }
 
-const char *tw_parse_arguments(const struct tw_command *command, const struct tw_option *options,
+const char **tw_parse_operands(const struct tw_command *command, const struct tw_option *options,
                                int argc, char **argv)
 {
     struct option *table = getopt_table(options);
-    for (int found; (found = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
+    const char **operands = NULL, ***taker = &operands;
+    for (int found; (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;) {
         if (found == HELP)
             print_help(command, options);
         if (found == VERSION)
             tw_print_version();
         if (found == HELP || found == VERSION)
             exit(0);
+        if (found == OPERAND) {
+            arrput(*taker, optarg);
+            continue;
+        }
         if (found < FIRST_OPTION)
             tw_die("%s %s; see `tracewrap %s --help`", argv[optind - 1],
                    found == ':' ? "needs a value" : "is not an option", command->name);
-        apply(&options[found - FIRST_OPTION], optarg);
+        const struct tw_option *option = &options[found - FIRST_OPTION];
+        apply(option, optarg);
+        taker = option->takes_operands ? option->texts : &operands;
     }
+    for (; optind < argc; optind++)
+        arrput(*taker, argv[optind]);
     arrfree(table);
-    if (argc - optind > (*command->operands ? 1 : 0))
-        tw_die("unexpected argument \"%s\"; see `tracewrap %s --help`", argv[argc - 1],
+    return operands;
+}
+
+const char *tw_parse_arguments(const struct tw_command *command, const struct tw_option *options,
+                               int argc, char **argv)
+{
+    const char **operands = tw_parse_operands(command, options, argc, argv);
+    if (arrlen(operands) > (*command->operands ? 1 : 0))
+        tw_die("unexpected argument \"%s\"; see `tracewrap %s --help`", arrlast(operands),
                command->name);
-    return argv[optind];
+    const char *operand = operands ? operands[0] : NULL;
+    arrfree(operands);
+    return operand;
 }
 
 void tw_load_or_die(struct tw_model *model, const char *operand, struct tw_selection selection)

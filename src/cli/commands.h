@@ -16,6 +16,7 @@ struct tw_option {
     const char **text; /* or it takes any text, which the help calls `value_name` */
     const char *value_name;
     const char ***texts; /* an array that gets each value of a text option, if it may repeat */
+    bool takes_operands; /* the array also gets the operands that follow the option */
 };
 
 struct tw_command {
@@ -27,12 +28,17 @@ struct tw_command {
 
 int tw_command_report(const struct tw_command *command, int argc, char **argv);
 int tw_command_status(const struct tw_command *command, int argc, char **argv);
+int tw_command_diff(const struct tw_command *command, int argc, char **argv);
 int tw_command_filter(const struct tw_command *command, int argc, char **argv);
 int tw_command_config(const struct tw_command *command, int argc, char **argv);
 
 /* Reads options, which end with a NULL name, and returns the operand, or NULL if there is none.
  * Exits after --help, --version or a mistake. */
 const char *tw_parse_arguments(const struct tw_command *command, const struct tw_option *options,
+                               int argc, char **argv);
+
+/* The same for any number of operands, which it returns as an array. */
+const char **tw_parse_operands(const struct tw_command *command, const struct tw_option *options,
                                int argc, char **argv);
 
 void tw_print_version(void);

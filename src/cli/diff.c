@@ -5,7 +5,10 @@
 #include "cli/commands.h"
 #include "common/trim.h"
 
-enum { ROWS = 8, EXIT_REGRESSION = 1 };
+enum {
+    ROWS = 8,
+    EXIT_REGRESSION = 1
+};
 
 static double read_limit(const char *text)
 {
@@ -13,7 +16,8 @@ static double read_limit(const char *text)
         return NAN;
     char *copy = tw_format("%s", text), *end;
     double percent = strtod(copy, &end);
-    if (end == copy || !(percent >= 0) || isinf(percent) || (*tw_trim(end) && strcmp(tw_trim(end), "%") != 0))
+    if (end == copy || !(percent >= 0) || isinf(percent) ||
+        (*tw_trim(end) && strcmp(tw_trim(end), "%") != 0))
         tw_die("--fail-above takes a percentage, such as 10 or 2.5%%, not \"%s\"", text);
     free(copy);
     return percent;
@@ -23,7 +27,8 @@ static struct tw_model *load_all(const char **runs)
 {
     struct tw_model *models = NULL;
     TW_EACH (run, runs)
-        tw_load_or_die(arraddnptr(models, 1), *run, (struct tw_selection){.rank = TW_EVERY, .thread = TW_EVERY});
+        tw_load_or_die(arraddnptr(models, 1), *run,
+                       (struct tw_selection){.rank = TW_EVERY, .thread = TW_EVERY});
     return models;
 }
 
@@ -33,10 +38,14 @@ int tw_command_diff(const struct tw_command *command, int argc, char **argv)
     int top = ROWS;
     const char *fail_above = NULL, *region = NULL, *latest, **runs[TW_SIDES] = {0};
     const struct tw_option options[] = {
-        {"base", "the runs to compare against, in place of RUN_A", .text = &latest, .value_name = "RUN...", .texts = &runs[TW_BASE], .takes_operands = true},
-        {"new", "the runs to judge, in place of RUN_B", .text = &latest, .value_name = "RUN...", .texts = &runs[TW_NEW], .takes_operands = true},
-        {"region", "compare the passes of this region or function", .text = &region, .value_name = "NAME"},
-        {"fail-above", "exit 1 if the time grew by more than this", .text = &fail_above, .value_name = "PERCENT"},
+        {"base", "the runs to compare against, in place of RUN_A", .text = &latest,
+         .value_name = "RUN...", .texts = &runs[TW_BASE], .takes_operands = true},
+        {"new", "the runs to judge, in place of RUN_B", .text = &latest, .value_name = "RUN...",
+         .texts = &runs[TW_NEW], .takes_operands = true},
+        {"region", "compare the passes of this region or function", .text = &region,
+         .value_name = "NAME"},
+        {"fail-above", "exit 1 if the time grew by more than this", .text = &fail_above,
+         .value_name = "PERCENT"},
         {"top", "rows in each table (default 8)", .number = &top, .least = 1},
         {"json", "print everything, as JSON", .flag = &json},
         {0},

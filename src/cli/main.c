@@ -12,6 +12,8 @@ static const struct tw_command commands[] = {
     {"report", "[RUN]", "Says where a run's time went", tw_command_report},
     {"status", "[RUN]", "Says where each thread of a live, hung or killed run stands",
      tw_command_status},
+    {"diff", "RUN_A RUN_B", "Says what grew or shrank from one run, or set of runs, to another",
+     tw_command_diff},
     {"filter", "[RUN]", "Prints a list of functions to leave out of the next build",
      tw_command_filter},
     {"config", "", "Shows flags, paths, features and settings", tw_command_config},

@@ -1,5 +1,6 @@
 /* time_steps PERCENT: time steps in which `forces` takes that share of its usual time. They sleep,
- * so that a loaded machine changes little. With one more argument, `nudge` is then called for 0.5 s. */
+ * so that a loaded machine changes little. With one more argument, `nudge` is then called for 0.5
+ * s. */
 #include <stdlib.h>
 #include <trace.h>
 
@@ -13,13 +14,13 @@ static int rank, ranks = 1;
 
 KEEP static void forces(double percent)
 {
-    nap(0.016 * (rank == ranks - 1 ? percent / 100 : 1) / ranks);
+    nap(0.032 * (rank == ranks - 1 ? percent / 100 : 1) / ranks);
 }
 
 /* This part does not get shorter with more ranks. */
 KEEP static void boundaries(void)
 {
-    nap(0.004);
+    nap(0.008);
 }
 
 KEEP static void nudge(void)
@@ -34,7 +35,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 #endif
-    for (int step = 0; step < 10; step++) {
+    for (int step = 0; step < 6; step++) {
         TRACE_SCOPE("timestep");
         forces(strtod(argv[1], NULL));
         boundaries();
@@ -42,9 +43,8 @@ int main(int argc, char **argv)
         MPI_Barrier(MPI_COMM_WORLD);
 #endif
     }
-    while (argc > 2 && seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.5)
-        for (int i = 0; i < 1000; i++)
-            nudge();
+    for (int i = 0; argc > 2 && i < 500000; i++)
+        nudge();
 #ifdef WITH_MPI
     MPI_Finalize();
 #endif

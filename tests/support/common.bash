@@ -77,7 +77,7 @@ holds() {
     local filter
     for filter; do
         [[ $(value "$filter") == true ]] ||
-            fail "not true: $filter" "$(cat ./*.out 2>/dev/null | head -n 20)" "$(value summary)" ||
+            fail "not true: $filter" "$(cat ./*.out 2>/dev/null | head -n 20)" "$(value 'summary? // .')" ||
             return
     done
 }

@@ -64,8 +64,9 @@ static void sides_that_mingle_or_tie_do_not(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_median_ignores_an_outlier), cmocka_unit_test(too_few_values_decide_nothing),
-        cmocka_unit_test(sides_that_hardly_overlap_differ), cmocka_unit_test(sides_that_mingle_or_tie_do_not)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_median_ignores_an_outlier),
+                                       cmocka_unit_test(too_few_values_decide_nothing),
+                                       cmocka_unit_test(sides_that_hardly_overlap_differ),
+                                       cmocka_unit_test(sides_that_mingle_or_tie_do_not)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
