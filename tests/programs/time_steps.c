@@ -1,6 +1,5 @@
 /* time_steps PERCENT: time steps in which `forces` takes that share of its usual time. They sleep,
- * so that a loaded machine changes little. With one more argument, `nudge` is then called for 0.5
- * s. */
+ * so that a loaded machine changes little. With one more argument, `nudge` is then called often. */
 #include <stdlib.h>
 #include <trace.h>
 
