@@ -5,6 +5,8 @@ TOOL_SOURCES := $(wildcard src/analysis/*.c src/analysis/*/*.c src/report/*.c sr
     $(addprefix src/common/,names.c program.c settings.c unwind_table.c)
 TOOL_LDLIBS := -ldw -lelf -ljansson -liberty -lm
 
+include mk/export.mk
+
 $(OBJ)/programs/%.o: %.c | $(GEN)/wrapped.def
 	$(call compile)
 

@@ -1,10 +1,12 @@
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/commands.h"
 #include "common/settings.h"
+#include "common/trim.h"
 #include "common/version.h"
 
 enum {
@@ -86,7 +88,13 @@ const char **tw_parse_operands(const struct tw_command *command, const struct tw
 {
     struct option *table = getopt_table(options);
     const char **operands = NULL, ***taker = &operands;
-    for (int found; (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;) {
+    char letters[16] = "-:h";
+    for (const struct tw_option *option = options; option->name; option++)
+        if (option->letter)
+            strncat(letters, (char[]){option->letter, ':'}, 2);
+    for (int found; (found = getopt_long(argc, argv, letters, table, NULL)) != -1;) {
+        for (int i = 0; options[i].name; i++)
+            found = found == options[i].letter ? FIRST_OPTION + i : found;
         if (found == HELP)
             print_help(command, options);
         if (found == VERSION)
@@ -120,6 +128,25 @@ const char *tw_parse_arguments(const struct tw_command *command, const struct tw
     const char *operand = operands ? operands[0] : NULL;
     arrfree(operands);
     return operand;
+}
+
+double tw_read_time(const char *option, const char *text, double otherwise)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"min", 60}, {"h", 3600}};
+    if (!text)
+        return otherwise;
+    char *copy = tw_format("%s", text), *end;
+    double value = strtod(copy, &end), seconds = NAN;
+    for (size_t i = 0; end > copy && i < sizeof units / sizeof *units; i++)
+        if (strcasecmp(tw_trim(end), units[i].name) == 0)
+            seconds = value * units[i].seconds;
+    free(copy);
+    if (!(seconds >= 0) || isinf(seconds))
+        tw_die("--%s takes a time, such as 1.5, 200ms or 3min, not \"%s\"", option, text);
+    return seconds;
 }
 
 void tw_load_or_die(struct tw_model *model, const char *operand, struct tw_selection selection)

@@ -17,6 +17,7 @@ struct tw_option {
     const char *value_name;
     const char ***texts; /* an array that gets each value of a text option, if it may repeat */
     bool takes_operands; /* the array also gets the operands that follow the option */
+    char letter;         /* a short form, for one with a value */
 };
 
 struct tw_command {
@@ -27,6 +28,7 @@ struct tw_command {
 };
 
 int tw_command_report(const struct tw_command *command, int argc, char **argv);
+int tw_command_export(const struct tw_command *command, int argc, char **argv);
 int tw_command_status(const struct tw_command *command, int argc, char **argv);
 int tw_command_diff(const struct tw_command *command, int argc, char **argv);
 int tw_command_filter(const struct tw_command *command, int argc, char **argv);
@@ -40,6 +42,9 @@ const char *tw_parse_arguments(const struct tw_command *command, const struct tw
 /* The same for any number of operands, which it returns as an array. */
 const char **tw_parse_operands(const struct tw_command *command, const struct tw_option *options,
                                int argc, char **argv);
+
+/* An option's seconds, or its number with a unit; `otherwise` for NULL. Exits after a mistake. */
+double tw_read_time(const char *option, const char *text, double otherwise);
 
 void tw_print_version(void);
 

@@ -10,6 +10,7 @@ const char tw_program_name[] = "tracewrap";
 
 static const struct tw_command commands[] = {
     {"report", "[RUN]", "Says where a run's time went", tw_command_report},
+    {"export", "[RUN]", "Writes a run in a format that other programs read", tw_command_export},
     {"status", "[RUN]", "Says where each thread of a live, hung or killed run stands",
      tw_command_status},
     {"diff", "RUN_A RUN_B", "Says what grew or shrank from one run, or set of runs, to another",

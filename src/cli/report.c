@@ -11,27 +11,6 @@ enum {
     TREE_ROWS = 200
 };
 
-/* Seconds, or a number with a unit. */
-static double read_moment(const char *option, const char *text, double otherwise)
-{
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"min", 60}, {"h", 3600}};
-    if (!text)
-        return otherwise;
-    char *copy = tw_format("%s", text), *end;
-    double value = strtod(copy, &end), seconds = NAN;
-    for (size_t i = 0; end > copy && i < sizeof units / sizeof *units; i++)
-        if (strcasecmp(tw_trim(end), units[i].name) == 0)
-            seconds = value * units[i].seconds;
-    free(copy);
-    if (!(seconds >= 0) || isinf(seconds))
-        tw_die("--%s takes a time since the run began, such as 1.5, 200ms or 3min, not \"%s\"",
-               option, text);
-    return seconds;
-}
-
 /* A name may hold = itself, as operator== does. The caller frees the name. */
 static struct tw_change read_change(const char *text)
 {
@@ -77,7 +56,7 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
         {0},
     };
     const char *run = tw_parse_arguments(command, options, argc, argv);
-    double from_s = read_moment("from", from, 0), to_s = read_moment("to", to, INFINITY);
+    double from_s = tw_read_time("from", from, 0), to_s = tw_read_time("to", to, INFINITY);
     struct tw_change *changes = NULL;
     TW_EACH (text, what_ifs)
         arrput(changes, read_change(*text));
