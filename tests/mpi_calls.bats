@@ -51,6 +51,7 @@ every_kind() {
         '[.mpi.sizes[] | select(.min_bytes != 32) | [.min_bytes, .max_bytes, .count, .bytes]] ==
             [[2, 3, 3, 9], [4, 7, 3, 12], [8, 15, 12, 120], [16, 31, 6, 150], [128, 255, 3, 600]]'
     [[ $MPI == openmpi ]] || holds "mpi(\"MPI_Sendrecv_c\") | $bytes == [3, 180, 180]" \
+        "at(\"main/version_4/MPI_Waitall\") | $bytes == [3, 0, 102]" \
         "at(\"main/version_4/MPI_Start\") | $bytes == [6, 48, 0]"
     events_match
     run -0 tracewrap report

@@ -87,10 +87,9 @@ static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, st
 }
 
 /* The caller has checked that the top frame is the one to close, and is not folded. */
-static inline bool tw_stack_try_exit(struct tw_thread *thread)
+static inline bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
 {
     struct tw_path_row *row = &thread->top->path->stored;
-    uint64_t now = tw_arch_counter();
     if (TW_UNLIKELY(now < thread->record->last || now >= thread->events.edge))
         return false;
     if (thread->events.state == TW_EVENTS_ON) {
@@ -105,6 +104,11 @@ static inline bool tw_stack_try_exit(struct tw_thread *thread)
     row->entered = 0;
     thread->record->last = now;
     return true;
+}
+
+static inline bool tw_stack_try_exit(struct tw_thread *thread)
+{
+    return tw_stack_try_exit_at(thread, tw_arch_counter());
 }
 
 /* Opens the root frame, and closes every frame. */

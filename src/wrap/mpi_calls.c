@@ -6,6 +6,8 @@
 #include "wrap/mpi_handles.h"
 #include "wrap/mpi_polls.h"
 
+#define HOT static inline __attribute__((always_inline))
+
 struct buffer {
     void *memory;
     size_t size;
@@ -76,7 +78,7 @@ static void end_change(struct tw_mpi_wait_record *record)
     TW_STORE(record->version, record->version + 1);
 }
 
-static inline void list_awaited(struct tw_mpi_wait_record *record, const struct tw_request *request)
+HOT void list_awaited(struct tw_mpi_wait_record *record, const struct tw_request *request)
 {
     const struct tw_mpi_operation *operation = &request->operation;
     uint32_t index = record->count++;
@@ -122,8 +124,8 @@ static inline uint64_t row_key(enum tw_mpi_action action, uint32_t whom, uint8_t
            action;
 }
 
-static inline struct tw_traffic_row *count(struct tw_thread *thread, const struct tw_path *path,
-                                           uint64_t key, uint32_t members, uint64_t bytes)
+HOT struct tw_traffic_row *count(struct tw_thread *thread, const struct tw_path *path, uint64_t key,
+                                 uint32_t members, uint64_t bytes)
 {
     struct tw_traffic_row *row = tw_table_find(&thread->traffic, (uintptr_t)path, key);
     if (TW_UNLIKELY(!row) && !(row = add_row(thread, path, key, members)))
@@ -134,18 +136,35 @@ static inline struct tw_traffic_row *count(struct tw_thread *thread, const struc
 }
 
 /* Tells a reader of a hung job whether a message is still on its way. */
-static inline struct tw_traffic_row *count_running(struct tw_thread *thread,
-                                                   enum tw_mpi_action action, int32_t peer)
+HOT struct tw_traffic_row *count_running(struct tw_thread *thread, enum tw_mpi_action action,
+                                         int32_t peer)
 {
     return count(thread, NULL, row_key(action, (uint32_t)peer, 0, false), 0, 0);
 }
 
-static inline void put_message(struct tw_thread *thread, enum tw_event_kind kind,
-                               struct tw_message_event message)
+/* On the path of every message, so the common case is written in place. */
+HOT void put_message(struct tw_thread *thread, enum tw_event_kind kind,
+                     struct tw_message_event message)
 {
-    uint32_t words[sizeof message / sizeof(uint32_t)];
+    enum {
+        WORDS = sizeof message / sizeof(uint32_t)
+    };
+    struct tw_events *events = &thread->events;
+    uint64_t now = thread->record->last;
+    if (now < events->edge && events->state == TW_EVENTS_OFF)
+        return;
+    bool in_place =
+        now < events->edge && events->state == TW_EVENTS_ON && tw_events_have_room(events);
+    uint32_t spare[WORDS], *words = in_place ? events->cursor + TW_LONG_EVENT_WORDS : spare;
     memcpy(words, &message, sizeof message);
-    tw_stack_event(thread, kind, thread->record->last, words, sizeof words / sizeof *words);
+    if (TW_UNLIKELY(!in_place)) {
+        tw_stack_event(thread, kind, now, words, WORDS);
+        return;
+    }
+    events->cursor[1] = (uint32_t)now;
+    events->cursor[2] = (uint32_t)(now >> 32);
+    tw_events_commit(events, TW_FORM_LONG | kind << 2 | WORDS << 8, TW_LONG_EVENT_WORDS + WORDS,
+                     now);
 }
 
 static void put_collective(struct tw_thread *thread, enum tw_event_kind kind,
@@ -163,7 +182,7 @@ static void put_collective(struct tw_thread *thread, enum tw_event_kind kind,
     tw_stack_event(thread, kind, thread->record->last, words, sizeof words / sizeof *words);
 }
 
-static struct tw_message_event message_of(const struct tw_request *request)
+HOT struct tw_message_event message_of(const struct tw_request *request)
 {
     const struct tw_mpi_operation *operation = &request->operation;
     return (struct tw_message_event){.peer = tw_world_rank(operation->on, operation->peer),
@@ -172,8 +191,7 @@ static struct tw_message_event message_of(const struct tw_request *request)
                                      .tag = operation->tag};
 }
 
-static inline void put_beginning(struct tw_thread *thread, const struct tw_request *request,
-                                 bool pending)
+HOT void put_beginning(struct tw_thread *thread, const struct tw_request *request, bool pending)
 {
     const struct tw_mpi_operation *operation = &request->operation;
     if (operation->action == TW_MPI_SEND) {
@@ -191,8 +209,8 @@ static inline void put_beginning(struct tw_thread *thread, const struct tw_reque
 }
 
 /* Receives are counted when they complete, and all else when it has begun. */
-static inline void count_begun(const struct tw_mpi_thread *self, struct tw_thread *thread,
-                               struct tw_request *request)
+HOT void count_begun(const struct tw_mpi_thread *self, struct tw_thread *thread,
+                     struct tw_request *request)
 {
     const struct tw_mpi_operation *operation = &request->operation;
     const struct tw_communicator_record *on = operation->on;
@@ -212,9 +230,9 @@ static inline void count_begun(const struct tw_mpi_thread *self, struct tw_threa
         row->ticks += self->ended - self->entered;
 }
 
-static inline void put_received(const struct tw_mpi_thread *self, struct tw_thread *thread,
-                                const struct tw_request *request,
-                                const struct tw_mpi_outcome *outcome, uint64_t begun)
+HOT void put_received(const struct tw_mpi_thread *self, struct tw_thread *thread,
+                      const struct tw_request *request, const struct tw_mpi_outcome *outcome,
+                      uint64_t begun)
 {
     const struct tw_mpi_operation *operation = &request->operation;
     int32_t source = operation->peer == TW_ANY ? outcome->source : operation->peer;
@@ -530,12 +548,11 @@ static inline void finish_operations(struct tw_mpi_thread *self, struct tw_threa
 
 static inline void close_frame(struct tw_mpi_thread *self, struct tw_thread *thread)
 {
-    struct tw_frame *frame = tw_site_open_frame(thread, &self->site);
+    bool on_top = thread->top->exit_key == tw_site_frame(&self->site).sp && !thread->folded_from;
+    struct tw_frame *frame = on_top ? thread->top : tw_site_open_frame(thread, &self->site);
     if (frame == thread->top && self->fruitless)
         tw_polls_missed(&self->polls, thread, self->entered);
-    else if (frame == thread->top && self->ended)
-        tw_stack_remove(thread, frame, tw_not_before_last(thread, self->ended));
-    else
+    else if (!on_top || !self->ended || !tw_stack_try_exit_at(thread, self->ended))
         tw_site_close(thread, frame);
     self->site.sp = 0;
 }
@@ -548,7 +565,8 @@ void tw_mpi_leave(struct tw_mpi_thread *self, const struct tw_site *site,
     if (!thread)
         return;
     stop_waiting(self->record);
-    if (ending->fruitless)
+    bool completed_nothing = self->mode == TW_MPI_POLLING && !self->ended && !self->posted_count;
+    if (ending->fruitless || completed_nothing)
         self->fruitless = true;
     else if (ending->succeeded)
         finish_operations(self, thread, ending);

@@ -130,9 +130,16 @@ KEEP static void errors(void)
 KEEP static void version_4(void)
 {
 #if MPI_VERSION >= 4
-    MPI_Request request;
+    MPI_Request request, parts[2];
     MPI_Sendrecv_c(out, 60, MPI_CHAR, rank, 9, in, 100, MPI_CHAR, rank, 9, MPI_COMM_WORLD,
                    MPI_STATUS_IGNORE);
+    MPI_Psend_init(out, 2, 17, MPI_CHAR, rank, 10, MPI_COMM_WORLD, MPI_INFO_NULL, &parts[0]);
+    MPI_Precv_init(in, 2, 17, MPI_CHAR, rank, 10, MPI_COMM_WORLD, MPI_INFO_NULL, &parts[1]);
+    MPI_Startall(2, parts);
+    MPI_Pready_range(0, 1, parts[0]);
+    MPI_Waitall(2, parts, MPI_STATUSES_IGNORE);
+    MPI_Request_free(&parts[0]);
+    MPI_Request_free(&parts[1]);
     MPI_Allreduce_init(MPI_IN_PLACE, in, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD, MPI_INFO_NULL,
                        &request);
     for (int round = 0; round < 2; round++) {
