@@ -54,9 +54,9 @@ every_kind() {
         "at(\"main/version_4/MPI_Waitall\") | $bytes == [3, 0, 102]" \
         "at(\"main/version_4/MPI_Start\") | $bytes == [6, 48, 0]"
     events_match
-    run -0 tracewrap report
+    text=$(tracewrap report)
     for part in 'MPI calls by path' 'Message sizes' 'From rank to rank' '0 1 9 333 B'; do
-        contains "$output" "$part"
+        contains "$text" "$part"
     done
 }
 @test "Open MPI: requests, communicators, collectives, windows and files are exact" { use openmpi; every_kind; }

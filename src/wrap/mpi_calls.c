@@ -156,7 +156,15 @@ HOT void put_message(struct tw_thread *thread, enum tw_event_kind kind,
     bool in_place =
         now < events->edge && events->state == TW_EVENTS_ON && tw_events_have_room(events);
     uint32_t spare[WORDS], *words = in_place ? events->cursor + TW_LONG_EVENT_WORDS : spare;
-    memcpy(words, &message, sizeof message);
+    struct tw_message_event *stored = (struct tw_message_event *)words;
+    /* Field by field: a wide load of what narrow stores have just written would stall. */
+    stored->peer = message.peer;
+    stored->bytes = message.bytes;
+    stored->communicator = message.communicator;
+    stored->tag = message.tag;
+    stored->pending = message.pending;
+    stored->begun = message.begun;
+    TW_BARRIER();
     if (TW_UNLIKELY(!in_place)) {
         tw_stack_event(thread, kind, now, words, WORDS);
         return;
@@ -266,7 +274,12 @@ void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *oper
                  enum tw_mpi_mode mode)
 {
     struct tw_request *request = &self->posted[self->posted_count++];
-    request->operation = *operation;
+    request->operation.on = operation->on; /* field by field, as in put_message() */
+    request->operation.action = operation->action;
+    request->operation.shape = operation->shape;
+    request->operation.peer = operation->peer;
+    request->operation.tag = operation->tag;
+    request->operation.bytes = operation->bytes;
     request->communicator = operation->on->number;
     request->persistent = mode == TW_MPI_PERSISTENT;
     request->active = !request->persistent;
