@@ -123,14 +123,17 @@ static struct communicator *new_communicator(uint32_t listed)
     return made;
 }
 
+static uint64_t mix(uint64_t hash, uint32_t word)
+{
+    return tw_hash_word((hash ^ hash >> 32) + word);
+}
+
 static uint64_t hash_ranks(const int32_t *ranks, uint32_t from, uint32_t to)
 {
     uint64_t hash = TW_HASH_START;
-    for (uint32_t i = from; i < to; i++) {
-        int32_t rank = ranks ? ranks[i] : (int32_t)i;
-        hash = tw_hash_bytes(hash, &rank, sizeof rank);
-    }
-    return hash;
+    for (uint32_t i = from; i < to; i++)
+        hash = mix(hash, ranks ? (uint32_t)ranks[i] : i);
+    return mix(hash, 0);
 }
 
 /* The two sides of an intercommunicator list its groups in opposite orders. */
@@ -143,8 +146,7 @@ static uint32_t hash_members(const struct tw_mpi_members *members)
 
 uint32_t tw_communicator_number(uint32_t parent, uint32_t sequence, uint32_t group)
 {
-    uint32_t words[] = {parent, sequence, group};
-    uint32_t number = tw_hash_word(tw_hash_bytes(TW_HASH_START, words, sizeof words)) >> 32;
+    uint32_t number = mix(mix(mix(TW_HASH_START, parent), sequence), group) >> 32;
     return number > TW_WORLD ? number : number + TW_WORLD + 1;
 }
 

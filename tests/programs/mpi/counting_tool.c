@@ -5,7 +5,7 @@
 int MPI_Allreduce(const void *data, void *in, int count, MPI_Datatype type, MPI_Op op,
                   MPI_Comm comm)
 {
-    puts("tool 1");
+    fputs("tool\n", stdout); /* one write, so that ranks' lines do not mix */
     fflush(stdout);
     PMPI_Barrier(comm);
     return PMPI_Allreduce(data, in, count, type, op, comm);
