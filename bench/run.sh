@@ -150,7 +150,7 @@ group_mpi() {
     local open='mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to core --mca pml ob1'
     open+=' --mca btl self,vader --mca oob_tcp_if_include lo -n 2'
     local mpich='UCX_TLS=self,posix mpirun.mpich -hosts 127.0.0.1 -iface lo -bind-to core -n 2'
-    local mpi rounds=500000
+    local mpi rounds=1000000
     for mpi in openmpi mpich; do
         mpicc.$mpi -O2 "$SOURCES/ping_pong.c" -o $mpi.plain
         tcc-wrap mpicc.$mpi -O2 "$SOURCES/ping_pong.c" -o $mpi.traced
