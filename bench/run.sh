@@ -97,6 +97,29 @@ group_calls() {
         'two threads' 1.1 "$timeline ./calls.functions call $count 2"
 }
 
+# EZTrace sees OpenMP only through OMPT, so it has no row for libgomp.
+group_openmp() {
+    local flags=(-O2 -fopenmp -I"$ROOT/tests" "$SOURCES/openmp.c") compiler kind count target peer
+    local eztrace='eztrace -o out -t'
+    for compiler in gcc clang; do
+        $compiler "${flags[@]}" -o "openmp-$compiler.plain"
+        tcc-wrap $compiler "${flags[@]}" -o "openmp-$compiler.functions"
+        while read -r kind count target; do
+            peer=()
+            [[ $compiler == gcc ]] || peer=(EZTrace '' "$eztrace ompt ./openmp-clang.plain $kind $((count / 10)) | grep -x '[0-9.]*'")
+            compare printed "OpenMP with $compiler: an empty $kind" ns \
+                plain '' "./openmp-$compiler.plain $kind $count" \
+                tracewrap "$target" "./openmp-$compiler.functions $kind $count" \
+                'tracewrap, profile' "$target" "TRACE_MODE=profile ./openmp-$compiler.functions $kind $count" \
+                "${peer[@]}"
+        done <<<$'region 300000 1.3\nbarrier 300000\ncritical 3000000\nlock 3000000'
+    done
+    build calls.{plain,functions}
+    compare printed 'an uncontended mutex, locked and unlocked' ns plain '' './calls.plain lock 50000000' \
+        tracewrap 1.5 './calls.functions lock 50000000' \
+        EZTrace '' "$eztrace pthread ./calls.plain lock 500000 | grep -x '[0-9.]*'"
+}
+
 bytes_per_event() {
     eval "$1 10000000" >/dev/null && du -sb out | awk '{ print $1 / 20000000 }'
 }
@@ -164,7 +187,7 @@ group_mpi() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy mpi)
+((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy mpi openmp)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

@@ -27,7 +27,8 @@ endef
 
 all: runtime $(BUILD)/bin/tracewrap
 	@echo 'Built $(BUILD)/bin/tcc-wrap and $(BUILD)/bin/tracewrap for $(MACHINE).' \
-	    'MPI: $(or $(MPI_NAMES),none found; install libopenmpi-dev or libmpich-dev to time MPI calls).'
+	    'MPI: $(or $(MPI_NAMES),none found; install libopenmpi-dev or libmpich-dev to time MPI calls).' \
+	    'OpenMP: libgomp$(if $(OMPT_INCLUDE), and libomp, only; install libomp-dev for libomp).'
 
 clean:
 	rm -rf $(BUILD)

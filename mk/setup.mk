@@ -1,10 +1,10 @@
 # `make setup`: installs the Debian packages that are missing. Other goals then get a new make.
 
 BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libjansson-dev \
-    libstb-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
+    libstb-dev libomp-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
 TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb libcmocka-dev duktape-dev googletest linux-perf procps \
-    util-linux bsdutils
+    util-linux bsdutils libtrilinos-kokkos-dev
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed
 BENCH_PACKAGES := time uftrace eztrace libgoogle-perftools-dev valgrind
 PACKAGES := $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES)

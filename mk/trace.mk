@@ -24,7 +24,9 @@ trace_off = $(filter 0 off Off OFF no No NO false False FALSE,$(TRACE))
 # is added to, so inside them it is empty. Only $(call) lets a variable refer to itself.
 trace_ask = $(if $(trace_asking),,$(foreach trace_asking,yes,$(shell \
     TRACE_WRAP_FLAGS=$(call trace_quote,$(TRACE_WRAP_FLAGS)) $(trace_prefix)/bin/tcc-wrap \
-    --trace-print=$1 $(foreach variable,$2 $3,$(call $(variable))) $4)$(trace_check)))
+    --trace-print=$1 $(foreach variable,$2 $3,$(call $(variable))) $4 $(if \
+    $(filter ld%,$1),$(trace_openmp)))$(trace_check)))
+trace_openmp = $(filter -fopenmp%,$(foreach variable,CFLAGS CXXFLAGS FFLAGS FCFLAGS,$(call $(variable))))
 trace_check = $(if $(filter-out 0,$(.SHELLSTATUS)),$(error tcc-wrap failed))
 
 trace_sources = $(filter %.c %.cc %.cpp %.cxx %.C %.f %.F %.f90 %.F90,$^)

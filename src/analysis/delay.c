@@ -102,6 +102,14 @@ static int main_work(const struct search *search, int scope)
     return scope;
 }
 
+/* What came before a parallel region or a task did not make a thread late within it. */
+static int wider_scope(const struct tw_model *model, int scope)
+{
+    return scope != TW_ROOT && tw_node_function(model, scope)->is_construct
+               ? TW_NONE
+               : model->nodes[scope].parent;
+}
+
 int tw_delaying_work(const struct tw_model *model, int place, double delay_s, struct tw_work *late,
                      struct tw_work *punctual)
 {
@@ -109,12 +117,12 @@ int tw_delaying_work(const struct tw_model *model, int place, double delay_s, st
     add_up(model, punctual);
     delay_s = fmin(delay_s, hmget(late->inclusive, TW_ROOT));
     const struct search search = {model, place, delay_s, late, punctual};
-    for (int scope = place; punctual && scope != TW_NONE; scope = model->nodes[scope].parent) {
+    for (int scope = place; punctual && scope != TW_NONE; scope = wider_scope(model, scope)) {
         int found = extra_work(&search, scope);
         if (found != scope)
             return found;
     }
-    for (int scope = place; scope != TW_NONE; scope = model->nodes[scope].parent)
+    for (int scope = place; scope != TW_NONE; scope = wider_scope(model, scope))
         if (time_in(&search, scope) >= delay_s / 2)
             return main_work(&search, scope);
     return place;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/openmp.h"
 #include "analysis/replay/study.h"
 #include "analysis/units.h"
 #include "common/names.h"
@@ -126,6 +127,8 @@ static void find_contended_locks(struct search *search)
         const struct tw_lock *lock = &model->locks[*index];
         if (lock->contention_s <= notable_wait * model->run.active_s)
             return;
+        if (tw_is_openmp_barrier(lock))
+            continue;
         const struct tw_lock_site *site = &lock->sites[0];
         int caller = model->nodes[site->node].parent;
         const char *where =
@@ -272,6 +275,7 @@ struct tw_finding *tw_find(const struct tw_model *model)
     find_contended_locks(&search);
     if (!find_delays(&search))
         find_mpi_time(&search);
+    tw_find_openmp(model, &search.findings);
     find_hot_functions(&search);
     find_dominant_region(&search);
     TW_SORT(search.findings, by_time);

@@ -113,6 +113,7 @@ static void load_threads(struct tw_loader *loader)
     loader->busy_s += fmax(longest_s, loader->model->run.sampled_s - sampled_before);
     tw_load_blame(loader, loads);
     tw_load_tracks(loader, loads);
+    tw_load_openmp(loader, loads);
     TW_EACH (load, loads) {
         free(load->paths);
         hmfree(load->waiters);

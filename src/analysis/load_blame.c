@@ -86,6 +86,19 @@ static void charge_one_waiter(struct tw_loader *loader, struct tw_thread_load *l
              waiter->path->node, charge, charge->seconds);
 }
 
+/* The opener of an OpenMP region has timed a worker's wait at its end. */
+static void charge_member(struct tw_loader *loader, struct tw_thread_load *member,
+                          struct tw_waiter waiter, struct charge *charge)
+{
+    if (!member || waiter.lock == TW_NONE)
+        return;
+    waiter.seconds = tw_move_idle_time(loader, member, waiter.path->node, charge->seconds);
+    tw_lock_site_of(loader, waiter.lock, waiter.path)->wait_s += waiter.seconds;
+    loader->model->locks[waiter.lock].wait_s += waiter.seconds;
+    if (member != charge->cause)
+        charge_one_waiter(loader, member, &waiter, charge);
+}
+
 /* What a thread waited for a lock itself, at one node or at all of them. */
 static double own_wait(const struct tw_thread_load *load, int lock, int node)
 {
@@ -123,6 +136,8 @@ static struct queue *gather_queues(struct tw_thread_load *loads)
     TW_EACH (load, loads)
         for (ptrdiff_t i = 0; i < hmlen(load->waiters); i++) {
             const struct tw_waiter *waiter = &load->waiters[i];
+            if (waiter->seconds <= 0)
+                continue;
             if (hmgeti(queues, waiter->lock) < 0)
                 hmputs(queues, (struct queue){.key = waiter->lock});
             struct queue *queue = hmgetp(queues, waiter->lock);
@@ -155,7 +170,9 @@ void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads)
             const struct tw_waiter *waiter = hmgetp_null(load->waiters, row->waiter);
             if (!label || !resolve(loader, loads, row, &charge))
                 continue;
-            if (waiter)
+            if (waiter && row->member)
+                charge_member(loader, thread_numbered(loads, row->member - 1), *waiter, &charge);
+            else if (waiter)
                 charge_one_waiter(loader, load, waiter, &charge);
             if (row->waiter)
                 continue;

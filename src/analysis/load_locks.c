@@ -23,12 +23,15 @@ static struct tw_place_frame whole_function(const struct tw_loader *loader, int 
 struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_path_load *call)
 {
     const struct tw_node *nodes = loader->model->nodes;
-    int node = call->label->kind == TW_LABEL_SIGNALLING || call->node == TW_ROOT
-                   ? call->node
-                   : nodes[call->node].parent;
-    if (call->label->kind == TW_LABEL_THREAD)
-        return (struct tw_source_place){.node = node};
-    struct tw_place_frame frame = own_frame(tw_loader_call_site(loader, call->label));
+    if (call->node == TW_ROOT && call->label->kind != TW_LABEL_SIGNALLING)
+        return (struct tw_source_place){.node = TW_ROOT};
+    bool is_construct = call->node != TW_ROOT && call->label->kind != TW_LABEL_SIGNALLING &&
+                        !tw_is_wrapped_call(tw_node_function(loader->model, call->node));
+    int node = call->label->kind == TW_LABEL_SIGNALLING || is_construct ? call->node
+                                                                        : nodes[call->node].parent;
+    struct tw_place_frame frame = (is_construct || !call->label->address) && node != TW_ROOT
+                                      ? whole_function(loader, nodes[node].function)
+                                      : own_frame(tw_loader_call_site(loader, call->label));
     while (frame.in_system_header && nodes[node].depth > 1 &&
            tw_is_system_header(tw_node_function(loader->model, node)->file))
         node = nodes[node].parent;
@@ -37,7 +40,7 @@ struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_pa
     return (struct tw_source_place){node, frame.file, frame.line};
 }
 
-static char *name_by_site(struct tw_loader *loader, const struct tw_stored_label *label)
+static char *describe_site(struct tw_loader *loader, const struct tw_stored_label *label)
 {
     struct tw_place_frame frame = own_frame(tw_loader_call_site(loader, label));
     const struct tw_stored_label *context = hmgetp_null(loader->stored->labels, label->context);
@@ -47,9 +50,15 @@ static char *name_by_site(struct tw_loader *loader, const struct tw_stored_label
         frame = whole_function(loader, place.frames[0].function);
     }
     const char *function = loader->model->functions[frame.function].name;
-    char *raw = frame.file ? tw_format("%s from %s (%s:%d)", label->name, function,
-                                       basename(frame.file), frame.line)
-                           : tw_format("%s from %s", label->name, function);
+    return frame.file ? tw_format("%s from %s (%s:%d)", label->name, function, basename(frame.file),
+                                  frame.line)
+                      : tw_format("%s from %s", label->name, function);
+}
+
+static char *name_by_site(struct tw_loader *loader, const struct tw_stored_label *label)
+{
+    char *raw = strncmp(label->name, "omp ", 4) == 0 ? tw_name_openmp_object(loader, label)
+                                                     : describe_site(loader, label);
     char *name = tw_valid_text(raw, SIZE_MAX);
     free(raw);
     return name;
@@ -74,8 +83,8 @@ int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label
     return index;
 }
 
-static struct tw_lock_site *site_of(struct tw_loader *loader, int lock,
-                                    const struct tw_path_load *path)
+struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
+                                     const struct tw_path_load *path)
 {
     struct tw_source_place place = tw_caller_of(loader, path);
     struct tw_lock_site **sites = &loader->model->locks[lock].sites;
@@ -104,11 +113,11 @@ static void add_lock(struct tw_loader *loader, struct tw_thread_load *load,
     struct tw_waiter waiter = {row->row.id, path, TW_NONE, (double)ticks * loader->tick_s};
     if (path->label->kind != TW_LABEL_JOINING)
         waiter.lock = tw_loaded_lock(loader, label);
-    if (ticks)
+    if (ticks || path->label->kind == TW_LABEL_BARRIER) /* it may speak for a team */
         hmputs(load->waiters, waiter);
     if (waiter.lock == TW_NONE)
         return;
-    struct tw_lock_site *site = site_of(loader, waiter.lock, path);
+    struct tw_lock_site *site = tw_lock_site_of(loader, waiter.lock, path);
     struct tw_lock *lock = &loader->model->locks[waiter.lock];
     site->acquisitions += row->acquisitions;
     lock->acquisitions += row->acquisitions;

@@ -8,9 +8,18 @@ enum {
     DEEPEST_NODE = 1024
 };
 
+static bool is_in_construct(const struct tw_model *model, int node)
+{
+    while (node != TW_ROOT && !tw_node_function(model, node)->is_construct)
+        node = model->nodes[node].parent;
+    return node != TW_ROOT;
+}
+
 int tw_child_node(struct tw_loader *loader, int parent, int function)
 {
     struct tw_model *model = loader->model;
+    if (model->functions[function].is_outlined && is_in_construct(model, parent))
+        return parent;
     struct tw_pair key = {parent, function};
     ptrdiff_t known = hmgeti(loader->children, key);
     if (known >= 0 || model->nodes[parent].depth >= DEEPEST_NODE)
@@ -44,17 +53,24 @@ static int hang(struct tw_loader *loader, int node, struct tw_place place)
 }
 
 /* A wrapped call hangs under the functions that its call site is in, timed or not. */
+int tw_call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+{
+    if (!label->address ||
+        (parent != TW_ROOT && tw_node_function(loader->model, parent)->kind == TW_KIND_FOLDED))
+        return parent;
+    return hang(loader, parent, tw_loader_call_site(loader, label));
+}
+
 static int call_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
                      enum tw_function_kind kind)
 {
-    if (parent == TW_ROOT || tw_node_function(loader->model, parent)->kind != TW_KIND_FOLDED)
-        parent = hang(loader, parent, tw_loader_call_site(loader, label));
+    parent = tw_call_site_node(loader, parent, label);
     if (label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
         return parent;
     return tw_child_node(loader, parent, tw_name_function(loader->naming, kind, label->name));
 }
 
-static int node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
 {
     struct tw_naming *naming = loader->naming;
     switch (label->kind) {
@@ -69,6 +85,10 @@ static int node_for(struct tw_loader *loader, int parent, const struct tw_stored
         return tw_child_node(loader, parent,
                              tw_name_code(naming, module, label->address).frames[0].function);
     }
+    case TW_LABEL_PARALLEL:
+    case TW_LABEL_TASK:
+    case TW_LABEL_CONTINUED:
+        return tw_openmp_node(loader, parent, label);
     case TW_LABEL_MPI:
         return call_node(loader, parent, label, TW_KIND_MPI);
     case TW_LABEL_LOCKING:
@@ -123,7 +143,7 @@ static void place_path(struct tw_loader *loader, struct tw_thread_load *load, in
         loader->unnamed_paths++;
         return;
     }
-    path->node = node_for(loader, parent ? parent->node : TW_ROOT, path->label);
+    path->node = tw_node_for(loader, parent ? parent->node : TW_ROOT, path->label);
     path->folded = parent && parent->label->kind == TW_LABEL_FOLDED;
     path->open =
         row->entered && !load->stored->record.end && (!parent || parent->open || path->folded);
@@ -185,7 +205,8 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
     }
     struct tw_function *function = tw_node_function(loader->model, path->node);
     function->timed = node->timed = true;
-    node->times.calls += row->totals[0].calls;
+    if (path->parent == TW_NONE || load->paths[path->parent].node != path->node) /* outlined */
+        node->times.calls += row->totals[0].calls;
     node->times.self_s += path->self_s;
     if (path->folded) {
         double open = path->open ? open_ticks(loader, load, row, path->label) : 0;

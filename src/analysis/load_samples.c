@@ -61,6 +61,31 @@ static int enclosing_call(const struct tw_model *model, int node)
     return node;
 }
 
+static bool is_openmp_runtime(const struct tw_function *function)
+{
+    const char *module = function && function->module ? function->module : "";
+    return strncmp(module, "libgomp", 7) == 0 || strncmp(module, "libomp", 6) == 0 ||
+           strncmp(module, "libiomp", 7) == 0;
+}
+
+/* Under an OpenMP frame, a stack goes on through the runtime that started the construct. Returns
+ * how many frames come before that. */
+static size_t within_construct(const struct tw_model *model, const struct frame *stack,
+                               size_t count, const struct tw_function *top)
+{
+    if (tw_is_wait(top) && strncmp(top->name, "omp", 3) == 0)
+        return count > 0;
+    if (!top->is_construct)
+        return count;
+    for (size_t i = 0; i < count; i++)
+        if (stack[i].place.frames && outer_function(model, stack[i])->is_outlined)
+            return i + 1;
+    for (size_t i = 1; i < count; i++)
+        if (is_openmp_runtime(outer_function(model, stack[i])))
+            return i;
+    return count;
+}
+
 /* Leaves out the frames that the user has no part in: tracewrap's, those that start a thread, and
  * the real function behind a wrapped call, which has a node already. */
 static void read_stack(struct samples *samples, const struct tw_sample_row *row, int node)
@@ -80,6 +105,8 @@ static void read_stack(struct samples *samples, const struct tw_sample_row *row,
         stack[kept] = (struct frame){stack[i].row, place_of(loader, stack[i].row)};
         kept += i == 0 || !is_runtime(model, stack[kept]);
     }
+    if (node != TW_ROOT)
+        kept = within_construct(model, stack, kept, tw_node_function(model, node));
     /* A stripped program's _start has no name either, but is what calls __libc_start_main. */
     if (node == TW_ROOT && kept > 2 && stack[kept - 1].place.frames &&
         stack[kept - 2].place.frames &&
@@ -183,6 +210,9 @@ static struct tw_hit add_cpu_time(struct samples *samples, const struct tw_sampl
     int function = place.frames
                        ? arrlast(place.frames).function
                        : tw_name_function(loader->naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
+    if (model->functions[function].is_outlined && path->node != TW_ROOT &&
+        tw_node_function(model, path->node)->is_construct)
+        function = model->nodes[path->node].function;
     model->functions[function].times.sampled_s += cpu_s;
     model->functions[place.frames ? place.frames[0].function : function].sampled_with_inlined_s +=
         cpu_s;

@@ -14,9 +14,6 @@ struct tw_hit {
 /* Hangs the thread's samples under its paths. Returns an array for the caller to free. */
 struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *load);
 
-/* Finds or makes a node. */
-int tw_child_node(struct tw_loader *loader, int parent, int function);
-
 /* How many of the place's frames, from the outermost, a node's path accounts for. */
 size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place);
 

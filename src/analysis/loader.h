@@ -126,10 +126,27 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
 /* The stored path with that id, or NULL if it has no node. */
 struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id);
 
+/* The node for a function, for a label, and for a label's call site, reached from `parent`. */
+int tw_child_node(struct tw_loader *loader, int parent, int function);
+int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+int tw_call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+
+/* load_openmp.c: the node for a region, a task or a worker's share; a name for a barrier or a lock
+ * that has no variable; and the regions of all the process's threads. */
+int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label);
+void tw_load_openmp(struct tw_loader *loader, const struct tw_thread_load *loads);
+
+/* Moves up to that much of a worker's idle time to a barrier's node. Returns how much it was. */
+double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,
+                         double seconds);
+
 /* load_locks.c: its locks; the model's lock for a label; and where a wrapped call was made from. */
 void tw_load_locks(struct tw_loader *loader, struct tw_thread_load *load);
 int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label);
 struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_path_load *call);
+struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
+                                     const struct tw_path_load *path);
 
 /* load_blame.c: once all the process's threads are in `loads`, an array sorted by their numbers. */
 void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);

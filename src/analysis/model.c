@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/openmp.h"
 #include "analysis/replay/study.h"
 #include "analysis/replay/tracks.h"
 
@@ -157,6 +158,7 @@ void tw_model_finish(struct tw_model *model)
             qsort_r(node->children, arrlenu(node->children), sizeof(int), tw_compare_nodes,
                     model->nodes);
     rank_locks(model);
+    tw_openmp_finish(model);
     TW_SORT(model->messages, by_ranks);
 }
 
@@ -204,6 +206,7 @@ void tw_model_free(struct tw_model *model)
     free_locks(model->locks);
     tw_tracks_free(model->tracks);
     tw_study_free(model->study);
+    tw_openmp_free(&model->openmp);
     arrfree(model->run.warnings);
     arrfree(model->processes);
     arrfree(model->threads);

@@ -43,6 +43,8 @@ struct tw_function {
     enum tw_function_kind kind;
     struct tw_times times;
     bool timed, retired, filtered;
+    bool is_construct; /* an OpenMP region or task */
+    bool is_outlined;  /* what a compiler made of the body of one. In paths, it is the construct */
 
     double sampled_with_inlined_s; /* in its machine code, as perf counts */
     uint64_t bytes_sent;
@@ -130,6 +132,26 @@ struct tw_wait {
     double extra_s; /* how much longer the cause took than on the waiter's way; 0 if not known */
 };
 
+/* An OpenMP parallel region. Its waits leave out those of regions nested in it. */
+struct tw_parallel {
+    int function; /* its frame in paths */
+    char *name;   /* of the function that it is written in */
+    uint64_t instances;
+    uint32_t threads; /* in its largest team */
+    double wall_s;    /* on the threads that opened it */
+    double time_s, wait_s;
+    double barrier_s; /* the part of wait_s that was for the team or for tasks, not for locks */
+    int cause_node, cause_thread; /* that caused most of that; either may be TW_NONE */
+    double caused_s;
+};
+
+struct tw_openmp {
+    struct tw_parallel *regions; /* the largest time_s first */
+    double span_s, serial_s; /* of processes that have any: elapsed in all, and outside regions */
+    int serial_function;     /* with the most time outside them, and how much */
+    double serial_function_s;
+};
+
 struct tw_messages {
     int from, to;
     uint64_t count, bytes;
@@ -199,6 +221,7 @@ struct tw_model {
     struct tw_tracks *tracks;          /* see replay/replay.h */
     struct tw_study *study;            /* NULL until tw_study_run() */
     struct tw_rank_state *rank_states; /* by rank */
+    struct tw_openmp openmp;
 };
 
 void tw_model_free(struct tw_model *model);

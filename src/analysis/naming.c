@@ -61,6 +61,28 @@ static struct image *image_of(struct tw_naming *naming, const struct tw_stored_m
     return image;
 }
 
+#define BODY_NAME "omp body"
+
+/* GCC calls the body of a construct in f `f._omp_fn.0`. Clang's names start with `.omp`. */
+static void name_if_outlined(struct tw_function *function)
+{
+    char *name = function->name, *end = strstr(name, " [clone ._omp_fn.");
+    end = end ? end : strstr(name, "._omp_fn.");
+    const char *clangs = strstr(name, ".omp_outlined");
+    if (!end && !clangs && strncmp(name, ".omp_task_entry", 15) != 0)
+        return;
+    function->is_outlined = true;
+    function->name = end ? tw_format("%.*s [" BODY_NAME "]", (int)(end - name), name)
+                         : tw_format("[" BODY_NAME "]");
+    free(name);
+}
+
+int tw_outlined_from(const struct tw_function *function)
+{
+    return function->is_outlined ? (int)strlen(function->name) - (int)strlen(" [" BODY_NAME "]")
+                                 : 0;
+}
+
 /* Takes over `identity`, and `function`'s text. */
 static int intern(struct tw_naming *naming, char *identity, struct tw_function function)
 {
@@ -68,6 +90,8 @@ static int intern(struct tw_naming *naming, char *identity, struct tw_function f
     int index = known < 0 ? (int)arrlen(naming->model->functions) : naming->functions[known].value;
     if (known < 0) {
         function.slowest_rank = -1;
+        if (function.module)
+            name_if_outlined(&function);
         arrput(naming->model->functions, function);
         shput(naming->functions, identity, index);
     } else {
@@ -134,6 +158,8 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
         struct tw_function *known = &naming->model->functions[index];
         free(known->name);
         known->name = symbol_name(symbol);
+        known->is_outlined = false;
+        name_if_outlined(known);
         known->file = known->file ? known->file : valid(scope->at_file);
         known->line = known->line ? known->line : scope->at_line;
     }

@@ -37,6 +37,9 @@ char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *
 /* The one function of that kind and name, for those that have no address. */
 int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const char *name);
 
+/* If positive, how much of an outlined body's name is that of the function that it came from. */
+int tw_outlined_from(const struct tw_function *function);
+
 #define TW_OVERHEAD_NAME "[tracewrap]"
 #define TW_GAP_NAME "[frames missing]"
 

@@ -158,6 +158,8 @@ static bool read_rows(struct tw_stored_thread *thread, const struct tw_chunk *ch
         READ_ROWS(thread->locks, chunk, body);
     if (chunk->kind == TW_CHUNK_BLAME)
         READ_ROWS(thread->blame, chunk, body);
+    if (chunk->kind == TW_CHUNK_TEAMS)
+        READ_ROWS(thread->teams, chunk, body);
     if (chunk->kind == TW_CHUNK_TRAFFIC)
         READ_ROWS(thread->traffic, chunk, body);
     if (chunk->kind == TW_CHUNK_VALUES)
@@ -197,6 +199,7 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
                             sizeof(struct tw_held_record));
     case TW_CHUNK_PATHS ... TW_CHUNK_VALUES:
     case TW_CHUNK_BLAME:
+    case TW_CHUNK_TEAMS:
         return read_rows(thread_of(process, chunk->thread), chunk, body);
     case TW_CHUNK_EVENTS:
     case TW_CHUNK_SAMPLE_EVENTS: {
@@ -368,6 +371,7 @@ void tw_stored_process_free(struct tw_stored_process *process)
         arrfree(thread->samples);
         arrfree(thread->locks);
         arrfree(thread->blame);
+        arrfree(thread->teams);
         arrfree(thread->traffic);
         arrfree(thread->values);
         arrfree(thread->events);

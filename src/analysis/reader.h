@@ -45,6 +45,7 @@ struct tw_stored_thread {
     struct tw_sample_row *samples;
     struct tw_lock_row *locks;
     struct tw_blame_row *blame;
+    struct tw_team_row *teams;
     struct tw_traffic_row *traffic;
     struct tw_value_row *values;
     struct tw_stored_events *events, *sample_events; /* one for each place, in order */

@@ -13,6 +13,9 @@ enum {
     TW_MAX_MODULES = 4096,           /* per process */
     TW_MAX_WARNINGS = 32,            /* per process */
     TW_MAX_LOCK_VARIABLES = 1 << 14, /* static locks per process that are named by their variable */
+    TW_MAX_TEAM = 4096,        /* threads in an OpenMP team whose last barrier is accounted for */
+    TW_MAX_OPENMP_DEPTH = 256, /* regions, tasks and waits that one thread is inside */
+    TW_MAX_TASK_BODIES = 512,  /* task constructs per process, with libgomp */
     TW_MAX_SAMPLE_HZ = 10000,
 
     TW_RETIRE_FEWEST_CALLS = 2000,  /* before a function may be retired */

@@ -49,6 +49,16 @@ static bool parse_scratch(struct tw_settings *settings, char *value)
     return copy_text(settings->scratch, sizeof settings->scratch, value);
 }
 
+static bool parse_tool_libraries(struct tw_settings *settings, char *value)
+{
+    return copy_text(settings->tool_libraries, sizeof settings->tool_libraries, value);
+}
+
+static bool parse_tool_log(struct tw_settings *settings, char *value)
+{
+    return copy_text(settings->tool_log, sizeof settings->tool_log, value);
+}
+
 static bool parse_run_name(struct tw_settings *settings, char *value)
 {
     return value[0] != '.' && !strchr(value, '/') &&
@@ -190,6 +200,10 @@ const struct tw_setting tw_setting_table[] = {
      parse_events},
     {"TRACE_DEBUG", "disabled", "call the debugger's breakpoint functions", "enabled or disabled",
      parse_debug},
+    {"TRACE_TOOL_LIBRARIES", "", "other OMPT tools, of which the first that starts runs alongside",
+     "paths between colons, under 4096 bytes in all", parse_tool_libraries},
+    {"TRACE_TOOL_VERBOSE_INIT", "disabled", "where to log the loading of those",
+     "disabled, stdout, stderr or a file's path of under 2048 bytes", parse_tool_log},
     {NULL, NULL, NULL, NULL, NULL},
 };
 

@@ -42,6 +42,8 @@ struct tw_settings {
     uint64_t window_start_ns, window_end_ns; /* 0 and UINT64_MAX for the whole run */
     struct tw_event_request events[TW_SOURCE_COUNT];
     size_t event_count;
+    char tool_libraries[2 * TW_DIRECTORY_MAX];
+    char tool_log[TW_DIRECTORY_MAX];
 };
 
 struct tw_setting {

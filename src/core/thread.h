@@ -79,6 +79,7 @@ struct tw_thread {
     struct tw_frame *frames;   /* the first is the thread's root */
     size_t capacity;           /* in frames */
     struct tw_mpi_thread *mpi; /* made at the first MPI call */
+    struct tw_openmp *openmp;  /* made on demand */
     void *(*routine)(void *);
     int (*c11_routine)(void *);
     void *argument;

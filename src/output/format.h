@@ -118,6 +118,7 @@ enum tw_chunk_kind {
     TW_CHUNK_HELD,
     TW_CHUNK_COMMUNICATOR, /* belongs to no thread */
     TW_CHUNK_MPI_WAIT,
+    TW_CHUNK_TEAMS, /* rows */
 };
 
 enum tw_chunk_state {
@@ -177,7 +178,15 @@ enum tw_label_kind {
     TW_LABEL_JOINING,
     TW_LABEL_SIGNALLING, /* ends others' waits; it is neither counted nor timed */
     TW_LABEL_CALL,       /* does work of its own, such as starting a thread */
+    TW_LABEL_PARALLEL,   /* name; address: after the call that opens it; context: its body, or 0 */
+    TW_LABEL_BODY,       /* address: the start of the function that a compiler made of a region */
+    TW_LABEL_TASK, /* name; address: just past the start of its body, or the call that made it */
+    TW_LABEL_CONTINUED, /* a frame of an opener's. address: its label; context: the link before */
 };
+
+/* The name of a worker's wait between regions, and the kind of lock that a team's barrier is. */
+#define TW_OPENMP_IDLE "omp idle"
+#define TW_OPENMP_BARRIER "omp barrier"
 
 enum tw_label_flag {
     TW_RETIRED = 1 << 0,
@@ -299,9 +308,15 @@ struct tw_blame_row {
     uint32_t waiter; /* this thread's lock row; 0 for all who waited for the lock meanwhile */
     uint32_t lock;   /* a label */
     uint32_t cause_thread, cause_path;
-    uint32_t idle; /* they were waiting for work, not for their turn */
-    uint32_t reserved;
+    uint32_t idle;   /* they were waiting for work, not for their turn */
+    uint32_t member; /* if not 0, one more than the OpenMP worker that waited, in an idle frame */
     uint64_t ticks;
+};
+
+struct tw_team_row {
+    struct tw_row row;
+    uint32_t path;    /* of a parallel region, on the thread that opens it */
+    uint32_t threads; /* in its largest team */
 };
 
 #define TW_NO_PEER (-1)

@@ -46,6 +46,8 @@ static json_t *run_json(const struct tw_model *model)
         "build_overhead_percent", real(run->build_overhead_percent), "lost_events",
         count(run->lost_events), "timeline_bytes", count(run->timeline_bytes), "warnings",
         warnings);
+    json_object_set_new(object, "serial_fraction",
+                        real(model->openmp.serial_s / model->openmp.span_s));
     free(directory);
     json_object_set_new(object, "timeline_bytes_per_minute",
                         real(model->traffic.timeline_bytes_per_minute));
@@ -206,6 +208,22 @@ static json_t *wait_json(const struct tw_model *model, int index)
     return object;
 }
 
+static json_t *parallel_json(const struct tw_model *model, int index)
+{
+    const struct tw_parallel *region = &model->openmp.regions[index];
+    const struct tw_function *function = &model->functions[region->function];
+    json_t *cause = region->cause_node == TW_NONE ? NULL : path_json(model, region->cause_node);
+    if (cause)
+        json_object_set_new(cause, "caused_wait_s", real(region->caused_s));
+    return json_pack(
+        "{s:s, s:s?, s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "name", region->name,
+        "file", function->file, "line", line_or_null(function->file, function->line), "frame",
+        function->place, "instances", count(region->instances), "threads", count(region->threads),
+        "wall_s", real(region->wall_s), "time_s", real(region->time_s), "wait_s",
+        real(region->wait_s), "barrier_s", real(region->barrier_s), "imbalance_percent",
+        real(100 * region->barrier_s / region->time_s), "cause", cause);
+}
+
 static json_t *mpi_call_json(const struct tw_model *model, int index)
 {
     const struct tw_function *call = &model->functions[model->ranking[index]];
@@ -274,6 +292,7 @@ void tw_report_json(const struct tw_model *model, FILE *out)
     put_list(out, ",\n\"functions\": ", model, arrlen(model->ranking), function_json);
     put_list(out, ",\n\"paths\": ", model, arrlen(model->nodes) - 1, node_json);
     put_list(out, ",\n\"locks\": ", model, arrlen(model->lock_ranking), lock_json);
+    put_list(out, ",\n\"openmp\": ", model, arrlen(model->openmp.regions), parallel_json);
     put_list(out, ",\n\"waits\": ", model, arrlen(model->waits), wait_json);
     put_list(out, ",\n\"mpi\": {\"calls\": ", model, arrlen(model->ranking), mpi_call_json);
     put(out, ",\n\"sizes\": ", tw_json_sizes(model));

@@ -32,6 +32,7 @@ void tw_text_mpi(const struct tw_model *model, const struct tw_page *page, int t
 
 void tw_text_title(const struct tw_model *model, const struct tw_page *page);
 void tw_text_trust(const struct tw_model *model, const struct tw_page *page);
+void tw_text_openmp(const struct tw_model *model, const struct tw_page *page, int top);
 
 /* The cells self, total and calls, and the cell that says where the function is. */
 void tw_text_time_cells(struct tw_grid *grid, const struct tw_function *function,

@@ -225,6 +225,7 @@ void tw_report_text(const struct tw_model *model, const struct tw_page *page, in
     tw_text_trust(model, page);
     tw_text_study(model, page, top);
     print_kind(&report, TW_KIND_REGION, "Regions");
+    tw_text_openmp(model, page, top);
     print_locks(&report, false, "Locks and barriers");
     print_kind(&report, TW_KIND_MPI, "MPI calls");
     tw_text_mpi(model, page, top);

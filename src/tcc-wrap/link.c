@@ -8,6 +8,7 @@
 #include "tcc-wrap/leave_out.h"
 #include "tcc-wrap/mpi.h"
 #include "tcc-wrap/objects.h"
+#include "tcc-wrap/openmp.h"
 
 static const struct wrapper {
     enum tw_family family;
@@ -183,7 +184,7 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
      * the archives. */
     tw_add_filter_note(&link->before, command, options);
     tw_words_add(&link->before, "-Wl,--build-id,--eh-frame-hdr,-u,trace_push_v1");
-    unsigned families = options->families & ~(TW_FAMILY_cxx | TW_FAMILY_mpi);
+    unsigned families = options->families & ~(TW_FAMILY_cxx | TW_FAMILY_openmp | TW_FAMILY_mpi);
     if (families & TW_FAMILY_locks && links_libstdcxx(command, &driver))
         families |= TW_FAMILY_cxx;
     add_wraps(&link->before, command, families);
@@ -192,6 +193,8 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
         tw_link_mpi(link, command, &driver,
                     options->families & TW_FAMILY_mpi ? use : TW_MPI_AS_LISTED,
                     options->print != TW_PRINT_NOTHING);
+    if (options->families & TW_FAMILY_openmp && !gets_only_stubs(command))
+        tw_add_openmp_flags(&link->before, command);
     TW_WORDS_ADD(&link->before, "-Xlinker", archive);
     TW_WORDS_ADD(&link->after, "-Xlinker", archive);
     /* Since then both are part of libc, and naming them would only change what libtool finds. */

@@ -75,7 +75,7 @@ static const struct option table[] = {
      set_headers},
     {"--trace-filter", "FILE", "leave out what FILE lists; `tracewrap filter` writes one",
      set_filter},
-    {"--trace-wrap", "locks,mpi|none", "which families of calls to wrap; the default is both",
+    {"--trace-wrap", "locks,mpi,openmp|none", "which families of calls to wrap; the default is all",
      set_families},
     {"--trace-show", NULL, "print the command in place of running it", set_show},
     {"--trace-print", "cflags|ldflags|ldlibs",

@@ -14,6 +14,7 @@ enum tw_family {
     TW_FAMILY_control = 1 << 0,
     TW_FAMILY_locks = 1 << 1,
     TW_FAMILY_mpi = 1 << 2,
+    TW_FAMILY_openmp = 1 << 3,
     TW_FAMILY_cxx = 1 << 15, /* not chosen: it comes with `locks` where libstdc++ is linked */
 };
 

@@ -37,8 +37,8 @@ static struct tw_held_record *new_held_record(const struct tw_thread *thread)
 }
 
 /* A row's owner is its path. */
-static struct tw_lock_row *lock_row(struct tw_thread *thread, struct tw_path *path,
-                                    struct tw_label *label)
+struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
+                                struct tw_label *label)
 {
     if (!path || !label)
         return NULL;
@@ -62,6 +62,8 @@ void tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
         return;
     blame.row.key[0] = (uint64_t)blame.cause_thread << 32 | blame.cause_path;
     blame.row.key[1] = (uint64_t)blame.waiter << 32 | blame.lock << 1 | blame.idle;
+    if (blame.member) /* the waiter tells the lock */
+        blame.row.key[1] = ~((uint64_t)blame.waiter << 32 | blame.member);
     struct tw_blame_row *row = tw_table_find(&thread->blame, blame.row.key[0], blame.row.key[1]);
     if (row)
         row->ticks += blame.ticks;
@@ -76,7 +78,7 @@ struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site 
 {
     struct tw_frame frame = tw_site_frame(site);
     frame.path = tw_site_path(thread, site);
-    struct tw_lock_row *row = lock_row(thread, frame.path, label);
+    struct tw_lock_row *row = tw_lock_row(thread, frame.path, label);
     if (!row || !tw_stack_enter(thread, frame))
         return NULL;
     row->awaited = (uintptr_t)object;
@@ -107,7 +109,7 @@ void tw_lock_tried(const struct tw_site *site, struct tw_lock lock, bool acquire
     if (!thread)
         return;
     struct tw_label *label = tw_lock_name(site, lock, false);
-    struct tw_lock_row *row = lock_row(thread, tw_site_path(thread, site), label);
+    struct tw_lock_row *row = tw_lock_row(thread, tw_site_path(thread, site), label);
     if (row && acquired)
         tw_hold(thread, lock.address, row);
     if (row && !thread->paused) {

@@ -57,11 +57,15 @@ static inline bool tw_lock_try_release(const void *lock)
     return true;
 }
 
-/* ---- For waits.c. All need an acquired thread. ---- */
+/* ---- For waits.c and for OpenMP. All need an acquired thread. ---- */
 
 /* The time of the thread's latest event, or the present, on the clock of contention.h. */
 uint64_t tw_unpaused_last(const struct tw_thread *thread);
 uint64_t tw_unpaused_now(void);
+
+/* The thread's row for a lock at a path. NULL if either is, or past the runtime's limits. */
+struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
+                                struct tw_label *label);
 
 /* Opens a frame for a call that waits for `object`. Returns NULL past the runtime's limits. */
 struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site *site,
