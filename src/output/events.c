@@ -92,6 +92,8 @@ static void next_chunk(struct tw_events *events, uint64_t now)
     chunk->detail = events->chunks++;
     tw_chunk_publish(chunk, events->kind);
     events->chunk = chunk;
+    /* If the thread is cancelled before its long event, no short one may begin the chunk. */
+    events->last = now - (1ULL << 32);
     events->cursor = (uint32_t *)(chunk + 1);
     events->limit = (uint32_t *)((char *)chunk + size) - LONGEST_EVENT;
 }

@@ -5,6 +5,8 @@
 #include <locale.h>
 
 #include "analysis/load.h"
+#include "analysis/replay/replay.h"
+#include "analysis/replay/study.h"
 #include "analysis/timeline.h"
 #include "report/reports.h"
 
@@ -85,6 +87,30 @@ static void check_json(const struct tw_model *model)
     free(text);
 }
 
+static void check_message(void *context, const struct tw_matched_message *message)
+{
+    (void)context;
+    assert(message->received_s >= message->sent_s);
+}
+
+static void check_stretch(void *model, const struct tw_interval *stretch)
+{
+    assert(stretch->thread < arrlen(((struct tw_model *)model)->threads));
+}
+
+/* The input's size decides whether a range or a change is asked for. */
+static void check_replay(struct tw_model *model, size_t size, struct tw_change **changes)
+{
+    const struct tw_selection all = {.rank = TW_EVERY, .thread = TW_EVERY};
+    tw_replay(model,
+              &(struct tw_observer){model, .message = check_message, .critical = check_stretch});
+    if (size % 3 == 1)
+        free(tw_model_narrow(model, all, model->run.wall_s / 4, model->run.wall_s / 2));
+    if (size % 3 == 2 && model->functions)
+        arrput(*changes, ((struct tw_change){model->functions->name, 0.5}));
+    free(tw_study_run(model, all, *changes));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -106,13 +132,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tw_load_process(loader, &process);
     /* As a second rank too, for what merges and compares ranks. */
     process.header.rank ^= 1;
+    process.header.start_unix_ns += size % 2 * 1000000; /* by a clock of its own */
     tw_load_process(loader, &process);
     tw_load_end(loader);
+    struct tw_change *changes = NULL;
     if (model.processes) {
+        check_replay(&model, size, &changes);
         check_text(&model, 30 + (int)(size % 100));
         check_json(&model);
     }
     tw_model_free(&model);
+    arrfree(changes);
     tw_stored_process_free(&process);
     return 0;
 }

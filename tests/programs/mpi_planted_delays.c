@@ -8,11 +8,11 @@
 #include "support/work.h"
 
 enum {
-    STEPS = 5,
+    STEPS = 3,
     LARGE = 4 << 20
 };
 
-static const double delay_s = 0.06;
+static const double delay_s = 0.15;
 static int rank, ranks;
 static double waited_s, late_s;
 

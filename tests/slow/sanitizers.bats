@@ -3,6 +3,7 @@
 
 load ../support/common
 load ../support/storage
+load ../support/causes
 
 # Older sanitizers cannot start under the address randomisation of newer kernels.
 sanitized() {
@@ -35,6 +36,16 @@ seeds() {
     mkdir corpus
     cp "$ROOT"/tests/stored/v1/*.twr corpus
     FUZZ_RUN=$ROOT/tests/stored/v1 fuzz reader 3000
+}
+
+@test "fuzzing the replay, from a rank with messages and collectives" {
+    invent_job job 2 400
+    mkdir corpus
+    for extra in {0..5}; do # the size chooses the options
+        cp job/rank-0.twr "corpus/$extra"
+        truncate -s "+$extra" "corpus/$extra"
+    done
+    fuzz reader 1500
 }
 
 @test "a run's copy of the program may be damaged too" {

@@ -15,7 +15,7 @@
 
 const char tw_program_name[] = "replay";
 
-static const struct tw_selection all = {TW_EVERY, TW_EVERY};
+static const struct tw_selection all = {.rank = TW_EVERY, .thread = TW_EVERY};
 static const double hop_s = 1e-6;
 static char *directory;
 static struct tw_model model;
@@ -266,6 +266,28 @@ static void the_latest_of_several_messages_is_awaited(void **state)
     assert_seconds(waited(TW_WAIT_LATE_SENDER, 0, 2, "slow"), 2);
     assert_seconds(waited(TW_WAIT_LATE_SENDER, 0, 1, "quick"), 3);
     assert_int_equal(model.study->unmatched, 0);
+}
+
+static void exchange(int rank)
+{
+    work("solve", rank);
+    enter("MPI_Isend");
+    put_message(TW_EVENT_SEND, !rank, 0, true);
+    pass_until(rank + hop_s);
+    leave();
+    enter("MPI_Waitall");
+    pass_until(1 + 2 * hop_s);
+    put_message(TW_EVENT_SENT, !rank, 0, false);
+    put_message(TW_EVENT_RECEIVED, !rank, 0, false);
+    leave();
+}
+
+static void an_exchange_waits_for_the_sender(void **state)
+{
+    (void)state;
+    invent_ranks(2, exchange);
+    study();
+    assert_seconds(waited(TW_WAIT_LATE_SENDER, 0, 1, "solve"), 1);
 }
 
 static void rooted(const char *name, struct tw_collective_event event, double until_s)
@@ -592,6 +614,7 @@ int main(void)
         TEST(ranks_that_only_pass_a_delay_on_are_not_blamed),
         TEST(a_send_waits_only_until_the_receive_is_posted),
         TEST(the_latest_of_several_messages_is_awaited),
+        TEST(an_exchange_waits_for_the_sender),
         TEST(rooted_collectives_hold_up_only_some),
         TEST(the_critical_path_runs_through_locks_barriers_and_joins),
         TEST(an_observer_sees_calls_waits_and_the_path),

@@ -57,6 +57,8 @@ static struct load *loads_of(const struct tw_model *model)
     struct load *loads = NULL;
     for (int i = 0; i < arrlen(model->processes); i++)
         arrput(loads, (struct load){.process = i});
+    if (!loads)
+        return NULL;
     TW_EACH (thread, model->threads) {
         struct load *load = &loads[thread->process];
         if (model->run.ranks > 1 && takes_part(model, thread))
@@ -173,7 +175,7 @@ struct tw_misplacement *tw_find_misplacements(const struct tw_model *model)
     const struct tw_process *processes = model->processes;
     struct tw_misplacement *all = NULL;
     struct load *loads = loads_of(model), all_ranks = {0};
-    if (!loads)
+    if (!loads || !processes)
         return NULL;
     TW_EACH (load, loads) {
         all_ranks.busy += load->useful_s > 0;

@@ -63,7 +63,6 @@ struct tw_walker_path {
 struct tw_walker {
     int thread, process, rank;
     struct tw_clock clock;
-    size_t place; /* in the schedule */
     bool blocked, has_event, has_sample, is_fresh, has_ended;
     double now_s;    /* its time is accounted for up to here */
     double saved_s;  /* how much earlier it would be here after the change */
@@ -78,7 +77,8 @@ struct tw_walker {
     size_t settled;
     struct tw_stamp awaited;
     enum tw_wait_kind awaited_kind;
-    double ready_s; /* predicted */
+    double letter_s; /* when the last message that it was late for was sent */
+    double ready_s;  /* predicted */
 
     struct tw_event event, sample;
     struct tw_timeline *events, *samples;
@@ -92,6 +92,7 @@ struct tw_engine {
         double at_s;
         struct tw_walker *walker;
     } * schedule;         /* a heap */
+    uint32_t *places;     /* in that, by thread; apart from the walkers, to spare the cache */
     unsigned char *roles; /* by node */
     double patience_s, listening_from_s;
     struct tw_chains chains;

@@ -5,7 +5,7 @@
 #include "analysis/replay/engine.h"
 
 enum {
-    MOST_RANKS = 1 << 22,
+    MOST_RANKS = 1 << 20,
     RECENT_POSTS = 4,
     FEWEST_RELEASES = 4096
 };
@@ -336,7 +336,7 @@ static void forget_old_releases(struct tw_engine *engine)
     double mean_s = 0;
     for (ptrdiff_t i = 0; i < hmlen(*releases); i++)
         mean_s += (*releases)[i].stamp.at_s / (double)hmlen(*releases);
-    for (ptrdiff_t i = hmlen(*releases) - 1; i >= 0; i--)
+    for (ptrdiff_t i = hmlen(*releases) - 1; *releases && i >= 0; i--)
         if (!((*releases)[i].stamp.at_s > mean_s)) {
             uint64_t key = (*releases)[i].key;
             tw_stamp_clear(engine, &(*releases)[i].stamp);

@@ -340,6 +340,7 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
         .model = model,
         .pass = pass,
         .walkers = tw_zeroed(arrlenu(model->threads), sizeof *engine.walkers),
+        .places = tw_zeroed(arrlenu(model->threads), sizeof *engine.places),
         .roles = tw_zeroed(arrlenu(model->nodes), 1),
         .patience_s = pass->aligning ? endless_s : model->tracks->patience_s,
         .listening_from_s = -INFINITY,
@@ -368,6 +369,7 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
     arrfree(files);
     arrfree(engine.schedule);
     free(engine.walkers);
+    free(engine.places);
     free(engine.roles);
 }
 

@@ -141,6 +141,8 @@ void tw_walker_await(struct tw_engine *engine, struct tw_walker *walker,
         walker->ready_s = fmax(walker->ready_s, stamp->predicted_s);
     if (stamp->thread == walker->thread || !(stamp->at_s > walker->now_s || walker->is_fresh))
         return;
+    if (kind == TW_WAIT_LATE_SENDER)
+        walker->letter_s = fmax(walker->letter_s, stamp->at_s);
     const struct tw_stamp *known = &walker->awaited;
     if (!known->is_set || stamp->at_s > known->at_s || (surely && stamp->at_s == known->at_s)) {
         tw_stamp_copy(engine, &walker->awaited, stamp);
@@ -148,10 +150,20 @@ void tw_walker_await(struct tw_engine *engine, struct tw_walker *walker,
     }
 }
 
+/* In an exchange, a late peer sends and receives at much the same moment. Its message is what the
+ * call surely needed, so that names the wait unless the receive came far later. */
+static enum tw_wait_kind kind_of_wait(const struct tw_walker *walker)
+{
+    return walker->awaited_kind == TW_WAIT_LATE_RECEIVER &&
+                   walker->letter_s > (walker->now_s + walker->awaited.at_s) / 2
+               ? TW_WAIT_LATE_SENDER
+               : walker->awaited_kind;
+}
+
 static void note_wait(struct tw_engine *engine, struct tw_walker *walker)
 {
     const struct tw_pass *pass = engine->pass;
-    struct tw_wait_interval wait = {walker->awaited_kind,
+    struct tw_wait_interval wait = {kind_of_wait(walker),
                                     {walker->thread, walker->top->node, within(pass, walker->now_s),
                                      within(pass, walker->awaited.at_s)},
                                     walker->awaited.thread};
