@@ -24,9 +24,9 @@ refused() {
 
 @test "--help and --version work everywhere" {
     for command in "" $(tracewrap --help | sed -n '/^Commands/,$ s/^  \([a-z]*\) .*/\1/p'); do
-        run -0 tracewrap $command --help
+        run -0 tracewrap ${command:+"$command"} --help
         contains "$output" "Usage: tracewrap $command"
-        run -0 tracewrap $command --version
+        run -0 tracewrap ${command:+"$command"} --version
         [[ $output =~ ^tracewrap\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
     done
 }

@@ -85,3 +85,27 @@ explains_the_deadlock() {
     report
     holds '.run.samples > 60'
 }
+
+@test "OpenMP's constructs have breakpoints and frames, under both runtimes" {
+    count=()
+    for name in parallel_begin parallel_end task_begin task_end; do count+=("dprintf trace_bp_$name,\"hit $name\\n\""); done
+    for COMPILER in gcc clang; do
+        export COMPILER
+        build openmp/two_tasks.c -fopenmp
+        TRACE_DEBUG=enabled debug ./app -- "${count[@]}" run
+        same "$(grep '^hit' <<<"$output" | sort | uniq -c | xargs)" \
+            "1 hit parallel_begin 1 hit parallel_end 2 hit task_begin 2 hit task_end"
+        report
+        holds 'at("early/chore").calls == 1'
+        TRACE_DEBUG=enabled debug ./app -- 'break trace_bp_task_begin' run 'trace stack'
+        [[ $output =~ \#0\ .*omp\ task.*omp\ parallel ]] || fail "no constructs in: $output"
+    done
+}
+
+@test "LLVM's own breakpoints for OMPD still work" {
+    COMPILER=clang build openmp/two_tasks.c -fopenmp
+    OMP_DEBUG=enabled debug ./app -- 'set breakpoint pending on' 'dprintf ompd_bp_parallel_begin,"hit parallel\n"' run
+    contains "$output" "hit parallel"
+    report
+    holds '.openmp[0].instances == 1'
+}

@@ -184,7 +184,7 @@ END
 }
 
 @test "the archives define no name that a program could be using" {
-    names=$(nm -g --defined-only "$BUILD"/lib/libtracewrap*.a | awk 'NF == 3 && $2 != "W" { print $3 }')
+    names=$(nm -g --defined-only "$BUILD"/lib/libtracewrap*.a | awk 'NF == 3 && $2 !~ /^[WV]$/ { print $3 }')
     contains "$names" __cyg_profile_func_enter
     same "$(grep -Ev '\.rt$|^__' <<<"$names" || true)" ""
 }

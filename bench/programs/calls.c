@@ -51,6 +51,7 @@ static void *one_callee(void *unused)
     return unused;
 }
 
+/* NOLINTNEXTLINE(readability-function-size): its thousand calls are the point */
 static void *many_callees(void *unused)
 {
     for (long i = 0; i < count; i += 1000) {

@@ -297,9 +297,10 @@ char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_S
         TW_EACH (model, sides[side])
             note_timed_functions(&comparer, model);
     for (int side = 0; side < TW_SIDES; side++) {
-        for (int i = 0; i < result->runs[side] && !error; i++)
-            error = add_run(&comparer, (struct run){&sides[side][i], side, i, 1}, &by_run[side],
-                            &by_pass[side]);
+        TW_EACH (model, sides[side])
+            if (!error)
+                error = add_run(&comparer, (struct run){model, side, (int)(model - sides[side]), 1},
+                                &by_run[side], &by_pass[side]);
         result->time_s[side] = tw_median(by_run[side]);
     }
     /* Runs differ by more than the passes of one run do, so where there are enough, they decide. */

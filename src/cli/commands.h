@@ -12,10 +12,10 @@ struct tw_option {
     const char *help;
     bool *flag;
     int *number;
-    int least;
     const char **text; /* or it takes any text, which the help calls `value_name` */
     const char *value_name;
     const char ***texts; /* an array that gets each value of a text option, if it may repeat */
+    int least;
     bool takes_operands; /* the array also gets the operands that follow the option */
     char letter;         /* a short form, for one with a value */
 };

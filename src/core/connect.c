@@ -14,8 +14,7 @@ static int find_runtime(struct dl_phdr_info *module, size_t size, void *result)
     return note != NULL;
 }
 
-/* Before the program's own constructors, unless they ask for an even earlier turn. */
-__attribute__((constructor(101))) void tw_connect(void)
+void tw_connect(void)
 {
     static bool connected;
     if (__atomic_exchange_n(&connected, true, __ATOMIC_ACQ_REL))
@@ -28,4 +27,11 @@ __attribute__((constructor(101))) void tw_connect(void)
         __atomic_store_n(&tw_runtime, runtime, __ATOMIC_RELEASE);
     }
     errno = saved_errno;
+}
+
+/* Before the program's own constructors, unless they ask for an even earlier turn. It is a function
+ * of its own, since GCC ignores the priority of one that was declared before without it. */
+__attribute__((constructor(101))) static void connect_early(void)
+{
+    tw_connect();
 }

@@ -1,4 +1,5 @@
 /* Barriers, waits for tasks, and the tasks that threads run while they wait. */
+#include "core/debugger.h"
 #include "openmp/scopes.h"
 
 /* Shorter tasks are not named as the cause of a wait, which spares them a shared cache line. */
@@ -142,6 +143,7 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
     scope->since = now;
     scope->frame = tw_frame_open(
         thread, tw_scope_label(TW_LABEL_TASK, tw_hash_word(~address), address, "omp task"), true);
+    TW_BREAKPOINT(task_begin);
     tw_thread_release(thread);
 }
 
@@ -155,6 +157,7 @@ static void finish_task(struct tw_thread *thread)
         TW_STORE(scope->team->long_task_end, now);
         tw_scope_event(thread, TW_EVENT_RELEASE, &scope->team->long_task, 0);
     }
+    TW_BREAKPOINT(task_end);
     tw_frame_close(thread, &scope->frame);
     if (host->kind == TW_SCOPE_ARRIVED) {
         tw_worker_rest(thread, host, now);

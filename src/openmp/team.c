@@ -1,6 +1,7 @@
 /* Parallel regions. Neither OpenMP runtime tells a worker when the barrier at a region's end lets
  * go. So a worker is idle from its arrival there, and the opener, which does see the end, records
  * how much of that was waiting for the team. */
+#include "core/debugger.h"
 #include "openmp/scopes.h"
 
 static const struct tw_call parallel = {"omp parallel", TW_LABEL_PARALLEL, NULL},
@@ -114,6 +115,7 @@ struct tw_team *tw_team_fork(uintptr_t address, tw_body *body)
     if (team->continued != continued)
         team->continued = continued;
     tw_scope_event(thread, TW_EVENT_RELEASE, team, 0);
+    TW_BREAKPOINT(parallel_begin);
     tw_thread_release(thread);
     return team;
 }
@@ -165,6 +167,7 @@ void tw_team_join(void)
         uint64_t now = tw_scope_tick(thread);
         if (state->top->kind == TW_SCOPE_JOIN)
             end_join(thread, opener, now);
+        TW_BREAKPOINT(parallel_end);
         tw_frame_close(thread, &opener->frame);
         if (opener->team->key)
             TW_STORE(opener->team->key, NULL);

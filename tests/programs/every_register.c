@@ -117,7 +117,8 @@ int main(int argc, char **argv)
         sums[2] += variadic(3, x, 2.5, 3.5) + tail_call(variadic, 1, 2, 3, 4, 5);
         sums[3] += creall(both) - cimagl(both);
         sums[4] += (long double)wide(i);
-        sums[5] += pair.whole + pair.part + in_memory((struct large){{i, [8] = 4}}).values[8];
+        sums[5] +=
+            (long double)pair.part + pair.whole + in_memory((struct large){{i, [8] = 4}}).values[8];
         sums[6] += __builtin_cpu_supports("avx") ? use_avx(x) : 0;
         sums[7] += __builtin_cpu_supports("avx512f") ? use_avx512(x) : 0;
     }

@@ -2,9 +2,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef __clang__
+#define OPAQUE __attribute__((noinline))
+#else
+#define OPAQUE __attribute__((noipa))
+#endif
+
 static volatile long sink;
 
-__attribute__((noipa, cold)) static void complain(long value)
+OPAQUE __attribute__((cold)) static void complain(long value)
 {
     sink += value;
 }
@@ -26,12 +32,12 @@ __attribute__((noinline)) static long cloned(long value, int shift)
     return sink;
 }
 
-__attribute__((noipa)) static long jumped_to(long value)
+OPAQUE static long jumped_to(long value)
 {
     return sink ^= value;
 }
 
-__attribute__((noipa)) static long ends_with_jump(long value)
+OPAQUE static long ends_with_jump(long value)
 {
     return jumped_to(value + 1);
 }

@@ -279,6 +279,9 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     char **warnings = part.run.warnings;
     part.run.warnings = model->run.warnings;
     model->run.warnings = warnings;
+    if (model->openmp.regions)
+        tw_model_warn(&part, tw_format("With --from or --to, OpenMP workers' waits at the end of a "
+                                       "region count as idle, so imbalance is understated."));
     part.run.complete = model->run.complete;
     if (model->lock_ranking)
         tw_model_warn(&part, tw_format("With --from or --to there is no table of locks, and a "
