@@ -186,8 +186,11 @@ group_mpi() {
         tracewrap 1.4 "$mpich ./mpich.traced $rounds"
 }
 
+# shellcheck source=bench/sampling.bash
+source "$ROOT/bench/sampling.bash"
+
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy mpi openmp)
+((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy mpi openmp sampling)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

@@ -16,7 +16,7 @@ $(OBJ)/fuzz/%.o: COVERAGE := -fsanitize=fuzzer-no-link
 $(OBJ)/fuzz/src/analysis/containers.o: COVERAGE := -fno-sanitize=shift-base,array-bounds
 
 $(BUILD)/tests/fuzz/reader: $(call objects,fuzz,$(READER_SOURCES))
-$(BUILD)/tests/fuzz/settings: $(call objects,fuzz,src/common/settings.c)
+$(BUILD)/tests/fuzz/settings: $(call objects,fuzz,src/common/settings.c src/common/event_types.c)
 $(BUILD)/tests/fuzz/filter: $(call objects,fuzz,src/common/filter.c src/common/names.c)
 
 .PRECIOUS: $(OBJ)/fuzz/%.o

@@ -2,7 +2,7 @@
 
 WRAP_SOURCES := $(wildcard src/tcc-wrap/*.c) $(addprefix src/common/,filter.c names.c program.c)
 TOOL_SOURCES := $(wildcard src/analysis/*.c src/analysis/*/*.c src/report/*.c src/cli/*.c) \
-    $(addprefix src/common/,names.c program.c settings.c unwind_table.c)
+    $(addprefix src/common/,event_list.c event_types.c names.c papi.c program.c settings.c unwind_table.c)
 TOOL_LDLIBS := -ldw -lelf -ljansson -liberty -lm
 
 include mk/export.mk

@@ -11,6 +11,7 @@ FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/cyg_profile/attach
 STUB_SOURCES := $(FRONT_SOURCES) src/cyg_profile/stubs.c
 RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) src/runtime.c \
     $(addprefix src/common/,filter.c names.c settings.c unwind_table.c) \
+    $(addprefix src/common/,event_list.c event_types.c papi.c) \
     $(wildcard src/arch/$(ARCH)/*.S) \
     $(wildcard $(patsubst %,src/%/*.c,arch/$(ARCH) output core cyg_profile wrap sampler))))
 

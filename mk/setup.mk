@@ -4,7 +4,7 @@ BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libj
     libstb-dev libomp-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
 TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb libcmocka-dev duktape-dev googletest linux-perf procps \
-    util-linux bsdutils libtrilinos-kokkos-dev
+    util-linux bsdutils libpapi-dev libtrilinos-kokkos-dev
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed
 BENCH_PACKAGES := time uftrace eztrace libgoogle-perftools-dev valgrind
 PACKAGES := $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES)

@@ -9,13 +9,14 @@
 #include "cyg_profile/fentry.h"
 #include "cyg_profile/filtered.h"
 #include "cyg_profile/regions.h"
+#include "sampler/counting.h"
 #include "sampler/sampler.h"
 #include "wrap/contention.h"
 #include "wrap/waits.h"
 
-const struct tw_part *const tw_parts[] = {&tw_budget_part,  &tw_filtered_part, &tw_fentry_part,
-                                          &tw_regions_part, &tw_sampler_part,  &tw_contention_part,
-                                          &tw_waits_part,   &tw_debugger_part, NULL};
+const struct tw_part *const tw_parts[] = {
+    &tw_counting_part, &tw_budget_part,     &tw_filtered_part, &tw_fentry_part,   &tw_regions_part,
+    &tw_sampler_part,  &tw_contention_part, &tw_waits_part,    &tw_debugger_part, NULL};
 
 __attribute__((used)) const struct tw_entries tw_entries = {
     .version = TW_ENTRIES_VERSION,

@@ -2,11 +2,7 @@
 # Native stacks in samples, and `report --focus`.
 
 load support/common
-
-# sampled_below PATTERN: a filter for the sampled time of all paths that match.
-sampled_below() {
-    echo "([.paths[] | select(.path | join(\"/\") | test(\"$1\")) | .sampled_s] | add)"
-}
+load support/sampling
 
 stacks_are_whole() {
     local chain

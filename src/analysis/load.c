@@ -53,9 +53,7 @@ static void read_settings(struct tw_loader *loader)
     loader->window_start_s = (double)settings.window_start_ns / 1e9;
     loader->window_end_s = (double)settings.window_end_ns / 1e9;
     run->budget_percent = 100 * settings.budget;
-    loader->has_samples = settings.event_count > 0;
-    if (loader->has_samples)
-        run->requested_hz = 1e9 / (double)settings.events[0].period_ns;
+    tw_load_sources(loader, &settings.events);
 }
 
 /* Libraries start threads that only sleep. Those are left out. */

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "analysis/metrics.h"
+
 enum {
     DEEPEST_STACK = 256 /* above what the runtime writes */
 };
@@ -54,6 +56,16 @@ static bool is_start_up(const struct tw_function *function)
     return found;
 }
 
+/* How many frames are left without a wrapper's and that of the function which it called. */
+static size_t below_real_call(struct tw_loader *loader, const struct frame *stack, size_t count)
+{
+    size_t left = count;
+    while (left > 1 && is_runtime(loader->model,
+                                  (struct frame){.place = place_of(loader, stack[left - 1].row)}))
+        left--;
+    return left > 1 && left < count ? left - 1 : left;
+}
+
 static int enclosing_call(const struct tw_model *model, int node)
 {
     while (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_REGION)
@@ -98,9 +110,8 @@ static void read_stack(struct samples *samples, const struct tw_sample_row *row,
          row = row->caller < row->row.id ? hmget(samples->rows, row->caller) : NULL)
         stack[count++] = (struct frame){.row = row};
     node = enclosing_call(model, node);
-    if (node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, node)) && count > 2 &&
-        is_runtime(model, (struct frame){.place = place_of(loader, stack[count - 1].row)}))
-        count -= 2;
+    if (node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, node)))
+        count = below_real_call(loader, stack, count);
     for (size_t i = 0; i < count; i++) {
         stack[kept] = (struct frame){stack[i].row, place_of(loader, stack[i].row)};
         kept += i == 0 || !is_runtime(model, stack[kept]);
@@ -243,6 +254,17 @@ static struct tw_hit add_cpu_time(struct samples *samples, const struct tw_sampl
     return hit;
 }
 
+static void add_to_metric(struct samples *samples, const struct tw_sample_row *sample, int node,
+                          struct tw_place place, struct tw_metric *metric)
+{
+    if (!place.frames || is_runtime(samples->loader->model, (struct frame){.place = place}))
+        return;
+    read_stack(samples, sample, node);
+    metric->samples += sample->count;
+    tw_metric_add(metric, hang_stack(samples, node), samples->load->index,
+                  (double)sample->weight / (metric->is_time ? 1e9 : 1));
+}
+
 struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *load)
 {
     struct samples samples = {.loader = loader, .load = load};
@@ -252,14 +274,20 @@ struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *
         hmput(samples.rows, row->row.id, row);
     TW_EACH (sample, load->stored->samples) {
         struct tw_path_load *path = sample->count ? tw_loaded_path(load, sample->path) : NULL;
-        if (!path)
+        int metric =
+            sample->source < TW_MAX_EVENTS ? loader->event_metrics[sample->source] : TW_NONE;
+        if (!path || metric == TW_NONE)
             continue;
         loader->overhead_s += (double)sample->count * loader->stored->header.sample_cost /
                               TW_COST_SCALE * loader->tick_s;
         struct tw_place place =
             sample->in_runtime ? (struct tw_place){0} : place_of(loader, sample);
-        arrput(hits, add_cpu_time(&samples, sample, path, place));
+        if (metric == TW_CPU_TIME)
+            arrput(hits, add_cpu_time(&samples, sample, path, place));
+        else
+            add_to_metric(&samples, sample, path->node, place, &loader->model->metrics[metric]);
     }
+    tw_load_counts(loader, load);
     hmfree(samples.rows);
     arrfree(samples.stack);
     return hits;

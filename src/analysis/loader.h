@@ -5,6 +5,9 @@
 #include "analysis/delay.h"
 #include "analysis/load.h"
 #include "analysis/naming.h"
+#include "common/event_types.h"
+
+#define TW_CPU_TIME (-2) /* in place of a metric */
 
 struct tw_index_by_text {
     char *key;
@@ -56,7 +59,8 @@ struct tw_loader {
     struct tw_stored_process *stored;
     double tick_s;
     uint64_t end;
-    bool has_samples;
+    bool has_samples;                                                   /* of CPU time */
+    int event_metrics[TW_MAX_EVENTS], counter_metrics[TW_MAX_COUNTERS]; /* or TW_NONE */
     double window_start_s, window_end_s;
     uint64_t unnamed_paths, folded_calls;
     struct tw_seconds_by_index *process_self_s; /* by function */
@@ -140,6 +144,9 @@ void tw_load_openmp(struct tw_loader *loader, const struct tw_thread_load *loads
 /* Moves up to that much of a worker's idle time to a barrier's node. Returns how much it was. */
 double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,
                          double seconds);
+
+/* load_metrics.c: what the process sampled and counted. */
+void tw_load_sources(struct tw_loader *loader, const struct tw_event_requests *asked);
 
 /* load_locks.c: its locks; the model's lock for a label; and where a wrapped call was made from. */
 void tw_load_locks(struct tw_loader *loader, struct tw_thread_load *load);

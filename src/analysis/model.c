@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/metrics.h"
 #include "analysis/openmp.h"
 #include "analysis/replay/study.h"
 #include "analysis/replay/tracks.h"
@@ -152,6 +153,7 @@ void tw_model_finish(struct tw_model *model)
         add_to_functions(model, *child, open, false);
     free(open);
 
+    tw_metrics_finish(model);
     rank_functions(model);
     TW_EACH (node, model->nodes)
         if (node->children)
@@ -202,6 +204,8 @@ void tw_model_free(struct tw_model *model)
     TW_EACH (line, model->lines)
         free(line->file);
     arrfree(model->lines);
+    tw_metrics_free(model);
+    free(model->run.rate_limit);
     tw_standings_free(model->standings, model->rank_states);
     free_locks(model->locks);
     tw_tracks_free(model->tracks);

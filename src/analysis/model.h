@@ -196,6 +196,7 @@ struct tw_run {
     double wall_s;
     double active_s; /* what shares are shares of: all estimated self time, less idle waits */
     double sampled_s, requested_hz;
+    char *rate_limit; /* why samples came only at the kernel's tick, or NULL */
     uint64_t samples, lost_events, timeline_bytes;
     double overhead_percent;       /* of hooks, wrappers and samples */
     double build_overhead_percent; /* of what retired functions' hooks leave in the code */
@@ -211,6 +212,7 @@ struct tw_model {
     int *ranking; /* functions, by estimated_self_s */
     struct tw_node *nodes;
     struct tw_line *lines;
+    struct tw_metric *metrics; /* see metrics.h */
     struct tw_lock *locks;
     int *lock_ranking;     /* by contention, and then by waiting for work */
     struct tw_wait *waits; /* likewise */

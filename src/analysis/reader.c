@@ -154,6 +154,8 @@ static bool read_rows(struct tw_stored_thread *thread, const struct tw_chunk *ch
         READ_ROWS(thread->paths, chunk, body);
     if (chunk->kind == TW_CHUNK_SAMPLES)
         READ_ROWS(thread->samples, chunk, body);
+    if (chunk->kind == TW_CHUNK_COUNTS)
+        READ_ROWS(thread->counts, chunk, body);
     if (chunk->kind == TW_CHUNK_LOCKS)
         READ_ROWS(thread->locks, chunk, body);
     if (chunk->kind == TW_CHUNK_BLAME)
@@ -199,6 +201,7 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
                             sizeof(struct tw_held_record));
     case TW_CHUNK_PATHS ... TW_CHUNK_VALUES:
     case TW_CHUNK_BLAME:
+    case TW_CHUNK_COUNTS:
     case TW_CHUNK_TEAMS:
         return read_rows(thread_of(process, chunk->thread), chunk, body);
     case TW_CHUNK_EVENTS:
@@ -369,6 +372,7 @@ void tw_stored_process_free(struct tw_stored_process *process)
         struct tw_stored_thread *thread = &process->threads[i];
         arrfree(thread->paths);
         arrfree(thread->samples);
+        arrfree(thread->counts);
         arrfree(thread->locks);
         arrfree(thread->blame);
         arrfree(thread->teams);

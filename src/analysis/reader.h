@@ -43,6 +43,7 @@ struct tw_stored_thread {
     struct tw_mpi_wait_record mpi_wait;
     struct tw_path_row *paths; /* arrays; this one is sorted by id */
     struct tw_sample_row *samples;
+    struct tw_count_row *counts;
     struct tw_lock_row *locks;
     struct tw_blame_row *blame;
     struct tw_team_row *teams;

@@ -17,6 +17,7 @@ static const struct tw_command commands[] = {
      tw_command_diff},
     {"filter", "[RUN]", "Prints a list of functions to leave out of the next build",
      tw_command_filter},
+    {"events", "", "Lists the events that can be sampled and counted here", tw_command_events},
     {"config", "", "Shows flags, paths, features and settings", tw_command_config},
 };
 enum {

@@ -6,14 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/limits.h"
 #include "common/trim.h"
-
-const char *const tw_source_names[TW_SOURCE_COUNT] = {
-#define TW_SOURCE(name, help) #name,
-#include "common/sources.def"
-#undef TW_SOURCE
-};
 
 static int find_word(const char *word, const char *const *words, int count)
 {
@@ -129,48 +122,21 @@ static bool parse_window(struct tw_settings *settings, char *value)
     return duration > 0;
 }
 
-/* PERIOD in microseconds, or fHZ. */
-static bool parse_period(char *text, uint64_t *period_ns)
-{
-    text = tw_trim(text);
-    bool frequency = *text == 'f' || *text == 'F';
-    double number;
-    const char *rest = read_number(text + frequency, &number);
-    if (!rest || *rest || number <= 0)
-        return false;
-    double ns = frequency ? 1e9 / number : number * 1e3;
-    if (ns < 1e9 / TW_MAX_SAMPLE_HZ || ns > 3600e9)
-        return false;
-    *period_ns = (uint64_t)ns;
-    return true;
-}
-
-static bool parse_event(struct tw_settings *settings, char *item)
-{
-    char default_rate[] = "f300";
-    char *name = strsep(&item, "@");
-    int source = find_word(tw_trim(name), tw_source_names, TW_SOURCE_COUNT);
-    if (source < 0)
-        return false;
-    for (size_t i = 0; i < settings->event_count; i++)
-        if (settings->events[i].source == (enum tw_source_id)source)
-            return false;
-    struct tw_event_request *event = &settings->events[settings->event_count++];
-    event->source = (enum tw_source_id)source;
-    return parse_period(item ? item : default_rate, &event->period_ns);
-}
-
 static bool parse_events(struct tw_settings *settings, char *value)
 {
-    settings->event_count = 0;
-    if (strcasecmp(value, "none") == 0)
-        return true;
-    while (value) {
-        char *item = tw_trim(strsep(&value, ","));
-        if (*item && !parse_event(settings, item))
-            return false;
-    }
-    return settings->event_count > 0;
+    return tw_parse_events(&settings->events, value, settings->hint);
+}
+
+static bool parse_counters(struct tw_settings *settings, char *value)
+{
+    return tw_parse_counters(&settings->counters, value, settings->hint);
+}
+
+static bool adopt_ignored_threads(struct tw_settings *settings, const char *value)
+{
+    bool found = false;
+    settings->ignored_threads = value;
+    return tw_search_numbers(value, 0, &found);
 }
 
 static bool parse_debug(struct tw_settings *settings, char *value)
@@ -183,47 +149,56 @@ static bool parse_debug(struct tw_settings *settings, char *value)
 
 const struct tw_setting tw_setting_table[] = {
     {"TRACE_OUTPUT", "trace.out", "each run makes a new directory in here", DIRECTORY,
-     parse_output},
+     .parse = parse_output},
     {"TRACE_RUN_NAME", "", "that directory's name, in place of program, date and id",
-     "a name of under 200 bytes, with no slash and no leading dot", parse_run_name},
+     "a name of under 200 bytes, with no slash and no leading dot", .parse = parse_run_name},
     {"TRACE_SCRATCH", "", "node-local place for the live files; else chosen by file system",
-     DIRECTORY, parse_scratch},
-    {"TRACE_MODE", "trace", "what is recorded", "trace, profile, sampling or off", parse_mode},
+     DIRECTORY, .parse = parse_scratch},
+    {"TRACE_MODE", "trace", "what is recorded", "trace, profile, sampling or off",
+     .parse = parse_mode},
     {"TRACE_BUDGET", "1", "percent of a thread's time that hooks may take",
-     "a percentage from 0 to 100, such as 1 or 0.5, or unlimited", parse_budget},
+     "a percentage from 0 to 100, such as 1 or 0.5, or unlimited", .parse = parse_budget},
     {"TRACE_MAX_SIZE", "256M", "timeline bytes per process", "a size such as 500K, 256M or 2G",
-     parse_max_size},
+     .parse = parse_max_size},
     {"TRACE_WINDOW", "", "when the timeline records; else the whole run",
-     "START:DURATION in seconds, such as 600:30", parse_window},
+     "START:DURATION in seconds, such as 600:30", .parse = parse_window},
     {"TRACE_EVENTS", "cputime@f300", "sample sources",
-     "none, cputime, cputime@fHZ (up to 10000) or cputime@MICROSECONDS (100 or more)",
-     parse_events},
+     "none, LIST, or a list of NAME, NAME@fHZ (up to 10000) or NAME@PERIOD (microseconds or "
+     "events), with names from `tracewrap events`",
+     .parse = parse_events},
+    {"TRACE_COUNTERS", "", "PAPI events to count per function and region",
+     "a list of up to 8 PAPI events, such as PAPI_TOT_INS,PAPI_TOT_CYC", .parse = parse_counters},
+    {"TRACE_IGNORE_THREAD", "", "threads not to sample; the main thread is 0",
+     "thread numbers and ranges, such as 0,3-5", .adopt = adopt_ignored_threads},
     {"TRACE_DEBUG", "disabled", "call the debugger's breakpoint functions", "enabled or disabled",
-     parse_debug},
+     .parse = parse_debug},
     {"TRACE_TOOL_LIBRARIES", "", "other OMPT tools, of which the first that starts runs alongside",
-     "paths between colons, under 4096 bytes in all", parse_tool_libraries},
+     "paths between colons, under 4096 bytes in all", .parse = parse_tool_libraries},
     {"TRACE_TOOL_VERBOSE_INIT", "disabled", "where to log the loading of those",
-     "disabled, stdout, stderr or a file's path of under 2048 bytes", parse_tool_log},
-    {NULL, NULL, NULL, NULL, NULL},
+     "disabled, stdout, stderr or a file's path of under 2048 bytes", .parse = parse_tool_log},
+    {0},
 };
 
 static bool apply(const struct tw_setting *setting, struct tw_settings *settings, const char *value)
 {
     char copy[TW_DIRECTORY_MAX * 2];
+    settings->hint[0] = '\0';
+    if (setting->adopt)
+        return setting->adopt(settings, value);
     return copy_text(copy, sizeof copy, value) && setting->parse(settings, tw_trim(copy));
 }
 
 static void describe_bad_value(const struct tw_setting *setting, const char *value,
-                               void (*complain)(const char *message))
+                               const char *hint, void (*complain)(const char *message))
 {
     char shown[64];
     bool whole = copy_text(shown, sizeof shown, value);
     for (char *c = shown; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = '?';
-    char message[320];
-    snprintf(message, sizeof message, "%s=\"%s%s\" is not valid: it takes %s. Using %s.",
-             setting->name, shown, whole ? "" : "...", setting->accepted,
+    char message[400];
+    snprintf(message, sizeof message, "%s=\"%s%s\" is not valid: it takes %s. %s%sUsing %s.",
+             setting->name, shown, whole ? "" : "...", setting->accepted, hint, *hint ? " " : "",
              *setting->fallback ? setting->fallback : "the default");
     complain(message);
 }
@@ -238,7 +213,7 @@ int tw_settings_read(struct tw_settings *settings, char *(*lookup)(const char *n
         if (given && apply(setting, settings, value))
             continue;
         if (given && complain)
-            describe_bad_value(setting, value, complain);
+            describe_bad_value(setting, value, settings->hint, complain);
         bad += given;
         apply(setting, settings, setting->fallback);
     }

@@ -8,23 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/event_types.h"
+
 enum tw_mode {
     TW_MODE_TRACE,
     TW_MODE_PROFILE,
     TW_MODE_SAMPLING,
     TW_MODE_OFF
-};
-
-enum tw_source_id {
-#define TW_SOURCE(name, help) TW_SOURCE_##name,
-#include "common/sources.def"
-#undef TW_SOURCE
-    TW_SOURCE_COUNT
-};
-
-struct tw_event_request {
-    enum tw_source_id source;
-    uint64_t period_ns;
 };
 
 /* Leaves room under PATH_MAX for the run's name and a file's. */
@@ -40,8 +30,10 @@ struct tw_settings {
     uint64_t max_size;
     bool debug;
     uint64_t window_start_ns, window_end_ns; /* 0 and UINT64_MAX for the whole run */
-    struct tw_event_request events[TW_SOURCE_COUNT];
-    size_t event_count;
+    struct tw_event_requests events;
+    struct tw_counter_names counters;
+    const char *ignored_threads; /* the text that `lookup` gave */
+    char hint[TW_HINT_BYTES];    /* about the latest bad value */
     char tool_libraries[2 * TW_DIRECTORY_MAX];
     char tool_log[TW_DIRECTORY_MAX];
 };
@@ -53,12 +45,12 @@ struct tw_setting {
     const char *accepted;
     /* Gets the value without surrounding spaces. May leave its own field changed on failure. */
     bool (*parse)(struct tw_settings *settings, char *value);
+    /* In its place, for a value of any length, which is not copied. */
+    bool (*adopt)(struct tw_settings *settings, const char *value);
 };
 
 /* Ends with a row whose name is NULL. */
 extern const struct tw_setting tw_setting_table[];
-
-extern const char *const tw_source_names[TW_SOURCE_COUNT];
 
 /* Fills in every setting. `lookup` is getenv or its like. A bad value gives one call of `complain`
  * (unless that is NULL) and the default. Returns the number of bad values. */

@@ -17,8 +17,12 @@
 
 static char scratch[PATH_MAX]; /* empty: record in the run's directory */
 
-/* Of a job's ranks and their children, one process speaks for all. */
 static bool speaks;
+
+bool tw_speaks(void)
+{
+    return speaks;
+}
 
 static void say_unwritable(const char *setting, const char *directory, int error)
 {
@@ -30,7 +34,7 @@ static void say_unwritable(const char *setting, const char *directory, int error
         tw_say(message);
 }
 
-static void warn_of_setting(const char *message)
+void tw_warn_aloud(const char *message)
 {
     tw_warn("%s", message);
     if (speaks)
@@ -58,7 +62,7 @@ static int create_file(const struct tw_header *header)
         snprintf(message, sizeof message,
                  "cannot use %.200s as TRACE_SCRATCH: %s. Recording straight to TRACE_OUTPUT.",
                  scratch, tw_error_text(scratch_error));
-        warn_of_setting(message);
+        tw_warn_aloud(message);
     }
     tw_events_set_allowance(tw_process.settings.max_size);
     tw_process.pid = header->pid;
@@ -179,7 +183,7 @@ static void start(void)
     if (tw_process.settings.mode == TW_MODE_OFF || !open_run())
         return;
     if (bad_settings) /* only now is there a file to repeat the messages in */
-        tw_settings_read(&tw_process.settings, getenv, warn_of_setting);
+        tw_settings_read(&tw_process.settings, getenv, tw_warn_aloud);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     atexit(tw_finalize);
     begin_first_thread(false);
@@ -251,6 +255,7 @@ void tw_executing(bool executing)
 {
     if (!tw_is_recording_here())
         return;
+    TW_TELL_PARTS(executing, executing);
     tw_clock_sync();
     if (executing)
         __atomic_fetch_or(&tw_header->flags, TW_EXECUTING, __ATOMIC_RELEASE);

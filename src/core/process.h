@@ -42,6 +42,8 @@ struct tw_part {
     void (*thread_begin)(struct tw_thread *thread);
     void (*thread_end)(struct tw_thread *thread);
     void (*process_end)(void);
+    /* On the thread that is about to call exec, and again if that fails. */
+    void (*executing)(bool beginning);
     /* From a module's constructor, also when nothing is recorded. `module` may be NULL. */
     void (*module_attached)(const struct tw_attachment *attachment, struct tw_module *module);
 };
@@ -59,6 +61,12 @@ void tw_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The same for a fixed sentence, unless *said. It needs little stack, so handlers may call it. */
 void tw_warn_once(bool *said, const char *text);
+
+/* Of a job's ranks and their children, one process speaks for all. */
+bool tw_speaks(void);
+
+/* Leaves a warning, which that process also prints. */
+void tw_warn_aloud(const char *message);
 
 /* Leaves the number of warnings past the limit, if any. For the end of the process. */
 void tw_count_dropped_warnings(void);

@@ -188,6 +188,8 @@ static bool reserve_frames(struct tw_thread *thread, size_t count)
 static void open_frame(struct tw_thread *thread, struct tw_frame *frame, enum tw_event_kind kind,
                        uint64_t now)
 {
+    if (thread->leaving_top)
+        thread->leaving_top(thread);
     if (is_folded(thread, frame->path))
         fold_open(thread, frame, now);
     else
@@ -207,6 +209,8 @@ static void stop_timing(const struct tw_thread *thread, struct tw_path_row *row,
 /* Leaves the frame's contents as they were given, for reopening. */
 static void close_top(struct tw_thread *thread, uint64_t now)
 {
+    if (thread->leaving_top)
+        thread->leaving_top(thread);
     if (thread->folded_from)
         fold_close(thread, now);
     else

@@ -46,7 +46,8 @@ static void catch_up(struct tw_thread *thread)
 {
     /* The fast paths read the counter themselves, so without one a thread is never calm. Nor do
      * they have breakpoints. */
-    if (tw_clock_is_counter && !thread->forking && !tw_process.settings.debug)
+    if (tw_clock_is_counter && !thread->leaving_top && !thread->forking &&
+        !tw_process.settings.debug)
         TW_STORE_FENCED(thread->calm, 1);
     uint64_t latest = __atomic_load_n(&news, __ATOMIC_SEQ_CST);
     if (thread->news_seen == latest)

@@ -28,7 +28,10 @@ struct tw_sampling {
     struct tw_events events;
     struct tw_unwinder *unwinder; /* made at the first sample */
     unsigned blocks;              /* open calls of trace_block_samples() */
-    uint64_t state[TW_SOURCE_COUNT][6];
+    bool on;                      /* the thread is not ignored */
+    uint64_t quiet_until, unbilled_ticks;
+    struct tw_counting *counting; /* if PAPI is in use */
+    uint64_t state[TW_MAX_EVENTS][13];
 };
 
 enum {
@@ -55,6 +58,9 @@ struct tw_thread {
     size_t paused; /* which of a path's totals counts */
     struct tw_events events;
     struct tw_table paths;
+
+    /* Called before the top frame changes. While it is set, the thread is never calm. */
+    void (*leaving_top)(struct tw_thread *thread);
 
     size_t folded_from;        /* the first folded frame, or 0 */
     uint64_t fold_clock;       /* up to when folded frames are accounted for */

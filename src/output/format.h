@@ -118,7 +118,8 @@ enum tw_chunk_kind {
     TW_CHUNK_HELD,
     TW_CHUNK_COMMUNICATOR, /* belongs to no thread */
     TW_CHUNK_MPI_WAIT,
-    TW_CHUNK_TEAMS, /* rows */
+    TW_CHUNK_TEAMS,  /* rows */
+    TW_CHUNK_COUNTS, /* rows */
 };
 
 enum tw_chunk_state {
@@ -274,6 +275,16 @@ struct tw_sample_row {
     uint64_t count;
     uint64_t weight;      /* in the source's unit: for cputime, ns */
     uint64_t runnable_ns; /* CPU time, plus time spent waiting for a CPU where that is known */
+};
+
+#define TW_ROW_COUNTS 8
+
+/* What the counters, in the order of their properties, counted while the path was the innermost. */
+struct tw_count_row {
+    struct tw_row row;
+    uint32_t path;
+    uint32_t reserved;
+    int64_t counts[TW_ROW_COUNTS];
 };
 
 struct tw_lock_row {

@@ -7,6 +7,7 @@
 #include "analysis/reader.h"
 #include "common/version.h"
 #include "report/json_mpi.h"
+#include "report/metrics.h"
 #include "report/reports.h"
 
 static json_t *real(double value)
@@ -48,6 +49,8 @@ static json_t *run_json(const struct tw_model *model)
         warnings);
     json_object_set_new(object, "serial_fraction",
                         real(model->openmp.serial_s / model->openmp.span_s));
+    json_object_set_new(object, "sample_rate_limit",
+                        run->rate_limit ? json_string(run->rate_limit) : json_null());
     free(directory);
     json_object_set_new(object, "timeline_bytes_per_minute",
                         real(model->traffic.timeline_bytes_per_minute));
@@ -97,7 +100,7 @@ static json_t *thread_json(const struct tw_model *model, int index)
                   rank_or_null(process->rank), "thread", count(thread->number), "tid", thread->tid,
                   "name", thread->name, "time_s", real(thread->time_s), "sampled_s",
                   real(thread->sampled_s), "wait_s", real(thread->wait_s));
-    return with_states(object, thread);
+    return tw_with_metrics(with_states(object, thread), model, TW_OF_THREAD, index);
 }
 
 static json_t *with_times(json_t *object, const struct tw_times *times)
@@ -127,6 +130,7 @@ static json_t *function_json(const struct tw_model *model, int index)
                   function->timed, "retired", function->retired, "sampled_with_inlined_s",
                   real(function->sampled_with_inlined_s), "counters"),
         &function->times);
+    tw_with_metrics(object, model, TW_OF_FUNCTION, model->ranking[index]);
     return tw_json_with_spread(object, model, model->ranking[index]);
 }
 
@@ -143,6 +147,7 @@ static json_t *path_json(const struct tw_model *model, int node)
 static json_t *node_json(const struct tw_model *model, int index)
 {
     json_t *object = with_times(path_json(model, index + 1), &model->nodes[index + 1].times);
+    tw_with_metrics(object, model, TW_OF_NODE, index + 1);
     return tw_json_with_path_bytes(object, model, index + 1);
 }
 
@@ -289,6 +294,7 @@ void tw_report_json(const struct tw_model *model, FILE *out)
     put(out, ",\n\"findings\": ", findings_json(model));
     put_list(out, ",\n\"processes\": ", model, arrlen(model->processes), process_json);
     put_list(out, ",\n\"threads\": ", model, arrlen(model->threads), thread_json);
+    put_list(out, ",\n\"metrics\": ", model, arrlen(model->metrics), tw_metric_json);
     put_list(out, ",\n\"functions\": ", model, arrlen(model->ranking), function_json);
     put_list(out, ",\n\"paths\": ", model, arrlen(model->nodes) - 1, node_json);
     put_list(out, ",\n\"locks\": ", model, arrlen(model->lock_ranking), lock_json);

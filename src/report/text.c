@@ -3,6 +3,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/units.h"
+#include "report/metrics.h"
 #include "report/reports.h"
 #include "report/status.h"
 
@@ -231,6 +232,7 @@ void tw_report_text(const struct tw_model *model, const struct tw_page *page, in
     tw_text_mpi(model, page, top);
     print_kind(&report, TW_KIND_WAIT, "Idle waits (not counted in shares)");
     print_locks(&report, true, "What they waited for");
+    tw_text_metrics(model, page, top);
     print_series(&report);
     print_threads(&report);
     fputc('\n', page->out);

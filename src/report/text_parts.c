@@ -26,9 +26,11 @@ void tw_text_trust(const struct tw_model *model, const struct tw_page *page)
         retired += function->retired;
     char *samples =
         run->sampled_s > 0
-            ? tw_format("%s at %.0f Hz (%.0f asked for)", tw_counted(run->samples, "sample").text,
-                        (double)run->samples / run->sampled_s, run->requested_hz)
-            : tw_format("no samples");
+            ? tw_format("%s at %.0f Hz (%.0f asked for%s%s)",
+                        tw_counted(run->samples, "sample").text,
+                        (double)run->samples / run->sampled_s, run->requested_hz,
+                        run->rate_limit ? "; " : "", run->rate_limit ? run->rate_limit : "")
+            : tw_format(model->metrics ? "no samples of CPU time" : "no samples");
     tw_page_heading(page, "How far to trust it");
     tw_page_paragraph(page, run->complete ? TW_PLAIN : TW_ALERT, "  ",
                       tw_format("The run is %s. Estimated overhead %s; %s retired; %s lost; %s.",

@@ -1,110 +1,233 @@
-/* A POSIX timer on each thread's CPU clock. It needs no descriptor and no permission, never fires
- * while the thread sleeps, and covers system time. The kernel looks at it once a tick, so it may
- * fire less often than asked: each sample is weighed by the CPU time that really passed. */
+/* Each thread's CPU time. A POSIX timer on its CPU clock never fires while it sleeps and covers
+ * system time, but the kernel looks at it only once a tick. For higher rates a perf event joins it.
+ * That one fires only in user mode, so the ticks that fall in the kernel still stand for the rest.
+ */
+#include <errno.h>
 #include <sys/resource.h>
 
 #include "core/clock.h"
 #include "output/file.h"
-#include "sampler/source.h"
+#include "sampler/perf_event.h"
+#include "sampler/timer.h"
 
-/* A longer gap means that the signal was blocked, and the sample says nothing about it. */
 enum {
-    LONGEST_EXTRA_GAP_NS = 250 * 1000 * 1000
+    /* A longer gap means that the signal was blocked, and the sample says nothing about it. */
+    LONGEST_EXTRA_GAP_NS = 250 * 1000 * 1000,
+    EVERY_TICK_NS = 50 * 1000,
+    /* A perf event makes each context switch dearer. At a modest rate, that is not worth it. */
+    FEWEST_NS_PER_SWITCH = 250 * 1000,
+    TICKS_BEFORE_PREPARING = 3,
+    TICKS_BETWEEN_TRIES = 250,
 };
 
 struct state {
-    int timer; /* its id plus one, or 0 */
-    bool first;
-    uint64_t spacing_ns; /* the period, or the kernel's tick if that is longer */
-    uint64_t cpu_ns, wall_ns;
-    long sleeps;
+    struct tw_timer timer;
+    bool first, running;
+    int ticks_to_try;
+    struct tw_perf_event perf;
+    uint64_t cpu_ns, wall_ns, system_ns, delay_ns; /* as last read */
+    long sleeps, preemptions;
+    int64_t owed_ns;        /* CPU time that no sample stands for yet, */
+    uint64_t owed_delay_ns; /* and time spent waiting for a CPU */
 };
 TW_SOURCE_STATE_FITS(struct state);
 
-static int thread_init(void *opaque, const struct tw_event_request *request)
+static uint64_t tick_ns;
+static unsigned ticks_seen;
+static bool limit_noted;
+
+static bool outruns_ticks(const struct tw_event_request *request)
 {
-    struct state *state = opaque;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = TW_SAMPLE_SIGNAL,
-                             .sigev_value.sival_ptr = state};
-    event._sigev_un._tid = (pid_t)TW_SYS(gettid);
-    int timer = 0;
-    long result = TW_SYS(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer);
+    return request->period < tick_ns - tick_ns / 50;
+}
+
+static bool is_high_rate(const struct tw_event_request *request)
+{
+    return request->period <= tick_ns / 2;
+}
+
+static uint64_t spacing_ns(const struct tw_event_request *request)
+{
+    return request->period > tick_ns ? request->period : tick_ns;
+}
+
+static const char *init(const struct tw_event_request *request, bool forked)
+{
+    struct timespec tick = {0};
+    TW_SYS(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+    tick_ns = (uint64_t)tick.tv_nsec;
+    ticks_seen = 0;
+    limit_noted = false;
+    if (is_high_rate(request) && !forked)
+        tw_perf_prepare(request->type, true);
+    return NULL;
+}
+
+static const char *thread_init(void *opaque, const struct tw_event_request *request)
+{
     (void)request;
-    if (result == 0)
-        TW_STORE(state->timer, timer + 1);
-    return (int)-result;
+    return tw_timer_create(&((struct state *)opaque)->timer, CLOCK_THREAD_CPUTIME_ID);
 }
 
-static void set_timer(const struct state *state, uint64_t first_ns, uint64_t period_ns)
+/* How long the thread has waited for a CPU in all, or 0: the second number of its schedstat. */
+static uint64_t run_delay_ns(void)
 {
-    enum {
-        BILLION = 1000000000
-    };
-    struct itimerspec times = {
-        .it_value = {(time_t)(first_ns / BILLION), (long)(first_ns % BILLION)},
-        .it_interval = {(time_t)(period_ns / BILLION), (long)(period_ns % BILLION)}};
-    int timer = TW_LOAD(state->timer);
-    if (timer)
-        TW_SYS(timer_settime, timer - 1, 0, &times);
+    char text[64];
+    uint64_t delay = 0;
+    tw_read_file("/proc/thread-self/schedstat", text, sizeof text);
+    for (const char *digit = strchr(text, ' '); digit && *++digit >= '0';)
+        delay = delay * 10 + (uint64_t)(*digit - '0');
+    return delay;
 }
 
-/* If the thread has not slept since the last reading, it wanted a CPU all that time. */
-static struct tw_sample advance(struct state *state)
+/* Returns the CPU time since the last call, and counts the switches. A thread that has not slept
+ * wanted a CPU all that time. For one that also was preempted, only the scheduler knows. */
+static uint64_t advance(struct state *state, uint64_t *switches)
 {
     struct rusage usage = {0};
     TW_SYS(getrusage, RUSAGE_THREAD, &usage);
     uint64_t cpu_ns = tw_clock_ns(CLOCK_THREAD_CPUTIME_ID), wall_ns = tw_clock_ns(CLOCK_MONOTONIC);
-    struct tw_sample sample = {cpu_ns - state->cpu_ns, wall_ns - state->wall_ns};
-    if (usage.ru_nvcsw != state->sleeps || sample.runnable_ns < sample.weight)
-        sample.runnable_ns = sample.weight;
+    uint64_t used = cpu_ns - state->cpu_ns, away = tw_ticks_between(used, wall_ns - state->wall_ns);
+    if (usage.ru_nvcsw == state->sleeps) {
+        state->delay_ns += away;
+    } else if (usage.ru_nivcsw == state->preemptions || !state->running) {
+        away = 0;
+    } else {
+        uint64_t total = run_delay_ns(), delay = tw_ticks_between(state->delay_ns, total);
+        state->delay_ns = total;
+        away = delay < away ? delay : away;
+    }
+    *switches = (uint64_t)(usage.ru_nvcsw - state->sleeps + usage.ru_nivcsw - state->preemptions);
+    state->owed_delay_ns += away;
     state->cpu_ns = cpu_ns;
     state->wall_ns = wall_ns;
     state->sleeps = usage.ru_nvcsw;
-    return sample;
+    state->preemptions = usage.ru_nivcsw;
+    return used;
 }
 
 /* The first sample comes at a random point of the first period and stands for a whole one. That
  * gives threads shorter than a period their fair share. */
-static void start(void *opaque, const struct tw_event_request *request)
+static const char *start(void *opaque, const struct tw_event_request *request)
 {
     struct state *state = opaque;
-    struct timespec tick = {0};
-    TW_SYS(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-    uint64_t slack = tw_ticks_between((uint64_t)tick.tv_nsec, request->period_ns);
-    state->spacing_ns = (uint64_t)tick.tv_nsec + slack;
-    state->first = true;
-    advance(state);
-    set_timer(state, 1 + (tw_hash_word(state->wall_ns) >> 16) % (slack + 1), request->period_ns);
+    uint64_t slack = spacing_ns(request) - tick_ns, switches;
+    if (!state->wall_ns)
+        state->wall_ns = tw_clock_ns(CLOCK_MONOTONIC);
+    advance(state, &switches);
+    state->owed_delay_ns = 0;
+    state->first = state->running = true;
+    tw_timer_set(&state->timer, 1 + (tw_hash_word(state->wall_ns) >> 16) % (slack + 1),
+                 outruns_ticks(request) ? EVERY_TICK_NS : request->period);
+    return NULL;
 }
 
-static void stop(void *state)
+static void stop(void *opaque)
 {
-    set_timer(state, 0, 0);
+    struct state *state = opaque;
+    state->running = false;
+    TW_BARRIER();
+    tw_timer_stop(&state->timer);
+    tw_perf_close(&state->perf);
 }
 
 static void thread_fini(void *opaque)
 {
     struct state *state = opaque;
-    int timer = TW_SWAP(state->timer, 0);
-    if (timer)
-        TW_SYS(timer_delete, timer - 1);
+    tw_timer_delete(&state->timer);
+    tw_perf_end(&state->perf);
 }
 
-static bool take(void *opaque, const siginfo_t *info, struct tw_sample *sample)
+/* The kernel charges each tick to the mode that it finds. These two clocks give the raw sums. */
+static bool tick_was_in_kernel(struct state *state)
+{
+    enum {
+        USER_AND_SYSTEM = -4,
+        USER = -3
+    };
+    uint64_t both = tw_clock_ns(USER_AND_SYSTEM);
+    uint64_t system_ns = tw_ticks_between(tw_clock_ns(USER), both), before = state->system_ns;
+    state->system_ns = system_ns;
+    return system_ns > before;
+}
+
+/* Short threads and short programs never get this far, and so pay nothing for it. */
+static bool try_perf_event(struct state *state, const struct tw_event_request *request)
+{
+    if (!outruns_ticks(request) || !state->running || --state->ticks_to_try > 0 ||
+        (!is_high_rate(request) && TW_LOAD(ticks_seen) < TICKS_BEFORE_PREPARING &&
+         TW_ADD(ticks_seen, 1) < TICKS_BEFORE_PREPARING))
+        return false;
+    int error = tw_perf_prepare(request->type, false);
+    if (error == EINPROGRESS)
+        return false;
+    error = error ? error : tw_perf_open(&state->perf, request);
+    if (error && !TW_SWAP(limit_noted, true))
+        tw_file_note(TW_CHUNK_PROPERTY, "rate_limit=", tw_event_refusal(request->type, error));
+    state->ticks_to_try = TICKS_BETWEEN_TRIES * (error != 0);
+    state->owed_ns = 0;
+    if (!error)
+        tick_was_in_kernel(state);
+    return !error;
+}
+
+/* A tick's sample stands for the half tick after it too, unless finer samples take over. */
+static uint64_t weigh_tick(struct state *state, const struct tw_event_request *request,
+                           uint64_t used, bool calm)
+{
+    if (state->first) {
+        used = spacing_ns(request);
+        state->owed_delay_ns = 0;
+    }
+    state->first = false;
+    if (calm && try_perf_event(state, request))
+        return tw_ticks_between((tick_ns - request->period) / 2, used);
+    return used;
+}
+
+/* The event's clock also runs while a hypervisor has the CPU, so it may not get ahead of the
+ * thread's own. What it leaves over, beyond the period in progress, was system time. */
+static uint64_t weigh_event(struct state *state, const struct tw_event_request *request,
+                            uint64_t used, uint64_t periods_ns, bool in_kernel)
+{
+    int64_t period = (int64_t)request->period, weight = (int64_t)periods_ns;
+    state->owed_ns += (int64_t)used;
+    if (weight > state->owed_ns + period)
+        weight = state->owed_ns + period;
+    if (in_kernel && state->owed_ns - weight > period)
+        weight = state->owed_ns - period / 2;
+    state->owed_ns -= weight;
+    return (uint64_t)weight;
+}
+
+static bool take(void *opaque, const struct tw_event_request *request, const siginfo_t *info,
+                 struct tw_sample *sample)
 {
     struct state *state = opaque;
-    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != state)
+    bool has_event = TW_LOAD(state->perf.mapping), tick = tw_timer_fired(&state->timer, info);
+    bool in_kernel = has_event && tick && tick_was_in_kernel(state);
+    uint64_t periods_ns = tw_perf_take(&state->perf, request), switches;
+    if (has_event ? !periods_ns && !in_kernel : !tick)
         return false;
-    *sample = advance(state);
-    if (sample->weight > state->spacing_ns + LONGEST_EXTRA_GAP_NS) {
-        tw_file_count_loss(TW_LOST_SAMPLE_NS, sample->weight);
+    uint64_t used = advance(state, &switches);
+    if (used > spacing_ns(request) + LONGEST_EXTRA_GAP_NS) {
+        tw_file_count_loss(TW_LOST_SAMPLE_NS, used);
+        state->owed_delay_ns = 0;
         return false;
     }
-    if (state->first)
-        *sample = (struct tw_sample){state->spacing_ns, state->spacing_ns};
-    state->first = false;
+    bool calm = is_high_rate(request) || switches * FEWEST_NS_PER_SWITCH <= used + tick_ns;
+    sample->weight = has_event ? weigh_event(state, request, used, periods_ns, in_kernel)
+                               : weigh_tick(state, request, used, calm);
+    if (has_event && !calm) {
+        tw_perf_close(&state->perf);
+        state->ticks_to_try = TICKS_BETWEEN_TRIES / 10;
+        sample->weight += state->owed_ns > 0 ? (uint64_t)state->owed_ns : 0;
+    }
+    if (!sample->weight)
+        return false;
+    sample->runnable_ns = sample->weight + state->owed_delay_ns;
+    state->owed_delay_ns = 0;
     return true;
 }
 
-const struct tw_source tw_cputime_source = {thread_init, start, stop, thread_fini, take};
+const struct tw_source tw_cputime_source = {init, thread_init, start, stop, thread_fini, take};

@@ -84,6 +84,12 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
         tw_events_put(&sampling->events, TW_EVENT_SAMPLE, tw_ticks(), payload, 3);
 }
 
+bool tw_samples_wanted(const struct tw_thread *thread)
+{
+    return thread->sampling.on && !thread->sampling.blocks &&
+           !tw_is_paused(TW_LOAD(tw_header->pauses));
+}
+
 void tw_sample_record(struct tw_thread *thread, size_t event, const struct tw_sample *sample,
                       const void *context)
 {

@@ -5,6 +5,9 @@
 
 #include "sampler/source.h"
 
+/* False on an ignored thread, and while samples are blocked or recording is paused. */
+bool tw_samples_wanted(const struct tw_thread *thread);
+
 /* `event` is the source's place in TRACE_EVENTS, and `context` the handler's third argument. */
 void tw_sample_record(struct tw_thread *thread, size_t event, const struct tw_sample *sample,
                       const void *context);

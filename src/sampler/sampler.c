@@ -3,10 +3,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/event_list.h"
 #include "core/clock.h"
 #include "core/entries.h"
+#include "output/arena.h"
 #include "output/file.h"
+#include "sampler/perf_event.h"
 #include "sampler/record.h"
 #include "sampler/source.h"
 
@@ -22,48 +26,83 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 static bool active;
 static struct sigaction programs_action;
 static uint64_t delivery_ticks;
+static const char *ignored_threads = "";
+static bool signals[TW_MAX_EVENTS]; /* the events that work, and use the signal */
 
 #define SIGNAL_BIT (1ULL << (TW_SAMPLE_SIGNAL - 1))
 
 #define TW_EACH_EVENT(index)                                                                       \
-    for (size_t index = 0; (index) < tw_process.settings.event_count; (index)++)
+    for (size_t index = 0; (index) < TW_MAX_EVENTS; (index)++)                                     \
+        if (signals[index])
 
 static const struct tw_event_request *request(size_t event)
 {
-    return &tw_process.settings.events[event];
+    return &tw_process.settings.events.each[event];
 }
 
 static const struct tw_source *source(size_t event)
 {
-    return registry[request(event)->source];
+    return registry[request(event)->type->source];
 }
 
-static void note_cost(uint64_t handler_ticks)
+/* A moving average. One sample that was preempted, or met a new library, must not sway it. */
+static void note_cost(uint64_t ticks)
 {
     enum {
-        SMOOTHING = 16
+        SMOOTHING = 16,
+        MOST_TIMES_AVERAGE = 4
     };
-    uint64_t cost = (delivery_ticks + handler_ticks) * TW_COST_SCALE;
-    uint64_t average = ((uint64_t)tw_header->sample_cost * (SMOOTHING - 1) + cost) / SMOOTHING;
+    uint64_t cost = ticks * TW_COST_SCALE, average = tw_header->sample_cost;
+    cost = cost < average * MOST_TIMES_AVERAGE || !average ? cost : average * MOST_TIMES_AVERAGE;
     if (cost < UINT32_MAX)
-        tw_header->sample_cost = (uint32_t)average;
+        tw_header->sample_cost = (uint32_t)((average * (SMOOTHING - 1) + cost) / SMOOTHING);
+}
+
+/* After a slow sample the thread gets as long again to itself, so that it moves on at any rate. The
+ * next sample takes the weight of those that are passed over. */
+static uint64_t quiet_until(uint64_t start, uint64_t end)
+{
+    enum {
+        SLOW_NS = 50 * 1000,
+        LONGEST_QUIET_NS = 1000 * 1000
+    };
+    double took_ns = (double)tw_ticks_between(start, end) / tw_ticks_per_ns();
+    if (!(took_ns > SLOW_NS))
+        return 0;
+    return end + (uint64_t)((took_ns < LONGEST_QUIET_NS ? took_ns : LONGEST_QUIET_NS) *
+                            tw_ticks_per_ns());
 }
 
 static void handle_signal(int number, siginfo_t *info, void *context)
 {
     struct tw_thread *thread = tw_self;
     (void)number;
-    if (!thread || !thread->record || !tw_is_recording() || info->si_code == SI_TKILL)
+    if (!thread || !thread->record || !thread->sampling.on || !tw_is_recording() ||
+        info->si_code == SI_TKILL)
+        return;
+    struct tw_sampling *sampling = &thread->sampling;
+    uint64_t start = tw_ticks();
+    if (start < sampling->quiet_until)
         return;
     int saved_errno = errno;
-    uint64_t start = tw_ticks();
-    bool wanted = !thread->sampling.blocks && !tw_is_paused(TW_LOAD(tw_header->pauses));
+    bool wanted = tw_samples_wanted(thread), recorded = false;
     struct tw_sample sample;
-    TW_EACH_EVENT (event)
-        if (source(event)->take(thread->sampling.state[event], info, &sample) && wanted)
+    TW_EACH_EVENT (event) {
+        if (sampling->blocks) { /* as in a child that was forked with samples blocked */
+            source(event)->stop(sampling->state[event]);
+        } else if (source(event)->take(sampling->state[event], request(event), info, &sample) &&
+                   wanted) {
             tw_sample_record(thread, event, &sample, context);
+            recorded = true;
+        }
+    }
     tw_clock_sync();
-    note_cost(tw_ticks_between(start, tw_ticks()));
+    uint64_t end = tw_ticks();
+    sampling->unbilled_ticks += delivery_ticks + tw_ticks_between(start, end);
+    if (recorded) {
+        note_cost(TW_SWAP(sampling->unbilled_ticks, 0));
+        sampling->quiet_until = quiet_until(start, end);
+    }
     errno = saved_errno;
 }
 
@@ -105,15 +144,59 @@ static void install_handler(const struct tw_thread *thread)
     time_delivery(thread->record->tid);
 }
 
+void tw_warn_of_event(const char *what, const char *name, const char *reason)
+{
+    char message[400];
+    snprintf(message, sizeof message, "There are no %s of %s: %s.", what, name, reason);
+    tw_warn_aloud(message);
+}
+
+bool tw_is_ignored_thread(uint32_t number)
+{
+    bool found = false;
+    tw_search_numbers(ignored_threads, number, &found);
+    return found;
+}
+
+/* The program may write over its environment. */
+static void copy_ignored_threads(const char *list)
+{
+    char *copy = tw_alloc(strlen(list) + 1);
+    if (copy)
+        ignored_threads = memcpy(copy, list, strlen(list) + 1);
+}
+
+/* Returns whether the event needs the signal. */
+static bool init_event(size_t event, bool forked)
+{
+    const struct tw_event_request *asked = request(event);
+    const char *problem = source(event)->init ? source(event)->init(asked, forked) : NULL;
+    static bool failed[TW_MAX_EVENTS];
+    if (problem && *problem)
+        tw_warn_of_event("samples", asked->name, problem);
+    failed[event] |= problem != NULL;
+    char text[TW_EVENT_NAME_BYTES + 32];
+    snprintf(text, sizeof text, "%s %s%llu", asked->name, asked->is_rate ? "f" : "",
+             failed[event] ? 0 : (unsigned long long)asked->period);
+    tw_file_note(TW_CHUNK_PROPERTY, "event=", text);
+    return !failed[event] && source(event)->take;
+}
+
 static void process_begin(struct tw_thread *thread, bool forked)
 {
-    TW_EACH_EVENT (event) {
-        char text[64];
-        snprintf(text, sizeof text, "%s %llu", tw_source_names[request(event)->source],
-                 (unsigned long long)request(event)->period_ns);
-        tw_file_note(TW_CHUNK_PROPERTY, "event=", text);
+    const struct tw_settings *settings = &tw_process.settings;
+    bool any = false;
+    if (forked)
+        tw_perf_forget();
+    else if (*settings->ignored_threads)
+        copy_ignored_threads(settings->ignored_threads);
+    if (!forked && settings->events.list && tw_speaks())
+        tw_list_events(STDOUT_FILENO);
+    for (size_t event = 0; event < settings->events.count; event++) {
+        signals[event] = init_event(event, forked);
+        any |= signals[event];
     }
-    if (!forked && tw_process.settings.event_count > 0)
+    if (!forked && any)
         install_handler(thread);
 }
 
@@ -132,19 +215,30 @@ static void thread_end(struct tw_thread *thread)
     tw_sample_record_end(thread);
 }
 
+static void warn_of_threads(size_t event, const char *problem)
+{
+    static bool warned[TW_MAX_EVENTS];
+    if (problem && !TW_SWAP(warned[event], true))
+        tw_warn("Some threads have no %s samples: %s.", request(event)->name, problem);
+}
+
+static void start_sources(struct tw_thread *thread)
+{
+    TW_EACH_EVENT (event)
+        warn_of_threads(event, source(event)->start(thread->sampling.state[event], request(event)));
+}
+
 static void thread_begin(struct tw_thread *thread)
 {
-    static bool warned;
-    if (!TW_LOAD(active))
+    thread->sampling.on = !tw_is_ignored_thread(thread->number);
+    if (!TW_LOAD(active) || !thread->sampling.on)
         return;
     mask_signal(SIG_UNBLOCK);
-    TW_EACH_EVENT (event) {
-        int error = source(event)->thread_init(thread->sampling.state[event], request(event));
-        if (error && !TW_SWAP(warned, true))
-            tw_warn("Some threads have no %s samples: %s.", tw_source_names[request(event)->source],
-                    tw_error_text(error));
-        source(event)->start(thread->sampling.state[event], request(event));
-    }
+    TW_EACH_EVENT (event)
+        if (source(event)->thread_init)
+            warn_of_threads(
+                event, source(event)->thread_init(thread->sampling.state[event], request(event)));
+    start_sources(thread);
     if (!__atomic_load_n(&active, __ATOMIC_SEQ_CST)) /* shut_down() may have missed this thread */
         thread_end(thread);
 }
@@ -254,11 +348,10 @@ void tw_block_samples(bool blocked)
         return;
     unsigned *blocks = &thread->sampling.blocks;
     bool outermost = blocked ? (*blocks)++ == 0 : *blocks > 0 && --*blocks == 0;
-    TW_EACH_EVENT (event) {
-        if (outermost && blocked)
+    if (outermost && blocked)
+        TW_EACH_EVENT (event)
             source(event)->stop(thread->sampling.state[event]);
-        else if (outermost)
-            source(event)->start(thread->sampling.state[event], request(event));
-    }
+    if (outermost && !blocked && thread->sampling.on && TW_LOAD(active))
+        start_sources(thread);
     tw_thread_release(thread);
 }

@@ -1,4 +1,5 @@
-/* What a sample source provides. Adding one takes a row in common/sources.def and a file here. */
+/* What a sample source provides. Adding one takes a row in common/sources.def, the names of its
+ * events in common/event_types.c, and a file here. */
 #ifndef TW_SAMPLER_SOURCE_H
 #define TW_SAMPLER_SOURCE_H
 
@@ -6,7 +7,7 @@
 
 #include "core/thread.h"
 
-/* Every source interrupts with this signal. Its default action is to do nothing, so it cannot kill
+/* The sources interrupt with this signal. Its default action is to do nothing, so it cannot kill
  * a program after an exec; debuggers pass it on silently; and programs seldom use it. */
 #define TW_SAMPLE_SIGNAL SIGURG
 
@@ -15,19 +16,24 @@ struct tw_sample {
     uint64_t runnable_ns;
 };
 
-/* `state` is the thread's own for this source, zeroed at first. All of these must be signal-safe.
- */
+/* `state` is the thread's own for this event, zeroed at first. All but `init` must be signal-safe.
+ * A source that has only `init` delivers its samples itself. */
 struct tw_source {
-    /* On the thread. Returns 0 or an errno value. Leaves the source stopped. */
-    int (*thread_init)(void *state, const struct tw_event_request *request);
-    void (*start)(void *state, const struct tw_event_request *request);
+    /* If not NULL: once, and again in a forked child. Returns NULL, or why it cannot work:
+     * "" if that has been said. */
+    const char *(*init)(const struct tw_event_request *request, bool forked);
+
+    /* On the thread. The first may be NULL. Both return NULL, or why the thread has no samples. */
+    const char *(*thread_init)(void *state, const struct tw_event_request *request);
+    const char *(*start)(void *state, const struct tw_event_request *request);
     void (*stop)(void *state);
 
     /* On any thread, and maybe more than once. Afterwards start and stop do nothing. */
     void (*thread_fini)(void *state);
 
     /* In the handler. Returns false if the signal is not from this source, or is worth nothing. */
-    bool (*take)(void *state, const siginfo_t *info, struct tw_sample *sample);
+    bool (*take)(void *state, const struct tw_event_request *request, const siginfo_t *info,
+                 struct tw_sample *sample);
 };
 
 #define TW_SOURCE_STATE_FITS(type)                                                                 \
@@ -36,5 +42,8 @@ struct tw_source {
 #define TW_SOURCE(name, help) extern const struct tw_source tw_##name##_source;
 #include "common/sources.def"
 #undef TW_SOURCE
+
+/* Leaves a warning, and prints it too from the first process of a job. For start-up. */
+void tw_warn_of_event(const char *what, const char *name, const char *reason);
 
 #endif

@@ -34,9 +34,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert(bad == complaints);
     assert(settings.output[0] && settings.run_name[0] != '.' && !strchr(settings.run_name, '/'));
     assert(settings.mode <= TW_MODE_OFF && settings.budget >= 0);
-    assert(settings.event_count <= TW_SOURCE_COUNT);
-    for (size_t i = 0; i < settings.event_count; i++)
-        assert(settings.events[i].period_ns >= 1000000000 / TW_MAX_SAMPLE_HZ);
+    assert(settings.events.count <= TW_MAX_EVENTS && settings.counters.count <= TW_MAX_COUNTERS);
+    for (size_t i = 0; i < settings.events.count; i++) {
+        const struct tw_event_request *event = &settings.events.each[i];
+        assert(event->is_rate ? event->period >= 1 && event->period <= TW_MAX_SAMPLE_HZ
+                              : event->period >= event->type->least_period);
+    }
     free(value);
     return 0;
 }
