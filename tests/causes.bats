@@ -190,3 +190,21 @@ END
     holds '.replay | .clocks == 10 and .unmatched == 0' '.run.warnings == []' \
         "$(blamed collective 50 compute_forces) | near(98 * $(measured late); 0.02; 0)"
 }
+
+follows_the_team() {
+    build waits/uneven_team.c -fopenmp
+    OMP_WAIT_POLICY=passive ./app >app.out
+    report --what-if heavy=0% --what-if serial=50%
+    holds "$(on_path serial) | $(within "$(measured serial)")" \
+        "$(on_path heavy) | $(within "$(measured heavy)")" "$(on_path light) == 0" \
+        ".what_if | .wall_s - .predicted_wall_s |
+            $(within "$(measured heavy) - $(measured light) + $(measured serial) / 2")"
+}
+
+@test "libgomp: the critical path runs through parallel regions" {
+    follows_the_team
+}
+
+@test "libomp: the critical path runs through parallel regions" {
+    COMPILER=clang follows_the_team
+}

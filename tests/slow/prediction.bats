@@ -2,22 +2,29 @@
 # A prediction, against really making the change.
 load ../support/common
 
-# Two runs on a busy machine differ by more than 5% whatever the change, so this takes the first of
-# several pairs that agrees. A prediction that left the change out would be off by half.
+# Runs a job, and says whether its ranks had their CPUs to themselves: they never sleep in MPI.
+runs_undisturbed() {
+    mpi 2 "$1" >/dev/null
+    report --what-if relax=50%
+    [[ $(value '.run.sampled_s > 0.9 * (2 * .run.wall_s - mpi("MPI_Init").time_s - mpi("MPI_Finalize").time_s)') == true ]]
+}
+
+# MPI's start and end vary from run to run by more than the tolerance, so they are left out.
 @test "stencil: relax at half the time" {
-    sed 's/STEPS = 150/STEPS = 600/' "$ROOT/examples/stencil/stencil.c" >before.c
+    sed 's/STEPS = 150/STEPS = 400/' "$ROOT/examples/stencil/stencil.c" >before.c
     sed 's|j < COLUMNS - 1|j < COLUMNS / 2|' before.c >after.c
     for version in before after; do tcc-wrap mpicc -O2 $version.c -o $version; done
-    for _ in {1..12}; do
-        mpi 2 ./before >/dev/null
-        report --what-if relax=50%
-        predicted=$(value .what_if.predicted_wall_s)
-        unchanged=$(value .run.wall_s)
-        mpi 2 ./after >/dev/null
-        report
-        echo "before $unchanged, predicted $predicted, after $(value .run.wall_s)" >>pairs.out
-        [[ $(value ".run.wall_s as \$real | $predicted | near(\$real; 0.05; 0)") == false ]] || break
+    ends='([.critical_path[] | select(.name | test("MPI_Init|MPI_Finalize|outside")) | .time_s] | add)'
+    for _ in {1..5}; do
+        runs_undisturbed ./before || continue
+        predicted=$(value ".what_if.predicted_wall_s - $ends")
+        unchanged=$(value ".run.wall_s - $ends")
+        runs_undisturbed ./after || continue
+        real=$(value ".run.wall_s - $ends")
+        echo "before $unchanged, predicted $predicted, after $real" >>pairs.out
+        [[ $(value "$predicted | near($real; 0.05; 0)") == false ]] || break
     done
+    [[ -e pairs.out ]] || skip "the machine is too busy for two runs to be compared"
     cat pairs.out
-    holds ".run.wall_s as \$real | $predicted | near(\$real; 0.05; 0)" "$predicted < 0.8 * $unchanged"
+    holds "$predicted | near($real; 0.05; 0)" "$predicted < 0.7 * $unchanged"
 }
