@@ -155,6 +155,32 @@ group_report() {
     rm -r runs
 }
 
+# A run's kept results are removed first, but for the row that is about them.
+group_replay() {
+    make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job"
+    rm -rf runs && mkdir -p runs/{short,narrow,large,hosts}
+    {
+        "$BUILD/tests/invent_job" runs/short 4096 5000000
+        "$BUILD/tests/invent_job" runs/narrow 410 5000000
+        "$BUILD/tests/invent_job" runs/large 4096 50000000
+        "$BUILD/tests/invent_job" runs/hosts 4096 5000000 64
+    } >/dev/null
+    local fresh='rm -f runs/*/.replay; tracewrap report'
+    (
+        ulimit -n 1024
+        ROUNDS=3 compare seconds 'a report on an invented job' seconds \
+            '4,096 ranks, 5 million events' '' "$fresh runs/short" \
+            '  on 64 hosts whose clocks drift' '' "$fresh runs/hosts" \
+            '410 ranks, 5 million events' '' "$fresh runs/narrow" \
+            '4,096 ranks, 50 million events' 'at most 12' "$fresh runs/large" \
+            '  a second time' '' 'tracewrap report runs/large'
+        rm runs/large/.replay
+        ROUNDS=1 compare peak_kib 'its peak resident memory' KiB \
+            '4,096 ranks, 50 million events' '1 GiB' 'tracewrap report runs/large'
+    )
+    rm -r runs
+}
+
 # perf charges inlined code to the function that holds it, as sampled_with_inlined_s does.
 group_accuracy() {
     build duktape.{plain,fentry}
@@ -190,7 +216,7 @@ group_mpi() {
 source "$ROOT/bench/sampling.bash"
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint report accuracy mpi openmp sampling)
+((${#groups[@]})) || groups=(duktape flock solver calls footprint report replay accuracy mpi openmp sampling)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"
