@@ -59,18 +59,17 @@ static void note_cost(uint64_t ticks)
 }
 
 /* After a slow sample the thread gets as long again to itself, so that it moves on at any rate. The
- * next sample takes the weight of those that are passed over. */
+ * next sample takes the weight of those that are passed over. A sample far slower than the average
+ * was preempted, and cost the thread nothing more. */
 static uint64_t quiet_until(uint64_t start, uint64_t end)
 {
     enum {
-        SLOW_NS = 50 * 1000,
-        LONGEST_QUIET_NS = 1000 * 1000
+        SLOW_NS = 50 * 1000
     };
-    double took_ns = (double)tw_ticks_between(start, end) / tw_ticks_per_ns();
-    if (!(took_ns > SLOW_NS))
-        return 0;
-    return end + (uint64_t)((took_ns < LONGEST_QUIET_NS ? took_ns : LONGEST_QUIET_NS) *
-                            tw_ticks_per_ns());
+    uint64_t took = tw_ticks_between(start, end);
+    uint64_t most = (uint64_t)tw_header->sample_cost * 2 / TW_COST_SCALE;
+    took = took < most ? took : most;
+    return (double)took > SLOW_NS * tw_ticks_per_ns() ? end + took : 0;
 }
 
 static void handle_signal(int number, siginfo_t *info, void *context)

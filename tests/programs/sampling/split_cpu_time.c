@@ -16,7 +16,7 @@ UNHOOKED double use_cpu(double seconds, int fd)
         if (fd >= 0)
             MUST(read(fd, buffer, sizeof buffer) > 0);
         else
-            spin(50000);
+            spin(400000);
     } while ((end = seconds_on(CLOCK_THREAD_CPUTIME_ID)) < start + seconds);
     return end - start;
 }
