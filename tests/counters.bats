@@ -15,8 +15,8 @@ build_toy() {
 @test "counters are exact for functions, regions and threads" {
     build_toy
     lacks "$(ldd app)" papi
-    for HOOKS in functions fentry; do
-        build sampling/known_counts.c -L. -ltoy -Wl,-rpath,"$PWD"
+    for hooks in functions fentry; do
+        HOOKS=$hooks build sampling/known_counts.c -L. -ltoy -Wl,-rpath,"$PWD"
         TRACE_COUNTERS=" ${TOY}INSTRUCTIONS , ${TOY}CYCLES" behaves
         report
         same "$(value '[fn("fast", "slow", "phase", "main") | [.counters[], .self_counters[]]]')" \

@@ -88,7 +88,7 @@ split_is_found() {
         "fn(\"computer\").events.realtime | near($(measured computer))" \
         "$(sampled_below ^main/computer) | near(0.15)" "($(sampled_below ^main/sleeper) // 0) < 0.02" \
         '.metrics | length == 1 and .[0].unit == "seconds" and .[0].samples > 100' \
-        '.threads[0] | .time_s as $time | .events.realtime | near($time)'
+        '.threads[0] | .events.realtime / .time_s | near(1)'
     contains "$(tracewrap report)" 'realtime, from'
 }
 

@@ -39,8 +39,8 @@ stacks_are_whole() {
 
 @test "retired functions keep their callees and their inclusive time" {
     [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
-    for HOOKS in functions fentry; do
-        build sampling/retired_callers.c -g
+    for hooks in functions fentry; do
+        HOOKS=$hooks build sampling/retired_callers.c -g
         ./app
         report
         holds 'fn("heavy").retired and fn("shared").retired' \
