@@ -2,9 +2,12 @@
 
 BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libjansson-dev \
     libstb-dev libomp-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
+BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libopen-trace-format2-dev \
+    libsqlite3-dev pkgconf
 TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux bsdutils libpapi-dev libtrilinos-kokkos-dev
+TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed
 BENCH_PACKAGES := time uftrace eztrace libgoogle-perftools-dev valgrind
 PACKAGES := $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES)

@@ -38,6 +38,23 @@ static void add_paths(const struct tw_model *model, const struct tw_thread_load 
     }
 }
 
+static struct tw_value_label *value_labels(const struct tw_stored_process *stored)
+{
+    struct tw_value_label *labels = NULL;
+    for (ptrdiff_t i = 0; i < hmlen(stored->labels); i++) {
+        const struct tw_stored_label *label = &stored->labels[i];
+        if (label->kind == TW_LABEL_MARK || label->kind == TW_LABEL_COUNTER)
+            hmputs(labels, ((struct tw_value_label){label->key, label->kind == TW_LABEL_COUNTER,
+                                                    tw_format("%s", label->name)}));
+    }
+    return labels;
+}
+
+const struct tw_value_label *tw_value_label(const struct tw_model *model, int thread, uint32_t id)
+{
+    return hmgetp_null(model->tracks->recordings[model->threads[thread].process].value_labels, id);
+}
+
 void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
 {
     struct tw_model *model = loader->model;
@@ -51,6 +68,7 @@ void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
                                      .end = loader->end,
                                      .tick_s = loader->tick_s,
                                      .running = stored->running,
+                                     .value_labels = value_labels(stored),
                                      .windowed = *tw_property(stored, "TRACE_WINDOW")};
     arrput(model->tracks->recordings, recording);
     TW_EACH (load, loads) {
@@ -70,8 +88,12 @@ void tw_tracks_free(struct tw_tracks *tracks)
 {
     if (!tracks)
         return;
-    TW_EACH (recording, tracks->recordings)
+    TW_EACH (recording, tracks->recordings) {
+        for (ptrdiff_t i = 0; i < hmlen(recording->value_labels); i++)
+            free(recording->value_labels[i].name);
+        hmfree(recording->value_labels);
         free(recording->path);
+    }
     TW_EACH (track, tracks->tracks) {
         arrfree(track->events);
         arrfree(track->sample_events);

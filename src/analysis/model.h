@@ -25,6 +25,17 @@ enum tw_function_kind {
     TW_KIND_OVERHEAD, /* samples that hit tracewrap itself */
 };
 
+static inline const char *tw_kind_name(enum tw_function_kind kind)
+{
+    static const char *const names[] = {
+        [TW_KIND_FUNCTION] = "function", [TW_KIND_REGION] = "region",
+        [TW_KIND_MPI] = "mpi",           [TW_KIND_LOCK] = "lock",
+        [TW_KIND_BARRIER] = "barrier",   [TW_KIND_CALL] = "call",
+        [TW_KIND_WAIT] = "wait",         [TW_KIND_FOLDED] = "folded",
+        [TW_KIND_OVERHEAD] = "overhead"};
+    return names[kind];
+}
+
 struct tw_times {
     uint64_t calls;
     double self_s,

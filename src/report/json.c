@@ -116,16 +116,10 @@ static json_t *with_times(json_t *object, const struct tw_times *times)
 
 static json_t *function_json(const struct tw_model *model, int index)
 {
-    static const char *const kinds[] = {
-        [TW_KIND_FUNCTION] = "function", [TW_KIND_REGION] = "region",
-        [TW_KIND_MPI] = "mpi",           [TW_KIND_LOCK] = "lock",
-        [TW_KIND_BARRIER] = "barrier",   [TW_KIND_CALL] = "call",
-        [TW_KIND_WAIT] = "wait",         [TW_KIND_FOLDED] = "folded",
-        [TW_KIND_OVERHEAD] = "overhead"};
     const struct tw_function *function = &model->functions[model->ranking[index]];
     json_t *object = with_times(
         json_pack("{s:s, s:s, s:s?, s:o, s:s?, s:b, s:b, s:o, s:{}}", "name", function->name,
-                  "kind", kinds[function->kind], "file", function->file, "line",
+                  "kind", tw_kind_name(function->kind), "file", function->file, "line",
                   line_or_null(function->file, function->line), "module", function->module, "timed",
                   function->timed, "retired", function->retired, "sampled_with_inlined_s",
                   real(function->sampled_with_inlined_s), "counters"),

@@ -66,6 +66,17 @@ static int put(FILE *out, const char **text, const char *end, int room)
     return used;
 }
 
+char *tw_printable(const char *text)
+{
+    char *copy = NULL;
+    size_t size;
+    FILE *out = open_memstream(&copy, &size);
+    put(out, &text, strchr(text, '\0'), INT32_MAX - 2);
+    if (!out || fclose(out) != 0)
+        tw_die("out of memory");
+    return copy;
+}
+
 static int width_between(const char *text, const char *end)
 {
     return put(NULL, &text, end, INT32_MAX - 2);

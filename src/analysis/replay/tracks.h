@@ -16,6 +16,13 @@ static inline double tw_clock_seconds(const struct tw_clock *clock, uint64_t tic
     return clock->origin_s + (double)(int64_t)(ticks - clock->origin) * clock->tick_s;
 }
 
+/* A mark or a counter. */
+struct tw_value_label {
+    uint32_t key; /* its id in the file */
+    bool is_counter;
+    char *name;
+};
+
 /* One for each of the model's processes. */
 struct tw_recording {
     char *path;        /* or NULL, and then */
@@ -28,6 +35,7 @@ struct tw_recording {
     bool windowed; /* its timeline need not begin where the process did */
     struct tw_clock clock;
     int domain; /* processes that read one and the same clock have one number */
+    struct tw_value_label *value_labels; /* a hash map */
 };
 
 /* A row of samples that found an untimed callee, to which time is moved from its path. */
@@ -55,6 +63,9 @@ struct tw_tracks {
     double clock_error_s; /* NAN if some clock is bound by nothing but the time of day */
     double patience_s;    /* by how much a message may still seem to arrive before it was sent */
 };
+
+/* What a thread's value event is of, or NULL. */
+const struct tw_value_label *tw_value_label(const struct tw_model *model, int thread, uint32_t id);
 
 void tw_tracks_free(struct tw_tracks *tracks);
 
