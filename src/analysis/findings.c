@@ -31,7 +31,17 @@ static const char *keep(struct search *search, char *text)
 
 #define PHRASE(...) keep(search, tw_format(__VA_ARGS__))
 #define FIND(kind, time_s, ...)                                                                    \
-    arrput(search->findings, ((struct tw_finding){kind, time_s, tw_format(__VA_ARGS__)}))
+    arrput(search->findings, ((struct tw_finding){kind, time_s, .text = tw_format(__VA_ARGS__)}))
+
+/* Says what the latest finding is about. */
+static void about(struct search *search, const struct tw_function *work,
+                  const struct tw_function *call, const struct tw_node *site)
+{
+    struct tw_finding *finding = &arrlast(search->findings);
+    finding->work = work;
+    finding->call = call;
+    finding->site = site;
+}
 
 static const char *share(struct search *search, double time_s)
 {
@@ -138,6 +148,9 @@ static void find_contended_locks(struct search *search)
         FIND(lock->is_barrier ? "barrier" : "lock", lock->contention_s,
              "Threads waited %s %s %s%s.%s", share(search, lock->contention_s),
              lock->is_barrier ? "at" : "for", lock->name, where, blame(search, *index));
+        int holder = lock->holders ? lock->holders->node : caller;
+        about(search, holder == TW_ROOT ? NULL : tw_node_function(model, holder),
+              tw_node_function(model, site->node), &model->nodes[site->node]);
     }
 }
 
@@ -187,21 +200,13 @@ static void find_mpi_time(struct search *search)
              "most of all in %s: spread that work more evenly.",
              uneven->slowest_rank, tw_seconds(uneven->slowest_rank_s).text, name_of(search, uneven),
              tw_seconds(on_other_ranks(model, uneven)).text, share(search, mpi_s), call->name);
+        about(search, uneven, call, NULL);
     } else {
         FIND("mpi", mpi_s, "Ranks spend %s in MPI calls, most of all in %s (%s)%s.",
              share(search, mpi_s), call->name, tw_counted(call->times.calls, "call").text,
              main_caller(search, call));
+        about(search, call, call, NULL);
     }
-}
-
-/* The function whose own code has most of a node's time, if one has. */
-static int main_part(const struct tw_model *model, int node)
-{
-    const struct tw_node *part = &model->nodes[node];
-    double half_s = part->times.estimated_inclusive_s / 2;
-    while (part->children && model->nodes[*part->children].times.estimated_inclusive_s > half_s)
-        part = &model->nodes[*part->children];
-    return part->function;
 }
 
 /* Returns whether the timeline has found work that ranks wait for. */
@@ -218,9 +223,10 @@ static bool find_delays(struct search *search)
             continue;
         const struct tw_function *work = tw_node_function(model, delay->node);
         if (arrlenu(search->findings) == before)
-            search->explained = main_part(model, delay->node);
+            search->explained = model->nodes[delay->node].function;
         FIND("imbalance", delay->wait_s, "%s",
              keep(search, tw_delay_sentence(model, delay, name_of(search, work))));
+        about(search, work, &model->functions[delay->call], NULL);
     }
     return arrlenu(search->findings) > before;
 }
@@ -241,6 +247,7 @@ static void describe_function(struct search *search, const struct tw_function *f
     else
         FIND("function", times->estimated_self_s, "%s takes about %s%s.", name, time,
              main_caller(search, function));
+    about(search, function, NULL, NULL);
 }
 
 static void find_hot_functions(struct search *search)
@@ -268,10 +275,12 @@ static void find_dominant_region(struct search *search)
             (!found || time_s < found->times.estimated_inclusive_s))
             found = function;
     }
-    if (found && found->times.estimated_inclusive_s <= model->run.active_s)
-        FIND("region", found->times.estimated_inclusive_s, "Region \"%s\" holds %s, over %s.",
-             found->name, share(search, found->times.estimated_inclusive_s),
-             tw_counted(found->times.calls, "pass").text);
+    if (!found || found->times.estimated_inclusive_s > model->run.active_s)
+        return;
+    FIND("region", found->times.estimated_inclusive_s, "Region \"%s\" holds %s, over %s.",
+         found->name, share(search, found->times.estimated_inclusive_s),
+         tw_counted(found->times.calls, "pass").text);
+    about(search, found, NULL, NULL);
 }
 
 static int by_time(const void *a, const void *b)

@@ -8,6 +8,11 @@ struct tw_finding {
     const char *kind; /* lock, imbalance, mpi, function, blocked or region */
     double time_s;    /* at stake */
     char *text;
+
+    /* What it is about, in the model. Any may be NULL. */
+    const struct tw_function *work; /* to blame */
+    const struct tw_function *call; /* in which others wait for that, */
+    const struct tw_node *site;     /* and on which path */
 };
 
 /* An array of a few, the weightiest first. */

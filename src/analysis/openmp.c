@@ -144,7 +144,10 @@ static void find_imbalance(const struct tw_model *model, const struct tw_paralle
     char *text = tw_format("Threads waited %s (%s of the time) for each other in %s.%s",
                            tw_seconds(region->barrier_s).text,
                            tw_percent(region->barrier_s, model->run.active_s).text, name, culprit);
-    arrput(*findings, ((struct tw_finding){"imbalance", region->barrier_s, text}));
+    const struct tw_function *work = region->cause_node == TW_NONE
+                                         ? &model->functions[region->function]
+                                         : tw_node_function(model, region->cause_node);
+    arrput(*findings, ((struct tw_finding){"imbalance", region->barrier_s, text, .work = work}));
     free(name);
     free(culprit);
 }
@@ -165,7 +168,9 @@ static void find_serial_part(const struct tw_model *model, struct tw_finding **f
         "The program spends %s (%s of its run) outside parallel regions%s%s. That leaves %s idle.",
         tw_seconds(openmp->serial_s).text, tw_percent(openmp->serial_s, openmp->span_s).text,
         name ? ", most of all in " : "", name ? name : "", tw_counted(threads - 1, "thread").text);
-    arrput(*findings, ((struct tw_finding){"serial", openmp->serial_s * (threads - 1), text}));
+    arrput(*findings,
+           ((struct tw_finding){"serial", openmp->serial_s * (threads - 1), text,
+                                .work = name ? &model->functions[openmp->serial_function] : NULL}));
     free(name);
 }
 
