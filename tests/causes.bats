@@ -199,6 +199,8 @@ follows_the_team() {
         "$(on_path heavy) | $(within "$(measured heavy)")" "$(on_path light) == 0" \
         ".what_if | .wall_s - .predicted_wall_s |
             $(within "$(measured heavy) - $(measured light) + $(measured serial) / 2")"
+    report --from 0
+    holds 'warns("end of an OpenMP region")'
 }
 
 @test "libgomp: the critical path runs through parallel regions" {

@@ -209,6 +209,16 @@ static void find_mpi_time(struct search *search)
     }
 }
 
+/* The function whose own code has most of a node's time, if one has. */
+static int main_part(const struct tw_model *model, int node)
+{
+    const struct tw_node *part = &model->nodes[node];
+    double half_s = part->times.estimated_inclusive_s / 2;
+    while (part->children && model->nodes[*part->children].times.estimated_inclusive_s > half_s)
+        part = &model->nodes[*part->children];
+    return part->function;
+}
+
 /* Returns whether the timeline has found work that ranks wait for. */
 static bool find_delays(struct search *search)
 {
@@ -223,7 +233,7 @@ static bool find_delays(struct search *search)
             continue;
         const struct tw_function *work = tw_node_function(model, delay->node);
         if (arrlenu(search->findings) == before)
-            search->explained = model->nodes[delay->node].function;
+            search->explained = main_part(model, delay->node);
         FIND("imbalance", delay->wait_s, "%s",
              keep(search, tw_delay_sentence(model, delay, name_of(search, work))));
         about(search, work, &model->functions[delay->call], NULL);

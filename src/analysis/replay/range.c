@@ -286,6 +286,10 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     if (model->lock_ranking)
         tw_model_warn(&part, tw_format("With --from or --to there is no table of locks, and a "
                                        "locking call is counted only if it had to wait."));
+    if (model->openmp.regions)
+        tw_model_warn(&part,
+                      tw_format("With --from or --to, waiting at the end of an OpenMP region "
+                                "counts as idle time, not as the region's."));
     if (model->run.ranks)
         tw_model_warn(&part, tw_format("With --from or --to, the bytes of collectives and of files "
                                        "are the run's, shared out evenly over their calls."));
