@@ -1,4 +1,5 @@
 # `make setup`: installs the Debian packages that are missing. Other goals then get a new make.
+# Beside `all`, `demo` or `runtime`, it installs only what building needs.
 
 BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libjansson-dev \
     libstb-dev libomp-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
@@ -10,9 +11,10 @@ TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson 
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed
 BENCH_PACKAGES := time uftrace eztrace libgoogle-perftools-dev valgrind
-PACKAGES := $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES)
-
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+ONLY_BUILDING := $(if $(OTHER_GOALS),$(if $(filter-out all demo runtime,$(OTHER_GOALS)),,yes))
+PACKAGES := $(BUILD_PACKAGES) \
+    $(if $(ONLY_BUILDING),,$(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES))
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300
 INSTALLED = $(shell dpkg-query -W -f '$${db:Status-Status}/$${Package} ' $(PACKAGES) 2>/dev/null)
