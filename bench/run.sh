@@ -22,12 +22,18 @@ PERF='perf record -q -F 300 -e cpu-clock -o out/perf.data'
 XRAY='XRAY_OPTIONS="patch_premain=true xray_mode=xray-basic xray_logfile_base=out/xray"'
 XRAY+=' XRAY_BASIC_OPTIONS=func_duration_threshold_us=0'
 
-# build PROGRAM.VARIANT...: unless it is newer than tracewrap and the sources.
+# build PROGRAM.VARIANT...: side by side, unless it is newer than all that goes into it.
 build() {
-    local target
+    local target inputs jobs=()
     for target; do
-        [[ -e $target && -z $(find "$BUILD/lib" "$BUILD/bin" "$SOURCES" -type f -newer "$target") ]] ||
-            build_variant "${target%.*}" "${target#*.}" -o "$target"
+        inputs=("$SOURCES")
+        [[ $target =~ \.(plain|uftrace|xray)$ ]] || inputs+=("$BUILD/lib" "$BUILD/bin/tcc-wrap")
+        [[ -e $target && -z $(find "${inputs[@]}" -type f -newer "$target") ]] && continue
+        build_variant "${target%.*}" "${target#*.}" -o "$target" &
+        jobs+=($!)
+    done
+    for target in "${jobs[@]}"; do
+        wait "$target"
     done
 }
 
