@@ -29,6 +29,7 @@ static const struct format {
     enum tw_output_kind output;
     const char *packages; /* without which `write` is NULL */
 } formats[] = {
+    {"html", tw_export_html, .traits = TIMELINE | STUDIED},
     {OPTIONAL(perfetto), .traits = TIMELINE | NO_TOTALS | BINARY},
     {"chrome", tw_export_chrome, .traits = TIMELINE | NO_TOTALS},
     {OPTIONAL(otf2), .traits = TIMELINE | NO_TOTALS, .output = TW_OUTPUT_OTF2},

@@ -25,6 +25,7 @@ void tw_export_chrome(const struct tw_export *export);
 void tw_export_otf2(const struct tw_export *export);
 void tw_export_pprof(const struct tw_export *export);
 void tw_export_folded(const struct tw_export *export);
+void tw_export_html(const struct tw_export *export);
 void tw_export_csv(const struct tw_export *export);
 void tw_export_sqlite(const struct tw_export *export);
 

@@ -1,0 +1,45 @@
+# For tests of the HTML export: one browser for each file of tests.
+
+setup_file() {
+    start_browser
+}
+
+teardown_file() {
+    stop_browser
+}
+
+# view [ARGUMENT...] exports the newest run to page.html and opens that. It reads the report too.
+view() {
+    tracewrap export --format html -o page.html "$@"
+    report "$@"
+    open_page page.html
+}
+
+# data ID FILTER prints part of a document in page.html: profile or timeline.
+data() {
+    sed -n "s|^<script id=\"$1-data\" type=\"application/json\">\(.*\)</script>$|\1|p" page.html |
+        jq -c "def cells: [range(0; length; 4) as \$i | .[\$i:\$i + 4]]; $2"
+}
+
+# finding KIND clicks on it.
+finding() {
+    click "//ol[@id='finding-list']//button[b='$1']"
+}
+
+# How much of the timeline is in view, as the page says it.
+in_view() {
+    text_of '#timeline-range'
+}
+
+# The page has the report's findings, and its first functions with their calls and times.
+agrees_with_report() {
+    same "$(page 'all("#finding-list .text").map(each => each.textContent)' | jq -c .)" \
+        "$(value '[.findings[].text]')"
+    same "$(data profile '[.functions[:100][] | [.name, .calls, .self_s, .total_s]]')" \
+        "$(value '[.functions[:100][] | [.name, .calls, .estimated_self_s, .estimated_inclusive_s]]')"
+    same "$(page 'one("#function-table .link").textContent' | jq -r .)" "$(value '.functions[0].name')"
+}
+
+is_small() {
+    (($(stat -c %s page.html) < 10000000)) || fail "page.html has $(stat -c %s page.html) bytes"
+}
