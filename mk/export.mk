@@ -63,6 +63,6 @@ $(OBJ)/programs/src/cli/export.o $(BUILD)/tidy/src/cli/export.c.ok: $(GEN)/forma
 
 .PHONY: say-formats
 all: say-formats
-say-formats: runtime $(BUILD)/bin/tracewrap
+say-formats: $(BUILD)/bin/tracewrap
 	@echo 'Found libraries for these exports: $(or $(FOUND_FORMATS),none).' \
 	    $(foreach format,$(MISSING_FORMATS),'For $(format), install $($(format)_PACKAGES).')

@@ -133,7 +133,8 @@ agrees() {
     same "$(ask 'SELECT from_rank, to_rank, count(*), sum(bytes) FROM messages GROUP BY 1, 2')" \
         "$(value '.mpi.messages[] | "\(.from) \(.to) \(.count) \(.bytes)"')"
     same "$(ask 'SELECT * FROM traffic')" "$(ask 'SELECT from_rank, to_rank, count(*), sum(bytes) FROM messages GROUP BY 1, 2')"
-    same "$(ask "SELECT rank FROM collectives WHERE name = 'MPI_Barrier' ORDER BY begin_s DESC LIMIT 1")" 2
+    same "$(ask "SELECT count(*), max(begin_s) <= min(end_s) FROM collectives WHERE name = 'MPI_Barrier'
+        GROUP BY communicator, sequence")" '4 1'
 }
 
 @test "csv: each table is the database's, and the manual has its columns" {
@@ -199,6 +200,9 @@ agrees() {
     same "$(awk -F'"' '/^ENTER/ { print $2 }' printed | counted)" "$(reported_calls)"
     same "$(grep -c ^MPI_SEND printed) $(grep -c ^MPI_RECV printed)" '5 6'
     same "$(to csv - --rank 1 "$JOB" | awk -F, 'NR > 1 && $9 { gsub(/"/, ""); print $2, $9 }' | sort)" "$(reported_calls)"
+    same "$(to csv - --table messages --rank 1 "$JOB" | tail -n +2)" \
+        "$(to csv - --table messages "$JOB" | awk -F, '$2 == 1')"
+    contains "$(to sqlite out.db --rank 1 "$JOB" 2>&1)" 'the database has no single messages'
     for format in chrome csv; do
         run -2 to $format none --rank 4 "$JOB"
         contains "$output" 'has no rank 4'
@@ -235,4 +239,18 @@ agrees() {
         otf2_messages_pair_up
     done
     (($(wc -c <long.json) < $(wc -c <all.json) / 3))
+}
+
+@test "threads' waits nest in their calls, with OpenMP too" {
+    build waits/late_at_barrier.c
+    tcc-wrap gcc -O2 -fopenmp -I"$ROOT/tests" "$PROGRAMS/openmp/planted_waits.c" -o team
+    for program in app team; do
+        ./$program >app.out
+        to chrome out.json
+        chrome_calls out.json >calls.json
+        jq -e 'any(.name == "[barrier]" and .args.for_thread >= 0)' calls.json
+        to otf2 out.otf2
+        print_otf2 out.otf2
+        same "$(grep -c ^ENTER printed)" "$(jq 'map(select(.cat != "waiting")) | length' calls.json)"
+    done
 }

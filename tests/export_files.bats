@@ -133,11 +133,14 @@ has_draft() {
 }
 
 @test "progress shows on a terminal after a second, and nowhere else" {
-    local slowly="tracewrap export --format chrome -o - '$RUN' | { sleep 2; cat >/dev/null; }"
-    bash -c "$slowly" 2>errors 3>&- &
-    script -qec "$slowly" /dev/null >shown
-    wait $!
-    grep -Eq 'Writing [0-9]+% \(1 s\)' shown
+    local stalled="tracewrap export --format chrome -o - '$RUN' | { until [ -e go ]; do sleep 0.05; done; cat >/dev/null; }"
+    bash -c "$stalled" 2>errors 3>&- &
+    local piped=$!
+    script -qfec "$stalled" /dev/null >shown 3>&- &
+    wait_for grep -Eq 'Writing [0-9]+%' shown || true
+    touch go
+    wait "$piped" $!
+    [[ $(<shown) =~ ^[^\(]*\(1\ s\).*Writing\ [0-9]+% ]] || fail "$(<shown)"
     same "$(tr '\r' '\n' <shown | tail -n 1 | tr -d ' ')" ''
     same "$(<errors)" ''
 }

@@ -115,13 +115,16 @@ static void load(struct tw_model *model, const char *run, const struct format *f
 {
     struct tw_selection selection = export->selection;
     bool is_timeline_table = format->traits & ONE_TABLE && format->traits & TIMELINE;
-    if (format->traits & NO_TOTALS)
-        selection = (struct tw_selection){TW_EVERY, TW_EVERY, .without_samples = true};
+    bool is_only_timeline = format->traits & NO_TOTALS || is_timeline_table;
+    if (is_only_timeline)
+        selection.rank = TW_EVERY;
+    if (format->traits & NO_TOTALS) /* a table's ids must be those of the other tables */
+        selection.without_samples = true;
     tw_progress_stage("Reading the run");
     tw_load_or_die(model, run, selection);
     if (!has_rank(model, export->selection.rank))
         tw_die("the run %s has no rank %d", model->run.directory, export->selection.rank);
-    if ((format->traits & NO_TOTALS || is_timeline_table) && !model->run.timeline_bytes)
+    if (is_only_timeline && !model->run.timeline_bytes)
         tw_die("%s needs a timeline, and this run has none; record it with TRACE_MODE=trace, or "
                "export its totals as pprof, folded, csv or sqlite",
                is_timeline_table ? "this table" : format->name);
@@ -129,8 +132,11 @@ static void load(struct tw_model *model, const char *run, const struct format *f
     if (export->from_s > 0 || isfinite(export->to_s))
         die_if(tw_model_narrow(model, selection, export->from_s, export->to_s));
     /* What that adds is about totals. */
-    while (format->traits & NO_TOTALS && arrlen(model->run.warnings) > warnings)
+    while (is_only_timeline && arrlen(model->run.warnings) > warnings)
         free(arrpop(model->run.warnings));
+    if (selection.rank != TW_EVERY && format->output == TW_OUTPUT_FILE && model->run.timeline_bytes)
+        tw_model_warn(model, tw_format("With --rank, the database has no single messages and no "
+                                       "waits between ranks, which need the other ranks."));
     if (format->traits & STUDIED) {
         tw_progress_stage("Studying waits");
         die_if(tw_study_run(model, selection, NULL));

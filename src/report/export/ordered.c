@@ -181,7 +181,7 @@ static void sort_backwards(struct tw_spool *steps, struct tw_spool *sorted)
         if (next && (arrlen(heap) == 0 || heap->step.at_ns <= next->latest_ns)) {
             heap_add(&heap, *next);
             unread--;
-        } else {
+        } else if (heap) {
             tw_spool_add(sorted, heap);
             heap_drop_first(heap);
         }

@@ -14,52 +14,66 @@
     "estimated_inclusive_s REAL, bytes_sent INTEGER, bytes_received INTEGER"
 
 const struct tw_table_schema tw_table_schemas[TW_TABLES] = {
-    [TW_TABLE_RUN] = {"run", "version TEXT, program TEXT, directory TEXT, complete INTEGER, "
-                             "wall_s REAL, active_s REAL, samples INTEGER, overhead_percent REAL, "
-                             "lost_events INTEGER, rank INTEGER, from_s REAL, to_s REAL, "
-                             "min_duration_s REAL"},
-    [TW_TABLE_WARNINGS] = {"warnings", "text TEXT", true},
-    [TW_TABLE_FINDINGS] = {"findings", "kind TEXT, time_s REAL, text TEXT", true},
-    [TW_TABLE_PROCESSES] = {"processes",
-                            ID "pid INTEGER, rank INTEGER, host TEXT, command TEXT, "
-                               "complete INTEGER, wall_s REAL, wait_s REAL, mpi_s REAL"},
-    [TW_TABLE_THREADS] = {"threads", ID "process INTEGER REFERENCES processes, rank INTEGER, "
-                                        "number INTEGER, tid INTEGER, name TEXT, time_s REAL, "
-                                        "sampled_s REAL, wait_s REAL"},
-    [TW_TABLE_FUNCTIONS] = {"functions", ID "name TEXT, kind TEXT, file TEXT, line INTEGER, "
-                                            "module TEXT, timed INTEGER, retired INTEGER, " TIMES},
-    [TW_TABLE_PATHS] = {"paths", ID "parent" PATH "function INTEGER REFERENCES functions, "
-                                    "name TEXT, depth INTEGER, " TIMES},
-    [TW_TABLE_LINES] = {"lines", "function INTEGER REFERENCES functions, name TEXT, file TEXT, "
-                                 "line INTEGER, self_s REAL, total_s REAL"},
-    [TW_TABLE_METRICS] = {"metrics", "metric TEXT, function INTEGER REFERENCES functions, "
-                                     "name TEXT, self REAL, total REAL"},
-    [TW_TABLE_LOCKS] = {"locks", ID "name TEXT, kind TEXT, acquisitions INTEGER, "
-                                    "contended INTEGER, wait_s REAL, contention_s REAL"},
+    [TW_TABLE_RUN] = {"run",
+                      .columns =
+                          "version TEXT, program TEXT, directory TEXT, complete INTEGER, "
+                          "wall_s REAL, active_s REAL, samples INTEGER, overhead_percent REAL, "
+                          "lost_events INTEGER, rank INTEGER, from_s REAL, to_s REAL, "
+                          "min_duration_s REAL"},
+    [TW_TABLE_WARNINGS] = {"warnings", .columns = "text TEXT", .is_studied = true},
+    [TW_TABLE_FINDINGS] = {"findings", .columns = "kind TEXT, time_s REAL, text TEXT",
+                           .is_studied = true},
+    [TW_TABLE_PROCESSES] = {"processes", .columns = ID
+                                         "pid INTEGER, rank INTEGER, host TEXT, command TEXT, "
+                                         "complete INTEGER, wall_s REAL, wait_s REAL, mpi_s REAL"},
+    [TW_TABLE_THREADS] = {"threads", .columns =
+                                         ID "process INTEGER REFERENCES processes, rank INTEGER, "
+                                            "number INTEGER, tid INTEGER, name TEXT, time_s REAL, "
+                                            "sampled_s REAL, wait_s REAL"},
+    [TW_TABLE_FUNCTIONS] = {"functions", .columns = ID
+                                         "name TEXT, kind TEXT, file TEXT, line INTEGER, "
+                                         "module TEXT, timed INTEGER, retired INTEGER, " TIMES},
+    [TW_TABLE_PATHS] = {"paths", .columns =
+                                     ID "parent" PATH "function INTEGER REFERENCES functions, "
+                                        "name TEXT, depth INTEGER, " TIMES},
+    [TW_TABLE_LINES] = {"lines", .columns =
+                                     "function INTEGER REFERENCES functions, name TEXT, file TEXT, "
+                                     "line INTEGER, self_s REAL, total_s REAL"},
+    [TW_TABLE_METRICS] = {"metrics", .columns =
+                                         "metric TEXT, function INTEGER REFERENCES functions, "
+                                         "name TEXT, self REAL, total REAL"},
+    [TW_TABLE_LOCKS] = {"locks", .columns = ID "name TEXT, kind TEXT, acquisitions INTEGER, "
+                                               "contended INTEGER, wait_s REAL, contention_s REAL"},
     [TW_TABLE_WAITS] = {"waits",
-                        "kind TEXT, process INTEGER REFERENCES processes, path" PATH
-                        "lock INTEGER REFERENCES locks, cause_thread" THREAD "cause_path" PATH
-                        "wait_s REAL",
-                        true},
+                        .columns = "kind TEXT, process INTEGER REFERENCES processes, path" PATH
+                                   "lock INTEGER REFERENCES locks, cause_thread" THREAD
+                                   "cause_path" PATH "wait_s REAL",
+                        .is_studied = true},
     [TW_TABLE_TRAFFIC] = {"traffic",
-                          "from_rank INTEGER, to_rank INTEGER, count INTEGER, bytes INTEGER"},
-    [TW_TABLE_SERIES] = {"series", "name TEXT, kind TEXT, count INTEGER, last REAL, min REAL, "
-                                   "mean REAL, max REAL"},
-    [TW_TABLE_CALLS] = {"calls", "thread" THREAD "rank INTEGER, path" PATH
-                                 "name TEXT, begin_s REAL, end_s REAL"},
-    [TW_TABLE_STALLS] = {"stalls", "thread" THREAD "rank INTEGER, path" PATH "name TEXT, "
-                                   "begin_s REAL, end_s REAL, kind TEXT, cause_thread" THREAD
-                                   "cause_rank INTEGER"},
-    [TW_TABLE_MESSAGES] = {"messages",
-                           "from_thread" THREAD "from_rank INTEGER, from_path" PATH
-                           "sent_s REAL, to_thread" THREAD "to_rank INTEGER, to_path" PATH
-                           "received_s REAL, bytes INTEGER, tag INTEGER, "
-                           "communicator INTEGER"},
-    [TW_TABLE_COLLECTIVES] = {"collectives", "thread" THREAD "rank INTEGER, path" PATH "name TEXT, "
-                                             "begin_s REAL, end_s REAL, communicator INTEGER, "
-                                             "sequence INTEGER, root INTEGER"},
-    [TW_TABLE_READINGS] = {"readings", "thread" THREAD "rank INTEGER, name TEXT, kind TEXT, "
-                                       "at_s REAL, value REAL"},
+                          .columns =
+                              "from_rank INTEGER, to_rank INTEGER, count INTEGER, bytes INTEGER"},
+    [TW_TABLE_SERIES] = {"series", .columns =
+                                       "name TEXT, kind TEXT, count INTEGER, last REAL, min REAL, "
+                                       "mean REAL, max REAL"},
+    [TW_TABLE_CALLS] = {"calls", .columns = "thread" THREAD "rank INTEGER, path" PATH
+                                            "name TEXT, begin_s REAL, end_s REAL"},
+    [TW_TABLE_STALLS] = {"stalls", .columns =
+                                       "thread" THREAD "rank INTEGER, path" PATH "name TEXT, "
+                                       "begin_s REAL, end_s REAL, kind TEXT, cause_thread" THREAD
+                                       "cause_rank INTEGER"},
+    [TW_TABLE_MESSAGES] = {"messages", .columns =
+                                           "from_thread" THREAD "from_rank INTEGER, from_path" PATH
+                                           "sent_s REAL, to_thread" THREAD
+                                           "to_rank INTEGER, to_path" PATH
+                                           "received_s REAL, bytes INTEGER, tag INTEGER, "
+                                           "communicator INTEGER"},
+    [TW_TABLE_COLLECTIVES] = {"collectives",
+                              .columns = "thread" THREAD "rank INTEGER, path" PATH "name TEXT, "
+                                         "begin_s REAL, end_s REAL, communicator INTEGER, "
+                                         "sequence INTEGER, root INTEGER"},
+    [TW_TABLE_READINGS] = {"readings", .columns =
+                                           "thread" THREAD "rank INTEGER, name TEXT, kind TEXT, "
+                                           "at_s REAL, value REAL"},
 };
 
 struct tables {
@@ -84,7 +98,7 @@ static bool wants(const struct tables *tables, enum tw_table_id table)
 
 /* ---- Cells ---- */
 
-static const struct tw_cell null = {TW_CELL_NULL};
+static const struct tw_cell null = {.type = TW_CELL_NULL};
 
 static struct tw_cell integer(int64_t value)
 {
@@ -279,8 +293,9 @@ static void on_collective(void *context, const struct tw_collective_event *event
 {
     const struct tables *tables = context;
     TW_EACH (member, members)
-        ROW(tables, TW_TABLE_COLLECTIVES, SPAN_CELLS(tables->model, member),
-            integer(event->communicator), integer(event->sequence), number(event->root));
+        if (tw_shows_thread(tables->export, member->thread))
+            ROW(tables, TW_TABLE_COLLECTIVES, SPAN_CELLS(tables->model, member),
+                integer(event->communicator), integer(event->sequence), number(event->root));
 }
 
 void tw_tables_write(const struct tw_export *export, enum tw_table_id table,
