@@ -41,8 +41,8 @@ setup_file() {
     holds "fn(\"main\").inclusive_s | near($(awk '/"main"/ { sum += $1 == "LEAVE" ? $3 : $1 == "ENTER" ? -$3 : 0 }
         END { printf "%.9f", sum / 1e9 }' printed); 0.001; 0.001)"
     otf2_messages_pair_up
-    same "$(awk '$1 == "MPI_SEND" { count[$2 " " $5]++; bytes[$2 " " $5] += $NF }
-        END { for (pair in count) print pair, count[pair], bytes[pair] }' printed | sort)" \
+    same "$(otf2_messages | awk '$1 == "MPI_SEND" { count[$2 " " $3]++; bytes[$2 " " $3] += $4 }
+        END { for (pair in count) print pair, count[pair], bytes[pair] }' | sort)" \
         "$(value '.mpi.messages[] | "\(.from) \(.to) \(.count) \(.bytes)"')"
     same "$(awk '$1 == "MPI_COLLECTIVE_END" { print $5 }' printed | counted | xargs)" \
         'ALLGATHER, 4 ALLREDUCE, 4 BARRIER, 4 BCAST, 4 CREATE_HANDLE, 4'
@@ -244,8 +244,8 @@ agrees() {
 @test "threads' waits nest in their calls, with OpenMP too" {
     build waits/late_at_barrier.c
     tcc-wrap gcc -O2 -fopenmp -I"$ROOT/tests" "$PROGRAMS/openmp/planted_waits.c" -o team
-    for program in app team; do
-        ./$program >app.out
+    for program in ./app './team barrier'; do
+        $program >app.out
         to chrome out.json
         chrome_calls out.json >calls.json
         jq -e 'any(.name == "[barrier]" and .args.for_thread >= 0)' calls.json

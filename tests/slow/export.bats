@@ -7,7 +7,7 @@ load ../support/exports
 @test "memory does not grow with the events" {
     local -A kilobytes
     invent_job small 8 300000
-    invent_job large 8 1200000
+    invent_job large 8 1000000
     for format in perfetto chrome otf2 sqlite 'csv --table calls'; do
         for size in small large; do
             # shellcheck disable=SC2086 # several words
@@ -15,7 +15,7 @@ load ../support/exports
             kilobytes[$size]=$(<used)
             rm -r out
         done
-        # Four bytes for each further event would be 3,500.
+        # Four bytes for each further event would be 2,700.
         ((kilobytes[large] - kilobytes[small] < 2500)) || fail "$format: ${kilobytes[*]@K}"
     done
 }

@@ -53,13 +53,19 @@ print_otf2() {
     run -1 grep -a INVALID printed
 }
 
-# In ./printed, each receive has an earlier send, and each send a receive.
+# The messages of ./printed, as "EVENT FROM TO BYTES COMMUNICATOR TAG". An event has a location, and
+# the first group lists those of the ranks.
+otf2_messages() {
+    awk '/Type: COMM_LOCATIONS/ { n = split($0, parts, /[<>]/); for (i = 4; i < n; i += 2) rank[parts[i]] = i / 2 - 2 }
+        $1 == "MPI_SEND" { print $1, rank[$2], $5, $NF, $(NF - 4), $(NF - 2) }
+        $1 == "MPI_RECV" { print $1, $5, rank[$2], $NF, $(NF - 4), $(NF - 2) }' printed
+}
+
+# Each receive has an earlier send, and each send a receive.
 otf2_messages_pair_up() {
-    same "$(awk '{ gsub(/\([^)]*\)/, "") }
-        $1 ~ /^MPI_(SEND|RECV)$/ { rest = $0; sub(/.*Communicator/, "", rest) }
-        $1 == "MPI_SEND" { open[$2 " " $5 rest]++ }
-        $1 == "MPI_RECV" && --open[$5 " " $2 rest] < 0 { print "not sent:", $0 }
-        END { for (key in open) if (open[key]) print "not received:", key }' printed)" ''
+    same "$(otf2_messages | awk '{ change = $1 == "MPI_SEND" ? 1 : -1; $1 = "" }
+        (open[$0] += change) < 0 { print "not sent:" $0 }
+        END { for (key in open) if (open[key]) print "not received:" key }')" ''
 }
 
 # jq would take some of them for options.
