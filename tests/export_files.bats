@@ -140,7 +140,8 @@ has_draft() {
     wait_for grep -Eq 'Writing [0-9]+%' shown || true
     touch go
     wait "$piped" $!
-    [[ $(<shown) =~ ^[^\(]*\(1\ s\).*Writing\ [0-9]+% ]] || fail "$(<shown)"
+    grep -Eq 'Writing [0-9]+% ' shown
+    contains "$(tr '\r' '\n' <shown | sed -n 1p)" '(1 s)'
     same "$(tr '\r' '\n' <shown | tail -n 1 | tr -d ' ')" ''
     same "$(<errors)" ''
 }
