@@ -5,7 +5,7 @@ TOOL_SOURCES := $(wildcard src/analysis/*.c src/analysis/*/*.c src/report/*.c sr
     $(addprefix src/common/,event_list.c event_types.c names.c papi.c program.c settings.c unwind_table.c)
 TOOL_LDLIBS := -ldw -lelf -ljansson -liberty -lm
 
-include mk/export.mk mk/html.mk
+include mk/crew.mk mk/export.mk mk/html.mk
 
 $(OBJ)/programs/%.o: %.c | $(GEN)/wrapped.def
 	$(call compile)

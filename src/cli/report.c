@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "analysis/replay/crew.h"
 #include "analysis/replay/study.h"
 #include "cli/commands.h"
 #include "common/trim.h"
@@ -35,6 +36,7 @@ static void die_if(const char *error)
 
 int tw_command_report(const struct tw_command *command, int argc, char **argv)
 {
+    bool launched = tw_crew_join(argv);
     bool json = false, tree = false;
     int top = 0;
     const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
@@ -72,6 +74,7 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
     if (!focus && (json || !tree))
         die_if(tw_study_run(&model, selection, changes));
     struct tw_page page = tw_page_for(stdout);
+    page.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
     if (focus)
         tw_report_focus(&model, focus, &page, top ? top : TABLE_ROWS, json);
     else if (json)

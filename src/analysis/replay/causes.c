@@ -2,8 +2,10 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "analysis/delay.h"
+#include "analysis/replay/dense.h"
 
 enum {
     /* A site tells this many culprits apart, divided by the threads, and never too few. */
@@ -27,6 +29,7 @@ struct culprit {
 
 /* One thread's waiting of one kind at one node. */
 struct site {
+    uint64_t key;
     enum tw_wait_kind kind;
     int node;
     uint64_t count;
@@ -36,22 +39,18 @@ struct site {
 };
 
 struct tw_causes {
-    const struct tw_model *model;
-    struct sites {
-        uint64_t key;
-        struct site value;
-    } * *sites; /* a hash map for each thread */
+    size_t threads;
+    struct site **sites; /* for each thread an array, by key */
     size_t most_culprits;
     int64_t effort;
     struct tw_share *difference, *excess, *deficit; /* arrays, for one wait */
 };
 
-struct tw_causes *tw_causes_new(const struct tw_model *model)
+struct tw_causes *tw_causes_new(size_t threads)
 {
-    size_t threads = arrlenu(model->threads);
     struct tw_causes *causes = tw_zeroed(1, sizeof *causes);
-    *causes = (struct tw_causes){.model = model,
-                                 .sites = tw_zeroed(threads, sizeof(struct sites *)),
+    *causes = (struct tw_causes){.threads = threads,
+                                 .sites = tw_zeroed(threads, sizeof(struct site *)),
                                  .most_culprits = FEWEST_CULPRITS + ALL_CULPRITS / (threads + 1),
                                  .effort = FIRST_EFFORT};
     return causes;
@@ -167,13 +166,23 @@ static void charge(struct tw_causes *causes, struct site *site, double wait_s, d
 
 static struct site *site_of(struct tw_causes *causes, const struct tw_wait_interval *wait)
 {
-    struct sites **sites = &causes->sites[wait->waiting.thread];
+    struct site **sites = &causes->sites[wait->waiting.thread];
     uint64_t key = (uint64_t)wait->waiting.node << 8 | wait->kind;
-    ptrdiff_t index = hmgeti(*sites, key);
-    if (index >= 0)
-        return &(*sites)[index].value;
-    hmput(*sites, key, ((struct site){.kind = wait->kind, .node = wait->waiting.node}));
-    return &hmgetp(*sites, key)->value;
+    size_t at = TW_COUNT_UP_TO(*sites, key, key);
+    if (at && (*sites)[at - 1].key == key)
+        return &(*sites)[at - 1];
+    struct site site = {.key = key, .kind = wait->kind, .node = wait->waiting.node};
+    arrput(*sites, site);
+    memmove(*sites + at + 1, *sites + at, (arrlenu(*sites) - 1 - at) * sizeof site);
+    (*sites)[at] = site;
+    return &(*sites)[at];
+}
+
+void tw_causes_expect(const struct tw_causes *causes, const struct tw_wait_interval *wait)
+{
+    const struct site *sites = causes->sites[wait->waiting.thread];
+    if (sites)
+        tw_prefetch(stbds_header(sites), sizeof(stbds_array_header) + 3 * sizeof *sites);
 }
 
 /* Chains that parted long ago are dear to compare. To keep the time linear, ordinary waits are then
@@ -266,7 +275,7 @@ static void list_culprit(const struct tw_model *model, const struct culprit *cul
     hmfree(excess);
 }
 
-static void list_site(const struct tw_model *model, int thread, struct site *site,
+static void list_site(const struct tw_model *model, int thread, const struct site *site,
                       struct tw_wait **waits)
 {
     double scale = 1 + site->untraced_s / site->traced_s;
@@ -280,27 +289,91 @@ static void list_site(const struct tw_model *model, int thread, struct site *sit
         wait.wait_s = culprit->wait_s * scale;
         if (wait.wait_s > 0)
             list_culprit(model, culprit, wait, waits);
-        arrfree(culprit->excess);
     }
-    arrfree(site->culprits);
     wait.cause_thread = TW_NONE;
     wait.wait_s = site->displaced_s * scale;
     if (wait.wait_s > 0)
         arrput(*waits, wait);
 }
 
-struct tw_wait *tw_causes_finish(struct tw_causes *causes)
+struct tw_wait *tw_causes_list(const struct tw_causes *causes, const struct tw_model *model)
 {
     struct tw_wait *waits = NULL;
-    for (int thread = 0; thread < arrlen(causes->model->threads); thread++) {
-        for (ptrdiff_t i = 0; i < hmlen(causes->sites[thread]); i++)
-            list_site(causes->model, thread, &causes->sites[thread][i].value, &waits);
-        hmfree(causes->sites[thread]);
+    for (size_t thread = 0; thread < causes->threads; thread++)
+        TW_EACH (site, causes->sites[thread])
+            list_site(model, (int)thread, site, &waits);
+    return waits;
+}
+
+void tw_causes_free(struct tw_causes *causes)
+{
+    for (size_t thread = 0; thread < causes->threads; thread++) {
+        TW_EACH (site, causes->sites[thread]) {
+            TW_EACH (culprit, site->culprits)
+                arrfree(culprit->excess);
+            arrfree(site->culprits);
+        }
+        arrfree(causes->sites[thread]);
     }
     arrfree(causes->difference);
     arrfree(causes->excess);
     arrfree(causes->deficit);
     free((void *)causes->sites);
     free(causes);
-    return waits;
+}
+
+/* ---- Between processes: each array is its length and elements, and then the arrays in those ----
+ */
+
+static void pack_array(FILE *out, const void *array, size_t count, size_t size)
+{
+    if (fwrite(&count, sizeof count, 1, out) != 1 ||
+        (count && fwrite(array, size, count, out) != count))
+        tw_die("out of memory");
+}
+#define PACK(out, array) pack_array(out, array, arrlenu(array), sizeof *(array))
+
+void *tw_causes_pack(const struct tw_causes *causes, size_t *size)
+{
+    char *bytes = NULL;
+    FILE *out = open_memstream(&bytes, size);
+    if (!out)
+        tw_die("out of memory");
+    for (size_t thread = 0; thread < causes->threads; thread++) {
+        PACK(out, causes->sites[thread]);
+        TW_EACH (site, causes->sites[thread]) {
+            PACK(out, site->culprits);
+            TW_EACH (culprit, site->culprits)
+                PACK(out, culprit->excess);
+        }
+    }
+    if (fclose(out) != 0)
+        tw_die("out of memory");
+    return bytes;
+}
+
+static void *unpack_array(const char **bytes, size_t size)
+{
+    size_t count;
+    memcpy(&count, *bytes, sizeof count);
+    *bytes += sizeof count;
+    if (!count)
+        return NULL;
+    void *array = memcpy(stbds_arrgrowf(NULL, size, count, 0), *bytes, count * size);
+    stbds_header(array)->length = count;
+    *bytes += count * size;
+    return array;
+}
+
+void tw_causes_unpack(struct tw_causes *causes, const char *bytes, size_t size)
+{
+    const char *end = bytes + size;
+    for (size_t thread = 0; thread < causes->threads && bytes < end; thread++) {
+        causes->sites[thread] = unpack_array(&bytes, sizeof(struct site));
+        TW_EACH (site, causes->sites[thread]) {
+            site->culprits = unpack_array(&bytes, sizeof *site->culprits);
+            TW_EACH (culprit, site->culprits)
+                culprit->excess = unpack_array(&bytes, sizeof *culprit->excess);
+        }
+    }
 }

@@ -7,12 +7,20 @@
 
 struct tw_causes;
 
-struct tw_causes *tw_causes_new(const struct tw_model *model);
+struct tw_causes *tw_causes_new(size_t threads);
+void tw_causes_free(struct tw_causes *causes);
+
+/* A hint that this wait will be added soon. */
+void tw_causes_expect(const struct tw_causes *causes, const struct tw_wait_interval *wait);
 
 void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait,
                    const struct tw_segment *late, const struct tw_segment *waiter);
 
-/* Frees `causes`, and returns an array for the caller to free. */
-struct tw_wait *tw_causes_finish(struct tw_causes *causes);
+/* Returns an array for the caller to free. */
+struct tw_wait *tw_causes_list(const struct tw_causes *causes, const struct tw_model *model);
+
+/* The sums as bytes, which the caller frees, and back into new causes in another process. */
+void *tw_causes_pack(const struct tw_causes *causes, size_t *size);
+void tw_causes_unpack(struct tw_causes *causes, const char *bytes, size_t size);
 
 #endif

@@ -1,7 +1,10 @@
 #include "analysis/replay/chain.h"
 
+#include "analysis/replay/dense.h"
+
 enum {
     FEWEST_TO_TIDY = 4096,
+    BLOCK_SEGMENTS = 1024,
     SHORT_LIST = 32
 };
 
@@ -40,21 +43,31 @@ static void combine(struct tw_share *shares)
     TW_SHORTEN(shares, kept);
 }
 
-static void append(struct tw_share **to, const struct tw_share *shares, double sign)
+static void append(struct tw_share **to, const struct tw_segment *segment, double sign)
 {
-    TW_EACH (share, shares)
+    const struct tw_share *shares = segment->many ? segment->many : segment->few;
+    size_t count = segment->many ? arrlenu(segment->many) : segment->count;
+    for (const struct tw_share *share = shares; share < shares + count; share++)
         arrput(*to, ((struct tw_share){share->node, share->thread, sign * share->seconds}));
 }
 
 static void retire(struct tw_chains *chains, struct tw_segment *segment)
 {
-    LIST_REMOVE(segment, link);
-    LIST_INSERT_HEAD(&chains->spare, segment, link);
-    if (arrcap(segment->shares) > SHORT_LIST)
-        arrfree(segment->shares);
-    TW_SHORTEN(segment->shares, 0);
+    arrfree(segment->many);
     arrfree(segment->stretches);
+    segment->followers = 0;
+    segment->before = chains->spare;
+    chains->spare = segment;
     chains->count--;
+}
+
+static void add_block(struct tw_chains *chains)
+{
+    struct tw_segment *block = tw_dense_zeroed(BLOCK_SEGMENTS, sizeof *block);
+    arrput(chains->blocks, block);
+    for (size_t i = 0; i + 1 < BLOCK_SEGMENTS; i++)
+        block[i].before = &block[i + 1];
+    chains->spare = block;
 }
 
 void tw_chain_drop(struct tw_chains *chains, struct tw_segment *chain)
@@ -107,48 +120,54 @@ static void absorb_links(struct tw_chains *chains, struct tw_segment *segment)
     struct tw_interval *stretches = join_stretches(segment, fork);
     arrfree(segment->stretches);
     segment->stretches = stretches;
+    struct tw_share *shares = NULL;
+    append(&shares, segment, 1);
     while (segment->before != fork) {
         struct tw_segment *link = segment->before;
-        append(&segment->shares, link->shares, 1);
+        append(&shares, link, 1);
         segment->before = link->before;
         retire(chains, link);
     }
-    combine(segment->shares);
+    combine(shares);
+    arrfree(segment->many);
+    segment->many = shares;
 }
 
 /* The next time comes when as much has been added as this had to look at. */
 static void tidy(struct tw_chains *chains)
 {
-    struct tw_segment *segment;
-    size_t size = 0;
-    LIST_FOREACH(segment, &chains->live, link)
-    {
-        if (is_mere_link(segment))
-            continue;
-        if (is_mere_link(segment->before))
-            absorb_links(chains, segment);
-        size += 1 + (arrlenu(segment->shares) + arrlenu(segment->stretches)) / 8;
-    }
+    size_t size = arrlenu(chains->blocks) * BLOCK_SEGMENTS / 8;
+    TW_EACH (block, chains->blocks)
+        for (struct tw_segment *segment = *block; segment < *block + BLOCK_SEGMENTS; segment++) {
+            if (!segment->holders && segment->followers <= 1)
+                continue;
+            if (is_mere_link(segment->before))
+                absorb_links(chains, segment);
+            size += 1 + (arrlenu(segment->many) + arrlenu(segment->stretches)) / 8;
+        }
     chains->tidy_at = chains->count + size + FEWEST_TO_TIDY;
 }
 
 struct tw_segment *tw_chain_extend(struct tw_chains *chains, struct tw_segment *chain,
-                                   const struct tw_share *shares, const struct tw_interval *stretch)
+                                   const struct tw_share *shares, size_t count,
+                                   const struct tw_interval *stretch)
 {
     if (chains->count >= chains->tidy_at)
         tidy(chains);
-    struct tw_segment *segment = LIST_FIRST(&chains->spare);
-    if (segment)
-        LIST_REMOVE(segment, link);
-    else
-        segment = tw_zeroed(1, sizeof *segment);
-    LIST_INSERT_HEAD(&chains->live, segment, link);
+    if (!chains->spare)
+        add_block(chains);
+    struct tw_segment *segment = chains->spare;
+    chains->spare = segment->before;
+    __builtin_prefetch(chains->spare);
     chains->count++;
     segment->before = chain;
     segment->serial = ++chains->serial;
     segment->holders = 1;
-    segment->followers = 0;
-    append(&segment->shares, shares, 1);
+    segment->count = count <= TW_FEW_SHARES ? count : 0;
+    for (size_t i = 0; i < segment->count; i++)
+        segment->few[i] = shares[i];
+    for (size_t i = segment->count; i < count; i++)
+        arrput(segment->many, shares[i]);
     if (stretch)
         arrput(segment->stretches, *stretch);
     if (chain) {
@@ -165,7 +184,7 @@ size_t tw_chain_difference(const struct tw_segment *late, const struct tw_segmen
     while (late != early) {
         bool is_late = !early || (late && late->serial > early->serial);
         const struct tw_segment **later = is_late ? &late : &early;
-        append(difference, (*later)->shares, is_late ? 1 : -1);
+        append(difference, *later, is_late ? 1 : -1);
         *later = (*later)->before;
     }
     size_t read = arrlenu(*difference);
@@ -175,11 +194,12 @@ size_t tw_chain_difference(const struct tw_segment *late, const struct tw_segmen
 
 void tw_chains_free(struct tw_chains *chains)
 {
-    while (!LIST_EMPTY(&chains->live))
-        retire(chains, LIST_FIRST(&chains->live));
-    for (struct tw_segment *segment = LIST_FIRST(&chains->spare), *next; segment; segment = next) {
-        next = LIST_NEXT(segment, link);
-        arrfree(segment->shares);
-        free(segment);
+    TW_EACH (block, chains->blocks) {
+        for (struct tw_segment *segment = *block; segment < *block + BLOCK_SEGMENTS; segment++) {
+            arrfree(segment->many);
+            arrfree(segment->stretches);
+        }
+        free(*block);
     }
+    arrfree(chains->blocks);
 }

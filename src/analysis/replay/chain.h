@@ -4,8 +4,6 @@
 #ifndef TW_ANALYSIS_REPLAY_CHAIN_H
 #define TW_ANALYSIS_REPLAY_CHAIN_H
 
-#include <sys/queue.h>
-
 #include "analysis/replay/replay.h"
 
 struct tw_share {
@@ -13,25 +11,32 @@ struct tw_share {
     double seconds;
 };
 
+enum {
+    TW_FEW_SHARES = 5
+};
+
+/* Two lines of the cache. Among its shares, a node and thread may repeat. */
 struct tw_segment {
-    struct tw_segment *before;
-    uint64_t serial; /* larger than that of any segment before */
-    uint32_t holders, followers;
-    struct tw_share *shares;       /* an array, in which a node and thread may repeat */
+    struct tw_segment *before;     /* or the next spare one */
+    uint64_t serial;               /* larger than that of any segment before */
+    uint32_t holders, followers;   /* a spare one has neither */
+    size_t count;                  /* of `few` */
+    struct tw_share *many;         /* an array, in place of `few` */
     struct tw_interval *stretches; /* an array, if they are kept */
-    LIST_ENTRY(tw_segment) link;
+    struct tw_share few[TW_FEW_SHARES];
 };
 
 /* All zeros to begin with. */
 struct tw_chains {
-    LIST_HEAD(, tw_segment) live, spare;
+    struct tw_segment **blocks; /* an array */
+    struct tw_segment *spare;
     uint64_t serial;
     size_t count, tidy_at;
 };
 
 /* Takes over the hold on `chain`, which may be NULL, and holds the result. Copies the shares. */
 struct tw_segment *tw_chain_extend(struct tw_chains *chains, struct tw_segment *chain,
-                                   const struct tw_share *shares,
+                                   const struct tw_share *shares, size_t count,
                                    const struct tw_interval *stretch);
 
 static inline struct tw_segment *tw_chain_hold(struct tw_segment *chain)

@@ -3,7 +3,8 @@
 #ifndef TW_ANALYSIS_REPLAY_ENGINE_H
 #define TW_ANALYSIS_REPLAY_ENGINE_H
 
-#include "analysis/replay/causes.h"
+#include "analysis/replay/feed.h"
+#include "analysis/replay/ledger.h"
 #include "analysis/replay/tracks.h"
 #include "analysis/timeline.h"
 
@@ -35,8 +36,8 @@ void tw_align_clocks(const struct tw_model *model);
 struct tw_stamp {
     bool is_set;
     int thread, node;
+    uint32_t chain;
     double at_s, predicted_s;
-    struct tw_segment *chain;
 };
 
 /* What a node's calls do without an event to say so. */
@@ -67,7 +68,7 @@ struct tw_walker {
     double now_s;    /* its time is accounted for up to here */
     double saved_s;  /* how much earlier it would be here after the change */
     double sealed_s; /* where its chain ends */
-    struct tw_segment *chain;
+    uint32_t chain;
     struct tw_share *shares; /* an array: its work since then */
     struct tw_walker_path *paths, **stack, *top, outside;
     size_t path_count;
@@ -80,8 +81,11 @@ struct tw_walker {
     double letter_s; /* when the last message that it was late for was sent */
     double ready_s;  /* predicted */
 
-    struct tw_event event, sample;
-    struct tw_timeline *events, *samples;
+    struct tw_event event;
+    struct tw_timeline *events, *samples; /* `events` is NULL if they come by `feed` */
+    const void *reading;                  /* where its next events lie */
+    struct tw_feed feed;
+    struct tw_event sample;
 };
 
 struct tw_engine {
@@ -95,8 +99,10 @@ struct tw_engine {
     uint32_t *places;     /* in that, by thread; apart from the walkers, to spare the cache */
     unsigned char *roles; /* by node */
     double patience_s, listening_from_s;
-    struct tw_chains chains;
-    struct tw_causes *causes;
+    struct tw_timeline *timelines; /* room for those that this process reads */
+    size_t timelines_used;
+    struct tw_ledger ledger;
+    bool finds_causes;
     struct tw_meetings *meetings;
     size_t unfinished; /* walkers that have yet to reach to_s */
     struct tw_stamp last;
@@ -126,6 +132,9 @@ void tw_walker_resume(struct tw_engine *engine, struct tw_walker *walker);
 /* meetings.c: messages, collectives and releases. */
 struct tw_meetings *tw_meetings_new(const struct tw_engine *engine);
 void tw_meetings_free(struct tw_engine *engine);
+
+/* A hint that the walker has its turn soon. */
+void tw_meetings_expect(const struct tw_engine *engine, const struct tw_walker *walker);
 
 /* An event that concerns others; the entry to a call that posts a receive; and a thread's end. */
 void tw_meet(struct tw_engine *engine, struct tw_walker *walker, const struct tw_event *event);

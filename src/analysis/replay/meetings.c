@@ -2,6 +2,7 @@
  * a wake-up with its release. */
 #include <math.h>
 
+#include "analysis/replay/dense.h"
 #include "analysis/replay/engine.h"
 
 enum {
@@ -24,15 +25,18 @@ struct channel {
 };
 
 struct rank {
-    int walking;              /* threads */
-    struct channel *channels; /* a hash map of those with something on its way here */
+    int walking; /* threads */
+    unsigned post_count;
+    bool probes;
+    /* Of the channels with something on its way here, the first; most ranks need no more. */
+    bool has_channel;
+    struct channel channel;
+    struct channel *channels; /* a hash map of the others */
     struct tw_stamp last_letter, last_post;
     struct post {
         uint64_t channel;
         struct tw_stamp stamp;
     } posts[RECENT_POSTS]; /* where others began to receive from this rank */
-    unsigned post_count;
-    bool probes;
 };
 
 struct gathering {
@@ -58,6 +62,7 @@ struct tw_meetings {
     struct rank **ranks; /* an array; NULL for those that have no timeline */
     uint32_t absent;     /* ranks that are missing, or whose timelines have ended */
     struct gathering *gatherings;
+    size_t recent; /* the index of one */
     struct release *releases;
     double *ended_s; /* by process: the prediction for the last of its threads that have ended */
 };
@@ -99,6 +104,18 @@ static struct rank *rank_numbered(const struct tw_engine *engine, int number)
     return number >= 0 && number < arrlen(ranks) ? ranks[number] : NULL;
 }
 
+void tw_meetings_expect(const struct tw_engine *engine, const struct tw_walker *walker)
+{
+    const struct tw_event *event = &walker->event;
+    bool has_peer = event->kind == TW_EVENT_SEND || event->kind == TW_EVENT_RECEIVED;
+    const struct rank *own = rank_numbered(engine, walker->rank);
+    const struct rank *peer = has_peer ? rank_numbered(engine, event->message.peer) : NULL;
+    if (own)
+        tw_prefetch(own, sizeof *own);
+    if (peer)
+        tw_prefetch(peer, sizeof *peer);
+}
+
 static void wake(struct tw_engine *engine, struct tw_walker *walker)
 {
     if (!walker || !walker->blocked)
@@ -116,11 +133,32 @@ static uint64_t channel_key(int peer, const struct tw_message_event *message)
            (uint32_t)peer;
 }
 
+static struct channel *find_channel(struct rank *rank, uint64_t key)
+{
+    if (rank->has_channel && rank->channel.key == key)
+        return &rank->channel;
+    return hmlen(rank->channels) > 0 ? hmgetp_null(rank->channels, key) : NULL;
+}
+
+static void close_channel(struct rank *rank, const struct channel *channel)
+{
+    uint64_t key = channel->key;
+    if (channel == &rank->channel)
+        rank->has_channel = false;
+    else
+        (void)hmdel(rank->channels, key);
+}
+
 static struct channel *channel_at(struct rank *rank, uint64_t key)
 {
-    struct channel *channel = hmgetp_null(rank->channels, key);
+    struct channel *channel = find_channel(rank, key);
     if (channel)
         return channel;
+    if (!rank->has_channel) {
+        rank->has_channel = true;
+        rank->channel = (struct channel){.key = key};
+        return &rank->channel;
+    }
     hmputs(rank->channels, (struct channel){.key = key});
     return &rank->channels[hmlen(rank->channels) - 1];
 }
@@ -180,7 +218,7 @@ static void settle_send(struct tw_engine *engine, struct tw_walker *walker,
             posted = true;
         }
     if (!posted && receiver->last_post.at_s > walker->now_s &&
-        hmgeti(receiver->channels, channel_key(walker->rank, message)) >= 0)
+        find_channel(receiver, channel_key(walker->rank, message)))
         tw_walker_await(engine, walker, &receiver->last_post, TW_WAIT_LATE_RECEIVER, false);
 }
 
@@ -227,7 +265,7 @@ static bool settle_receive(struct tw_engine *engine, struct tw_walker *walker,
         !letter && at_s >= engine->pass->from_s && at_s <= engine->pass->to_s;
     free(letter);
     if (!channel->first)
-        (void)hmdel(receiver->channels, key);
+        close_channel(receiver, channel);
     return true;
 }
 
@@ -238,14 +276,23 @@ static uint64_t gathering_key(const struct tw_collective_event *event)
     return (uint64_t)event->communicator << 32 | event->sequence;
 }
 
+/* Members come one after another, so it is mostly the same as last time. */
+static struct gathering *find_gathering(struct tw_meetings *meetings, uint64_t key)
+{
+    if (meetings->recent >= hmlenu(meetings->gatherings) ||
+        meetings->gatherings[meetings->recent].key != key)
+        meetings->recent = (size_t)hmgeti(meetings->gatherings, key);
+    return meetings->recent == SIZE_MAX ? NULL : &meetings->gatherings[meetings->recent];
+}
+
 static void arrive(struct tw_engine *engine, struct tw_walker *walker,
                    const struct tw_collective_event *event)
 {
     struct gathering **all = &engine->meetings->gatherings;
     uint64_t key = gathering_key(event);
-    if (hmgeti(*all, key) < 0)
+    if (!find_gathering(engine->meetings, key))
         hmputs(*all, ((struct gathering){.key = key, .predicted_s = -INFINITY}));
-    struct gathering *gathering = hmgetp(*all, key);
+    struct gathering *gathering = find_gathering(engine->meetings, key);
     struct tw_stamp stamp = tw_walker_stamp(engine, walker);
     bool is_root = walker->rank == event->root;
     if (!gathering->latest.is_set || stamp.at_s >= gathering->latest.at_s)
@@ -295,7 +342,7 @@ static void leave(struct tw_engine *engine, const struct tw_walker *walker,
 static bool settle_collective(struct tw_engine *engine, struct tw_walker *walker,
                               const struct tw_collective_event *event, double at_s, bool patient)
 {
-    struct gathering *gathering = hmgetp_null(engine->meetings->gatherings, gathering_key(event));
+    struct gathering *gathering = find_gathering(engine->meetings, gathering_key(event));
     if (!gathering)
         return true;
     bool needs_all = event->shape == TW_ALL_TO_ALL ||
@@ -455,15 +502,22 @@ bool tw_settle(struct tw_engine *engine, struct tw_walker *walker, double at_s, 
 }
 
 /* The chains are about to be freed as a whole, so stamps need not be let go. */
+static void free_letters(const struct channel *channel)
+{
+    for (struct letter *letter = channel->first, *next; letter; letter = next) {
+        next = letter->next;
+        free(letter);
+    }
+}
+
 static void free_rank(struct rank *rank)
 {
-    for (ptrdiff_t i = 0; rank && i < hmlen(rank->channels); i++)
-        for (struct letter *letter = rank->channels[i].first, *next; letter; letter = next) {
-            next = letter->next;
-            free(letter);
-        }
-    if (rank)
-        hmfree(rank->channels);
+    if (!rank)
+        return;
+    free_letters(&rank->channel);
+    for (ptrdiff_t i = 0; i < hmlen(rank->channels); i++)
+        free_letters(&rank->channels[i]);
+    hmfree(rank->channels);
     free(rank);
 }
 

@@ -2,7 +2,12 @@
 #include <math.h>
 #include <sys/resource.h>
 
+#include "analysis/replay/dense.h"
 #include "analysis/replay/engine.h"
+
+enum {
+    FEWEST_TO_LOOK_AHEAD = 256 /* fewer walkers stay in the cache */
+};
 
 /* Longer than any two clocks are apart. */
 static const double endless_s = 1e10;
@@ -20,6 +25,17 @@ static enum tw_role role_of(const struct tw_function *function)
 }
 
 /* ---- One walker ---- */
+
+static bool next_event(struct tw_walker *walker)
+{
+    return walker->events ? tw_timeline_next(walker->events, &walker->event)
+                          : tw_feed_next(&walker->feed, &walker->event);
+}
+
+static bool is_broken(const struct tw_walker *walker)
+{
+    return walker->events ? walker->events->broken : walker->feed.broken;
+}
 
 /* Whether nobody has anything to do before `at_s`. If somebody has, the walker is put back. */
 static bool may_go(struct tw_engine *engine, struct tw_walker *walker, double at_s)
@@ -185,7 +201,7 @@ static bool finish(struct tw_engine *engine, struct tw_walker *walker)
 {
     const struct tw_track *track = &engine->model->tracks->tracks[walker->thread];
     const struct tw_recording *recording = &engine->model->tracks->recordings[walker->process];
-    bool is_whole = !walker->events->broken && !track->cut && !recording->header.timeline_end &&
+    bool is_whole = !is_broken(walker) && !track->cut && !recording->header.timeline_end &&
                     !recording->windowed && !tw_is_paused(recording->header.pauses);
     double end_s = tw_clock_seconds(&walker->clock, track->end ? track->end : recording->end);
     bool was_cut_off = recording->header.flags & TW_SEALED && !track->end &&
@@ -198,17 +214,17 @@ static bool finish(struct tw_engine *engine, struct tw_walker *walker)
         tw_walker_work(engine, walker, end_s);
     reach_end(engine, walker, !was_cut_off);
     tw_meet_end(engine, walker);
-    engine->pass->broken |= walker->events->broken && !recording->running;
+    engine->pass->broken |= is_broken(walker) && !recording->running;
     while (arrlen(walker->stack) > 0)
         pop(engine, walker);
-    tw_chain_drop(&engine->chains, walker->chain);
-    walker->chain = NULL;
+    tw_ledger_drop(&engine->ledger, walker->chain);
+    walker->chain = 0;
     return true;
 }
 
 static void take_turn(struct tw_engine *engine, struct tw_walker *walker)
 {
-    for (; walker->has_event; walker->has_event = tw_timeline_next(walker->events, &walker->event))
+    for (; walker->has_event; walker->has_event = next_event(walker))
         if (!engine->unfinished || !take_event(engine, walker))
             return;
     if (finish(engine, walker))
@@ -216,6 +232,29 @@ static void take_turn(struct tw_engine *engine, struct tw_walker *walker)
 }
 
 /* ---- All of them ---- */
+
+/* Fetches what the likely next walker points to, and the walkers that may come after it. */
+__attribute__((always_inline)) static inline void look_ahead(const struct tw_engine *engine)
+{
+    const struct tw_turn *heap = engine->schedule;
+    if (arrlen(heap) < FEWEST_TO_LOOK_AHEAD)
+        return;
+    size_t next = 1 + (heap[2].at_s < heap[1].at_s);
+    const struct tw_walker *walker = heap[next].walker;
+    for (size_t child = 2 * next + 1; child <= 2 * next + 2; child++)
+        tw_prefetch(heap[child].walker, offsetof(struct tw_walker, sample));
+    if (walker->events)
+        tw_prefetch(walker->events, offsetof(struct tw_timeline, words));
+    tw_prefetch(walker->reading, 2 * (size_t)TW_CACHE_LINE);
+    tw_prefetch(walker->paths, 2 * (size_t)TW_CACHE_LINE);
+    if (walker->stack)
+        tw_prefetch(stbds_header(walker->stack), 2 * (size_t)TW_CACHE_LINE);
+    if (walker->shares)
+        tw_prefetch(stbds_header(walker->shares), 2 * (size_t)TW_CACHE_LINE);
+    if (walker->pending)
+        tw_prefetch(stbds_header(walker->pending), 2 * (size_t)TW_CACHE_LINE);
+    tw_meetings_expect(engine, walker);
+}
 
 /* The first files stay open. The others are opened for each read. */
 static FILE **open_files(const struct tw_tracks *tracks)
@@ -232,15 +271,32 @@ static FILE **open_files(const struct tw_tracks *tracks)
     return files;
 }
 
-static struct tw_timeline *open_stream(const struct tw_recording *recording, FILE *file,
+static struct tw_timeline *open_stream(struct tw_timeline *timeline,
+                                       const struct tw_recording *recording, FILE *file,
                                        const struct tw_stored_events *stream)
 {
-    struct tw_timeline *timeline = tw_resize(NULL, sizeof *timeline);
     tw_timeline_open(timeline,
                      &(struct tw_stored_process){
                          .file = file, .path = recording->path, .running = recording->running},
                      stream);
     return timeline;
+}
+
+/* The first process has enough to do, so files are dealt out to the others, unless still growing.
+ */
+static void share_out(struct tw_engine *engine, int thread)
+{
+    const struct tw_model *model = engine->model;
+    const struct tw_stored_events *events = model->tracks->tracks[thread].events;
+    int process = model->threads[thread].process, others = tw_crew_size() - 1;
+    int member = others ? 1 + process % others : 0;
+    const struct tw_recording *recording = &model->tracks->recordings[process];
+    char *path = member && events && recording->path && !recording->running
+                     ? realpath(recording->path, NULL)
+                     : NULL;
+    if (path)
+        tw_feed_open(&engine->walkers[thread].feed, member, path, events, arrlenu(model->threads));
+    free(path);
 }
 
 static void begin_walker(struct tw_engine *engine, int thread, FILE **files)
@@ -254,6 +310,7 @@ static void begin_walker(struct tw_engine *engine, int thread, FILE **files)
                                  .process = process,
                                  .rank = model->processes[process].rank,
                                  .clock = recording->clock,
+                                 .feed = walker->feed,
                                  .is_fresh = true,
                                  .ready_s = -INFINITY,
                                  .top = &walker->outside,
@@ -263,10 +320,15 @@ static void begin_walker(struct tw_engine *engine, int thread, FILE **files)
     walker->paths = tw_zeroed(walker->path_count, sizeof *walker->paths);
     for (size_t i = 0; i < walker->path_count; i++)
         walker->paths[i].node = track->nodes[i];
-    walker->events = open_stream(recording, files[process], track->events);
-    walker->has_event = tw_timeline_next(walker->events, &walker->event);
+    walker->has_event = walker->feed.member && next_event(walker);
+    if (!walker->has_event) { /* which also covers a file that the other's host cannot see */
+        walker->events = open_stream(&engine->timelines[engine->timelines_used++], recording,
+                                     files[process], track->events);
+        walker->has_event = next_event(walker);
+    }
     if (engine->pass->tracing && track->samples) {
-        walker->samples = open_stream(recording, files[process], track->sample_events);
+        walker->samples = open_stream(tw_resize(NULL, sizeof *walker->samples), recording,
+                                      files[process], track->sample_events);
         walker->has_sample = tw_timeline_next(walker->samples, &walker->sample);
     }
     if (engine->pass->aligning)
@@ -278,7 +340,8 @@ static void begin_walker(struct tw_engine *engine, int thread, FILE **files)
 static double first_event_s(const struct tw_recording *recording, const struct tw_track *track)
 {
     FILE *file = recording->path ? NULL : fmemopen((char *)recording->bytes, recording->size, "r");
-    struct tw_timeline *timeline = open_stream(recording, file, track->events);
+    struct tw_timeline *timeline =
+        open_stream(tw_resize(NULL, sizeof *timeline), recording, file, track->events);
     struct tw_event event;
     bool found = (file || recording->path) && tw_timeline_next(timeline, &event);
     free(timeline);
@@ -313,7 +376,6 @@ static void end_walker(struct tw_walker *walker)
     for (size_t i = 0; walker->paths && i < walker->path_count; i++)
         arrfree(walker->paths[i].credits);
     free(walker->paths);
-    free(walker->events);
     free(walker->samples);
     arrfree(walker->stack);
     arrfree(walker->shares);
@@ -325,13 +387,21 @@ static void hand_over_results(struct tw_engine *engine)
     struct tw_pass *pass = engine->pass;
     pass->to_s = engine->last.is_set ? fmax(pass->from_s, engine->last.at_s) : pass->from_s;
     pass->predicted_s = fmax(pass->predicted_s, engine->last.predicted_s);
-    tw_chain_difference(engine->last.chain, NULL, &pass->critical);
-    if (engine->causes)
-        pass->waits = tw_causes_finish(engine->causes);
-    struct tw_interval *stretches = tw_chain_stretches(engine->last.chain);
-    TW_EACH (stretch, stretches)
+    struct tw_ledger_results results =
+        tw_ledger_close(&engine->ledger, engine->model, engine->last.chain);
+    pass->critical = results.critical;
+    pass->waits = results.waits;
+    TW_EACH (stretch, results.stretches)
         pass->observer.critical(pass->observer.context, stretch);
-    arrfree(stretches);
+    arrfree(results.stretches);
+}
+
+static size_t count_streams(const struct tw_model *model)
+{
+    size_t count = 0;
+    TW_EACH (track, model->tracks->tracks)
+        count += track->events != NULL;
+    return count;
 }
 
 void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
@@ -339,12 +409,16 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
     struct tw_engine engine = {
         .model = model,
         .pass = pass,
-        .walkers = tw_zeroed(arrlenu(model->threads), sizeof *engine.walkers),
+        .timelines = tw_dense_zeroed(count_streams(model), sizeof *engine.timelines),
+        .walkers = tw_dense_zeroed(arrlenu(model->threads), sizeof *engine.walkers),
         .places = tw_zeroed(arrlenu(model->threads), sizeof *engine.places),
         .roles = tw_zeroed(arrlenu(model->nodes), 1),
         .patience_s = pass->aligning ? endless_s : model->tracks->patience_s,
         .listening_from_s = -INFINITY,
-        .causes = pass->tracing && !pass->observer.critical ? tw_causes_new(model) : NULL};
+        .finds_causes = pass->tracing && !pass->observer.critical};
+    tw_ledger_open(&engine.ledger, arrlenu(model->threads), engine.finds_causes);
+    for (int thread = 0; thread < arrlen(model->threads); thread++)
+        share_out(&engine, thread);
     FILE **files = open_files(model->tracks);
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++)
         engine.roles[node] = (unsigned char)role_of(tw_node_function(model, node));
@@ -355,12 +429,17 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
     engine.meetings = tw_meetings_new(&engine);
     engine.unfinished = arrlenu(engine.schedule);
 
-    while (engine.unfinished && arrlen(engine.schedule) > 0)
-        take_turn(&engine, engine.schedule[0].walker);
+    while (engine.unfinished && arrlen(engine.schedule) > 0) {
+        struct tw_walker *walker = engine.schedule[0].walker;
+        look_ahead(&engine);
+        take_turn(&engine, walker);
+        walker->reading = walker->events ? (const void *)&walker->events->words[walker->events->at]
+                                         : walker->feed.at;
+    }
 
-    hand_over_results(&engine);
+    tw_feeds_close();
     tw_meetings_free(&engine);
-    tw_chains_free(&engine.chains);
+    hand_over_results(&engine);
     for (int thread = 0; thread < arrlen(model->threads); thread++)
         end_walker(&engine.walkers[thread]);
     TW_EACH (file, files)
@@ -368,6 +447,7 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
             fclose(*file);
     arrfree(files);
     arrfree(engine.schedule);
+    free(engine.timelines);
     free(engine.walkers);
     free(engine.places);
     free(engine.roles);

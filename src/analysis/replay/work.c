@@ -102,8 +102,8 @@ static void seal(struct tw_engine *engine, struct tw_walker *walker)
         return;
     struct tw_interval stretch = {walker->thread, TW_NONE, within(pass, walker->sealed_s),
                                   within(pass, walker->now_s)};
-    walker->chain = tw_chain_extend(&engine->chains, walker->chain, walker->shares,
-                                    pass->observer.critical ? &stretch : NULL);
+    walker->chain = tw_ledger_extend(&engine->ledger, walker->chain, walker->shares,
+                                     pass->observer.critical ? &stretch : NULL);
     walker->sealed_s = walker->now_s;
     TW_SHORTEN(walker->shares, 0);
 }
@@ -116,19 +116,19 @@ struct tw_stamp tw_walker_stamp(struct tw_engine *engine, struct tw_walker *walk
                              .node = walker->top->node,
                              .at_s = walker->now_s,
                              .predicted_s = within(engine->pass, walker->now_s) - walker->saved_s,
-                             .chain = tw_chain_hold(walker->chain)};
+                             .chain = tw_ledger_hold(&engine->ledger, walker->chain)};
 }
 
 void tw_stamp_clear(struct tw_engine *engine, struct tw_stamp *stamp)
 {
-    tw_chain_drop(&engine->chains, stamp->chain);
+    tw_ledger_drop(&engine->ledger, stamp->chain);
     *stamp = (struct tw_stamp){0};
 }
 
 void tw_stamp_copy(struct tw_engine *engine, struct tw_stamp *to, const struct tw_stamp *from)
 {
-    tw_chain_hold(from->chain);
-    tw_chain_drop(&engine->chains, to->chain);
+    tw_ledger_hold(&engine->ledger, from->chain);
+    tw_ledger_drop(&engine->ledger, to->chain);
     *to = *from;
 }
 
@@ -171,9 +171,9 @@ static void note_wait(struct tw_engine *engine, struct tw_walker *walker)
         return;
     if (pass->observer.wait)
         pass->observer.wait(pass->observer.context, &wait);
-    if (engine->causes && (pass->thread_waits || tw_is_mpi_wait(wait.kind))) {
+    if (engine->finds_causes && (pass->thread_waits || tw_is_mpi_wait(wait.kind))) {
         seal(engine, walker);
-        tw_causes_add(engine->causes, &wait, walker->awaited.chain, walker->chain);
+        tw_ledger_wait(&engine->ledger, &wait, walker->awaited.chain, walker->chain);
     }
 }
 
@@ -188,8 +188,8 @@ void tw_walker_resume(struct tw_engine *engine, struct tw_walker *walker)
         if (!walker->is_fresh)
             note_wait(engine, walker);
         predicted_s = fmax(predicted_s, awaited->predicted_s);
-        tw_chain_drop(&engine->chains, walker->chain);
-        walker->chain = tw_chain_hold(awaited->chain);
+        tw_ledger_drop(&engine->ledger, walker->chain);
+        walker->chain = tw_ledger_hold(&engine->ledger, awaited->chain);
         walker->now_s = walker->sealed_s = awaited->at_s;
         TW_SHORTEN(walker->shares, 0);
     }

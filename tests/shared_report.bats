@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# `tracewrap report` under MPI's launchers.
+# shellcheck disable=SC2016 # the ranks' shells expand these
+load support/common
+load support/mpi
+
+setup_file() {
+    make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job"
+    export JOB=$BATS_FILE_TMPDIR/job
+    mkdir "$JOB"
+    "$BUILD/tests/invent_job" "$JOB" 12 200000 4 >/dev/null
+}
+
+# shared PROCESSES ARGUMENT...
+shared() {
+    rm -f "$JOB/.replay"
+    timeout 100 "${LAUNCH[@]}" -n "$1" tracewrap report "${@:2}" </dev/null
+}
+
+# agrees 'PROCESSES...' ARGUMENT...: so many print what one prints without a launcher.
+agrees() {
+    local processes
+    rm -f "$JOB/.replay"
+    tracewrap report "${@:2}" >alone.txt
+    for processes in $1; do
+        shared "$processes" "${@:2}" >shared.txt 2>errors.txt
+        diff alone.txt shared.txt
+        lacks "$(<errors.txt)" tracewrap:
+    done
+}
+
+reports_on_an_invented_job() {
+    agrees '1 2 3' "$JOB"
+    contains "$(<shared.txt)" 'because rank 6 spent'
+    agrees '1 2 3' --json "$JOB"
+    agrees 2 --json --from 0.5 --to 2 --what-if compute_forces=50% "$JOB"
+}
+
+@test "Open MPI: any number of processes print one and the same report" {
+    use openmpi
+    reports_on_an_invented_job
+}
+
+@test "MPICH: any number of processes print one and the same report" {
+    use mpich
+    reports_on_an_invented_job
+}
+
+@test "the same for a real job that was killed, and with a file cut short" {
+    use mpich
+    tcc-wrap mpicc.mpich -O1 -D_GNU_SOURCE -I"$ROOT/tests" "$PROGRAMS/mpi_with_threads.c" -pthread -o app
+    "${LAUNCH[@]}" -n 4 ./app >/dev/null
+    agrees '1 2 3' --json
+    agrees '2 3'
+    rm -rf trace.out pid.*
+
+    "${LAUNCH[@]}" -n 4 ./app hang >/dev/null 2>&1 3>&- &
+    launcher=$!
+    for rank in 0 1 2 3; do wait_for test -s pid.$rank; done
+    mapfile -t ranks < <(cat pid.*)
+    kill -9 "${ranks[@]}" || true # the launcher may be quicker with the last
+    wait "$launcher" || true
+    ended() { report && [[ $(value 'warns("4 processes did not reach exit")') == true ]]; }
+    wait_for ended
+    agrees '2 3' --json
+    agrees '2 3'
+    contains "$(<shared.txt)" INCOMPLETE
+
+    cp -r "$JOB" cut
+    for file in cut/*.twr; do truncate -s $(($(stat -c %s "$file") / 2)) "$file"; done
+    agrees 3 cut
+    contains "$(<shared.txt)" 'A timeline ends early'
+}
+
+@test "the others really read their share of the files" {
+    use mpich
+    command -v strace >/dev/null || skip 'strace is not installed'
+    rm -f "$JOB/.replay"
+    strace -f -qq -y -e trace=pread64 -o calls "${LAUNCH[@]}" -n 3 tracewrap report "$JOB" >/dev/null
+    same "$(grep -o '^[0-9]* *pread64([0-9]*<[^>]*twr>' calls | sed 's/(.*</ /' | sort -u |
+        awk '{ files[$1]++ } END { for (pid in files) print files[pid] }' | xargs)" '6 6'
+}
+
+@test "an error is told once, with its status" {
+    for mpi in openmpi mpich; do
+        use $mpi
+        run -2 shared 3 missing
+        same "$(grep -c '^tracewrap: ' <<<"$output")" 1
+        run -2 shared 2 --no-such-option
+        same "$(grep -c '^tracewrap: ' <<<"$output")" 1
+    done
+}
+
+@test "a report that one rank starts waits for nobody" {
+    tracewrap report "$JOB" >alone.txt
+    for mpi in openmpi mpich; do
+        use $mpi
+        # As a child, and in the place of the shell, whose last command it is.
+        for rest in '; true' ''; do
+            rm -f child.txt
+            timeout 18 "${LAUNCH[@]}" -n 2 bash -c '[[ $PMI_RANK$OMPI_COMM_WORLD_RANK == 0 ]] || exit 0
+                exec >child.txt; tracewrap report "$JOB"'"$rest" </dev/null
+            diff alone.txt child.txt
+        done
+    done
+}
+
+@test "without a plug-in the first process reports alone, and says so" {
+    use mpich
+    lacks "$(ldd "$BUILD/bin/tracewrap")" libmpi
+    mkdir bin
+    cp "$BUILD/bin/tracewrap" bin
+    PATH=$PWD/bin:$PATH shared 3 "$JOB" >shared.txt 2>errors.txt
+    tracewrap report "$JOB" | diff - shared.txt
+    same "$(grep -c 'works alone' errors.txt)" 1
+}
