@@ -5,7 +5,7 @@ load ../support/browser
 load ../support/exports
 
 setup_file() {
-    [[ ${PERFETTO_UI-} || ${SPEEDSCOPE-} ]] || skip 'neither PERFETTO_UI nor SPEEDSCOPE is set'
+    [[ ${PERFETTO_UI-} || ${SPEEDSCOPE-} ]] || return 0
     record_runs
     start_browser
 }
