@@ -43,9 +43,11 @@ static struct tw_value_label *value_labels(const struct tw_stored_process *store
     struct tw_value_label *labels = NULL;
     for (ptrdiff_t i = 0; i < hmlen(stored->labels); i++) {
         const struct tw_stored_label *label = &stored->labels[i];
-        if (label->kind == TW_LABEL_MARK || label->kind == TW_LABEL_COUNTER)
-            hmputs(labels, ((struct tw_value_label){label->key, label->kind == TW_LABEL_COUNTER,
-                                                    tw_format("%s", label->name)}));
+        if (label->kind != TW_LABEL_MARK && label->kind != TW_LABEL_COUNTER)
+            continue;
+        struct tw_value_label copy = {label->key, label->kind == TW_LABEL_COUNTER,
+                                      tw_format("%s", label->name)};
+        hmputs(labels, copy);
     }
     return labels;
 }
