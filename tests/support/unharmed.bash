@@ -20,10 +20,11 @@ unharmed() {
     report
 }
 
-# tree_is 'PATH CALLS'...: these are all the paths that were called.
+# tree_is 'PATH CALLS'...: these are all the paths that were called, but for the lock that libgcc
+# takes at the start of a static program.
 tree_is() {
     diff <(printf '%s\n' "$@" | sort) \
-        <(value 'called | to_entries[] | "\(.key) \(.value)"' | sort)
+        <(value 'called | to_entries[] | select(.key | startswith("__register_frame_info") | not) | "\(.key) \(.value)"' | sort)
 }
 
 # The run is whole, and the report has no reservations.
