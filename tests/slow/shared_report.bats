@@ -8,6 +8,9 @@ load ../support/mpi
     make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job"
     mkdir job
     "$BUILD/tests/invent_job" job 4 1000 >/dev/null
-    timeout 100 "${LAUNCH[@]}" -n 1 tracewrap report job : -n 1 true </dev/null >shared.txt
-    tracewrap report job | diff - shared.txt
+    # The launcher may count it a failure that MPI was begun and never finished, and say so.
+    run --separate-stderr timeout 100 "${LAUNCH[@]}" -n 1 tracewrap report job : -n 1 true </dev/null
+    ((status <= 1))
+    tracewrap report job >alone.txt
+    head -n "$(wc -l <alone.txt)" <<<"$output" | diff alone.txt -
 }
