@@ -5,7 +5,7 @@ load support/jobs
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    gdb -nx -batch -ex run --args true 2>&1 | grep -q 'exited normally' || skip "GDB may not run programs here"
+    gdb -nx -batch -ex run --args true 2>&1 | grep -q 'exited normally' || skip_file "GDB may not run programs here"
     build waits/deadlocks.c -Wl,--gc-sections
     objcopy --strip-debug app deadlocks
     build whole_api.c

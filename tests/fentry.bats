@@ -4,7 +4,7 @@
 load support/common
 
 setup_file() {
-    [[ $(uname -m) == x86_64 ]] || skip "fentry is for x86-64 only"
+    [[ $(uname -m) == x86_64 ]] || skip_file "fentry is for x86-64 only"
     export HOOKS=fentry
 }
 

@@ -6,7 +6,7 @@ start_browser() {
         --disable-quic --no-first-run --disable-background-networking --disable-component-update
         --disable-sync --disable-dev-shm-usage "--window-size=1280,1000"
         "--user-data-dir=$BATS_FILE_TMPDIR/chromium")
-    command -v chromedriver >/dev/null || skip "chromium-driver is not installed"
+    command -v chromedriver >/dev/null || { skip_file "chromium-driver is not installed" && return; }
     ((EUID)) || flags+=(--no-sandbox)
     HOME=$BATS_FILE_TMPDIR chromedriver --port=0 >"$log" 2>&1 3>&- &
     export DRIVER_PID=$!

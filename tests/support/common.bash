@@ -9,7 +9,13 @@ BUILD=${TRACEWRAP_BUILD:-$ROOT/build}
 PROGRAMS=$ROOT/tests/programs
 PATH=$BUILD/bin:$PATH
 
+# skip_file REASON, from setup_file, where bats's own skip fails.
+skip_file() {
+    export SKIP_REASON=$1
+}
+
 setup() {
+    [[ ! ${SKIP_REASON-} ]] || skip "$SKIP_REASON"
     unset "${!TRACE_@}" COLUMNS NO_COLOR CC CXX CFLAGS LDFLAGS
     export TMPDIR=$BATS_TEST_TMPDIR
     cd "$BATS_TEST_TMPDIR" || return
