@@ -4,9 +4,11 @@
 load support/common
 load support/browser
 load support/causes
+load support/jobs
 load support/page
 
 teardown() {
+    kill_job
     has_no_errors
 }
 
@@ -192,6 +194,16 @@ teardown() {
     same "$(page 'all("#warnings p").map(each => each.textContent)' | jq -c .)" "$(value .run.warnings)"
     same "$(data timeline .events)" 204
     shows 'pixels("#lanes-canvas", "work") > 5000'
+}
+
+@test "a run that was killed in a deadlock leads with it" {
+    build waits/deadlocks.c
+    start_job ./app mutex
+    wait_for status_holds '.deadlocks | length == 1'
+    kill_job
+    view
+    [[ $(text_of 'main > :first-child') =~ Deadlock.*withdraw ]]
+    contains "$(text_of '#ending')" deposit
 }
 
 @test "callers and callees are those of report --focus, with recursion" {

@@ -38,6 +38,7 @@
  *             processes: number, threads: number, overhead_percent: ?number, retired: number,
  *             lost_events: number, samples: number, sample_hz: ?number, warnings: string[]}} run
  * @property {{kind: string, text: string, work: number}[]} findings
+ * @property {string} ending  where a run that died was, and any deadlock, as lines of text
  * @property {Func[]} functions
  * @property {number[][]} nodes  parent, function, calls, self and total time; the largest first
  * @property {Line[]} lines

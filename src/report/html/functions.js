@@ -46,7 +46,7 @@ function showFunctions(wanted) {
   if (profile.run.threads > 1 && all.some(func => func.critical_s > 0)) {
     columns.splice(3, 0, numbers("critical path", i => all[i].critical_s, time_s => time_s ? seconds(time_s) : ""));
   }
-  byId("function-table").replaceChildren(rows.length ? table(rows, columns) : "No function matches.");
+  byId("function-table").replaceChildren(rows.length ? table(rows, columns) : "No functions.");
 }
 
 /**

@@ -25,7 +25,7 @@ function showTrust() {
 /** @param {number} work */
 function blame(work) {
   emphasis.blamed = work;
-  byId("blamed").replaceChildren(work < 0 ? "" : swatch("blamed", `calls of ${functionName(work).slice(0, 60)}`));
+  byId("blamed").replaceChildren(work < 0 ? "" : swatch("blamed", `blamed: ${functionName(work).slice(0, 60)}`));
   showFocus(work);
 }
 
@@ -97,12 +97,14 @@ function start() {
 
   if (!timeline) {
     byId("timeline-body").hidden = byId("timeline-tools").hidden = true;
-    byId("timeline-note").textContent = "There is no timeline here. A run has one with TRACE_MODE=trace, which is the default.";
+    byId("timeline-note").textContent = "There is no timeline here: the run has no timed calls, or had TRACE_MODE=profile.";
   }
   byId("traffic").hidden = !heatMap;
   byId("focus").hidden = !profile.functions.length;
   showTitle();
   showTrust();
+  byId("ending").append(make("pre", "", profile.ending.trim()));
+  byId("ending").hidden = !profile.ending;
   showFindings(timeline, flame);
   showFunctions(() => true);
   if (profile.functions.length) showFocus(0);

@@ -1,7 +1,9 @@
 /* Puts the page together from its sources and the run's data. docs/html.md describes it. */
 #include "report/html/html.h"
+#include "report/status.h"
 
 enum {
+    ENDING_WIDTH = 140,
     PROFILE_ROOM = 3000 * 1000,
     TIMELINE_ROOM = 6500 * 1000
 };
@@ -37,6 +39,18 @@ static const char head[] =
     "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<title>tracewrap</title>\n";
+
+char *tw_html_ending(const struct tw_model *model)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (out)
+        tw_status_lead(model, &(struct tw_page){.out = out, .width = ENDING_WIDTH});
+    if (!out || fclose(out) != 0)
+        tw_die("out of memory");
+    return text;
+}
 
 void tw_export_html(const struct tw_export *export)
 {

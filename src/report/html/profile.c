@@ -18,6 +18,7 @@ enum {
     MOST_PAIRS = 32768,
     MOST_SITES = 3,
     LONGEST_TEXT = 1000,
+    LONGEST_ENDING = 100 * 1000,
 };
 
 struct draft {
@@ -440,12 +441,22 @@ static json_t *placement_json(struct draft *draft)
     return list;
 }
 
+static json_t *ending_json(struct draft *draft)
+{
+    char *whole = tw_html_ending(draft->model), *part = tw_valid_text(whole, LONGEST_ENDING);
+    json_t *string = json_string(part);
+    free(whole);
+    free(part);
+    return string ? string : json_string("");
+}
+
 /* Waits name threads, so they come later; everything names functions, so those come last. */
 static const struct part {
     const char *key;
     json_t *(*write)(struct draft *draft);
 } parts[] = {
     {"run", run_json},
+    {"ending", ending_json},
     {"nodes", nodes_json},
     {"lines", lines_json},
     {"threads", threads_json},

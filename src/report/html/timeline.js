@@ -173,7 +173,9 @@ class TimelinePanel {
       if (cell.waited > 0) lines.push(`${percent(cell.waited, 1)} in calls that wait, mostly ${functionName(nodes[cell.other].func)}`);
     } else {
       lane.eachCall({from: at, to: at}, depth || nodes[cell.key].depth, (node, begin, end, exact) => {
-        if (end > at) lines.push(`in ${functionName(node.func)}${exact ? ` for ${seconds((end - begin) / 1e9)}` : ", summarised"}`);
+        const timed = node.func < 0 || node.calls > 0;
+        const length = !exact ? ", summarised" : timed ? ` for ${seconds((end - begin) / 1e9)}` : ", which is not timed";
+        if (end > at) lines.push(`in ${functionName(node.func)}${length}`);
       });
     }
     if (wait && wait.waited < 0 && wait.key >= 0) {

@@ -1,7 +1,7 @@
 // What part of the timeline is in view, and drawing it.
 "use strict";
 
-const GUTTER = 120, STRIP = 20, LANE_GAP = 5, CALL_HEIGHT = 16, LANES_HEIGHT = 500;
+const GUTTER = 120, STRIP = 20, THIN_STRIP = 8, LANE_GAP = 5, CALL_HEIGHT = 16, LANES_HEIGHT = 500;
 const SERIES_HEIGHT = 44, MOST_ARROWS = 200, ARROW_SPACING = 36, MOST_STEPS = 24;
 
 class TimelineView {
@@ -9,9 +9,12 @@ class TimelineView {
   constructor(data) {
     this.data = data;
     this.lanes = data.lanes.map((tracks, thread) => new Lane(tracks, thread, data.wait_kinds));
-    this.rows = this.lanes.filter(lane => lane.calls.length > 0);
-    if (!this.rows.length) this.rows = this.lanes;
     this.critical = new Track(data.critical);
+    const named = new Set(data.places.map(place => place && place.by));
+    this.critical.each({from: 0, to: Infinity}, cell => named.add(cell.key));
+    data.messages.forEach(([from, to]) => named.add(from).add(to));
+    this.rows = this.lanes.filter(lane => lane.calls.length > 0 || named.has(lane.thread));
+    if (!this.rows.length) this.rows = this.lanes;
     this.scroller = byId("lanes");
     /** @type {Span} */
     this.span = {from: 0, to: data.length};
@@ -95,7 +98,8 @@ class TimelineView {
     this.drawRuler();
     this.drawSeries();
     byId("timeline-range").textContent =
-      `${this.label(from, (to - from) / 100)} to ${this.label(to, (to - from) / 100)} (${seconds((to - from) / 1e9)})${arrows}`;
+      `${this.label(from, (to - from) / 100)} to ${this.label(to, (to - from) / 100)} (${seconds((to - from) / 1e9)})${arrows}` +
+      (this.strip < THIN_STRIP ? "; thin rows mix their colours" : "");
   }
 
   /** @param {CanvasRenderingContext2D} context @param {Lane[]} lanes */
@@ -112,7 +116,7 @@ class TimelineView {
 
   /** @param {CanvasRenderingContext2D} context @param {Lane[]} lanes */
   drawStates(context, lanes) {
-    const thin = this.strip < 8, rows = thin ? 1 : STRIP;
+    const thin = this.strip < THIN_STRIP, rows = thin ? 1 : STRIP;
     const columns = Math.ceil(this.width / (thin ? 3 : 1));
     const image = new ImageData(columns, rows * lanes.length), sheet = make("canvas", "");
     const shares = new Float32Array(columns * STATES.size);
@@ -136,12 +140,11 @@ class TimelineView {
   /** @param {CanvasRenderingContext2D} context @param {Lane} lane */
   drawCalls(context, lane) {
     for (let depth = 1; depth <= this.depthShown(lane); depth++) {
-      const y = lane.top + this.strip + 1 + (depth - 1) * CALL_HEIGHT - this.scroller.scrollTop;
+      const top = lane.top + this.strip + 1 + (depth - 1) * CALL_HEIGHT, y = top - this.scroller.scrollTop;
       let reached = GUTTER - 1;
       if (y < -CALL_HEIGHT || y > LANES_HEIGHT) continue;
       lane.eachCall(this.span, depth, (node, begin, end) => {
         const left = Math.max(GUTTER, this.xOf(begin)), right = Math.min(GUTTER + this.width, this.xOf(end));
-        const top = y + this.scroller.scrollTop;
         if (right < reached) return;
         reached = Math.max(right, left + 0.5);
         const [fill, ink] = functionColours(node.func);
