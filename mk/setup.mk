@@ -9,7 +9,8 @@ TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson 
     autoconf automake libtool bats jq gdb libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux bsdutils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
-LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed
+TEST_PACKAGES += chromium chromium-driver curl
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed eslint node-typescript
 BENCH_PACKAGES := time uftrace eztrace libgoogle-perftools-dev valgrind
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 ONLY_BUILDING := $(if $(OTHER_GOALS),$(if $(filter-out all demo runtime,$(OTHER_GOALS)),,yes))
