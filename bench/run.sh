@@ -172,14 +172,18 @@ group_replay() {
         "$BUILD/tests/invent_job" runs/hosts 4096 5000000 64
     } >/dev/null
     local fresh='rm -f runs/*/.replay; tracewrap report'
+    local shared='rm -f runs/*/.replay; mpirun.openmpi --allow-run-as-root --oversubscribe --mca pml ob1'
+    shared+=' --mca btl self,vader --mca oob_tcp_if_include lo -n 2 tracewrap report'
     (
         ulimit -n 1024
-        ROUNDS=3 compare seconds 'a report on an invented job' seconds \
+        ROUNDS=1 compare seconds 'a report on an invented job' seconds \
+            '410 ranks, 5 million events' '' "$fresh runs/narrow" \
             '4,096 ranks, 5 million events' '' "$fresh runs/short" \
             '  on 64 hosts whose clocks drift' '' "$fresh runs/hosts" \
-            '410 ranks, 5 million events' '' "$fresh runs/narrow" \
             '4,096 ranks, 50 million events' 'at most 12' "$fresh runs/large" \
             '  a second time' '' 'tracewrap report runs/large'
+        ROUNDS=1 compare seconds 'the largest, shared' seconds \
+            'one process' '' "$fresh runs/large" 'two processes' 0.65 "$shared runs/large"
         rm runs/large/.replay
         ROUNDS=1 compare peak_kib 'its peak resident memory' KiB \
             '4,096 ranks, 50 million events' '1 GiB' 'tracewrap report runs/large'
