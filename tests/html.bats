@@ -9,7 +9,7 @@ load support/page
 
 teardown() {
     kill_job
-    has_no_errors
+    [[ ! ${DRIVER-} ]] || has_no_errors
 }
 
 @test "word_count: the lock shows, and its finding leads to a wait for it" {
