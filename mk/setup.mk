@@ -7,11 +7,11 @@ BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libopen-trace
     libsqlite3-dev pkgconf
 TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb libcmocka-dev duktape-dev googletest linux-perf procps \
-    util-linux bsdutils libpapi-dev libtrilinos-kokkos-dev
+    util-linux bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 TEST_PACKAGES += chromium chromium-driver curl
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed eslint node-typescript
-BENCH_PACKAGES := time uftrace eztrace libgoogle-perftools-dev valgrind
+BENCH_PACKAGES := heaptrack time uftrace eztrace libgoogle-perftools-dev valgrind
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 ONLY_BUILDING := $(if $(OTHER_GOALS),$(if $(filter-out all demo runtime,$(OTHER_GOALS)),,yes))
 PACKAGES := $(BUILD_PACKAGES) \

@@ -164,6 +164,24 @@ static bool is_idle_child(const struct tw_stored_process *stored)
     return idle;
 }
 
+/* Nor are the small tools that a script runs around the program that was preloaded into. */
+static bool is_passing_tool(const struct tw_stored_process *stored)
+{
+    enum {
+        BRIEF_NS = 100 * 1000 * 1000
+    };
+    const struct tw_header *header = &stored->header;
+    bool passing = strcmp(tw_property(stored, "preloaded"), "child") == 0 &&
+                   header->flags & (TW_SEALED | TW_EXECUTING) && hmlen(stored->threads) == 1 &&
+                   header->latest[header->latest_index & 1].ns - header->start.ns < BRIEF_NS;
+    uint64_t samples = 0;
+    TW_EACH (row, passing ? stored->threads[0].samples : NULL)
+        samples += row->count;
+    for (ptrdiff_t i = 0; i < hmlen(stored->labels); i++)
+        passing &= stored->labels[i].kind != TW_LABEL_MPI;
+    return passing && samples <= 1;
+}
+
 void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
 {
     const struct tw_header *header = &stored->header;
@@ -173,7 +191,8 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
         hmput(loader->ranks_seen, ((struct tw_pair){rank, 0}), 1);
     if (header->ranks > loader->ranks_expected)
         loader->ranks_expected = header->ranks;
-    if ((wanted != TW_EVERY && wanted != (rank < 0 ? 0 : rank)) || is_idle_child(stored))
+    if ((wanted != TW_EVERY && wanted != (rank < 0 ? 0 : rank)) || is_idle_child(stored) ||
+        is_passing_tool(stored))
         return;
 
     loader->stored = stored;

@@ -82,8 +82,13 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
         return tw_child_node(loader, parent, tw_name_function(naming, TW_KIND_REGION, label->name));
     case TW_LABEL_FUNCTION: {
         const struct tw_stored_module *module = tw_loader_module(loader, label->module);
-        return tw_child_node(loader, parent,
-                             tw_name_code(naming, module, label->address).frames[0].function);
+        int function = tw_name_code(naming, module, label->address).frames[0].function;
+        char **name = &loader->model->functions[function].name;
+        if (label->name[0] && strstr(*name, "+0x")) { /* main, in a stripped program */
+            free(*name);
+            *name = tw_format("%s", label->name);
+        }
+        return tw_child_node(loader, parent, function);
     }
     case TW_LABEL_PARALLEL:
     case TW_LABEL_TASK:

@@ -27,6 +27,7 @@ struct tw_command {
     int (*run)(const struct tw_command *command, int argc, char **argv);
 };
 
+int tw_command_run(const struct tw_command *command, int argc, char **argv);
 int tw_command_report(const struct tw_command *command, int argc, char **argv);
 int tw_command_export(const struct tw_command *command, int argc, char **argv);
 int tw_command_status(const struct tw_command *command, int argc, char **argv);

@@ -15,6 +15,9 @@ extern __typeof__(pthread_create) __pthread_create_2_1 __attribute__((weak));
 extern __typeof__(dlclose) __dlclose __attribute__((weak));
 __attribute__((used)) static __typeof__(thrd_create) *const bring_in_threads = thrd_create;
 
+/* Defined only in the preload library, which cannot be unloaded. */
+extern const bool tw_is_preloaded __attribute__((weak, visibility("hidden")));
+
 static void *next_definition(void **cache, const char *name)
 {
     if (!TW_LOAD(*cache))
@@ -44,7 +47,7 @@ void tw_interpose_init(void)
     real_pthread_create();
     real_dlclose();
     const struct tw_module *module = tw_module_of((uintptr_t)tw_interpose_init);
-    if (!module || (uintptr_t)module->image.dlpi_phdr == getauxval(AT_PHDR))
+    if (&tw_is_preloaded || !module || (uintptr_t)module->image.dlpi_phdr == getauxval(AT_PHDR))
         return;
     /* Naming dlopen() would make every static link print a warning. */
     __typeof__(dlopen) *open_library = dlsym(RTLD_DEFAULT, "dlopen");

@@ -1,0 +1,72 @@
+# For programs that were not rebuilt. Little is compiled here: the libraries are linked from the
+# archives' own objects, as src/preload/relays.h explains.
+#
+#   libtracewrap-preload.so    the runtime, and the wrappers for locks and OpenMP
+#   tracewrap/NAME.so          the wrappers for one MPI, which the former loads when it meets that
+
+PRELOAD := $(OBJ)/preload
+PRELOAD_OBJECTS := $(call objects,runtime,$(addprefix src/preload/, \
+    start.c choose_mpi.c launchers.c relays.c screen.c))
+
+# libstdc++'s waits are seen when they call pthreads, and a process may have several C++ runtimes.
+PRELOADED := $(filter-out __cxa_%,$(call wrapped,control) $(call wrapped,locks))
+MPI_EXPORTS := $(foreach name,$(MPI_NAMES),$(addprefix $(BUILD)/lib/tracewrap/$(name)-,exports.o fortran.o))
+
+# Only callers of today's condition variables reach the wrappers. The old ones have another layout.
+CONDITION_VERSION = $(or $(shell $(NM) -D --with-symbol-versions $$($(CC) -print-file-name=libc.so.6) | \
+    sed -n 's/.* pthread_cond_wait@@//p'),$(error Cannot read the version of pthread_cond_wait in libc.so.6))
+
+$(GEN)/relays.def: src/wrap/control.def src/wrap/locks.def $(MPI_EXPORTS)
+	@mkdir -p $(@D)
+	$(quiet){ echo '#define TW_CONDITION_VERSION "$(CONDITION_VERSION)"'; \
+	    printf 'TW_REAL(%s)\n' $(filter-out pthread_create,$(PRELOADED)); \
+	    $(if $(MPIS),$(NM) $(MPI_EXPORTS) | awk '$$2 == "W" && !seen[$$3]++ { print "TW_MPI_NAME(" $$3 ")" }';) \
+	    } > $@
+
+$(GEN)/mpis.def: $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.mpi)
+	@mkdir -p $(@D)
+	$(quiet)for name in $(MPI_NAMES); do \
+	    readelf -d "$$(head -n 1 $(BUILD)/lib/tracewrap/$$name.mpi)" | \
+	    sed -n "s/.*SONAME.*\[\(.*\)\]/TW_MPI(\"$$name\", \"\1\")/p"; done > $@
+
+$(OBJ)/runtime/src/preload/relays.o $(BUILD)/tidy/src/preload/relays.c.ok: $(GEN)/relays.def
+$(OBJ)/runtime/src/preload/choose_mpi.o $(BUILD)/tidy/src/preload/choose_mpi.c.ok: $(GEN)/mpis.def
+
+$(PRELOAD)/own.a: $(PRELOAD_OBJECTS) $(BUILD)/lib/libtracewrap.a
+	@mkdir -p $(@D)
+	$(quiet)rm -f $@ && $(AR) qcD $@ $(PRELOAD_OBJECTS)
+	$(quiet)$(OBJCOPY) -D --redefine-syms=$(OBJ)/libtracewrap.names $@
+
+# The runtime's own calls of wrapped functions go to the real ones.
+$(PRELOAD)/renamed.a: $(BUILD)/lib/libtracewrap.a
+	@mkdir -p $(@D)
+	$(quiet)$(OBJCOPY) -D $(foreach name,$(PRELOADED), \
+	    --redefine-sym __wrap_$(name)=$(name) --redefine-sym $(name)=__real_$(name)) $< $@
+
+# A library of the program's may have a function with one of trace.h's plain names.
+$(PRELOAD)/exports.map: $(GEN)/relays.def
+	@mkdir -p $(@D)
+	$(quiet)echo '$(CONDITION_VERSION) { global:' \
+	    '$(patsubst %,%;,$(filter-out %clockwait,$(filter pthread_cond_%,$(PRELOADED))))' \
+	    'local: __real_*; __start_*; __stop_*; trace_*[a-z]; };' > $@
+
+$(PRELOAD)/gomp.a: $(BUILD)/lib/libtracewrap-gomp.a
+	@mkdir -p $(@D)
+	$(quiet)$(OBJCOPY) -D --redefine-sym dlsym=tw_find_in_openmp $< $@
+
+WHOLE_IN_PRELOAD := $(PRELOAD)/own.a $(PRELOAD)/gomp.a \
+    $(if $(OMPT_INCLUDE),$(BUILD)/lib/libtracewrap-ompt.a)
+LINK_LIBRARY = $(quiet)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--build-id,-z,defs,-z,nodelete -o $@
+
+$(BUILD)/lib/libtracewrap-preload.so: $(WHOLE_IN_PRELOAD) $(PRELOAD)/renamed.a $(PRELOAD)/exports.map
+	$(LINK_LIBRARY) -Wl,--version-script=$(PRELOAD)/exports.map \
+	    $(addprefix -u ,trace_push_v1 __real_pthread_create $(PRELOADED)) \
+	    -Wl,--whole-archive $(WHOLE_IN_PRELOAD) -Wl,--no-whole-archive $(PRELOAD)/renamed.a -pthread -ldl
+
+$(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.so): $(BUILD)/lib/tracewrap/%.so: \
+    $(BUILD)/lib/tracewrap/%-exports.o $(BUILD)/lib/tracewrap/%-fortran.o \
+    $(OBJ)/stubs/src/preload/mpi_module.o $(BUILD)/lib/libtracewrap-%.a \
+    $(BUILD)/lib/libtracewrap-stubs.a $(BUILD)/lib/tracewrap/%.mpi
+	$(LINK_LIBRARY) -Wl,--wrap=dlsym $(filter-out %.mpi,$^) "$$(head -n 1 $(filter %.mpi,$^))" -ldl
+
+runtime: $(BUILD)/lib/libtracewrap-preload.so $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.so)

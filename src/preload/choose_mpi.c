@@ -1,0 +1,111 @@
+/* At the first MPI call, loads the wrappers that were built for the MPI that the process has. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/process.h"
+#include "preload/mpi_module.h"
+#include "preload/relays.h"
+
+static const struct built_for {
+    const char *name, *soname;
+} mpis[] = {
+#define TW_MPI(name, soname) {name, soname},
+#include "mpis.def"
+    {NULL, NULL}};
+
+static const struct link_map *module_of(const void *address)
+{
+    Dl_info info;
+    struct link_map *module = NULL;
+    return address && dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) ? module : NULL;
+}
+
+struct search {
+    int skip;
+    char path[PATH_MAX];
+};
+
+static int copy_path(struct dl_phdr_info *module, size_t size, void *state)
+{
+    struct search *search = state;
+    (void)size;
+    return search->skip-- == 0 && snprintf(search->path, PATH_MAX, "%s", module->dlpi_name) >= 0;
+}
+
+/* A library that was loaded with RTLD_LOCAL is found only through a handle. That is kept, so that
+ * the definition stays loaded. */
+static void *find_among_local(const char *name)
+{
+    struct search search;
+    for (int place = 1; search.skip = place, dl_iterate_phdr(copy_path, &search); place++) {
+        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        void *found = library ? dlsym(library, name) : NULL;
+        if (found && module_of(found) != module_of(mpis) && !dlsym(library, TW_MPI_FINDER))
+            return found;
+        if (library)
+            dlclose(library);
+    }
+    return NULL;
+}
+
+static void *find_real(const char *name)
+{
+    void *found = dlsym(RTLD_NEXT, name);
+    found = found ? found : find_among_local(name);
+    dlerror();
+    return found;
+}
+
+static const char *suitable_wrappers(const struct link_map *real)
+{
+    for (const struct built_for *mpi = mpis; mpi->name; mpi++) {
+        void *library = dlopen(mpi->soname, RTLD_LAZY | RTLD_NOLOAD);
+        if (library && module_of(dlsym(library, "PMPI_Comm_rank")) == real)
+            return mpi->name;
+    }
+    return NULL;
+}
+
+/* Threads that race here get the same handle. */
+static void *load_wrappers(void)
+{
+    const struct link_map *real = module_of(find_real("PMPI_Comm_rank"));
+    const char *name = real ? suitable_wrappers(real) : NULL;
+    if (!name) {
+        if (real)
+            tw_warn("MPI calls are not timed: tracewrap has no wrappers for %.200s. Build it with "
+                    "`make MPICC=...` for this MPI.",
+                    real->l_name);
+        return NULL;
+    }
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "$ORIGIN/tracewrap/%s.so", name);
+    void *wrappers = dlopen(path, RTLD_LAZY);
+    tw_mpi_finder **finder = wrappers ? dlsym(wrappers, TW_MPI_FINDER) : NULL;
+    if (!finder) {
+        tw_warn("MPI calls are not timed: %.300s.", dlerror());
+        return NULL;
+    }
+    *finder = find_real;
+    return wrappers;
+}
+
+void *tw_find_in_mpi(const char *name)
+{
+    static void *wrappers;
+    static bool chosen;
+    void *real = find_real(name);
+    if (!real || !tw_preload_is_in_charge() || !tw_is_recording())
+        return real;
+    if (!TW_LOAD(chosen)) {
+        TW_STORE(wrappers, load_wrappers());
+        TW_STORE(chosen, true);
+    }
+    void *wrapper = wrappers ? dlsym(wrappers, name) : NULL;
+    dlerror();
+    return wrapper ? wrapper : real;
+}
