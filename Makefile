@@ -15,5 +15,5 @@ BUILD ?= build
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include mk/setup.mk
 else
-include mk/build.mk mk/runtime.mk mk/openmp.mk mk/mpi.mk mk/preload.mk mk/programs.mk mk/develop.mk mk/fuzz.mk
+include mk/build.mk mk/runtime.mk mk/openmp.mk mk/mpi.mk mk/preload.mk mk/usage.mk mk/programs.mk mk/develop.mk mk/fuzz.mk
 endif

@@ -225,8 +225,22 @@ group_mpi() {
 # shellcheck source=bench/sampling.bash
 source "$ROOT/bench/sampling.bash"
 
+group_heap() {
+    build allocations.plain
+    tcc-wrap --trace-hooks=none --trace-wrap=heap gcc -O2 -pthread "$SOURCES/allocations.c" -o allocations.heap
+    local threads run
+    for threads in 1 2; do
+        run="./allocations.plain $threads 2000000"
+        compare seconds "2 million allocations a thread, on $threads" s \
+            heaptrack '' "heaptrack -o out/heaptrack $run" \
+            'tracewrap run --wrap heap' 1 "tracewrap run --wrap heap -- $run" \
+            '--trace-wrap=heap' 1 "${run/plain/heap}" \
+            plain '' "$run"
+    done
+}
+
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint report replay accuracy mpi openmp sampling)
+((${#groups[@]})) || groups=(duktape flock solver calls footprint report replay accuracy mpi heap openmp sampling)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

@@ -1,6 +1,6 @@
 # What goes into users' programs: the archives, trace.h and trace.mk.
 
-FAMILIES := control locks cxx openmp
+FAMILIES := control locks cxx openmp io heap
 wrapped = ${shell sed -n 's/^TW_[A-Z_]*(\([A-Za-z0-9_]*\).*/\1/p' src/wrap/$1.def}
 wrappers = $(foreach name,$(call wrapped,$1),$(GEN)/wrap/$1/$(name).c)
 BASIC_WRAPPERS := $(foreach family,control locks cxx,$(call wrappers,$(family)))

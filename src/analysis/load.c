@@ -59,7 +59,8 @@ static void read_settings(struct tw_loader *loader)
 /* Libraries start threads that only sleep. Those are left out. */
 static bool recorded_something(const struct tw_stored_thread *thread)
 {
-    return thread->key == 0 || arrlen(thread->paths) > 1 || thread->samples || thread->values;
+    return thread->key == 0 || arrlen(thread->paths) > 1 || thread->samples || thread->values ||
+           thread->usage;
 }
 
 static struct tw_thread_load load_thread(struct tw_loader *loader,
@@ -112,6 +113,7 @@ static void load_threads(struct tw_loader *loader)
     tw_load_blame(loader, loads);
     tw_load_tracks(loader, loads);
     tw_load_openmp(loader, loads);
+    tw_load_usage(loader, loads);
     TW_EACH (load, loads) {
         free(load->paths);
         hmfree(load->waiters);
@@ -157,7 +159,7 @@ static bool is_idle_child(const struct tw_stored_process *stored)
         uint64_t samples = 0;
         TW_EACH (row, stored->threads[i].samples)
             samples += row->count;
-        idle &= samples <= 1 && !stored->threads[i].values;
+        idle &= samples <= 1 && !stored->threads[i].values && !stored->threads[i].usage;
         TW_EACH (path, stored->threads[i].paths)
             idle &= path->totals[0].calls == 0;
     }
@@ -179,7 +181,7 @@ static bool is_passing_tool(const struct tw_stored_process *stored)
         samples += row->count;
     for (ptrdiff_t i = 0; i < hmlen(stored->labels); i++)
         passing &= stored->labels[i].kind != TW_LABEL_MPI;
-    return passing && samples <= 1;
+    return passing && samples <= 1 && !stored->threads[0].usage;
 }
 
 void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
@@ -245,6 +247,7 @@ void tw_load_end(struct tw_loader *loader)
     int ranks = (int)hmlen(loader->ranks_seen);
     model->run.ranks = loader->selection.rank != TW_EVERY && ranks > 1 ? 1 : ranks;
     model->run.wall_s = wall_time(model->processes);
+    tw_usage_finish(&model->usage);
     tw_model_finish(model);
     tw_judge_run(loader);
     tw_naming_free(loader->naming);

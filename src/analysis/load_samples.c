@@ -23,6 +23,7 @@ struct samples {
         const struct tw_sample_row *value;
     } * rows;
     struct frame *stack; /* of the sample in hand, from the interrupted frame out */
+    bool of_calls;       /* the stacks end in a call, not in an interruption */
 };
 
 static struct tw_place place_of(struct tw_loader *loader, const struct tw_sample_row *row)
@@ -160,7 +161,9 @@ static int hang_stack(struct samples *samples, int node)
             node = tw_child_node(loader, node,
                                  tw_name_function(loader->naming, TW_KIND_FUNCTION, TW_GAP_NAME));
         bool outermost = i == arrlen(samples->stack) - 1;
-        for (size_t j = outermost ? join_path(loader->model, &node, place, i == 0) : 0;
+        for (size_t j = outermost
+                            ? join_path(loader->model, &node, place, i == 0 && !samples->of_calls)
+                            : 0;
              j < arrlenu(place.frames); j++)
             node = tw_child_node(loader, node, place.frames[j].function);
     }
@@ -291,4 +294,43 @@ struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *
     hmfree(samples.rows);
     arrfree(samples.stack);
     return hits;
+}
+
+static struct tw_source_place place_call(struct samples *samples, const struct tw_sample_row *row,
+                                         int node)
+{
+    const struct tw_model *model = samples->loader->model;
+    read_stack(samples, row, node);
+    while (arrlen(samples->stack) > 1 && samples->stack[0].place.frames &&
+           strncmp(outer_function(model, samples->stack[0])->name, "operator new", 12) == 0)
+        arrdel(samples->stack, 0);
+    struct tw_source_place place = {.node = hang_stack(samples, node)};
+    while (place.node > node && tw_is_system_header(tw_node_function(model, place.node)->file))
+        place.node = model->nodes[place.node].parent;
+    TW_EACH (native, samples->stack)
+        for (ptrdiff_t i = arrlen(native->place.frames) - 1; i >= 0 && !place.file; i--) {
+            const struct tw_place_frame *frame = &native->place.frames[i];
+            if (!frame->in_system_header && !tw_is_system_header(frame->file) &&
+                !tw_is_in_libc(&model->functions[frame->function]))
+                place = (struct tw_source_place){place.node, frame->file, frame->line};
+        }
+    return place;
+}
+
+struct tw_source_place *tw_place_usage(struct tw_loader *loader, struct tw_thread_load *load)
+{
+    static const struct tw_sample_row gap = {.address = TW_STACK_GAP};
+    struct samples samples = {.loader = loader, .load = load, .of_calls = true};
+    struct tw_source_place *places = NULL;
+    arrsetcap(samples.stack, DEEPEST_STACK);
+    TW_EACH (row, load->stored->callers)
+        hmput(samples.rows, row->row.id, row);
+    TW_EACH (row, load->stored->usage) {
+        const struct tw_path_load *path = tw_loaded_path(load, row->path);
+        const struct tw_sample_row *caller = hmget(samples.rows, row->caller);
+        arrput(places, place_call(&samples, caller ? caller : &gap, path ? path->node : TW_ROOT));
+    }
+    hmfree(samples.rows);
+    arrfree(samples.stack);
+    return places;
 }

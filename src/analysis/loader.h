@@ -174,6 +174,9 @@ void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads);
 void tw_load_traffic(struct tw_loader *loader, const struct tw_thread_load *load);
 void tw_load_rank_totals(struct tw_loader *loader);
 
+/* load_usage.c: the I/O and the heap of all the process's threads. */
+void tw_load_usage(struct tw_loader *loader, struct tw_thread_load *loads);
+
 /* trust.c: warnings about the process just loaded, and then about the run. */
 void tw_judge_process(struct tw_loader *loader);
 void tw_judge_run(struct tw_loader *loader);

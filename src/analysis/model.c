@@ -211,6 +211,7 @@ void tw_model_free(struct tw_model *model)
     tw_tracks_free(model->tracks);
     tw_study_free(model->study);
     tw_openmp_free(&model->openmp);
+    tw_usage_free(&model->usage);
     arrfree(model->run.warnings);
     arrfree(model->processes);
     arrfree(model->threads);

@@ -12,6 +12,7 @@
 #include "analysis/containers.h"
 #include "analysis/standing.h"
 #include "analysis/traffic.h"
+#include "analysis/usage.h"
 
 enum tw_function_kind {
     TW_KIND_FUNCTION,
@@ -235,6 +236,7 @@ struct tw_model {
     struct tw_study *study;            /* NULL until tw_study_run() */
     struct tw_rank_state *rank_states; /* by rank */
     struct tw_openmp openmp;
+    struct tw_usage_model usage;
 };
 
 void tw_model_free(struct tw_model *model);
@@ -247,6 +249,13 @@ static inline bool tw_is_system_header(const char *file)
 {
     return file &&
            (strstr(file, "/usr/include/") || (strstr(file, "/include/") && strstr(file, "/c++/")));
+}
+
+static inline bool tw_is_in_libc(const struct tw_function *function)
+{
+    const char *module = function->module ? function->module : "";
+    return strncmp(module, "libc.so", 7) == 0 || strncmp(module, "ld-linux", 8) == 0 ||
+           strncmp(module, "libstdc++", 9) == 0;
 }
 
 static inline bool tw_is_wait(const struct tw_function *function)

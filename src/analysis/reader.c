@@ -154,6 +154,10 @@ static bool read_rows(struct tw_stored_thread *thread, const struct tw_chunk *ch
         READ_ROWS(thread->paths, chunk, body);
     if (chunk->kind == TW_CHUNK_SAMPLES)
         READ_ROWS(thread->samples, chunk, body);
+    if (chunk->kind == TW_CHUNK_CALLERS)
+        READ_ROWS(thread->callers, chunk, body);
+    if (chunk->kind == TW_CHUNK_USAGE)
+        READ_ROWS(thread->usage, chunk, body);
     if (chunk->kind == TW_CHUNK_COUNTS)
         READ_ROWS(thread->counts, chunk, body);
     if (chunk->kind == TW_CHUNK_LOCKS)
@@ -202,6 +206,8 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
     case TW_CHUNK_PATHS ... TW_CHUNK_VALUES:
     case TW_CHUNK_BLAME:
     case TW_CHUNK_COUNTS:
+    case TW_CHUNK_CALLERS:
+    case TW_CHUNK_USAGE:
     case TW_CHUNK_TEAMS:
         return read_rows(thread_of(process, chunk->thread), chunk, body);
     case TW_CHUNK_EVENTS:
@@ -373,6 +379,8 @@ void tw_stored_process_free(struct tw_stored_process *process)
         arrfree(thread->paths);
         arrfree(thread->samples);
         arrfree(thread->counts);
+        arrfree(thread->callers);
+        arrfree(thread->usage);
         arrfree(thread->locks);
         arrfree(thread->blame);
         arrfree(thread->teams);

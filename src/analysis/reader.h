@@ -44,6 +44,8 @@ struct tw_stored_thread {
     struct tw_path_row *paths; /* arrays; this one is sorted by id */
     struct tw_sample_row *samples;
     struct tw_count_row *counts;
+    struct tw_sample_row *callers;
+    struct tw_usage_row *usage;
     struct tw_lock_row *locks;
     struct tw_blame_row *blame;
     struct tw_team_row *teams;

@@ -102,9 +102,9 @@ static void add_to_list(const char *variable, const char *item, bool in_front)
 }
 
 /* LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not. */
-static void preload(const char *name)
+static void preload(const char *place, const char *name)
 {
-    char *directory = tw_installed("lib"), *path = tw_format("%s/%s", directory, name);
+    char *directory = tw_installed(place), *path = tw_format("%s/%s", directory, name);
     const char *item = strchr(path, ' ') ? name : path, *old = getenv("LD_PRELOAD");
     if (access(path, R_OK) != 0)
         tw_die("cannot read %s: %s", path, strerror(errno));
@@ -117,6 +117,23 @@ static void preload(const char *name)
     }
     free(path);
     free(directory);
+}
+
+static void preload_families(const char *families)
+{
+    char *list = tw_format("%s", families);
+    for (char *rest = list; rest;) {
+        const char *name = tw_trim(strsep(&rest, ","));
+        if (strcasecmp(name, "io") == 0)
+            preload("lib/tracewrap", "libtracewrap-io.so");
+        else if (strcasecmp(name, "heap") == 0)
+            preload("lib/tracewrap", "libtracewrap-heap.so");
+        else if (*name && strcasecmp(name, "locks") != 0 && strcasecmp(name, "mpi") != 0 &&
+                 strcasecmp(name, "openmp") != 0)
+            tw_die("--wrap takes io and heap, not \"%s\"; locks, mpi and openmp are always on",
+                   name);
+    }
+    free(list);
 }
 
 static void set(const char *option, const char *variable, const char *value)
@@ -146,7 +163,7 @@ static int count_own_words(int argc, char **argv)
 
 int tw_command_run(const struct tw_command *command, int argc, char **argv)
 {
-    const char *output = NULL, *name = NULL, *mode = NULL, *events = NULL;
+    const char *output = NULL, *name = NULL, *mode = NULL, *events = NULL, *wrap = "";
     const struct tw_option options[] = {
         {"output", "make the run's directory in here (-o; TRACE_OUTPUT)", .text = &output,
          .value_name = "DIR", .letter = 'o'},
@@ -154,6 +171,8 @@ int tw_command_run(const struct tw_command *command, int argc, char **argv)
         {"mode", "sampling (default), profile, trace or off (TRACE_MODE)", .text = &mode,
          .value_name = "MODE"},
         {"events", "sample sources, such as cputime@f1000 (TRACE_EVENTS)", .text = &events,
+         .value_name = "LIST"},
+        {"wrap", "further families of calls to measure: io, heap or io,heap", .text = &wrap,
          .value_name = "LIST"},
         {0},
     };
@@ -170,7 +189,8 @@ int tw_command_run(const struct tw_command *command, int argc, char **argv)
     set("events", "TRACE_EVENTS", events);
     char *path = find_program(*program);
     check_program(path);
-    preload("libtracewrap-preload.so");
+    preload_families(wrap);
+    preload("lib", "libtracewrap-preload.so");
     /* A program with AddressSanitizer would stop, on finding another library before its own. */
     add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);
     execvp(path, program);

@@ -52,6 +52,8 @@ struct tw_wait {
     bool in_debt;
 };
 
+#include "core/usage_entries.h"
+
 enum {
     TW_HOOK_COUNT = 4
 };

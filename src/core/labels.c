@@ -80,8 +80,8 @@ struct tw_label *tw_label_named(enum tw_label_kind kind, uint64_t key, const cha
     }
     label = tw_label_get(kind, tw_name_key(rest), 0, rest);
     if (label && !TW_SWAP(label->warned, true))
-        tw_warn("The program uses more than %d names for regions, marks and counters. \"%.100s\" "
-                "and later ones are counted together as %s.",
+        tw_warn("The program uses more than %d names for regions, marks, counters and files. "
+                "\"%.100s\" and later ones are counted together as %s.",
                 TW_MAX_NAMES, name, rest);
     return label;
 }

@@ -82,10 +82,11 @@ struct tw_thread {
     uint32_t number;
     bool in_use;
     struct tw_thread *next;
-    struct tw_frame *frames;   /* the first is the thread's root */
-    size_t capacity;           /* in frames */
-    struct tw_mpi_thread *mpi; /* made at the first MPI call */
-    struct tw_openmp *openmp;  /* made on demand */
+    struct tw_frame *frames;       /* the first is the thread's root */
+    size_t capacity;               /* in frames */
+    struct tw_mpi_thread *mpi;     /* made at the first MPI call */
+    struct tw_openmp *openmp;      /* made on demand */
+    struct tw_usage_tables *usage; /* likewise */
     void *(*routine)(void *);
     int (*c11_routine)(void *);
     void *argument;

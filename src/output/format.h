@@ -118,8 +118,10 @@ enum tw_chunk_kind {
     TW_CHUNK_HELD,
     TW_CHUNK_COMMUNICATOR, /* belongs to no thread */
     TW_CHUNK_MPI_WAIT,
-    TW_CHUNK_TEAMS,  /* rows */
-    TW_CHUNK_COUNTS, /* rows */
+    TW_CHUNK_TEAMS,   /* rows */
+    TW_CHUNK_COUNTS,  /* rows */
+    TW_CHUNK_CALLERS, /* rows: native frames, as for samples, but of the next kind's rows */
+    TW_CHUNK_USAGE,   /* rows */
 };
 
 enum tw_chunk_state {
@@ -183,6 +185,7 @@ enum tw_label_kind {
     TW_LABEL_BODY,       /* address: the start of the function that a compiler made of a region */
     TW_LABEL_TASK, /* name; address: just past the start of its body, or the call that made it */
     TW_LABEL_CONTINUED, /* a frame of an opener's. address: its label; context: the link before */
+    TW_LABEL_FILE,      /* name */
 };
 
 /* The name of a worker's wait between regions, and the kind of lock that a team's barrier is. */
@@ -402,6 +405,27 @@ struct tw_mpi_wait_record {
         int32_t peer; /* or root: a world rank, TW_ANY or TW_NO_PEER */
         int32_t tag;  /* or TW_ANY; for a collective, its sequence */
     } awaited[TW_MOST_AWAITED];
+};
+
+enum tw_usage_kind {
+    TW_USAGE_HEAP,
+    TW_USAGE_HEAP_TOTAL, /* the one whose `peak` is not 0 has the process's live bytes and peak */
+    TW_USAGE_READ,
+    TW_USAGE_WRITE,
+    TW_USAGE_OTHER_IO,
+};
+
+/* The allocations, or the calls of one function on one file, that one native stack made. */
+struct tw_usage_row {
+    struct tw_row row;
+    uint32_t path;
+    uint32_t caller;     /* the innermost frame, in TW_CHUNK_CALLERS; or 0 past the limit */
+    uint32_t file, call; /* labels */
+    uint32_t kind, reserved;
+    uint64_t calls, bytes, ticks;
+    uint64_t live_bytes, live_blocks; /* any thread may change these and the next two */
+    uint64_t peak;                    /* the process's, when the live bytes last changed */
+    uint64_t bytes_at_peak;           /* at that peak. At any later one, they were `live_bytes` */
 };
 
 struct tw_value_row {

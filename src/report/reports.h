@@ -28,6 +28,10 @@ void tw_json_study(const struct tw_model *model, FILE *out);
 /* For the text: MPI calls by path, collectives, messages, and functions over ranks. */
 void tw_text_mpi(const struct tw_model *model, const struct tw_page *page, int top);
 
+/* Files and the heap, for the text and as further keys of the JSON. */
+void tw_text_usage(const struct tw_model *model, const struct tw_page *page, int top);
+void tw_json_usage(const struct tw_model *model, FILE *out);
+
 /* ---- Parts that the text and the tree share ---- */
 
 void tw_text_title(const struct tw_model *model, const struct tw_page *page);

@@ -233,6 +233,7 @@ void tw_report_text(const struct tw_model *model, const struct tw_page *page, in
     print_kind(&report, TW_KIND_WAIT, "Idle waits (not counted in shares)");
     print_locks(&report, true, "What they waited for");
     tw_text_metrics(model, page, top);
+    tw_text_usage(model, page, top);
     print_series(&report);
     print_threads(&report);
     fputc('\n', page->out);

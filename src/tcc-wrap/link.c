@@ -162,6 +162,22 @@ static bool links_libstdcxx(const struct tw_command *command, const struct tw_wo
     return links_library(words, "stdc++") || (by_driver && links_library(driver, "stdc++"));
 }
 
+/* Under the real names, the wrappers get libraries' calls too. In a static link, --wrap does. */
+static void add_optional_family(struct tw_words *flags, const struct tw_command *command,
+                                enum tw_family family, const char *name)
+{
+    const struct tw_words *words = &command->expanded;
+    bool is_static = tw_words_have(words, "-static") || tw_words_have(words, "--static") ||
+                     tw_words_have(words, "-static-pie");
+    if (!family || gets_only_stubs(command))
+        return;
+    if (is_static)
+        add_wraps(flags, command, family);
+    TW_WORDS_ADD(
+        flags, "-Xlinker",
+        tw_installed(tw_format("lib/tracewrap/%s-%s.o", name, is_static ? "static" : "exports")));
+}
+
 void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                   const struct tw_options *options)
 {
@@ -184,7 +200,8 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
      * the archives. */
     tw_add_filter_note(&link->before, command, options);
     tw_words_add(&link->before, "-Wl,--build-id,--eh-frame-hdr,-u,trace_push_v1");
-    unsigned families = options->families & ~(TW_FAMILY_cxx | TW_FAMILY_openmp | TW_FAMILY_mpi);
+    unsigned families = options->families & ~(TW_FAMILY_cxx | TW_FAMILY_openmp | TW_FAMILY_mpi |
+                                              TW_FAMILY_io | TW_FAMILY_heap);
     if (families & TW_FAMILY_locks && links_libstdcxx(command, &driver))
         families |= TW_FAMILY_cxx;
     add_wraps(&link->before, command, families);
@@ -195,6 +212,8 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                     options->print != TW_PRINT_NOTHING);
     if (options->families & TW_FAMILY_openmp && !gets_only_stubs(command))
         tw_add_openmp_flags(&link->before, command);
+    add_optional_family(&link->before, command, options->families & TW_FAMILY_io, "io");
+    add_optional_family(&link->before, command, options->families & TW_FAMILY_heap, "heap");
     TW_WORDS_ADD(&link->before, "-Xlinker", archive);
     TW_WORDS_ADD(&link->after, "-Xlinker", archive);
     /* Since then both are part of libc, and naming them would only change what libtool finds. */

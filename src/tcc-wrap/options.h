@@ -15,6 +15,8 @@ enum tw_family {
     TW_FAMILY_locks = 1 << 1,
     TW_FAMILY_mpi = 1 << 2,
     TW_FAMILY_openmp = 1 << 3,
+    TW_FAMILY_io = 1 << 4,
+    TW_FAMILY_heap = 1 << 5,
     TW_FAMILY_cxx = 1 << 15, /* not chosen: it comes with `locks` where libstdc++ is linked */
 };
 

@@ -290,6 +290,9 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
         tw_model_warn(&part,
                       tw_format("With --from or --to, waiting at the end of an OpenMP region "
                                 "counts as idle time, not as the region's."));
+    if (model->usage.files || model->usage.heap_paths)
+        tw_model_warn(
+            &part, tw_format("With --from or --to there are no tables of files or of the heap."));
     if (model->run.ranks)
         tw_model_warn(&part, tw_format("With --from or --to, the bytes of collectives and of files "
                                        "are the run's, shared out evenly over their calls."));
