@@ -79,3 +79,11 @@ hot_calls_are_retired() {
     report
     holds 'warns("The build itself") | not'
 }
+
+@test "a caller is not blamed alone for sleep that may be a retired function's" {
+    build cheap_then_asleep.c
+    ./app
+    report
+    holds 'fn("flush_if").retired' \
+        '.findings[0].text | startswith("main") and contains("retired callees such as flush_if")'
+}

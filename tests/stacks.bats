@@ -69,3 +69,11 @@ stacks_are_whole() {
     run -2 tracewrap report --focus through_
     contains "$output" '3 functions have "through_" in their names'
 }
+
+@test "time in the kernel's clock code goes by the name of the call" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
+    build sampling/reading_the_clock.c
+    ./app
+    report
+    holds '.findings[0].text | test("^_*clock_gettime.* under main")'
+}

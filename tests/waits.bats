@@ -143,3 +143,21 @@ blames_flush_cache() {
         '.threads[0] | .waiting_s.idle > 0.8 * .time_s' \
         'all(.threads[]; .time_s as $all | .running_s + .descheduled_s + .blocked_s + .wait_s | near($all; 0.001; 0))'
 }
+
+@test "threads that are late in turn are blamed on what they take turns at" {
+    for flag in -pthread -fopenmp; do
+        build waits/late_in_turn.c "$flag"
+        ./app
+        report
+        holds '.waits[0] | .kind == "barrier" and .cause.path[-2:] == ["step", "chore"]' \
+            'any(.findings[].text; contains("still in chore"))'
+    done
+}
+
+@test "a lock taken through a helper is blamed on the helper's caller too" {
+    build waits/lock_helper.c
+    ./app
+    report
+    holds 'any(.findings[].text; test("held in lock_table \\(.*\\), under rebuild"))'
+    COLUMNS=120 tracewrap report | grep -E '^ +[0-9.]+ m?s +held in lock_table .*, under rebuild$'
+}

@@ -5,7 +5,7 @@
 struct search {
     const struct tw_model *model;
     int place;
-    double delay_s;
+    double delay_s, rounds;
     struct tw_work *late, *punctual;
 };
 
@@ -20,6 +20,7 @@ void tw_work_free(struct tw_work *work)
     hmfree(work->own);
     hmfree(work->inclusive);
     hmfree(work->by_function);
+    hmfree(work->calls);
 }
 
 static bool has_above(const struct tw_model *model, int node, int function)
@@ -102,6 +103,26 @@ static int main_work(const struct search *search, int scope)
     return scope;
 }
 
+/* Threads that take turns at being late have equal totals. Their extra work is what runs in some
+ * rounds only, and takes as long as the delay. What ran once may have come before all rounds.
+ * Returns the only such node below `scope`, TW_NONE if there is none, or `scope` for several. */
+static int occasional_work(const struct search *search, int scope)
+{
+    const double close = 0.8;
+    int found = TW_NONE;
+    TW_EACH (child, search->model->nodes[scope].children) {
+        double calls = hmget(search->late->calls, *child), time_s = time_in(search, *child);
+        if (time_s < close * search->delay_s)
+            continue;
+        bool fits = calls > 1 && calls <= ceil(search->rounds / 2) &&
+                    close * time_s < search->delay_s && !leads_to_place(search, *child);
+        int below = fits ? main_work(search, *child) : occasional_work(search, *child);
+        if (below != TW_NONE)
+            found = found == TW_NONE ? below : scope;
+    }
+    return found;
+}
+
 /* What came before a parallel region or a task did not make a thread late within it. */
 static int wider_scope(const struct tw_model *model, int scope)
 {
@@ -111,15 +132,20 @@ static int wider_scope(const struct tw_model *model, int scope)
 }
 
 int tw_delaying_work(const struct tw_model *model, int place, double delay_s, struct tw_work *late,
-                     struct tw_work *punctual)
+                     struct tw_work *punctual, double rounds)
 {
     add_up(model, late);
     add_up(model, punctual);
     delay_s = fmin(delay_s, hmget(late->inclusive, TW_ROOT));
-    const struct search search = {model, place, delay_s, late, punctual};
+    const struct search search = {model, place, delay_s, rounds, late, punctual};
     for (int scope = place; punctual && scope != TW_NONE; scope = wider_scope(model, scope)) {
         int found = extra_work(&search, scope);
         if (found != scope)
+            return found;
+    }
+    for (int scope = place; punctual && scope != TW_NONE; scope = wider_scope(model, scope)) {
+        int found = occasional_work(&search, scope);
+        if (found != TW_NONE)
             return found;
     }
     for (int scope = place; scope != TW_NONE; scope = wider_scope(model, scope))

@@ -115,6 +115,25 @@ static const char *latecomer(struct search *search, int lock, const struct tw_ho
     return late ? PHRASE("thread %u", late->number) : "the last thread";
 }
 
+const struct tw_function *tw_holder_caller(const struct tw_model *model, const struct tw_lock *lock,
+                                           const struct tw_holder *holder)
+{
+    const struct tw_node *nodes = model->nodes;
+    int nearest = TW_ROOT;
+    if (lock->is_barrier || lock->contention_s == 0)
+        return NULL;
+    TW_EACH (site, lock->sites) {
+        int own = holder->node, other = nodes[site->node].parent;
+        while (own != TW_ROOT && other != TW_NONE && nodes[own].function == nodes[other].function) {
+            own = nodes[own].parent;
+            other = nodes[other].parent;
+        }
+        if (own != holder->node && nodes[own].depth > nodes[nearest].depth)
+            nearest = own;
+    }
+    return nearest == TW_ROOT ? NULL : tw_node_function(model, nearest);
+}
+
 static const char *blame(struct search *search, int index)
 {
     const struct tw_lock *lock = &search->model->locks[index];
@@ -126,8 +145,9 @@ static const char *blame(struct search *search, int index)
         return PHRASE(" For %s of that, %s was still in %s.",
                       tw_seconds(holder->caused_wait_s).text, latecomer(search, index, holder),
                       place);
-    return PHRASE(" For %s of that, it was held in %s.", tw_seconds(holder->caused_wait_s).text,
-                  place);
+    const struct tw_function *caller = tw_holder_caller(search->model, lock, holder);
+    return PHRASE(" For %s of that, it was held in %s%s.", tw_seconds(holder->caused_wait_s).text,
+                  place, caller ? PHRASE(", under %s", name_of(search, caller)) : "");
 }
 
 static void find_contended_locks(struct search *search)
@@ -241,6 +261,23 @@ static bool find_delays(struct search *search)
     return arrlenu(search->findings) > before;
 }
 
+/* Neither hooks nor samples see a retired function sleep, so that time stays with its caller. */
+static const char *retired_callees(struct search *search, const struct tw_function *function)
+{
+    const struct tw_model *model = search->model;
+    TW_EACH (node, model->nodes) {
+        if (node->parent == TW_NONE || node->parent == TW_ROOT ||
+            tw_node_function(model, node->parent) != function)
+            continue;
+        const struct tw_function *callee = &model->functions[node->function];
+        if (callee->retired && callee != function)
+            return PHRASE(" That includes retired callees such as %s; TRACE_BUDGET=unlimited tells "
+                          "them apart.",
+                          name_of(search, callee));
+    }
+    return "";
+}
+
 static void describe_function(struct search *search, const struct tw_function *function)
 {
     const struct tw_times *times = &function->times;
@@ -249,8 +286,8 @@ static void describe_function(struct search *search, const struct tw_function *f
     if (times->blocked_s > 0.75 * times->estimated_self_s && times->blocked_s > 0.05)
         FIND("blocked", times->estimated_self_s,
              "%s spends %s mostly off the CPU: asleep, in I/O, descheduled, or in a wait that is "
-             "not wrapped.",
-             name, time);
+             "not wrapped.%s",
+             name, time, retired_callees(search, function));
     else if (tw_is_fully_timed(function) && times->calls)
         FIND("function", times->estimated_self_s, "%s takes %s in its own code, over %s.", name,
              time, tw_counted(times->calls, "call").text);

@@ -19,4 +19,9 @@ struct tw_finding {
 struct tw_finding *tw_find(const struct tw_model *model);
 void tw_findings_free(struct tw_finding *findings);
 
+/* If the holder's function takes the lock for several callers, the one that tells this path from
+ * the others. Else NULL. */
+const struct tw_function *tw_holder_caller(const struct tw_model *model, const struct tw_lock *lock,
+                                           const struct tw_holder *holder);
+
 #endif

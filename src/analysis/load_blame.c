@@ -60,10 +60,10 @@ static void add_wait(struct tw_loader *loader, enum tw_wait_kind kind, int node,
 
 /* The late thread was at the place only for a moment. What it did before is the cause. */
 static void look_back(struct tw_loader *loader, struct charge *charge, double delay_s,
-                      struct tw_work *punctual)
+                      struct tw_work *punctual, double rounds)
 {
     int node = tw_delaying_work(loader->model, charge->place.node, delay_s, &charge->cause->work,
-                                punctual);
+                                punctual, rounds);
     if (node == charge->place.node || node == TW_ROOT)
         return;
     const struct tw_function *function = tw_node_function(loader->model, node);
@@ -76,7 +76,12 @@ static void charge_one_waiter(struct tw_loader *loader, struct tw_thread_load *l
     unsigned kind = waiter->path->label->kind;
     charge->lock = waiter->lock;
     charge->seconds = fmin(charge->seconds, waiter->seconds);
-    look_back(loader, charge, charge->seconds, kind == TW_LABEL_BARRIER ? &load->work : NULL);
+    /* A worker has no call of the barrier at its region's end, but has one of the region. */
+    double rounds = hmget(load->work.calls, waiter->path->node);
+    if (rounds == 0)
+        rounds = hmget(load->work.calls, loader->model->nodes[waiter->path->node].parent);
+    look_back(loader, charge, charge->seconds, kind == TW_LABEL_BARRIER ? &load->work : NULL,
+              rounds);
     if (charge->lock != TW_NONE)
         add_holder(loader, charge);
     add_wait(loader,
@@ -118,7 +123,7 @@ static void charge_all_waiters(struct tw_loader *loader, const struct queue *que
     double others_s = queue->waited_s - own_wait(charge->cause, charge->lock, TW_NONE);
     charge->seconds *= fmin(1, queue->waited_s / queue->charged_s);
     if (charge->idle)
-        look_back(loader, charge, charge->seconds, NULL);
+        look_back(loader, charge, charge->seconds, NULL, 0);
     add_holder(loader, charge);
     for (ptrdiff_t i = 0; others_s > 0 && i < hmlen(queue->by_node); i++) {
         int node = queue->by_node[i].key;

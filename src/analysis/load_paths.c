@@ -212,6 +212,7 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
     function->timed = node->timed = true;
     if (path->parent == TW_NONE || load->paths[path->parent].node != path->node) /* outlined */
         node->times.calls += row->totals[0].calls;
+    tw_add_seconds(&load->work.calls, path->node, (double)row->totals[0].calls);
     node->times.self_s += path->self_s;
     if (path->folded) {
         double open = path->open ? open_ticks(loader, load, row, path->label) : 0;

@@ -268,6 +268,26 @@ static void add_to_metric(struct samples *samples, const struct tw_sample_row *s
                   (double)sample->weight / (metric->is_time ? 1e9 : 1));
 }
 
+/* The kernel's code for reading clocks has no names. It counts as the libc call that it serves. */
+static struct tw_sample_row out_of_vdso(struct samples *samples, struct tw_sample_row sample)
+{
+    const struct tw_stored_module *module = tw_loader_module(samples->loader, sample.module);
+    if (!module || strcmp(module->path, "[vdso]") != 0)
+        return sample;
+    const struct tw_sample_row *caller = &sample;
+    while (caller && caller->module == sample.module)
+        caller = caller->caller < caller->row.id ? hmget(samples->rows, caller->caller) : NULL;
+    module = caller && caller->address != TW_STACK_GAP
+                 ? tw_loader_module(samples->loader, caller->module)
+                 : NULL;
+    if (module && strstr(module->path, "/libc.so")) {
+        sample.module = caller->module;
+        sample.address = caller->address;
+        sample.caller = caller->caller;
+    }
+    return sample;
+}
+
 struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *load)
 {
     struct samples samples = {.loader = loader, .load = load};
@@ -275,7 +295,8 @@ struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *
     arrsetcap(samples.stack, DEEPEST_STACK);
     TW_EACH (row, load->stored->samples)
         hmput(samples.rows, row->row.id, row);
-    TW_EACH (sample, load->stored->samples) {
+    TW_EACH (row, load->stored->samples) {
+        const struct tw_sample_row named = out_of_vdso(&samples, *row), *sample = &named;
         struct tw_path_load *path = sample->count ? tw_loaded_path(load, sample->path) : NULL;
         int metric =
             sample->source < TW_MAX_EVENTS ? loader->event_metrics[sample->source] : TW_NONE;

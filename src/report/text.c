@@ -121,8 +121,11 @@ static void add_holders(struct tw_grid *grid, const struct tw_model *model,
         tw_grid_cell(grid, "%s", tw_seconds(holder->caused_wait_s).text);
         for (int blank = 0; blank < 3; blank++)
             tw_grid_cell(grid, "%s", "");
-        tw_grid_cell(grid, "  %s %s%s", lock->is_barrier || !lock->contention_s ? "for" : "held in",
-                     tw_node_function(model, holder->node)->name, place ? place : "");
+        const struct tw_function *caller = tw_holder_caller(model, lock, holder);
+        tw_grid_cell(grid, "  %s %s%s%s%s",
+                     lock->is_barrier || !lock->contention_s ? "for" : "held in",
+                     tw_node_function(model, holder->node)->name, place ? place : "",
+                     caller ? ", under " : "", caller ? caller->name : "");
         free(place);
     }
 }

@@ -1,0 +1,10 @@
+/* Spends its time in the kernel's code for reading the clock, which has no symbols. */
+#include "support/work.h"
+
+int main(void)
+{
+    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.3)
+        for (int i = 0; i < 1000; i++)
+            now();
+    return 0;
+}
