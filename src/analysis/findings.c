@@ -271,7 +271,7 @@ static const char *retired_callees(struct search *search, const struct tw_functi
             continue;
         const struct tw_function *callee = &model->functions[node->function];
         if (callee->retired && callee != function)
-            return PHRASE(" That includes retired callees such as %s; TRACE_BUDGET=unlimited tells "
+            return PHRASE(" That may include retired callees such as %s; TRACE_BUDGET=unlimited tells "
                           "them apart.",
                           name_of(search, callee));
     }
