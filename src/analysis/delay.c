@@ -104,7 +104,7 @@ static int main_work(const struct search *search, int scope)
 }
 
 /* Threads that take turns at being late have equal totals. Their extra work is what runs in some
- * rounds only, and takes as long as the delay. What ran once may have come before all rounds.
+ * rounds only, and takes as long as the delay. What ran once in a single call may be set-up.
  * Returns the only such node below `scope`, TW_NONE if there is none, or `scope` for several. */
 static int occasional_work(const struct search *search, int scope)
 {
@@ -114,7 +114,8 @@ static int occasional_work(const struct search *search, int scope)
         double calls = hmget(search->late->calls, *child), time_s = time_in(search, *child);
         if (time_s < close * search->delay_s)
             continue;
-        bool fits = calls > 1 && calls <= ceil(search->rounds / 2) &&
+        bool recurs = calls > 1 || (calls == 1 && hmget(search->late->calls, scope) > 1);
+        bool fits = recurs && calls <= ceil(search->rounds / 2) &&
                     close * time_s < search->delay_s && !leads_to_place(search, *child);
         int below = fits ? main_work(search, *child) : occasional_work(search, *child);
         if (below != TW_NONE)

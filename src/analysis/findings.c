@@ -271,9 +271,10 @@ static const char *retired_callees(struct search *search, const struct tw_functi
             continue;
         const struct tw_function *callee = &model->functions[node->function];
         if (callee->retired && callee != function)
-            return PHRASE(" That may include retired callees such as %s; TRACE_BUDGET=unlimited tells "
-                          "them apart.",
-                          name_of(search, callee));
+            return PHRASE(
+                " That may include retired callees such as %s; TRACE_BUDGET=unlimited tells "
+                "them apart.",
+                name_of(search, callee));
     }
     return "";
 }
