@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The `io` and `heap` families.
-# shellcheck disable=SC2016 # for jq
+# shellcheck disable=SC2016,SC2030,SC2031 # for jq; each test has its own environment
 
 load support/common
 

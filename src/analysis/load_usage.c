@@ -37,7 +37,7 @@ static void add_io(struct tw_loader *loader, const struct tw_usage_row *row,
     struct tw_usage_model *usage = &loader->model->usage;
     const char *name = label_name(loader, row->file), *call = label_name(loader, row->call);
     int index = tw_index_for(&usage->indices, tw_format("file %s", name), arrlen(usage->files));
-    if (index == arrlen(usage->files))
+    if (!usage->files || index == arrlen(usage->files))
         arrput(usage->files, ((struct tw_io_file){.name = tw_format("%s", name)}));
     struct tw_io_file *file = &usage->files[index];
     char *list = tw_format("io %d %s", index, call);

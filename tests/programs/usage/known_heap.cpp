@@ -12,8 +12,9 @@
 
 template <typename Type> static Type *used(Type *block)
 {
-    __asm__ volatile("" : "+r"(block) : : "memory");
-    return block;
+    static Type *volatile seen;
+    seen = block;
+    return seen;
 }
 
 static void *many[300000], *kept[3];
