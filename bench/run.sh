@@ -232,10 +232,10 @@ group_heap() {
     for threads in 1 2; do
         run="./allocations.plain $threads 2000000"
         compare seconds "2 million allocations a thread, on $threads" s \
-            heaptrack '' "heaptrack -o out/heaptrack $run" \
-            'tracewrap run --wrap heap' 1 "tracewrap run --wrap heap -- $run" \
-            '--trace-wrap=heap' 1 "${run/plain/heap}" \
-            plain '' "$run"
+            plain '' "$run" \
+            heaptrack '' "timeout 120 heaptrack -o out/heaptrack $run" \
+            'tracewrap run --wrap heap' heaptrack "tracewrap run --wrap heap -- $run" \
+            '--trace-wrap=heap' heaptrack "${run/plain/heap}"
     done
 }
 
