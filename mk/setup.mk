@@ -6,7 +6,7 @@ BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libj
 BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libopen-trace-format2-dev \
     libsqlite3-dev pkgconf
 TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
-    autoconf automake libtool bats jq gdb libcmocka-dev duktape-dev googletest linux-perf procps \
+    autoconf automake libtool bats jq gdb strace libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 TEST_PACKAGES += chromium chromium-driver curl

@@ -325,6 +325,9 @@ static void find_dominant_region(struct search *search)
     }
     if (!found || found->times.estimated_inclusive_s > model->run.active_s)
         return;
+    if (found->times.calls <= arrlenu(model->threads) &&
+        found->times.estimated_inclusive_s > 0.9 * model->run.active_s)
+        return; /* one pass around everything tells nothing */
     FIND("region", found->times.estimated_inclusive_s, "Region \"%s\" holds %s, over %s.",
          found->name, share(search, found->times.estimated_inclusive_s),
          tw_counted(found->times.calls, "pass").text);
