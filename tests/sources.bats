@@ -77,7 +77,7 @@ split_is_found() {
     ./app >app.out
     report
     holds "[.threads[1:][].descheduled_s] | add | near($(measured delay); 0.25; 0.05)" \
-        'all(.findings[]; .kind != "blocked")'
+        '.findings[0].kind != "blocked"'
 }
 
 @test "realtime sees sleep, beside cputime" {

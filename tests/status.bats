@@ -81,3 +81,12 @@ hang() {
     contains "$output" "unknown: process"
     contains "$output" "another host"
 }
+
+@test "without the wrapper for unlocking, no lock is said to be held" {
+    gcc -D_GNU_SOURCE -I"$ROOT/tests" -I"$BUILD/include" -finstrument-functions "$PROGRAMS/waits/deadlocks.c" \
+        -Wl,--wrap=pthread_mutex_lock "$BUILD/lib/libtracewrap.a" -pthread -o app
+    start_job ./app mutex
+    wait_for status_holds '[.threads[].waiting_for] == ["right", "left"]'
+    run -0 tracewrap status
+    contains "$output" "pthread_mutex_unlock is not wrapped"
+}

@@ -186,7 +186,7 @@ void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *loa
         find_operations(&stored->mpi_wait, stored->paths[index].row.id, &standing);
     }
     for (size_t i = 0; i < TW_HELD_SLOTS; i++)
-        if (stored->held.slots[i].lock)
+        if (stored->held.slots[i].lock && !tw_missing_unlock(loader->stored))
             add_hold(loader, load, &standing, &stored->held.slots[i]);
     arrput(loader->model->standings, standing);
     tw_loading_process(loader)->standing_count++;

@@ -181,4 +181,7 @@ void tw_load_usage(struct tw_loader *loader, struct tw_thread_load *loads);
 void tw_judge_process(struct tw_loader *loader);
 void tw_judge_run(struct tw_loader *loader);
 
+/* A call that lets go of locks and is not wrapped, though one that takes them is; or NULL. */
+const char *tw_missing_unlock(const struct tw_stored_process *stored);
+
 #endif

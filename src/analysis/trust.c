@@ -100,24 +100,31 @@ static bool wraps(const struct tw_stored_process *stored, const char *part_of_na
     return false;
 }
 
-static void judge_wrappers(struct tw_loader *loader)
+const char *tw_missing_unlock(const struct tw_stored_process *stored)
 {
     static const char *const pairs[][2] = {{"pthread_mutex_lock", "pthread_mutex_unlock"},
                                            {"pthread_rwlock_wrlock", "pthread_rwlock_unlock"},
+                                           {"pthread_rwlock_rdlock", "pthread_rwlock_unlock"},
                                            {"pthread_spin_lock", "pthread_spin_unlock"},
                                            {"mtx_lock", "mtx_unlock"},
                                            {"sem_wait", "sem_post"}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (wraps(stored, pairs[i][0]) && !wraps(stored, pairs[i][1]))
+            return pairs[i][1];
+    return NULL;
+}
+
+static void judge_wrappers(struct tw_loader *loader)
+{
     const struct tw_stored_process *stored = loader->stored;
+    const char *unlock = tw_loading_process(loader)->wait_s > 0 ? tw_missing_unlock(stored) : NULL;
     if (stored->header.ranks > 1 && !wraps(stored, "MPI_"))
         WARN("A program was started by mpirun or srun but has no MPI wrappers, so any MPI calls in "
-             "it are "
-             "not timed.");
-    for (size_t i = 0; tw_loading_process(loader)->wait_s > 0 && i < sizeof pairs / sizeof *pairs;
-         i++)
-        if (wraps(stored, pairs[i][0]) && !wraps(stored, pairs[i][1]))
-            WARN("%s is wrapped but %s is not, so it is not known who made its callers wait. Link "
-                 "with -Wl,--wrap=%s as well.",
-                 pairs[i][0], pairs[i][1], pairs[i][1]);
+             "it are not timed.");
+    if (unlock)
+        WARN("%s is not wrapped, so it is not known who held its locks. Link with -Wl,--wrap=%s as "
+             "well.",
+             unlock, unlock);
 }
 
 void tw_judge_process(struct tw_loader *loader)

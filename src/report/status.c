@@ -246,7 +246,8 @@ void tw_status_text(const struct tw_model *model, const struct tw_hang *hang,
                           tw_format("What is written on another host, or copied from scratch "
                                     "storage, may be some seconds stale."));
     TW_EACH (warning, model->run.warnings)
-        if (strncmp(*warning, "The file", strlen("The file")) == 0)
+        if (strncmp(*warning, "The file", strlen("The file")) == 0 ||
+            strstr(*warning, "not wrapped"))
             tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", *warning));
     print_deadlocks(model, hang, page, top);
     print_groups(model, hang, page, top, "Where threads stand, the odd ones first");

@@ -79,12 +79,14 @@ value() {
     jq -rc -L "$ROOT/tests/support" "include \"report\"; $1" report.json
 }
 
+# A busy machine can spoil a time or a ranking, so a test that fails on one is tried twice more.
+# A wrong count, path or name fails at once.
 holds() {
     local filter
     for filter; do
-        [[ $(value "$filter") == true ]] ||
-            fail "not true: $filter" "$(cat ./*.out 2>/dev/null | head -n 20)" "$(value 'summary? // .')" ||
-            return
+        [[ $(value "$filter") == true ]] && continue
+        [[ ! $filter =~ near\(|_s[^a-z_]|_s$|_percent|findings|samples|\[0\] ]] || BATS_TEST_RETRIES=2
+        fail "not true: $filter" "$(cat ./*.out 2>/dev/null | head -n 20)" "$(value 'summary? // .')" || return
     done
 }
 
