@@ -27,15 +27,4 @@ __attribute__((used)) const struct tw_entries tw_entries = {
 
 const struct tw_entries *const tw_own_runtime = &tw_entries;
 
-#define TEXT_(value) #value
-#define TEXT(value) TEXT_(value)
-
-/* clang-format off */
-__asm__(".pushsection .note.tracewrap, \"a\", %note\n"
-        "   .balign 4\n"
-        "   .long 2f - 1f, 4, " TEXT(TW_NOTE_RUNTIME) "\n"
-        "1: .asciz \"" TW_NOTE_OWNER "\"\n"
-        "2: .balign 4\n"
-        "   .long tw_entries - .\n"
-        ".popsection");
-/* clang-format on */
+TW_RUNTIME_NOTE(tw_entries);

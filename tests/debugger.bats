@@ -97,8 +97,9 @@ explains_the_deadlock() {
             "1 hit parallel_begin 1 hit parallel_end 2 hit task_begin 2 hit task_end"
         report
         holds 'at("early/chore").calls == 1'
-        TRACE_DEBUG=enabled debug ./app -- 'break trace_bp_task_begin' run 'trace stack'
-        [[ $output =~ \#0\ .*omp\ task.*omp\ parallel ]] || fail "no constructs in: $output"
+        TRACE_DEBUG=enabled debug ./app -- 'break trace_bp_task_begin' run 'trace stack' delete 'break trace_bp_parallel_end' continue 'trace threads'
+        [[ $output =~ \#0\ .*omp\ task.*\#[0-9].*omp\ parallel ]] || fail "no constructs in: $output"
+        lacks "$output" "from 0x"
     done
 }
 

@@ -42,21 +42,21 @@ static struct tw_need threads_of(const struct tw_model *model, const struct tw_r
     return all;
 }
 
-static void need_rank(struct call *call, const struct tw_rank_state *state, bool certain)
-{
-    /* A thread that has only just begun may not be in the file yet. */
-    if (certain && (!state->multiple || call->standing->for_s >= settled_s))
-        arrput(call->needs, threads_of(call->model, state));
-    else
-        call->unsure = true;
-}
-
 /* MPI waits by polling, so a rank that gets a CPU keeps giving signs of life. */
 static bool has_polled_for(const struct call *call, double seconds)
 {
     const struct tw_process *process = tw_standing_process(call->model, call->index);
     return call->standing->for_s - (process->running && !process->remote ? process->silent_s : 0) >=
            seconds;
+}
+
+static void need_rank(struct call *call, const struct tw_rank_state *state, bool certain)
+{
+    /* A thread that has only just begun may not be in the file yet. */
+    if (certain && (!state->multiple || has_polled_for(call, settled_s)))
+        arrput(call->needs, threads_of(call->model, state));
+    else
+        call->unsure = true;
 }
 
 /* Whether a thread of the rank is blocked on the other half of the operation. */

@@ -93,8 +93,26 @@ def label_of(path: int) -> Struct:
     return Struct("row", path).follow("owner", "label")
 
 
+def chains(tag: str, buckets: int, count: int) -> Iterator[Struct]:
+    for bucket in range(count):
+        yield from chain(Struct(tag, read(buckets + bucket * POINTER_BYTES)))
+
+
+def describe_opener(link: Struct) -> str:
+    """An OpenMP worker's first frame stands for the whole path that opened its region."""
+    labels = chains("label", constant("labels"), constant("label_buckets"))
+    by_id = {label.number("id"): label for label in labels}
+    names: list[str] = []
+    while link.number("kind") == constant("continued_kind"):
+        names.insert(0, describe(by_id[link.number("address")]))
+        link = by_id.get(link.number("context"), by_id[link.number("address")])
+    return " > ".join(names)
+
+
 def describe(label: Struct) -> str:
     kind, address = label.number("kind"), label.number("address")
+    if kind == constant("continued_kind"):
+        return describe_opener(label)
     if kind == constant("function_kind"):
         return symbol_at(address)
     if kind == constant("region_kind"):
@@ -134,11 +152,10 @@ class Thread:
 
     def awaited_lock(self) -> Iterator[tuple[int, Struct]]:
         table, paths = self.state.inner("locks", "table"), self.paths()
-        for bucket in range(table.number("mask") + 1):
-            for row in chain(Struct("row", read(table.number("buckets") + bucket * POINTER_BYTES))):
-                lock_row = Struct("lock_row", row.address)
-                if lock_row.number("waiting_since") and row.number("owner") in paths:
-                    yield lock_row.number("awaited"), row
+        for row in chains("row", table.number("buckets"), table.number("mask") + 1):
+            lock_row = Struct("lock_row", row.address)
+            if lock_row.number("waiting_since") and row.number("owner") in paths:
+                yield lock_row.number("awaited"), row
 
 
 def threads() -> list[Thread]:

@@ -21,19 +21,8 @@ static void attach(const struct tw_attachment *module);
 __attribute__((used)) struct tw_entries tw_preload_entries = {.version = TW_ENTRIES_VERSION,
                                                               .attach = attach};
 
-#define TEXT_(value) #value
-#define TEXT(value) TEXT_(value)
-
 /* This file is linked first, so this note comes before the runtime's own. */
-/* clang-format off */
-__asm__(".pushsection .note.tracewrap, \"a\", %note\n"
-        "   .balign 4\n"
-        "   .long 2f - 1f, 4, " TEXT(TW_NOTE_RUNTIME) "\n"
-        "1: .asciz \"" TW_NOTE_OWNER "\"\n"
-        "2: .balign 4\n"
-        "   .long tw_preload_entries - .\n"
-        ".popsection");
-/* clang-format on */
+TW_RUNTIME_NOTE(tw_preload_entries);
 
 static void attach(const struct tw_attachment *module)
 {

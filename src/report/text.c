@@ -145,7 +145,9 @@ static void print_locks(const struct report *report, bool for_work, const char *
             continue;
         CELL(tw_seconds(lock->wait_s));
         CELL(tw_count(lock->acquisitions));
-        CELL(tw_count(lock->contended));
+        /* OpenMP's workers do not count their waits at a region's end. */
+        tw_grid_cell(&grid, "%s",
+                     lock->contended || !lock->wait_s ? tw_count(lock->contended).text : "-");
         tw_grid_cell(&grid, "%s", lock->kind);
         tw_grid_cell(&grid, "%s", lock->name);
         add_holders(&grid, model, lock);
