@@ -233,7 +233,7 @@ group_heap() {
         run="./allocations.plain $threads 2000000"
         compare seconds "2 million allocations a thread, on $threads" s \
             plain '' "$run" \
-            heaptrack '' "timeout 120 heaptrack -o out/heaptrack $run" \
+            heaptrack '' "timeout 20 heaptrack -o out/heaptrack $run" \
             'tracewrap run --wrap heap' heaptrack "tracewrap run --wrap heap -- $run" \
             '--trace-wrap=heap' heaptrack "${run/plain/heap}"
     done

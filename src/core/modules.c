@@ -160,7 +160,8 @@ static struct tw_module *discover(struct workspace *work, uintptr_t address)
     struct tw_module *module = NULL;
     if (read_image(&work->module, work->mapping.image, address)) {
         TW_SYS(newfstatat, AT_FDCWD, work->mapping.path, &work->status, 0);
-        module = revive(work);
+        module = tw_module_known(address); /* a sample may have found it meanwhile */
+        module = module ? module : revive(work);
         module = module ? module : add(work);
     }
     if (!module) {

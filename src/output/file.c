@@ -105,14 +105,16 @@ static long extend(size_t size, const struct tw_chunk *content)
 {
     if (TW_LOAD(cannot_grow))
         return -ENOSPC;
+    uint64_t end = 0;
+    tw_descriptor_turn_begin();
     int fd = tw_open(path, O_RDWR);
+    long result = fd < 0 ? fd : append(fd, size, content, &end);
+    tw_close(fd);
+    tw_descriptor_turn_end();
     if (fd < 0) { /* may pass, as when the program is at its limit of descriptors */
         note_failure(-fd);
         return fd;
     }
-    uint64_t end;
-    long result = append(fd, size, content, &end);
-    tw_close(fd);
     if (result < 0) {
         TW_STORE(cannot_grow, true);
         note_failure((int)-result);

@@ -25,6 +25,7 @@ static const char *error_texts[KNOWN_ERRORS];
 
 static struct stat first_stderr;
 static size_t page_size;
+static int descriptor_users;
 
 long tw_syscall(long number, const long arguments[6])
 {
@@ -73,11 +74,41 @@ void tw_close(int fd)
         TW_SYS(close, fd);
 }
 
+void tw_descriptor_turn_begin(void)
+{
+    enum {
+        MOST_AT_ONCE = 4,
+        MOST_NAPS = 200
+    };
+    static const struct timespec nap = {.tv_nsec = 250000};
+    int users = TW_LOAD(descriptor_users);
+    for (int naps = 0; naps < MOST_NAPS;) {
+        if (users < MOST_AT_ONCE && TW_CAS(descriptor_users, users, users + 1))
+            return;
+        if (users >= MOST_AT_ONCE) {
+            TW_SYS(nanosleep, &nap);
+            users = TW_LOAD(descriptor_users);
+            naps++;
+        }
+    }
+    /* A fork or a jump may have taken some users away for good. */
+    TW_STORE(descriptor_users, 1);
+}
+
+void tw_descriptor_turn_end(void)
+{
+    int users = TW_LOAD(descriptor_users);
+    while (users > 0 && !TW_CAS(descriptor_users, users, users - 1))
+        continue;
+}
+
 size_t tw_read_file(const char *path, char *text, size_t size)
 {
+    tw_descriptor_turn_begin();
     int fd = tw_open(path, O_RDONLY);
     long length = TW_SYS(read, fd, text, size - 1);
     tw_close(fd);
+    tw_descriptor_turn_end();
     length = length < 0 ? 0 : length;
     text[length] = '\0';
     return (size_t)length;

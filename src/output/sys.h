@@ -49,6 +49,11 @@ void tw_unmap(void *memory, size_t size);
 int tw_open(const char *path, int flags);
 void tw_close(int fd);
 
+/* Around the use of a descriptor that all threads may want at once. They take turns, a few at a
+ * time, so as not to use up the program's descriptors. The wait for a turn is bounded. */
+void tw_descriptor_turn_begin(void);
+void tw_descriptor_turn_end(void);
+
 /* Reads up to size - 1 bytes of a file and ends them with a NUL. Returns their number. */
 size_t tw_read_file(const char *path, char *text, size_t size);
 
