@@ -62,10 +62,17 @@ lint-python:
 	@flake8 --max-line-length 100 src/debugger
 	@mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy src/debugger
 
-lint-warnings:
-	@$(MAKE) -s BUILD=$(BUILD)/lint/gcc CC=gcc CFLAGS='-O2 -Werror' all
-	@$(MAKE) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O2 -Werror' all
-	@$(MAKE) -s BUILD=$(BUILD)/lint/generic CC=gcc CFLAGS='-O2 -Werror' ARCH=generic runtime
+# CI makes GCC's build the one that it tests. Only GCC's warnings depend on optimisation.
+LINT_GCC_BUILD ?= $(BUILD)/lint/gcc
+UNOPTIMISED := CFLAGS=-Werror RUNTIME_LEVEL=-O0
+
+.PHONY: lint-gcc
+lint-gcc:
+	@$(MAKE) -s BUILD=$(LINT_GCC_BUILD) CC=gcc CFLAGS='-O2 -g -Werror' all
+
+lint-warnings: lint-gcc
+	@$(MAKE) -s BUILD=$(BUILD)/lint/clang CC=clang $(UNOPTIMISED) all
+	@$(MAKE) -s BUILD=$(BUILD)/lint/generic CC=gcc $(UNOPTIMISED) ARCH=generic MPIS= runtime
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src,*.h *.def) | $(GEN)/wrapped.def
 	@mkdir -p $(@D)

@@ -17,7 +17,8 @@ RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) src/runtime.c 
 
 # After the user's CFLAGS, since the runtime depends on them. -fno-plt keeps the loader's lazy
 # binding out of signal handlers, and -O2 makes a wrapper's last call a jump.
-RUNTIME_CFLAGS := -O2 -g1 -fPIC -fno-plt -fvisibility=hidden -fno-lto -fno-function-sections \
+RUNTIME_LEVEL := -O2
+RUNTIME_CFLAGS := $(RUNTIME_LEVEL) -g1 -fPIC -fno-plt -fvisibility=hidden -fno-lto -fno-function-sections \
     -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-vectorize
 
 # The runtime's code gets a section of its own, by which the report knows samples of overhead.

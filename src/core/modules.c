@@ -145,10 +145,10 @@ static struct tw_module *add(const struct workspace *work)
     module->record = (struct tw_module_record *)(module + 1);
     module->record->id = TW_ADD(module_count, 1) + 1;
     describe(module->record, work);
-    tw_keep_link(module);
     module->next = tw_modules();
     while (!TW_CAS(modules, module->next, module))
         continue;
+    tw_keep_link(module);
     return module;
 }
 
