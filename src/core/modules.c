@@ -160,8 +160,12 @@ static struct tw_module *discover(struct workspace *work, uintptr_t address)
     struct tw_module *module = NULL;
     if (read_image(&work->module, work->mapping.image, address)) {
         TW_SYS(newfstatat, AT_FDCWD, work->mapping.path, &work->status, 0);
-        module = tw_module_known(address); /* a sample may have found it meanwhile */
-        module = module ? module : revive(work);
+        module = revive(work);
+        /* A sample may interrupt any of these searches, and add the module itself. */
+        for (const struct tw_module *searched = NULL; !module && searched != tw_modules();) {
+            searched = tw_modules();
+            module = tw_module_known(address);
+        }
         module = module ? module : add(work);
     }
     if (!module) {
