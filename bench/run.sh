@@ -43,6 +43,8 @@ build_variant() {
     case $1 in
     duktape) flags+=(-I/usr/share/duktape /usr/share/duktape/duktape.c "$SOURCES/duktape_shell.c" -lm) ;;
     flock) gcc=g++ clang=clang++ flags+=("$SOURCES/flock.cpp") ;;
+    # Where its short loops fall in a cache line can be worth 15%, and any relinking moves them.
+    solver) flags+=(-falign-loops=64 "$SOURCES/solver.c") ;;
     *) flags+=("$SOURCES/$1.c") ;;
     esac
     case $2 in
@@ -101,6 +103,9 @@ group_calls() {
     compare printed 'one timed call, with the timeline' ns \
         'one thread' '' "$timeline ./calls.functions call $count 1" \
         'two threads' 1.1 "$timeline ./calls.functions call $count 2"
+    compare printed 'one timed call, profile' ns \
+        'one thread' '' "$profile ./calls.functions call $count 1" \
+        'two threads' 1.1 "$profile ./calls.functions call $count 2"
 }
 
 # EZTrace sees OpenMP only through OMPT, so it has no row for libgomp.
@@ -240,7 +245,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint report replay accuracy mpi heap openmp sampling)
+((${#groups[@]})) || groups=(duktape flock solver calls footprint report replay accuracy mpi heap openmp sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

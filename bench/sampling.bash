@@ -13,6 +13,14 @@ print_split() {
         }' truth -
 }
 
+group_interruptions() {
+    build gaps.{plain,none}
+    compare printed 'time lost to short interruptions' percent plain '' ./gaps.plain \
+        'tracewrap, 250 Hz' '' 'TRACE_EVENTS=cputime@f250 ./gaps.none' \
+        'tracewrap, 300 Hz' '1 more' ./gaps.none \
+        'perf record -g, 300 Hz' '' "$PERF -g ./gaps.plain"
+}
+
 group_sampling() {
     build duktape.{plain,none}
     local run hz split=(-O2 -g -D_GNU_SOURCE -I"$ROOT/tests" "$ROOT/tests/programs/sampling/split_cpu_time.c")
