@@ -5,7 +5,7 @@
 #include "analysis/model.h"
 
 struct tw_finding {
-    const char *kind; /* lock, imbalance, mpi, function, blocked or region */
+    const char *kind; /* lock, barrier, imbalance, serial, mpi, function, blocked or region */
     double time_s;    /* at stake */
     char *text;
 

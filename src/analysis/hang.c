@@ -27,19 +27,18 @@ struct tw_need tw_whole_process(const struct tw_model *model, int standing)
 
 /* ---- What each thread waits for ---- */
 
-static char *describe_hold(const struct tw_model *model, char *lock, int holder,
-                           const struct tw_hold *hold)
+static void describe_hold(const struct tw_model *model, char **text, int holder,
+                          const struct tw_hold *hold)
 {
     char *name = tw_standing_name(model, holder);
-    char *line = hold->file ? tw_format(" (%s:%d)", basename(hold->file), hold->line) : NULL;
-    char *text =
-        tw_format("%s, held by %s%s%s%s%s", lock, name, hold->node == TW_ROOT ? "" : " since ",
-                  hold->node == TW_ROOT ? "" : tw_node_function(model, hold->node)->name,
-                  line ? line : "", model->standings[holder].ended ? ", which has ended" : "");
+    tw_append(text, ", held by %s", name);
+    if (hold->node != TW_ROOT)
+        tw_append(text, " since %s", tw_node_function(model, hold->node)->name);
+    if (hold->file)
+        tw_append(text, " (%s:%d)", basename(hold->file), hold->line);
+    if (model->standings[holder].ended)
+        tw_append(text, ", which has ended");
     free(name);
-    free(line);
-    free(lock);
-    return text;
 }
 
 /* Two threads cannot both hold a lock alone. If the files say so, one has let go unseen. */
@@ -54,7 +53,7 @@ static struct tw_blockage wait_for_lock(const struct tw_model *model, int index)
             if (hold->address != waiter->address || (hold->reading && waiter->reading))
                 continue;
             if (arrlen(blockage.needs) < 3)
-                blockage.waiting_for = describe_hold(model, blockage.waiting_for, holder, hold);
+                describe_hold(model, &blockage.waiting_for, holder, hold);
             arrput(blockage.needs, ((struct tw_need){holder, 1, false}));
             exclusive |= !hold->reading;
             break;
@@ -182,11 +181,9 @@ static void add_deadlock(struct search *search, int start)
         if (*member != start && !deadlock.members)
             continue;
         const struct tw_standing *standing = &search->model->standings[*member];
-        char *longer = tw_format("%s%d %u %" PRIu64 ",", deadlock.signature,
-                                 tw_standing_process(search->model, *member)->pid,
-                                 search->model->threads[standing->thread].number, standing->since);
-        free(deadlock.signature);
-        deadlock.signature = longer;
+        tw_append(&deadlock.signature, "%d %u %" PRIu64 ",",
+                  tw_standing_process(search->model, *member)->pid,
+                  search->model->threads[standing->thread].number, standing->since);
         arrput(deadlock.members, *member);
     }
     arrput(search->hang->deadlocks, deadlock);

@@ -100,10 +100,8 @@ static bool has_nothing_on_its_way(const struct call *call, struct tw_rank_state
 
 static char *with_tag(char *text, int tag)
 {
-    char *longer =
-        tag == TW_ANY ? tw_format("%s with any tag", text) : tw_format("%s with tag %d", text, tag);
-    free(text);
-    return longer;
+    tw_append(&text, tag == TW_ANY ? " with any tag" : " with tag %d", tag);
+    return text;
 }
 
 static char *receive_from_any(struct call *call, const struct tw_awaited *receive)
@@ -126,12 +124,10 @@ static char *receive_from(struct call *call, const struct tw_awaited *receive)
     struct tw_rank_state *sender = state_of(call->model, receive->peer);
     need_rank(call, sender, sender && has_nothing_on_its_way(call, sender, receive));
     char *text = with_tag(tw_format("a message from rank %d", receive->peer), receive->tag);
-    if (!sender || unreceived(call, sender) <= 0)
-        return text;
-    char *longer = tw_format("%s (%s from it not yet received)", text,
-                             tw_counted((uint64_t)unreceived(call, sender), "message").text);
-    free(text);
-    return longer;
+    if (sender && unreceived(call, sender) > 0)
+        tw_append(&text, " (%s from it not yet received)",
+                  tw_counted((uint64_t)unreceived(call, sender), "message").text);
+    return text;
 }
 
 /* One send among several requests may be done already. */
@@ -254,14 +250,8 @@ struct tw_blockage tw_wait_for_mpi(const struct tw_model *model, int index)
     char *text = NULL;
     TW_EACH (operation, standing->operations) {
         char *part = describe(&call, operation);
-        char *longer = tw_format("%s%s%s", text ? text : "",
-                                 !text                   ? ""
-                                 : standing->any_will_do ? ", or "
-                                                         : ", and ",
-                                 part);
+        tw_append(&text, "%s%s", !text ? "" : standing->any_will_do ? ", or " : ", and ", part);
         free(part);
-        free(text);
-        text = longer;
     }
     if (standing->any_will_do)
         TW_EACH (need, call.needs)

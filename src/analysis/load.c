@@ -20,6 +20,7 @@ struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
     sh_new_arena(loader->holders);
     sh_new_arena(loader->waits);
     sh_new_arena(loader->series);
+    sh_new_arena(loader->usage);
     return loader;
 }
 
@@ -78,7 +79,8 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
                                   .end = record->end ? record->end : loader->end};
     tw_load_paths(loader, &load);
     tw_load_locks(loader, &load);
-    tw_load_rows(loader, &load);
+    tw_load_traffic(loader, &load);
+    tw_load_values(loader, &load);
     tw_load_standing(loader, &load);
     loader->model->run.lost_events += record->lost_events;
     tw_loading_process(loader)->wait_s += load.thread->wait_s;
@@ -260,6 +262,7 @@ void tw_load_end(struct tw_loader *loader)
     shfree(loader->holders);
     shfree(loader->waits);
     shfree(loader->series);
+    shfree(loader->usage);
     free(loader);
 }
 
@@ -288,8 +291,8 @@ char *tw_model_load(struct tw_model *model, const char *path, struct tw_selectio
         struct tw_stored_process stored;
         const char *problem = tw_read_process_file(&stored, *file);
         if (problem) {
-            char *name = tw_valid_text(basename(*file), SIZE_MAX);
-            tw_model_warn(model, tw_format("The file %s was left out: %s.", name, problem));
+            char *name = tw_valid_copy(basename(*file));
+            TW_WARN(model, "The file %s was left out: %s.", name, problem);
             model->run.complete = false;
             free(name);
         } else {

@@ -32,7 +32,7 @@ static void add_holder(struct tw_loader *loader, const struct charge *charge)
     char *key = tw_format("%d %d %d", charge->lock, charge->place.node, charge->place.line);
     int index = tw_index_for(&loader->holders, key, arrlen(lock->holders));
     if (index == arrlen(lock->holders)) {
-        char *file = charge->place.file ? tw_valid_text(charge->place.file, SIZE_MAX) : NULL;
+        char *file = tw_valid_copy(charge->place.file);
         arrput(lock->holders,
                ((struct tw_holder){charge->place.node, file, charge->place.line, 0}));
     }

@@ -50,16 +50,17 @@ static char *describe_site(struct tw_loader *loader, const struct tw_stored_labe
         frame = whole_function(loader, place.frames[0].function);
     }
     const char *function = loader->model->functions[frame.function].name;
-    return frame.file ? tw_format("%s from %s (%s:%d)", label->name, function, basename(frame.file),
-                                  frame.line)
-                      : tw_format("%s from %s", label->name, function);
+    char *place = tw_name_and_line(function, frame.file, frame.line);
+    char *text = tw_format("%s from %s", label->name, place);
+    free(place);
+    return text;
 }
 
 static char *name_by_site(struct tw_loader *loader, const struct tw_stored_label *label)
 {
     char *raw = strncmp(label->name, "omp ", 4) == 0 ? tw_name_openmp_object(loader, label)
                                                      : describe_site(loader, label);
-    char *name = tw_valid_text(raw, SIZE_MAX);
+    char *name = tw_valid_copy(raw);
     free(raw);
     return name;
 }
@@ -91,7 +92,7 @@ struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
     int index = tw_index_for(&loader->lock_sites,
                              tw_format("%d %d %d", lock, path->node, place.line), arrlen(*sites));
     if (index == arrlen(*sites)) {
-        char *file = place.file ? tw_valid_text(place.file, SIZE_MAX) : NULL;
+        char *file = tw_valid_copy(place.file);
         arrput(*sites,
                ((struct tw_lock_site){.node = path->node, .file = file, .line = place.line}));
     }

@@ -62,9 +62,9 @@ static int construct_function(struct tw_loader *loader, const struct tw_stored_l
     char *host = label->kind == TW_LABEL_PARALLEL ? host_of(model, frame.function, parent) : NULL;
     free(function->name);
     function->name = tw_format("%s%s%s", label->name, host ? " in " : "", host ? host : "");
-    function->file = frame.file ? tw_valid_text(frame.file, SIZE_MAX) : NULL;
+    function->file = tw_valid_copy(frame.file);
     function->line = frame.line;
-    function->module = module ? tw_valid_text(basename(module->path), SIZE_MAX) : NULL;
+    function->module = module ? tw_valid_copy(basename(module->path)) : NULL;
     function->is_construct = true;
     if (label->kind == TW_LABEL_PARALLEL)
         arrput(model->openmp.regions,
@@ -174,7 +174,7 @@ double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker
     to->self_s += seconds;
     to->estimated_self_s += seconds;
     double *waiting_s = model->threads[worker->index].waiting_s;
-    waiting_s[TW_KIND_WAIT - TW_KIND_MPI] -= seconds;
-    waiting_s[TW_KIND_BARRIER - TW_KIND_MPI] += seconds;
+    waiting_s[TW_KIND_WAIT] -= seconds;
+    waiting_s[TW_KIND_BARRIER] += seconds;
     return seconds;
 }

@@ -35,8 +35,7 @@ int tw_child_node(struct tw_loader *loader, int parent, int function)
 
 size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place)
 {
-    while (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_REGION)
-        node = model->nodes[node].parent;
+    node = tw_enclosing_call(model, node);
     size_t count = arrlenu(place.frames);
     while (count > 0 && place.frames[count - 1].function != model->nodes[node].function)
         count--;
@@ -111,16 +110,11 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
     }
 }
 
-static int index_of(const struct tw_stored_thread *thread, uint32_t id)
-{
-    size_t count = TW_COUNT_UP_TO(thread->paths, row.id, id);
-    return count && thread->paths[count - 1].row.id == id ? (int)count - 1 : TW_NONE;
-}
-
 struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id)
 {
-    int index = index_of(load->stored, id);
-    return index == TW_NONE || load->paths[index].node == TW_NONE ? NULL : &load->paths[index];
+    const struct tw_path_row *row = tw_stored_path(load->stored, id);
+    struct tw_path_load *path = row ? &load->paths[row - load->stored->paths] : NULL;
+    return path && path->node != TW_NONE ? path : NULL;
 }
 
 /* The time of a call that was still open when the thread was last heard of. */
@@ -225,7 +219,7 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
     }
     if (tw_is_wait(function)) {
         load->thread->wait_s += path->self_s;
-        load->thread->waiting_s[function->kind - TW_KIND_MPI] += path->self_s;
+        load->thread->waiting_s[function->kind] += path->self_s;
     }
     if (function->kind == TW_KIND_MPI)
         tw_loading_process(loader)->mpi_s += path->self_s;

@@ -67,13 +67,6 @@ static size_t below_real_call(struct tw_loader *loader, const struct frame *stac
     return left > 1 && left < count ? left - 1 : left;
 }
 
-static int enclosing_call(const struct tw_model *model, int node)
-{
-    while (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_REGION)
-        node = model->nodes[node].parent;
-    return node;
-}
-
 static bool is_openmp_runtime(const struct tw_function *function)
 {
     const char *module = function && function->module ? function->module : "";
@@ -110,7 +103,7 @@ static void read_stack(struct samples *samples, const struct tw_sample_row *row,
     for (; row && count < DEEPEST_STACK;
          row = row->caller < row->row.id ? hmget(samples->rows, row->caller) : NULL)
         stack[count++] = (struct frame){.row = row};
-    node = enclosing_call(model, node);
+    node = tw_enclosing_call(model, node);
     if (node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, node)))
         count = below_real_call(loader, stack, count);
     for (size_t i = 0; i < count; i++) {
@@ -177,7 +170,7 @@ static struct tw_line *line_of(struct tw_loader *loader, const struct tw_place_f
     if (hmgeti(loader->lines, key) < 0) {
         hmput(loader->lines, key, (int)arrlen(*lines));
         arrput(*lines, ((struct tw_line){.function = frame->function,
-                                         .file = tw_valid_text(frame->file, SIZE_MAX),
+                                         .file = tw_valid_copy(frame->file),
                                          .line = frame->line}));
     }
     return &(*lines)[hmget(loader->lines, key)];

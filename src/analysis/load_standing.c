@@ -37,7 +37,7 @@ static void add_hold(struct tw_loader *loader, const struct tw_thread_load *load
             continue;
         struct tw_source_place place = tw_caller_of(loader, call);
         struct tw_hold hold = {(uintptr_t)held->lock, is_reading(call->label), place.node,
-                               place.file ? tw_valid_text(place.file, SIZE_MAX) : NULL, place.line};
+                               tw_valid_copy(place.file), place.line};
         arrput(standing->holds, hold);
         return;
     }
@@ -136,9 +136,7 @@ static void add_rank_state(struct tw_loader *loader, int rank)
         if (hmgeti(state.communicators, each->number) >= 0)
             continue;
         struct tw_communicator_state communicator = {each->number, each->begun, each->members,
-                                                     NULL};
-        TW_EACH (member, each->ranks)
-            arrput(communicator.ranks, *member);
+                                                     TW_COPY(each->ranks, arrlenu(each->ranks))};
         hmputs(state.communicators, communicator);
     }
     arrput(model->rank_states, state);
@@ -190,22 +188,4 @@ void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *loa
             add_hold(loader, load, &standing, &stored->held.slots[i]);
     arrput(loader->model->standings, standing);
     tw_loading_process(loader)->standing_count++;
-}
-
-void tw_standings_free(struct tw_standing *standings, struct tw_rank_state *states)
-{
-    TW_EACH (standing, standings) {
-        TW_EACH (hold, standing->holds)
-            free(hold->file);
-        arrfree(standing->holds);
-        arrfree(standing->operations);
-    }
-    TW_EACH (state, states) {
-        for (ptrdiff_t i = 0; i < hmlen(state->communicators); i++)
-            arrfree(state->communicators[i].ranks);
-        hmfree(state->communicators);
-        hmfree(state->peers);
-    }
-    arrfree(standings);
-    arrfree(states);
 }

@@ -2,20 +2,12 @@
 #include <math.h>
 
 #include "analysis/loader.h"
-#include "analysis/replay/tracks.h"
+#include "analysis/tracks.h"
 
 void tw_note_sampled_node(struct tw_thread_load *load, const struct tw_sample_row *row, int node)
 {
     double stretch = row->weight ? (double)row->runnable_ns / (double)row->weight : 1;
     hmputs(load->sampled_nodes, ((struct tw_track_sample){row->row.id, row->path, node, stretch}));
-}
-
-static struct tw_stored_events *copy_stream(const struct tw_stored_events *stream)
-{
-    struct tw_stored_events *copy = NULL;
-    TW_EACH (chunk, stream)
-        arrput(copy, *chunk);
-    return copy;
 }
 
 /* Ids count from 1, so one far past the number of rows is damage. */
@@ -31,7 +23,7 @@ static void add_paths(const struct tw_model *model, const struct tw_thread_load 
         if (path->node == TW_NONE || path->node == TW_ROOT)
             continue;
         const struct tw_function *function = tw_node_function(model, path->node);
-        if (tw_starts_mpi(function) || strcmp(function->name, "MPI_Finalize") == 0)
+        if (tw_starts_or_ends_mpi(function))
             track->starting_s += path->self_s;
         if (tw_is_join(function))
             track->joining_s += path->self_s;
@@ -52,11 +44,6 @@ static struct tw_value_label *value_labels(const struct tw_stored_process *store
     return labels;
 }
 
-const struct tw_value_label *tw_value_label(const struct tw_model *model, int thread, uint32_t id)
-{
-    return hmgetp_null(model->tracks->recordings[model->threads[thread].process].value_labels, id);
-}
-
 void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
 {
     struct tw_model *model = loader->model;
@@ -75,8 +62,9 @@ void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
     arrput(model->tracks->recordings, recording);
     TW_EACH (load, loads) {
         const struct tw_stored_thread *thread = load->stored;
-        struct tw_track track = {.events = copy_stream(thread->events),
-                                 .sample_events = copy_stream(thread->sample_events),
+        struct tw_track track = {.events = TW_COPY(thread->events, arrlenu(thread->events)),
+                                 .sample_events =
+                                     TW_COPY(thread->sample_events, arrlenu(thread->sample_events)),
                                  .samples = load->sampled_nodes,
                                  .start = thread->record.start,
                                  .end = thread->record.end,
@@ -84,25 +72,4 @@ void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
         add_paths(model, load, &track);
         arrput(model->tracks->tracks, track);
     }
-}
-
-void tw_tracks_free(struct tw_tracks *tracks)
-{
-    if (!tracks)
-        return;
-    TW_EACH (recording, tracks->recordings) {
-        for (ptrdiff_t i = 0; i < hmlen(recording->value_labels); i++)
-            free(recording->value_labels[i].name);
-        hmfree(recording->value_labels);
-        free(recording->path);
-    }
-    TW_EACH (track, tracks->tracks) {
-        arrfree(track->events);
-        arrfree(track->sample_events);
-        arrfree(track->nodes);
-        hmfree(track->samples);
-    }
-    arrfree(tracks->recordings);
-    arrfree(tracks->tracks);
-    free(tracks);
 }

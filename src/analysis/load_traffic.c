@@ -53,8 +53,6 @@ void tw_load_traffic(struct tw_loader *loader, const struct tw_thread_load *load
         int function = model->nodes[path->node].function;
         add_bytes(&model->traffic.by_node, path->node, row);
         add_bytes(&model->traffic.by_function, function, row);
-        model->functions[function].bytes_sent =
-            tw_bytes_of(model->traffic.by_function, function).sent;
         if (row->action == TW_MPI_SEND || row->action == TW_MPI_PUT)
             add_messages(loader, row);
         if (row->action == TW_MPI_COLLECTIVE && row->ticks)

@@ -9,15 +9,14 @@ static const char *label_name(struct tw_loader *loader, uint32_t id)
 
 static struct tw_usage_place keep_place(struct tw_source_place place)
 {
-    return (struct tw_usage_place){
-        place.node, place.file ? tw_valid_text(place.file, SIZE_MAX) : NULL, place.line};
+    return (struct tw_usage_place){place.node, tw_valid_copy(place.file), place.line};
 }
 
-static int index_for(struct tw_usage_model *usage, const char *list, struct tw_source_place place,
+static int index_for(struct tw_loader *loader, const char *list, struct tw_source_place place,
                      ptrdiff_t count)
 {
     return tw_index_for(
-        &usage->indices,
+        &loader->usage,
         tw_format("%s %d %d %s", list, place.node, place.line, place.file ? place.file : ""),
         count);
 }
@@ -36,12 +35,12 @@ static void add_io(struct tw_loader *loader, const struct tw_usage_row *row,
 {
     struct tw_usage_model *usage = &loader->model->usage;
     const char *name = label_name(loader, row->file), *call = label_name(loader, row->call);
-    int index = tw_index_for(&usage->indices, tw_format("file %s", name), arrlen(usage->files));
+    int index = tw_index_for(&loader->usage, tw_format("file %s", name), arrlen(usage->files));
     if (!usage->files || index == arrlen(usage->files))
         arrput(usage->files, ((struct tw_io_file){.name = tw_format("%s", name)}));
     struct tw_io_file *file = &usage->files[index];
     char *list = tw_format("io %d %s", index, call);
-    index = index_for(usage, list, place, arrlen(file->paths));
+    index = index_for(loader, list, place, arrlen(file->paths));
     free(list);
     if (index == arrlen(file->paths))
         arrput(file->paths,
@@ -58,10 +57,11 @@ static void add_heap_totals(struct tw_heap_totals *totals, const struct tw_usage
     totals->unfreed_blocks += row->live_blocks;
 }
 
-static void add_heap(struct tw_usage_model *usage, const struct tw_usage_row *row,
+static void add_heap(struct tw_loader *loader, const struct tw_usage_row *row,
                      struct tw_source_place place, uint64_t peak)
 {
-    int index = index_for(usage, "heap", place, arrlen(usage->heap_paths));
+    struct tw_usage_model *usage = &loader->model->usage;
+    int index = index_for(loader, "heap", place, arrlen(usage->heap_paths));
     if (index == arrlen(usage->heap_paths))
         arrput(usage->heap_paths, ((struct tw_heap_path){.place = keep_place(place)}));
     struct tw_heap_totals *totals = &usage->heap_paths[index].totals;
@@ -86,61 +86,16 @@ void tw_load_usage(struct tw_loader *loader, struct tw_thread_load *loads)
     uint64_t peak = peak_of(loader->stored);
     if (loader->selection.without_samples)
         return;
-    if (!usage->indices)
-        sh_new_arena(usage->indices);
     usage->heap.peak_bytes += peak;
     TW_EACH (load, loads) {
         struct tw_source_place *places = tw_place_usage(loader, load), *place = places;
         TW_EACH (row, load->stored->usage) {
             if (row->calls && row->kind == TW_USAGE_HEAP)
-                add_heap(usage, row, *place, peak);
+                add_heap(loader, row, *place, peak);
             else if (row->calls && row->kind >= TW_USAGE_READ && row->kind <= TW_USAGE_OTHER_IO)
                 add_io(loader, row, *place);
             place++;
         }
         arrfree(places);
     }
-}
-
-static int by_file_time(const void *a, const void *b)
-{
-    return TW_ORDER(((const struct tw_io_file *)b)->totals.time_s,
-                    ((const struct tw_io_file *)a)->totals.time_s);
-}
-
-static int by_path_time(const void *a, const void *b)
-{
-    return TW_ORDER(((const struct tw_io_path *)b)->totals.time_s,
-                    ((const struct tw_io_path *)a)->totals.time_s);
-}
-
-static int by_bytes(const void *a, const void *b)
-{
-    return TW_ORDER(((const struct tw_heap_path *)b)->totals.bytes,
-                    ((const struct tw_heap_path *)a)->totals.bytes);
-}
-
-void tw_usage_finish(struct tw_usage_model *usage)
-{
-    shfree(usage->indices);
-    TW_SORT(usage->files, by_file_time);
-    TW_EACH (file, usage->files)
-        TW_SORT(file->paths, by_path_time);
-    TW_SORT(usage->heap_paths, by_bytes);
-}
-
-void tw_usage_free(struct tw_usage_model *usage)
-{
-    TW_EACH (file, usage->files) {
-        TW_EACH (path, file->paths) {
-            free(path->place.file);
-            free(path->call);
-        }
-        arrfree(file->paths);
-        free(file->name);
-    }
-    TW_EACH (path, usage->heap_paths)
-        free(path->place.file);
-    arrfree(usage->files);
-    arrfree(usage->heap_paths);
 }

@@ -2,7 +2,7 @@
 #ifndef TW_ANALYSIS_LOADER_H
 #define TW_ANALYSIS_LOADER_H
 
-#include "analysis/delay.h"
+#include "analysis/late_work.h"
 #include "analysis/load.h"
 #include "analysis/naming.h"
 #include "common/event_types.h"
@@ -37,7 +37,7 @@ struct tw_loader {
     struct tw_naming *naming;
     struct tw_index_by_pair *children; /* by parent and function */
     struct tw_index_by_pair *messages; /* by sender and receiver */
-    struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series;
+    struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series, *usage;
     struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
     struct {
         struct tw_line_key {
@@ -163,8 +163,8 @@ void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);
 void tw_load_liveness(struct tw_loader *loader, struct tw_process *process);
 void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load);
 
-/* load_rows.c: its messages, marks and counters. */
-void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load);
+/* load_values.c: its marks and counters. */
+void tw_load_values(struct tw_loader *loader, const struct tw_thread_load *load);
 
 /* load_tracks.c: a row of samples whose time moves to `node`; and the process's timelines. */
 void tw_note_sampled_node(struct tw_thread_load *load, const struct tw_sample_row *row, int node);

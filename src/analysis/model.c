@@ -4,8 +4,8 @@
 
 #include "analysis/metrics.h"
 #include "analysis/openmp.h"
-#include "analysis/replay/study.h"
-#include "analysis/replay/tracks.h"
+#include "analysis/study.h"
+#include "analysis/tracks.h"
 
 enum {
     MOST_WARNINGS = 100
@@ -25,6 +25,20 @@ void tw_model_warn(struct tw_model *model, char *warning)
         warning = tw_format("There are more warnings than the %d shown.", MOST_WARNINGS);
     }
     arrput(model->run.warnings, warning);
+}
+
+bool tw_is_under(const struct tw_model *model, int node, int above)
+{
+    while (model->nodes[node].depth > model->nodes[above].depth)
+        node = model->nodes[node].parent;
+    return node == above;
+}
+
+int tw_enclosing_call(const struct tw_model *model, int node)
+{
+    while (node != TW_ROOT && tw_node_function(model, node)->kind == TW_KIND_REGION)
+        node = model->nodes[node].parent;
+    return node;
 }
 
 static void add_up_nodes(struct tw_node *nodes)
@@ -97,7 +111,7 @@ static int by_lock_wait(const void *a, const void *b, void *locks)
     return order ? order : TW_ORDER(right->acquisitions, left->acquisitions);
 }
 
-static int by_wait(const void *a, const void *b)
+int tw_compare_waits(const void *a, const void *b)
 {
     const struct tw_wait *left = a, *right = b;
     int order = tw_is_waiting_for_work(left) - tw_is_waiting_for_work(right);
@@ -117,10 +131,8 @@ static void rank_locks(struct tw_model *model)
         if (lock->sites)
             arrput(model->lock_ranking, (int)(lock - model->locks));
     }
-    if (model->lock_ranking)
-        qsort_r(model->lock_ranking, arrlenu(model->lock_ranking), sizeof(int), by_lock_wait,
-                model->locks);
-    TW_SORT(model->waits, by_wait);
+    TW_SORT_WITH(model->lock_ranking, by_lock_wait, model->locks);
+    TW_SORT(model->waits, tw_compare_waits);
 }
 
 static int by_ranks(const void *a, const void *b)
@@ -138,9 +150,7 @@ static void rank_functions(struct tw_model *model)
         if (function->kind != TW_KIND_WAIT && function->kind != TW_KIND_OVERHEAD)
             model->run.active_s += function->times.estimated_self_s;
     }
-    if (model->ranking)
-        qsort_r(model->ranking, arrlenu(model->ranking), sizeof(int), by_function_time,
-                model->functions);
+    TW_SORT_WITH(model->ranking, by_function_time, model->functions);
     TW_EACH (index, model->ranking)
         model->functions[*index].place = (int)(index - model->ranking);
 }
@@ -156,9 +166,7 @@ void tw_model_finish(struct tw_model *model)
     tw_metrics_finish(model);
     rank_functions(model);
     TW_EACH (node, model->nodes)
-        if (node->children)
-            qsort_r(node->children, arrlenu(node->children), sizeof(int), tw_compare_nodes,
-                    model->nodes);
+        TW_SORT_WITH(node->children, tw_compare_nodes, model->nodes);
     rank_locks(model);
     tw_openmp_finish(model);
     TW_SORT(model->messages, by_ranks);
@@ -183,8 +191,7 @@ void tw_model_free(struct tw_model *model)
 {
     free(model->run.directory);
     free(model->run.program);
-    TW_EACH (warning, model->run.warnings)
-        free(*warning);
+    tw_free_texts(model->run.warnings);
     TW_EACH (process, model->processes) {
         free(process->host);
         free(process->cpus);
@@ -212,7 +219,6 @@ void tw_model_free(struct tw_model *model)
     tw_study_free(model->study);
     tw_openmp_free(&model->openmp);
     tw_usage_free(&model->usage);
-    arrfree(model->run.warnings);
     arrfree(model->processes);
     arrfree(model->threads);
     arrfree(model->functions);

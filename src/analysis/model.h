@@ -11,6 +11,7 @@
 
 #include "analysis/containers.h"
 #include "analysis/standing.h"
+#include "analysis/text.h"
 #include "analysis/traffic.h"
 #include "analysis/usage.h"
 
@@ -59,8 +60,7 @@ struct tw_function {
     bool is_outlined;  /* what a compiler made of the body of one. In paths, it is the construct */
 
     double sampled_with_inlined_s; /* in its machine code, as perf counts */
-    uint64_t bytes_sent;
-    int slowest_rank; /* the one with the most estimated_self_s here, and how much */
+    int slowest_rank;              /* the one with the most estimated_self_s here, and how much */
     double slowest_rank_s;
 };
 
@@ -197,8 +197,7 @@ struct tw_thread {
     double time_s, sampled_s;
     /* These four make up time_s. All but the first come from samples, and are NAN without. */
     double wait_s, running_s, descheduled_s, blocked_s;
-    double
-        waiting_s[TW_KIND_WAIT - TW_KIND_MPI + 1]; /* wait_s by kind of call, from TW_KIND_MPI on */
+    double waiting_s[TW_KIND_WAIT + 1]; /* wait_s by kind of call */
 };
 
 struct tw_run {
@@ -232,8 +231,8 @@ struct tw_model {
     struct tw_traffic traffic;
     struct tw_series *series;
     struct tw_standing *standings;     /* process by process */
-    struct tw_tracks *tracks;          /* see replay/replay.h */
-    struct tw_study *study;            /* NULL until tw_study_run() */
+    struct tw_tracks *tracks;          /* see tracks.h */
+    struct tw_study *study;            /* see study.h; NULL until tw_study_run() */
     struct tw_rank_state *rank_states; /* by rank */
     struct tw_openmp openmp;
     struct tw_usage_model usage;
@@ -243,6 +242,7 @@ void tw_model_free(struct tw_model *model);
 
 /* Takes over the text. A repeat is dropped. */
 void tw_model_warn(struct tw_model *model, char *warning);
+#define TW_WARN(model, ...) tw_model_warn(model, tw_format(__VA_ARGS__))
 
 /* Clang spells the path of libstdc++'s headers through its own directory. */
 static inline bool tw_is_system_header(const char *file)
@@ -268,6 +268,21 @@ static inline bool tw_is_wrapped_call(const struct tw_function *function)
     return function->kind == TW_KIND_CALL || tw_is_wait(function);
 }
 
+static inline bool tw_starts_mpi(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_MPI && strncmp(function->name, "MPI_Init", 8) == 0;
+}
+
+static inline bool tw_starts_or_ends_mpi(const struct tw_function *function)
+{
+    return tw_starts_mpi(function) || strcmp(function->name, "MPI_Finalize") == 0;
+}
+
+static inline bool tw_is_join(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_WAIT && strstr(function->name, "join");
+}
+
 static inline bool tw_may_be_stale(const struct tw_process *process)
 {
     return !process->complete && (process->remote || (process->copied && process->running));
@@ -289,6 +304,20 @@ static inline struct tw_function *tw_node_function(const struct tw_model *model,
 {
     return &model->functions[model->nodes[node].function];
 }
+
+/* Whether a node is `above` or one of its descendants. */
+bool tw_is_under(const struct tw_model *model, int node, int above);
+
+/* The node itself or, for a region's, that of the call that the region is in. */
+int tw_enclosing_call(const struct tw_model *model, int node);
+
+static inline int tw_rank_of_thread(const struct tw_model *model, int thread)
+{
+    return model->processes[model->threads[thread].process].rank;
+}
+
+/* For qsort(): contention first, and the longest first. */
+int tw_compare_waits(const void *a, const void *b);
 
 /* For qsort_r() on indices of `nodes`: the largest first, and a parent before its children. */
 int tw_compare_nodes(const void *a, const void *b, void *nodes);

@@ -33,11 +33,6 @@ struct tw_naming {
     } * functions; /* by identity */
 };
 
-static char *valid(const char *text)
-{
-    return text ? tw_valid_text(text, SIZE_MAX) : NULL;
-}
-
 static struct image *image_of(struct tw_naming *naming, const struct tw_stored_module *module)
 {
     const char *key = module ? module->copy : "";
@@ -46,18 +41,17 @@ static struct image *image_of(struct tw_naming *naming, const struct tw_stored_m
         return image;
     image = tw_zeroed(1, sizeof *image);
     shput(naming->images, key, image);
-    image->name = valid(module ? basename(module->path) : "[unknown code]");
+    image->name = tw_valid_copy(module ? basename(module->path) : "[unknown code]");
     if (!module || module->path[0] != '/')
         return image;
     image->binary = tw_binary_open(module, naming->model->run.directory);
     if (image->binary)
         image->debug_info = tw_debug_info_open(tw_binary_dwarf(image->binary, &image->dwarf_bias));
     else
-        tw_model_warn(
-            naming->model,
-            tw_format("%s has changed or gone since the run, which has no copy of it. Its "
-                      "functions are shown as offsets.",
-                      image->name));
+        TW_WARN(naming->model,
+                "%s has changed or gone since the run, which has no copy of it. Its "
+                "functions are shown as offsets.",
+                image->name);
     return image;
 }
 
@@ -106,7 +100,7 @@ static int intern(struct tw_naming *naming, char *identity, struct tw_function f
 int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const char *name)
 {
     return intern(naming, tw_format("kind %d %s", kind, name),
-                  (struct tw_function){.name = valid(name), .kind = kind});
+                  (struct tw_function){.name = tw_valid_copy(name), .kind = kind});
 }
 
 /* NULL for a symbol that is neither C++ nor in a Fortran module. */
@@ -114,9 +108,9 @@ static char *demangle(const char *symbol)
 {
     struct tw_span base = tw_symbol_base(symbol);
     char fortran[256], *plain = tw_format("%.*s", (int)base.length, base.start);
-    char *name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI), *result = valid(name);
+    char *name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI), *result = tw_valid_copy(name);
     if (!name && tw_fortran_name(plain, fortran, sizeof fortran))
-        result = valid(fortran);
+        result = tw_valid_copy(fortran);
     free(plain);
     free(name);
     return result;
@@ -131,8 +125,8 @@ static char *symbol_name(const struct tw_symbol *symbol)
 static char *source_path(const struct tw_scope *scope)
 {
     if (!scope->file || scope->file[0] == '/' || !scope->directory)
-        return valid(scope->file);
-    char *joined = tw_format("%s/%s", scope->directory, scope->file), *path = valid(joined);
+        return tw_valid_copy(scope->file);
+    char *joined = tw_format("%s/%s", scope->directory, scope->file), *path = tw_valid_copy(joined);
     free(joined);
     return path;
 }
@@ -142,11 +136,11 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
                           const struct tw_scope *scope, const struct tw_symbol *symbol)
 {
     char *linked = scope->linkage_name ? demangle(scope->linkage_name) : NULL;
-    struct tw_function function = {.name = linked ? linked
-                                                  : valid(scope->name ? scope->name : "[unnamed]"),
-                                   .file = source_path(scope),
-                                   .module = valid(image->name),
-                                   .line = scope->line};
+    struct tw_function function = {
+        .name = linked ? linked : tw_valid_copy(scope->name ? scope->name : "[unnamed]"),
+        .file = source_path(scope),
+        .module = tw_valid_copy(image->name),
+        .line = scope->line};
     /* GCC gives static C++ functions and lambdas only a bare name, which many may share. */
     bool bare = !linked && (scope->is_cxx || !scope->file);
     int index = intern(naming,
@@ -160,7 +154,7 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
         known->name = symbol_name(symbol);
         known->is_outlined = false;
         name_if_outlined(known);
-        known->file = known->file ? known->file : valid(scope->at_file);
+        known->file = known->file ? known->file : tw_valid_copy(scope->at_file);
         known->line = known->line ? known->line : scope->at_line;
     }
     return index;
@@ -175,7 +169,7 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
     if (symbol)
         name = symbol_name(symbol);
     else if (image->name[0] == '[')
-        name = valid(image->name);
+        name = tw_valid_copy(image->name);
     else if (binary && strncmp(tw_binary_section(binary, address), ".plt", 4) == 0)
         name = tw_format("[PLT of %s]", image->name);
     else
@@ -184,7 +178,7 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
     return intern(
         naming,
         tw_format("symbol %p %d %s", (const void *)image, symbol ? symbol->source : 0, name),
-        (struct tw_function){.name = name, .module = valid(image->name)});
+        (struct tw_function){.name = name, .module = tw_valid_copy(image->name)});
 }
 
 static struct tw_place look_up(struct tw_naming *naming, const struct image *image,

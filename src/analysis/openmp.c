@@ -1,13 +1,6 @@
 #include "analysis/openmp.h"
 
-#include <math.h>
-
-#include "analysis/delay.h"
-#include "analysis/findings.h"
-#include "analysis/units.h"
-
-/* Below these, neither is worth a sentence: shares of the active time, and of the run's length. */
-static const double notable_wait = 0.05, notable_serial = 0.2;
+#include "analysis/late_work.h"
 
 bool tw_is_openmp_barrier(const struct tw_lock *lock)
 {
@@ -106,77 +99,4 @@ void tw_openmp_free(struct tw_openmp *openmp)
     TW_EACH (region, openmp->regions)
         free(region->name);
     arrfree(openmp->regions);
-}
-
-/* ---- Findings ---- */
-
-static char *with_place(const struct tw_function *function)
-{
-    return function->file
-               ? tw_format("%s (%s:%d)", function->name, basename(function->file), function->line)
-               : tw_format("%s", function->name);
-}
-
-static char *culprit_sentence(const struct tw_model *model, const struct tw_parallel *region)
-{
-    if (region->cause_node == TW_NONE)
-        return tw_format("%s", "");
-    const struct tw_function *cause = tw_node_function(model, region->cause_node);
-    char *work = cause == &model->functions[region->function] ? tw_format("the region's own code")
-                                                              : with_place(cause);
-    char *who = region->cause_thread == TW_NONE
-                    ? tw_format("the last thread")
-                    : tw_format("thread %u", model->threads[region->cause_thread].number);
-    char *text = tw_format(" For %s of that, %s was still in %s: spread that work more evenly.",
-                           tw_seconds(region->caused_s).text, who, work);
-    free(work);
-    free(who);
-    return text;
-}
-
-static void find_imbalance(const struct tw_model *model, const struct tw_parallel *region,
-                           struct tw_finding **findings)
-{
-    if (region->barrier_s <= notable_wait * model->run.active_s)
-        return;
-    char *name = with_place(&model->functions[region->function]);
-    char *culprit = culprit_sentence(model, region);
-    char *text = tw_format("Threads waited %s (%s of the time) for each other in %s.%s",
-                           tw_seconds(region->barrier_s).text,
-                           tw_percent(region->barrier_s, model->run.active_s).text, name, culprit);
-    const struct tw_function *work = region->cause_node == TW_NONE
-                                         ? &model->functions[region->function]
-                                         : tw_node_function(model, region->cause_node);
-    arrput(*findings, ((struct tw_finding){"imbalance", region->barrier_s, text, .work = work}));
-    free(name);
-    free(culprit);
-}
-
-/* At stake is the time for which the other threads had nothing to do. */
-static void find_serial_part(const struct tw_model *model, struct tw_finding **findings)
-{
-    const struct tw_openmp *openmp = &model->openmp;
-    uint32_t threads = 0;
-    TW_EACH (region, openmp->regions)
-        threads = region->threads > threads ? region->threads : threads;
-    if (threads < 2 || openmp->serial_s <= notable_serial * openmp->span_s)
-        return;
-    char *name = openmp->serial_function_s > openmp->serial_s / 4
-                     ? with_place(&model->functions[openmp->serial_function])
-                     : NULL;
-    char *text = tw_format(
-        "The program spends %s (%s of its run) outside parallel regions%s%s. That leaves %s idle.",
-        tw_seconds(openmp->serial_s).text, tw_percent(openmp->serial_s, openmp->span_s).text,
-        name ? ", most of all in " : "", name ? name : "", tw_counted(threads - 1, "thread").text);
-    arrput(*findings,
-           ((struct tw_finding){"serial", openmp->serial_s * (threads - 1), text,
-                                .work = name ? &model->functions[openmp->serial_function] : NULL}));
-    free(name);
-}
-
-void tw_find_openmp(const struct tw_model *model, struct tw_finding **findings)
-{
-    TW_EACH (region, model->openmp.regions)
-        find_imbalance(model, region, findings);
-    find_serial_part(model, findings);
 }

@@ -11,8 +11,4 @@ void tw_openmp_free(struct tw_openmp *openmp);
 /* Whether it is a barrier or a wait for tasks, which the regions' own findings cover. */
 bool tw_is_openmp_barrier(const struct tw_lock *lock);
 
-/* Adds findings about imbalance and about the serial fraction. */
-struct tw_finding;
-void tw_find_openmp(const struct tw_model *model, struct tw_finding **findings);
-
 #endif

@@ -3,33 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <wchar.h>
 
 #include "analysis/containers.h"
+#include "analysis/text.h"
 
 enum {
     LONGEST_TEXT = 16 * 1024,
     SHORTEST_HEADER = offsetof(struct tw_header, timeline_end),
 };
-
-/* The program runs in a UTF-8 locale. */
-char *tw_valid_text(const char *text, size_t size)
-{
-    enum {
-        LAST_CODE_POINT = 0x10ffff
-    };
-    size = strnlen(text, size);
-    char *copy = memcpy(tw_zeroed(size + 1, 1), text, size);
-    for (size_t at = 0, length; at < size; at += length) {
-        wchar_t character;
-        length = mbrtowc(&character, copy + at, size - at, &(mbstate_t){0});
-        if (length == 0 || length > size - at || character > LAST_CODE_POINT) {
-            copy[at] = '?';
-            length = 1;
-        }
-    }
-    return copy;
-}
 
 /* The file is not mapped: a hole on a full disk, or a cut made meanwhile, would be SIGBUS. */
 size_t tw_read_at(FILE *file, uint64_t offset, void *bytes, size_t size)
@@ -69,7 +50,7 @@ static char *raw_text(struct body body)
 
 static char *valid_text(struct body body)
 {
-    char *raw = raw_text(body), *text = tw_valid_text(raw, SIZE_MAX);
+    char *raw = raw_text(body), *text = tw_valid_copy(raw);
     free(raw);
     return text;
 }
@@ -256,7 +237,7 @@ static void read_chunks(struct tw_stored_process *process, uint64_t size)
     }
 }
 
-static int by_id(const void *a, const void *b)
+int tw_compare_rows(const void *a, const void *b)
 {
     return TW_ORDER(((const struct tw_row *)a)->id, ((const struct tw_row *)b)->id);
 }
@@ -277,8 +258,7 @@ static void order_stream(struct tw_stored_events *stream)
     TW_EACH (chunk, stream)
         if (kept == 0 || chunk->place != stream[kept - 1].place)
             stream[kept++] = *chunk;
-    while (arrlenu(stream) > kept)
-        (void)arrpop(stream);
+    TW_SHORTEN(stream, kept);
 }
 
 /* Rows change in place, so they have no checksum. This finds those that are gone or absurd. */
@@ -322,7 +302,7 @@ static const char *read_process(struct tw_stored_process *process)
     read_chunks(process, (uint64_t)size);
     for (ptrdiff_t i = 0; i < hmlen(process->threads); i++) {
         struct tw_stored_thread *thread = &process->threads[i];
-        TW_SORT(thread->paths, by_id);
+        TW_SORT(thread->paths, tw_compare_rows);
         order_stream(thread->events);
         order_stream(thread->sample_events);
         process->damaged |= is_settled(process) && !is_plausible(process, thread);
@@ -364,10 +344,8 @@ const char *tw_read_process_file(struct tw_stored_process *process, const char *
 
 void tw_stored_process_free(struct tw_stored_process *process)
 {
-    TW_EACH (text, process->properties)
-        free(*text);
-    TW_EACH (text, process->warnings)
-        free(*text);
+    tw_free_texts(process->properties);
+    tw_free_texts(process->warnings);
     for (ptrdiff_t i = 0; i < hmlen(process->modules); i++) {
         free(process->modules[i].path);
         free(process->modules[i].copy);
@@ -394,8 +372,6 @@ void tw_stored_process_free(struct tw_stored_process *process)
     TW_EACH (communicator, process->communicators)
         arrfree(communicator->ranks);
     arrfree(process->communicators);
-    arrfree(process->properties);
-    arrfree(process->warnings);
     hmfree(process->modules);
     hmfree(process->labels);
     hmfree(process->threads);
@@ -408,4 +384,10 @@ const char *tw_property(const struct tw_stored_process *process, const char *nam
         if (strncmp(*property, name, length) == 0 && (*property)[length] == '=')
             return *property + length + 1;
     return "";
+}
+
+struct tw_path_row *tw_stored_path(const struct tw_stored_thread *thread, uint32_t id)
+{
+    size_t count = TW_COUNT_UP_TO(thread->paths, row.id, id);
+    return count && thread->paths[count - 1].row.id == id ? &thread->paths[count - 1] : NULL;
 }

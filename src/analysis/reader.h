@@ -93,7 +93,10 @@ size_t tw_read_at(FILE *file, uint64_t offset, void *bytes, size_t size);
 /* The value of the first property with that name, or "". */
 const char *tw_property(const struct tw_stored_process *process, const char *name);
 
-/* A copy of at most `size` bytes of text, with a ? for each byte that is not UTF-8. */
-char *tw_valid_text(const char *text, size_t size);
+/* Orders any rows by their ids. */
+int tw_compare_rows(const void *a, const void *b);
+
+/* The thread's path with that id, or NULL. */
+struct tw_path_row *tw_stored_path(const struct tw_stored_thread *thread, uint32_t id);
 
 #endif

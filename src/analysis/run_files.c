@@ -34,17 +34,10 @@ static char **list(const char *directory, int (*wanted)(const struct dirent *))
     return paths;
 }
 
-static void free_paths(char **paths)
-{
-    TW_EACH (path, paths)
-        free(*path);
-    arrfree(paths);
-}
-
 void tw_run_files_free(struct tw_run_files *run)
 {
     free(run->directory);
-    free_paths(run->paths);
+    tw_free_texts(run->paths);
     *run = (struct tw_run_files){0};
 }
 
@@ -129,7 +122,7 @@ char *tw_run_files_find(struct tw_run_files *run, const char *path)
     char **entries = list(path, is_visible);
     bool empty = !entries;
     find_newest(run, entries);
-    free_paths(entries);
+    tw_free_texts(entries);
     sort_files(run->paths);
     if (run->paths)
         return NULL;

@@ -25,9 +25,7 @@ static int by_time(const void *a, const void *b)
 
 struct tw_collective *tw_sorted_collectives(const struct tw_traffic *traffic)
 {
-    struct tw_collective *sorted = NULL;
-    for (ptrdiff_t i = 0; i < hmlen(traffic->collectives); i++)
-        arrput(sorted, traffic->collectives[i]);
+    struct tw_collective *sorted = TW_COPY(traffic->collectives, hmlenu(traffic->collectives));
     TW_SORT(sorted, by_time);
     return sorted;
 }

@@ -6,7 +6,7 @@
 #include "analysis/units.h"
 #include "common/limits.h"
 
-#define WARN(...) tw_model_warn(loader->model, tw_format(__VA_ARGS__))
+#define WARN(...) TW_WARN(loader->model, __VA_ARGS__)
 
 static char *process_name(const struct tw_process *process)
 {
@@ -147,15 +147,13 @@ void tw_judge_process(struct tw_loader *loader)
 }
 
 /* Up to a few names, and a count of the rest. */
-static char *list_more(char *list, const char *name, int place)
+static void list_more(char **list, const char *name, int place)
 {
     enum {
         NAMED = 4
     };
-    char *longer = place < NAMED ? tw_format("%s%s%s", list ? list : "", list ? ", " : "", name)
-                                 : tw_format("%s%s", list, place == NAMED ? ", ..." : "");
-    free(list);
-    return longer;
+    if (place <= NAMED)
+        tw_append(list, "%s%s", place ? ", " : "", place < NAMED ? name : "...");
 }
 
 static void judge_endings(struct tw_loader *loader, bool running)
@@ -166,7 +164,7 @@ static void judge_endings(struct tw_loader *loader, bool running)
     TW_EACH (process, model->processes)
         if (!process->complete && process->running == running) {
             char *who = process_name(process);
-            list = list_more(list, who, count++);
+            list_more(&list, who, count++);
             free(who);
         }
     if (count == 0)
@@ -191,7 +189,7 @@ static void judge_ranks(struct tw_loader *loader)
     char *list = NULL;
     for (int rank = 0, count = 0; rank < loader->ranks_expected && count < NAMED; rank++)
         if (hmgeti(loader->ranks_seen, ((struct tw_pair){rank, 0})) < 0)
-            list = list_more(list, tw_count((uint64_t)rank).text, count++);
+            list_more(&list, tw_count((uint64_t)rank).text, count++);
     loader->model->run.complete = false;
     WARN("The files of %d of %d ranks are missing (rank %s).", missing, loader->ranks_expected,
          list);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/containers.h"
+#include "analysis/text.h"
 
 /* Three significant digits, or more before the point. */
 static struct tw_number with_unit(double value, const char *unit)
@@ -72,30 +73,38 @@ struct tw_number tw_counted(uint64_t count, const char *noun)
     return number;
 }
 
-static int by_value(const void *a, const void *b)
+/* Sorts the numbers, and names up to `most` ranges of them. Returns how many numbers are left. */
+static int list_ranges(char **text, const char *noun, int *numbers, const char *comma, int most)
 {
-    return TW_ORDER(*(const int *)a, *(const int *)b);
+    TW_SORT(numbers, tw_compare_ints);
+    ptrdiff_t count = arrlen(numbers), at = 0;
+    bool several = count > 0 && numbers[0] != numbers[count - 1];
+    *text = tw_format("%s%s", noun, several ? plural_ending(noun) : "");
+    for (int ranges = 0; at < count && ranges < most; ranges++) {
+        int first = numbers[at], last = first;
+        while (at < count && (int64_t)numbers[at] - last <= 1)
+            last = numbers[at++];
+        tw_append(text, first == last ? "%s%d" : "%s%d-%d", ranges ? comma : " ", first, last);
+    }
+    int left = 0;
+    for (; at < count; at++)
+        left += numbers[at] != numbers[at - 1];
+    return left;
 }
 
 char *tw_numbered(const char *noun, int *numbers)
 {
-    enum {
-        MOST_RANGES = 8
-    };
-    TW_SORT(numbers, by_value);
-    ptrdiff_t count = arrlen(numbers), at = 0;
-    bool several = count > 0 && numbers[0] != numbers[count - 1];
-    char *text = tw_format("%s%s", noun, several ? plural_ending(noun) : "");
-    for (int ranges = 0; at < count && ranges < MOST_RANGES; ranges++) {
-        int first = numbers[at], last = first;
-        while (at < count && (int64_t)numbers[at] - last <= 1)
-            last = numbers[at++];
-        char *longer = tw_format(first == last ? "%s%s%d" : "%s%s%d-%d", text, ranges ? "," : " ",
-                                 first, last);
-        free(text);
-        text = longer;
-    }
-    char *whole = tw_format("%s%s", text, at < count ? ",..." : "");
-    free(text);
-    return whole;
+    char *text;
+    if (list_ranges(&text, noun, numbers, ",", 8))
+        tw_append(&text, ",...");
+    return text;
+}
+
+char *tw_ranks_text(int *ranks)
+{
+    char *text;
+    int left = list_ranges(&text, "rank", ranks, ", ", 6);
+    if (left)
+        tw_append(&text, " and %d more", left);
+    return text;
 }

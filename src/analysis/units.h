@@ -21,4 +21,7 @@ struct tw_number tw_counted(uint64_t count, const char *noun);
  */
 char *tw_numbered(const char *noun, int *numbers);
 
+/* The same for a sentence: "ranks 0-2, 5 and 9 more". */
+char *tw_ranks_text(int *ranks);
+
 #endif

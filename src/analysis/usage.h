@@ -39,8 +39,7 @@ struct tw_heap_path {
 struct tw_usage_model {
     struct tw_io_file *files; /* the longest first */
     struct tw_heap_totals heap;
-    struct tw_heap_path *heap_paths;  /* the most bytes first */
-    struct tw_index_by_text *indices; /* the loader's own */
+    struct tw_heap_path *heap_paths; /* the most bytes first */
 };
 
 /* Sorts it, once every process is loaded. */

@@ -3,7 +3,6 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "analysis/reader.h"
 #include "analysis/units.h"
 
 /* ---- Text ---- */
@@ -64,11 +63,8 @@ static void print_verdict(const struct tw_comparison *comparison, double limit,
 static char *joined(const char **path)
 {
     char *text = tw_format("%s", path[0]);
-    for (ptrdiff_t i = 1; i < arrlen(path); i++) {
-        char *longer = tw_format("%s > %s", text, path[i]);
-        free(text);
-        text = longer;
-    }
+    for (ptrdiff_t i = 1; i < arrlen(path); i++)
+        tw_append(&text, " > %s", path[i]);
     return text;
 }
 
@@ -153,7 +149,7 @@ void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *ou
 {
     json_t *warnings = json_array();
     TW_EACH (warning, comparison->warnings) {
-        char *text = tw_valid_text(*warning, SIZE_MAX);
+        char *text = tw_valid_copy(*warning);
         json_array_append_new(warnings, json_string(text));
         free(text);
     }

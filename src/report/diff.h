@@ -2,7 +2,7 @@
 #ifndef TW_REPORT_DIFF_H
 #define TW_REPORT_DIFF_H
 
-#include "analysis/comparison.h"
+#include "analysis/replay/comparison.h"
 #include "report/page.h"
 
 void tw_diff_text(const struct tw_comparison *comparison, double limit, const struct tw_page *page,

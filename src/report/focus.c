@@ -3,9 +3,9 @@
 #include <jansson.h>
 
 #include "analysis/focus.h"
-#include "analysis/reader.h"
 #include "analysis/units.h"
 #include "common/trim.h"
+#include "output/format.h"
 #include "report/reports.h"
 
 static void print_rest(const struct tw_page *page, ptrdiff_t count, int top)
@@ -53,7 +53,7 @@ static void add_source_cell(struct tw_grid *grid, const struct tw_line *line, do
     int number = 0;
     while (file && number < line->line && getline(&text, &size, file) >= 0)
         number++;
-    char *valid = tw_valid_text(number && number == line->line ? tw_trim(text) : "", SIZE_MAX);
+    char *valid = tw_valid_copy(number && number == line->line ? tw_trim(text) : "");
     tw_grid_cell(grid, "%s", valid);
     free(valid);
     free(text);

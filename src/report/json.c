@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "analysis/findings.h"
-#include "analysis/reader.h"
 #include "common/version.h"
 #include "report/json_mpi.h"
 #include "report/metrics.h"
@@ -36,7 +35,7 @@ static json_t *run_json(const struct tw_model *model)
     json_t *warnings = json_array();
     TW_EACH (warning, run->warnings)
         json_array_append_new(warnings, json_string(*warning));
-    char *directory = tw_valid_text(run->directory, SIZE_MAX);
+    char *directory = tw_valid_copy(run->directory);
     json_t *object = json_pack(
         "{s:s, s:s?, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
         "version", TW_VERSION, "program", run->program, "directory", directory, "complete",
@@ -82,12 +81,12 @@ static json_t *with_states(json_t *object, const struct tw_thread *thread)
 {
     const double *waiting_s = thread->waiting_s;
     json_object_update_new(
-        object, json_pack("{s:o, s:o, s:o, s:{s:o, s:o, s:o, s:o}}", "running_s",
-                          real(thread->running_s), "descheduled_s", real(thread->descheduled_s),
-                          "blocked_s", real(thread->blocked_s), "waiting_s", "mpi",
-                          real(waiting_s[0]), "lock", real(waiting_s[TW_KIND_LOCK - TW_KIND_MPI]),
-                          "barrier", real(waiting_s[TW_KIND_BARRIER - TW_KIND_MPI]), "idle",
-                          real(waiting_s[TW_KIND_WAIT - TW_KIND_MPI])));
+        object,
+        json_pack("{s:o, s:o, s:o, s:{s:o, s:o, s:o, s:o}}", "running_s", real(thread->running_s),
+                  "descheduled_s", real(thread->descheduled_s), "blocked_s",
+                  real(thread->blocked_s), "waiting_s", "mpi", real(waiting_s[TW_KIND_MPI]), "lock",
+                  real(waiting_s[TW_KIND_LOCK]), "barrier", real(waiting_s[TW_KIND_BARRIER]),
+                  "idle", real(waiting_s[TW_KIND_WAIT])));
     return object;
 }
 
@@ -100,7 +99,7 @@ static json_t *thread_json(const struct tw_model *model, int index)
                   rank_or_null(process->rank), "thread", count(thread->number), "tid", thread->tid,
                   "name", thread->name, "time_s", real(thread->time_s), "sampled_s",
                   real(thread->sampled_s), "wait_s", real(thread->wait_s));
-    return tw_with_metrics(with_states(object, thread), model, TW_OF_THREAD, index);
+    return tw_with_metrics(with_states(object, thread), model, TW_PER_THREAD, index);
 }
 
 static json_t *with_times(json_t *object, const struct tw_times *times)
@@ -124,7 +123,7 @@ static json_t *function_json(const struct tw_model *model, int index)
                   function->timed, "retired", function->retired, "sampled_with_inlined_s",
                   real(function->sampled_with_inlined_s), "counters"),
         &function->times);
-    tw_with_metrics(object, model, TW_OF_FUNCTION, model->ranking[index]);
+    tw_with_metrics(object, model, TW_PER_FUNCTION, model->ranking[index]);
     return tw_json_with_spread(object, model, model->ranking[index]);
 }
 
@@ -141,7 +140,7 @@ static json_t *path_json(const struct tw_model *model, int node)
 static json_t *node_json(const struct tw_model *model, int index)
 {
     json_t *object = with_times(path_json(model, index + 1), &model->nodes[index + 1].times);
-    tw_with_metrics(object, model, TW_OF_NODE, index + 1);
+    tw_with_metrics(object, model, TW_PER_NODE, index + 1);
     return tw_json_with_path_bytes(object, model, index + 1);
 }
 

@@ -8,9 +8,9 @@
 
 static struct tw_amount amount_of(const struct tw_metric *metric, enum tw_measured what, int index)
 {
-    return (what == TW_OF_FUNCTION ? metric->functions
-            : what == TW_OF_NODE   ? metric->nodes
-                                   : metric->threads)[index];
+    return (what == TW_PER_FUNCTION ? metric->functions
+            : what == TW_PER_NODE   ? metric->nodes
+                                    : metric->threads)[index];
 }
 
 static double ratio_of(const struct tw_ratio *ratio, enum tw_measured what, int index)
@@ -40,17 +40,15 @@ static int by_own_amount(const void *a, const void *b, void *amounts)
 static int *largest(const struct tw_model *model, const struct tw_metric *metric,
                     enum tw_measured what, int top)
 {
-    struct tw_amount *amounts = what == TW_OF_FUNCTION ? metric->functions : metric->threads;
+    struct tw_amount *amounts = what == TW_PER_FUNCTION ? metric->functions : metric->threads;
     int *order = NULL;
     for (int i = 0; i < arrlen(amounts); i++)
         if (amounts[i].total != 0 &&
-            (what != TW_OF_FUNCTION || !metric->counted || model->functions[i].timed))
+            (what != TW_PER_FUNCTION || !metric->counted || model->functions[i].timed))
             arrput(order, i);
-    if (!order)
-        return NULL;
-    qsort_r(order, arrlenu(order), sizeof *order, by_own_amount, amounts);
-    while (arrlen(order) > top)
-        (void)arrpop(order);
+    TW_SORT_WITH(order, by_own_amount, amounts);
+    if (arrlen(order) > top)
+        TW_SHORTEN(order, (size_t)top);
     return order;
 }
 
@@ -58,7 +56,7 @@ static int *largest(const struct tw_model *model, const struct tw_metric *metric
 static void add_name_cells(struct tw_grid *grid, const struct tw_model *model,
                            enum tw_measured what, int index)
 {
-    if (what == TW_OF_FUNCTION) {
+    if (what == TW_PER_FUNCTION) {
         const struct tw_function *function = &model->functions[index];
         tw_grid_cell(grid, "%s%s", function->name, function->retired ? " (retired)" : "");
         tw_text_place_cell(grid, function);
@@ -96,9 +94,9 @@ static void print_metric(const struct tw_model *model, const struct tw_page *pag
                                                 tw_counted(metric->samples, "sample").text);
     fputc('\n', page->out);
     tw_page_paragraph(page, TW_BOLD, "", heading);
-    add_rows(&grid, model, metric, TW_OF_FUNCTION, top);
+    add_rows(&grid, model, metric, TW_PER_FUNCTION, top);
     if (arrlen(model->threads) > 1)
-        add_rows(&grid, model, metric, TW_OF_THREAD, top);
+        add_rows(&grid, model, metric, TW_PER_THREAD, top);
     tw_grid_print(&grid, page);
 }
 
@@ -107,7 +105,7 @@ static void print_ratio(const struct tw_model *model, const struct tw_page *page
 {
     static const struct tw_column columns[] = {
         {"total", false, 0}, {"function", true, 0}, {"where", true, 1}, {0}};
-    static const enum tw_measured kinds[] = {TW_OF_FUNCTION, TW_OF_THREAD};
+    static const enum tw_measured kinds[] = {TW_PER_FUNCTION, TW_PER_THREAD};
     struct tw_grid grid = {columns, NULL};
     for (int i = 0; i < 1 + (arrlen(model->threads) > 1); i++) {
         int *order = largest(model, ratio->below, kinds[i], top);
@@ -155,15 +153,15 @@ static void set_in(json_t *object, const char *group, const char *key, json_t *v
 json_t *tw_with_metrics(json_t *object, const struct tw_model *model, enum tw_measured what,
                         int index)
 {
-    bool timed = what == TW_OF_THREAD ||
-                 (what == TW_OF_NODE ? model->nodes[index].timed : model->functions[index].timed);
+    bool timed = what == TW_PER_THREAD ||
+                 (what == TW_PER_NODE ? model->nodes[index].timed : model->functions[index].timed);
     TW_EACH (metric, model->metrics) {
         struct tw_amount amount = amount_of(metric, what, index);
         if (metric->counted && !timed)
             continue;
         set_in(object, metric->counted ? "counters" : "events", metric->name,
                amount_json(metric, amount.total));
-        if (what != TW_OF_THREAD)
+        if (what != TW_PER_THREAD)
             set_in(object, metric->counted ? "self_counters" : "self_events", metric->name,
                    amount_json(metric, amount.self));
     }

@@ -10,9 +10,9 @@
 void tw_text_metrics(const struct tw_model *model, const struct tw_page *page, int top);
 
 enum tw_measured {
-    TW_OF_FUNCTION,
-    TW_OF_NODE,
-    TW_OF_THREAD
+    TW_PER_FUNCTION,
+    TW_PER_NODE,
+    TW_PER_THREAD
 };
 
 /* Adds keys to the object of the function, node or thread with that index, and returns it. */

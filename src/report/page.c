@@ -9,6 +9,7 @@
 #include <wctype.h>
 
 #include "analysis/containers.h"
+#include "analysis/text.h"
 
 enum {
     DEFAULT_WIDTH = 80,
@@ -68,13 +69,9 @@ static int put(FILE *out, const char **text, const char *end, int room)
 
 char *tw_printable(const char *text)
 {
-    char *copy = NULL;
-    size_t size;
-    FILE *out = open_memstream(&copy, &size);
-    put(out, &text, strchr(text, '\0'), INT32_MAX - 2);
-    if (!out || fclose(out) != 0)
-        tw_die("out of memory");
-    return copy;
+    struct tw_draft draft;
+    put(tw_draft_begin(&draft), &text, strchr(text, '\0'), INT32_MAX - 2);
+    return tw_draft_finish(&draft);
 }
 
 static int width_between(const char *text, const char *end)
@@ -235,7 +232,6 @@ void tw_grid_print(struct tw_grid *grid, const struct tw_page *page)
         put_row(page, grid, &layout, &grid->cells[i]);
         fputc('\n', page->out);
     }
-    TW_EACH (cell, grid->cells)
-        free(*cell);
-    arrfree(grid->cells);
+    tw_free_texts(grid->cells);
+    grid->cells = NULL;
 }

@@ -41,36 +41,15 @@ static void print_path(FILE *out, const struct tw_model *model, int node, int ro
             tw_node_function(model, node)->name);
 }
 
-/* Text that is printed in pieces, and then taken as one string. */
-struct draft {
-    FILE *out;
-    char *text;
-    size_t size;
-};
-
-static FILE *begin(struct draft *draft)
-{
-    draft->out = open_memstream(&draft->text, &draft->size);
-    if (!draft->out)
-        tw_die("out of memory");
-    return draft->out;
-}
-
-static char *finish(struct draft *draft)
-{
-    fclose(draft->out);
-    return draft->text;
-}
-
 char *tw_deadlock_step(const struct tw_model *model, const struct tw_hang *hang, int standing)
 {
-    struct draft draft;
+    struct tw_draft draft;
     char *name = tw_standing_name(model, standing);
-    fprintf(begin(&draft), "%s waits in ", name);
+    fprintf(tw_draft_begin(&draft), "%s waits in ", name);
     print_path(draft.out, model, model->standings[standing].node, FRAMES_SHOWN);
     fprintf(draft.out, " for %s", hang->blockages[standing].waiting_for);
     free(name);
-    return finish(&draft);
+    return tw_draft_finish(&draft);
 }
 
 static void print_deadlocks(const struct tw_model *model, const struct tw_hang *hang,
@@ -114,17 +93,17 @@ static void print_members(FILE *out, const struct tw_model *model, const int *me
 
 static char *describe_group(const struct tw_model *model, const struct group *group)
 {
-    struct draft draft;
+    struct tw_draft draft;
     double least_s = INFINITY, most_s = 0;
     TW_EACH (member, group->members) {
         least_s = fmin(least_s, model->standings[*member].for_s);
         most_s = fmax(most_s, model->standings[*member].for_s);
     }
-    print_members(begin(&draft), model, group->members);
+    print_members(tw_draft_begin(&draft), model, group->members);
     fprintf(draft.out, ", for %s", tw_seconds(least_s).text);
     if (most_s > 1.05 * least_s)
         fprintf(draft.out, " to %s", tw_seconds(most_s).text);
-    return finish(&draft);
+    return tw_draft_finish(&draft);
 }
 
 static void print_waits(const struct tw_hang *hang, const struct group *group,
@@ -160,7 +139,7 @@ static int by_oddness(const void *a, const void *b, void *hang)
 
 static struct group *make_groups(const struct tw_model *model, const struct tw_hang *hang)
 {
-    struct group *map = NULL, *groups = NULL;
+    struct group *map = NULL;
     TW_EACH (standing, model->standings) {
         if (standing->ended)
             continue;
@@ -169,11 +148,9 @@ static struct group *make_groups(const struct tw_model *model, const struct tw_h
         struct group *group = hmgetp(map, standing->node);
         arrput(group->members, (int)(standing - model->standings));
     }
-    for (ptrdiff_t i = 0; i < hmlen(map); i++)
-        arrput(groups, map[i]);
+    struct group *groups = TW_COPY(map, hmlenu(map));
     hmfree(map);
-    if (groups)
-        qsort_r(groups, arrlenu(groups), sizeof *groups, by_oddness, (void *)hang);
+    TW_SORT_WITH(groups, by_oddness, hang);
     return groups;
 }
 
@@ -185,11 +162,11 @@ static void print_groups(const struct tw_model *model, const struct tw_hang *han
     if (groups)
         tw_page_heading(page, heading);
     for (int i = 0; i < arrlen(groups); i++) {
-        struct draft path;
+        struct tw_draft path;
         if (i < top - 1 || i == arrlen(groups) - 1) {
             tw_page_paragraph(page, TW_BOLD, "  ", describe_group(model, &groups[i]));
-            print_path(begin(&path), model, groups[i].key, FRAMES_SHOWN);
-            tw_page_paragraph(page, TW_PLAIN, "    in ", finish(&path));
+            print_path(tw_draft_begin(&path), model, groups[i].key, FRAMES_SHOWN);
+            tw_page_paragraph(page, TW_PLAIN, "    in ", tw_draft_finish(&path));
             print_waits(hang, &groups[i], page);
         } else if (i == top - 1) {
             tw_page_paragraph(

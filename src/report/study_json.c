@@ -2,8 +2,7 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "analysis/reader.h"
-#include "analysis/replay/study.h"
+#include "analysis/study.h"
 #include "report/reports.h"
 
 static json_t *real(double value)

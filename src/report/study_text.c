@@ -1,7 +1,7 @@
 /* The sections of the text report that come from replaying the timelines. */
 #include <math.h>
 
-#include "analysis/replay/study.h"
+#include "analysis/study.h"
 #include "analysis/units.h"
 #include "report/reports.h"
 
@@ -36,13 +36,9 @@ void tw_text_what_if(const struct tw_model *model, const struct tw_page *page)
     if (!study || !study->changes)
         return;
     char *changes = tw_format("If");
-    TW_EACH (change, study->changes) {
-        char *longer =
-            tw_format("%s%s %s took %.4g%% as long", changes,
-                      change == study->changes ? "" : " and", change->name, 100 * change->factor);
-        free(changes);
-        changes = longer;
-    }
+    TW_EACH (change, study->changes)
+        tw_append(&changes, "%s %s took %.4g%% as long", change == study->changes ? "" : " and",
+                  change->name, 100 * change->factor);
     double saved_s = model->run.wall_s - study->predicted_wall_s;
     print_heading(model, page, "What if");
     tw_page_paragraph(page, TW_PLAIN, "  ",
@@ -67,11 +63,6 @@ struct row {
 static int by_wait(const void *a, const void *b)
 {
     return TW_ORDER(((const struct row *)b)->wait_s, ((const struct row *)a)->wait_s);
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return TW_ORDER(*(const int *)a, *(const int *)b);
 }
 
 static struct row *gather_rows(const struct tw_model *model)
@@ -99,7 +90,7 @@ static struct row *gather_rows(const struct tw_model *model)
 static void add_wait_row(const struct tw_model *model, struct tw_grid *grid, struct row *row)
 {
     size_t kept = 0;
-    TW_SORT(row->ranks, by_value);
+    TW_SORT(row->ranks, tw_compare_ints);
     TW_EACH (rank, row->ranks)
         if (!kept || *rank != row->ranks[kept - 1])
             row->ranks[kept++] = *rank;

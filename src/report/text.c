@@ -71,10 +71,10 @@ static void print_functions(const struct report *report)
     tw_text_legend(model, report->page);
 }
 
-static int by_inclusive_time(const void *a, const void *b)
+static int by_inclusive_time(const void *a, const void *b, void *functions)
 {
-    return TW_ORDER(((const struct tw_function *)b)->times.inclusive_s,
-                    ((const struct tw_function *)a)->times.inclusive_s);
+    const struct tw_function *all = functions;
+    return TW_ORDER(all[*(const int *)b].times.inclusive_s, all[*(const int *)a].times.inclusive_s);
 }
 
 static void print_kind(const struct report *report, enum tw_function_kind kind, const char *heading)
@@ -85,21 +85,22 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
                                                   {"each", false, 3}, {"sent", false, 2},
                                                   {"name", true, 0},  {0}};
     struct tw_grid grid = {kind == TW_KIND_MPI ? with_bytes : plain, NULL};
-    struct tw_function *chosen = NULL;
-    TW_EACH (function, report->model->functions)
+    const struct tw_model *model = report->model;
+    int *chosen = NULL;
+    TW_EACH (function, model->functions)
         if (function->kind == kind && (function->times.calls || function->times.inclusive_s > 0))
-            arrput(chosen, *function);
-    TW_SORT(chosen, by_inclusive_time);
+            arrput(chosen, (int)(function - model->functions));
+    TW_SORT_WITH(chosen, by_inclusive_time, model->functions);
     for (int i = 0; i < arrlen(chosen) && i < report->top; i++) {
-        const struct tw_times *times = &chosen[i].times;
+        const struct tw_times *times = &model->functions[chosen[i]].times;
         CELL(tw_seconds(times->inclusive_s));
         CELL(tw_count(times->calls));
         tw_grid_cell(&grid, "%s",
                      times->calls ? tw_seconds(times->inclusive_s / (double)times->calls).text
                                   : "-");
         if (kind == TW_KIND_MPI)
-            CELL(tw_bytes((double)chosen[i].bytes_sent));
-        tw_grid_cell(&grid, "%s", chosen[i].name);
+            CELL(tw_bytes((double)tw_bytes_of(model->traffic.by_function, chosen[i]).sent));
+        tw_grid_cell(&grid, "%s", model->functions[chosen[i]].name);
     }
     print_section(report, heading, &grid, arrlen(chosen));
     arrfree(chosen);
@@ -116,15 +117,14 @@ static void add_holders(struct tw_grid *grid, const struct tw_model *model,
         const struct tw_holder *holder = &lock->holders[i];
         if (holder->caused_wait_s < lock->wait_s / 20 || holder->node == TW_ROOT)
             continue;
-        char *place =
-            holder->file ? tw_format(" (%s:%d)", basename(holder->file), holder->line) : NULL;
+        char *place = tw_name_and_line(tw_node_function(model, holder->node)->name, holder->file,
+                                       holder->line);
         tw_grid_cell(grid, "%s", tw_seconds(holder->caused_wait_s).text);
         for (int blank = 0; blank < 3; blank++)
             tw_grid_cell(grid, "%s", "");
         const struct tw_function *caller = tw_holder_caller(model, lock, holder);
-        tw_grid_cell(grid, "  %s %s%s%s%s",
-                     lock->is_barrier || !lock->contention_s ? "for" : "held in",
-                     tw_node_function(model, holder->node)->name, place ? place : "",
+        tw_grid_cell(grid, "  %s %s%s%s",
+                     lock->is_barrier || !lock->contention_s ? "for" : "held in", place,
                      caller ? ", under " : "", caller ? caller->name : "");
         free(place);
     }
@@ -179,13 +179,16 @@ static void print_series(const struct report *report)
 
 static void add_state_cells(struct tw_grid *grid, const struct tw_thread *thread)
 {
-    static const char *const awaited[] = {"MPI", "locks", "barriers", "work"};
+    static const char *const awaited[] = {[TW_KIND_MPI] = "MPI",
+                                          [TW_KIND_LOCK] = "locks",
+                                          [TW_KIND_BARRIER] = "barriers",
+                                          [TW_KIND_WAIT] = "work"};
     const double sampled_s[] = {thread->running_s, thread->descheduled_s, thread->blocked_s};
     for (size_t i = 0; i < sizeof sampled_s / sizeof *sampled_s; i++)
         tw_grid_cell(grid, isnan(sampled_s[i]) ? "-" : "~%s",
                      tw_percent(sampled_s[i], thread->time_s).text);
-    size_t most = 0;
-    for (size_t i = 1; i < sizeof awaited / sizeof *awaited; i++)
+    size_t most = TW_KIND_MPI;
+    for (size_t i = most; i <= TW_KIND_WAIT; i++)
         most = thread->waiting_s[i] > thread->waiting_s[most] ? i : most;
     tw_grid_cell(grid, "%s", tw_percent(thread->wait_s, thread->time_s).text);
     tw_grid_cell(grid, "%s", thread->wait_s > 0 ? awaited[most] : "");

@@ -25,8 +25,7 @@ static void print_paths(const struct tw_model *model, const struct tw_page *page
     for (int i = TW_ROOT + 1; i < arrlen(model->nodes); i++)
         if (tw_node_function(model, i)->kind == TW_KIND_MPI && model->nodes[i].times.calls)
             arrput(nodes, i);
-    if (nodes)
-        qsort_r(nodes, arrlenu(nodes), sizeof *nodes, tw_compare_nodes, model->nodes);
+    TW_SORT_WITH(nodes, tw_compare_nodes, model->nodes);
     for (int i = 0; i < arrlen(nodes) && i < top; i++) {
         const struct tw_node *node = &model->nodes[nodes[i]];
         struct tw_bytes_moved moved = tw_bytes_of(model->traffic.by_node, nodes[i]);
@@ -90,9 +89,7 @@ static void print_pairs(const struct tw_model *model, const struct tw_page *page
     static const struct tw_column columns[] = {
         {"from", false, 0}, {"to", false, 0}, {"messages", false, 0}, {"in all", false, 0}, {0}};
     struct tw_grid grid = {columns, NULL};
-    struct tw_messages *pairs = NULL;
-    TW_EACH (pair, model->messages)
-        arrput(pairs, *pair);
+    struct tw_messages *pairs = TW_COPY(model->messages, arrlenu(model->messages));
     TW_SORT(pairs, by_bytes);
     for (int i = 0; i < arrlen(pairs) && i < top; i++) {
         tw_grid_cell(&grid, "%d", pairs[i].from);

@@ -27,8 +27,7 @@ static ptrdiff_t choose_nodes(struct tree *tree, int top)
     for (int i = TW_ROOT + 1; i < arrlen(tree->model->nodes); i++)
         if (is_worth_showing(tree->model, i))
             arrput(order, i);
-    if (order)
-        qsort_r(order, arrlenu(order), sizeof *order, tw_compare_nodes, tree->model->nodes);
+    TW_SORT_WITH(order, tw_compare_nodes, tree->model->nodes);
     for (int i = 0; i < arrlen(order) && i < top; i++)
         tree->shown[order[i]] = true;
     ptrdiff_t left_out = arrlen(order) - top;

@@ -21,17 +21,13 @@ static char *describe(const struct tw_model *model, const struct tw_usage_place 
         if (function->file && !tw_is_system_header(function->file) && !tw_is_in_libc(function))
             break;
     }
-    char *line = place->file ? tw_format(" (%s:%d)", basename(place->file), place->line) : NULL;
     char *text =
-        tw_format("%s%s", node == TW_ROOT ? TW_OUTSIDE_NAME : tw_node_function(model, node)->name,
-                  line ? line : "");
-    free(line);
+        tw_name_and_line(node == TW_ROOT ? TW_OUTSIDE_NAME : tw_node_function(model, node)->name,
+                         place->file, place->line);
     for (int i = 1; i < NAMES_PER_PATH && node != TW_ROOT && model->nodes[node].parent != TW_ROOT;
          i++) {
         node = model->nodes[node].parent;
-        char *longer = tw_format("%s < %s", text, tw_node_function(model, node)->name);
-        free(text);
-        text = longer;
+        tw_append(&text, " < %s", tw_node_function(model, node)->name);
     }
     return text;
 }
@@ -100,13 +96,11 @@ static void print_heap(const struct tw_model *model, const struct tw_page *page,
                                                {"allocated", false, 2}, {"blocks", false, 3},
                                                {"path", true, 0},       {0}};
     struct tw_heap_totals all = model->usage.heap;
-    struct tw_heap_path *paths = NULL;
+    struct tw_heap_path *paths = TW_COPY(model->usage.heap_paths, arrlenu(model->usage.heap_paths));
     struct tw_grid grid = {columns, NULL};
-    TW_EACH (path, model->usage.heap_paths)
-        arrput(paths, *path);
     if (!paths)
         return;
-    qsort_r(paths, arrlenu(paths), sizeof *paths, by_weight, &all);
+    TW_SORT_WITH(paths, by_weight, &all);
     for (int i = 0; i < arrlen(paths) && i < top; i++) {
         char *caller = describe(model, &paths[i].place);
         CELL(&grid, tw_bytes((double)paths[i].totals.peak_bytes));

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/hash.h"
 #include "common/version.h"
 
 enum {
@@ -17,45 +18,38 @@ struct summary {
     double from_s, to_s, clock_error_s, patience_s;
 };
 
-/* FNV-1a */
-static uint64_t mix(uint64_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
-    return hash;
-}
-
-static uint64_t mix_file(uint64_t hash, const char *path)
+static uint64_t hash_file(uint64_t hash, const char *path)
 {
     struct stat status = {0};
     if (stat(path, &status) != 0)
         return ~hash;
     const uint64_t facts[] = {(uint64_t)status.st_size, tw_mtime_ns(&status), status.st_ino,
                               (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
-    return mix(hash, facts, sizeof facts);
+    return tw_hash_bytes(hash, facts, sizeof facts);
 }
 
 /* Nodes' numbers depend on which modules could be read, and the results on the tool's own build. */
 uint64_t tw_cache_key(const struct tw_model *model)
 {
-    uint64_t key = mix_file(mix(1, TW_VERSION, sizeof TW_VERSION), "/proc/self/exe");
+    uint64_t key = hash_file(tw_hash_bytes(1, TW_VERSION, sizeof TW_VERSION), "/proc/self/exe");
     if (model->run.timeline_bytes < SMALLEST_TIMELINE)
         return 0;
     TW_EACH (recording, model->tracks->recordings) {
         if (recording->running || !recording->path)
             return 0;
-        key = mix_file(key, recording->path);
+        key = hash_file(key, recording->path);
     }
     TW_EACH (node, model->nodes)
-        key = mix(mix(key, &node->parent, sizeof(int)), &node->function, sizeof(int));
+        key = tw_hash_bytes(tw_hash_bytes(key, &node->parent, sizeof(int)), &node->function,
+                            sizeof(int));
     TW_EACH (function, model->functions)
-        key = mix(key, function->name, strlen(function->name) + 1);
+        key = tw_hash_bytes(key, function->name, strlen(function->name) + 1);
     return key | 1;
 }
 
 static uint64_t checksum(uint64_t key, const char *bytes, size_t size)
 {
-    return mix(key, bytes + sizeof(uint64_t), size - sizeof(uint64_t));
+    return tw_hash_bytes(key, bytes + sizeof(uint64_t), size - sizeof(uint64_t));
 }
 
 static size_t size_of(const struct tw_model *model, const struct summary *summary)
@@ -87,10 +81,8 @@ static bool unpack(const struct tw_model *model, const char *bytes, struct tw_pa
     const struct tw_wait *waits = (const struct tw_wait *)(summary + 1);
     const struct tw_share *shares = (const struct tw_share *)(waits + summary->waits);
     const struct tw_clock *clocks = (const struct tw_clock *)(shares + summary->shares);
-    for (size_t i = 0; i < summary->waits; i++)
-        arrput(pass->waits, waits[i]);
-    for (size_t i = 0; i < summary->shares; i++)
-        arrput(pass->critical, shares[i]);
+    pass->waits = TW_COPY(waits, summary->waits);
+    pass->critical = TW_COPY(shares, summary->shares);
     if (!fits_model(model, pass)) {
         arrfree(pass->waits);
         arrfree(pass->critical);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "analysis/delay.h"
+#include "analysis/late_work.h"
 #include "analysis/replay/dense.h"
 
 enum {
@@ -130,10 +130,7 @@ static void add_excess(struct culprit *culprit, int node, double seconds)
         return;
     }
     struct tw_share share = {node, culprit->thread, seconds};
-    arrput(culprit->excess, share);
-    memmove(culprit->excess + at + 1, culprit->excess + at,
-            (arrlenu(culprit->excess) - 1 - at) * sizeof share);
-    culprit->excess[at] = share;
+    arrins(culprit->excess, at, share);
 }
 
 static int by_thread(const void *a, const void *b)
@@ -172,9 +169,7 @@ static struct site *site_of(struct tw_causes *causes, const struct tw_wait_inter
     if (at && (*sites)[at - 1].key == key)
         return &(*sites)[at - 1];
     struct site site = {.key = key, .kind = wait->kind, .node = wait->waiting.node};
-    arrput(*sites, site);
-    memmove(*sites + at + 1, *sites + at, (arrlenu(*sites) - 1 - at) * sizeof site);
-    (*sites)[at] = site;
+    arrins(*sites, at, site);
     return &(*sites)[at];
 }
 
@@ -327,18 +322,16 @@ void tw_causes_free(struct tw_causes *causes)
 
 static void pack_array(FILE *out, const void *array, size_t count, size_t size)
 {
-    if (fwrite(&count, sizeof count, 1, out) != 1 ||
-        (count && fwrite(array, size, count, out) != count))
-        tw_die("out of memory");
+    fwrite(&count, sizeof count, 1, out);
+    if (count)
+        fwrite(array, size, count, out);
 }
 #define PACK(out, array) pack_array(out, array, arrlenu(array), sizeof *(array))
 
 void *tw_causes_pack(const struct tw_causes *causes, size_t *size)
 {
-    char *bytes = NULL;
-    FILE *out = open_memstream(&bytes, size);
-    if (!out)
-        tw_die("out of memory");
+    struct tw_draft draft;
+    FILE *out = tw_draft_begin(&draft);
     for (size_t thread = 0; thread < causes->threads; thread++) {
         PACK(out, causes->sites[thread]);
         TW_EACH (site, causes->sites[thread]) {
@@ -347,8 +340,8 @@ void *tw_causes_pack(const struct tw_causes *causes, size_t *size)
                 PACK(out, culprit->excess);
         }
     }
-    if (fclose(out) != 0)
-        tw_die("out of memory");
+    char *bytes = tw_draft_finish(&draft);
+    *size = draft.size;
     return bytes;
 }
 
@@ -357,10 +350,7 @@ static void *unpack_array(const char **bytes, size_t size)
     size_t count;
     memcpy(&count, *bytes, sizeof count);
     *bytes += sizeof count;
-    if (!count)
-        return NULL;
-    void *array = memcpy(stbds_arrgrowf(NULL, size, count, 0), *bytes, count * size);
-    stbds_header(array)->length = count;
+    void *array = tw_copy_array(*bytes, count, size);
     *bytes += count * size;
     return array;
 }

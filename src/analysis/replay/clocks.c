@@ -75,8 +75,7 @@ static void find_domains(const struct tw_model *model)
     int *order = NULL, *founders = NULL;
     for (int i = 0; i < arrlen(tracks->recordings); i++)
         arrput(order, i);
-    if (order)
-        qsort_r(order, arrlenu(order), sizeof *order, by_host, (void *)model);
+    TW_SORT_WITH(order, by_host, model);
     TW_EACH (index, order) {
         struct tw_recording *recording = &tracks->recordings[*index];
         const struct tw_header *header = &recording->header;
@@ -120,10 +119,8 @@ static void add_corner(struct way *way, struct trip trip)
     if (at > 0 && at < arrlenu(way->corners) &&
         !is_corner(way->corners[at - 1], trip, way->corners[at]))
         return;
-    arrput(way->corners, trip);
+    arrins(way->corners, at, trip);
     struct trip *corners = way->corners;
-    memmove(corners + at + 1, corners + at, (arrlenu(corners) - 1 - at) * sizeof trip);
-    corners[at] = trip;
     TW_EACH (next, corners) {
         if (kept > 0 && corners[kept - 1].at_s == next->at_s) {
             if (corners[kept - 1].took_s <= next->took_s)
@@ -182,8 +179,7 @@ static void on_collective(void *context, const struct tw_matched_collective *col
     TW_EACH (member, collective->members)
         if (shape == TW_ALL_TO_ALL
                 ? !hub || member->end_s - member->begin_s < hub->end_s - hub->begin_s
-                : model->processes[model->threads[member->thread].process].rank ==
-                      collective->event.root)
+                : tw_rank_of_thread(model, member->thread) == collective->event.root)
             hub = member;
     if (!hub)
         return;

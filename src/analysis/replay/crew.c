@@ -41,7 +41,7 @@ void tw_crew_send(int to, void *parcel, size_t size)
     post->send(to, parcel, size);
 }
 
-void tw_crew_tell(int to, struct tw_label label)
+void tw_crew_tell(int to, struct tw_envelope label)
 {
     post->send(to, memcpy(tw_resize(NULL, sizeof label), &label, sizeof label), sizeof label);
 }
@@ -147,7 +147,7 @@ static void serve(void)
 {
     for (bool dismissed = false; !dismissed;) {
         size_t size;
-        struct tw_label *parcel = tw_crew_receive(0, &size);
+        struct tw_envelope *parcel = tw_crew_receive(0, &size);
         dismissed = parcel->subject == TW_DISMISSAL;
         if (parcel->subject == TW_LEDGER_PAGE || parcel->subject == TW_LEDGER_CLOSE)
             tw_ledger_serve(parcel, size);
@@ -164,7 +164,7 @@ static void dismiss(void)
     if (tw_feeds_are_open())
         return;
     for (int other = 1; other < members; other++)
-        tw_crew_tell(other, (struct tw_label){TW_DISMISSAL, 0});
+        tw_crew_tell(other, (struct tw_envelope){TW_DISMISSAL, 0});
     post->close();
 }
 

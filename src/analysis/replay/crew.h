@@ -15,7 +15,7 @@ bool tw_crew_join(char **argv);
 int tw_crew_size(void);
 
 /* How each parcel begins. */
-struct tw_label {
+struct tw_envelope {
     enum {
         TW_DISMISSAL,
         TW_FEED_OPEN,
@@ -29,7 +29,7 @@ struct tw_label {
 
 /* Takes over `parcel`, which is from malloc(). */
 void tw_crew_send(int to, void *parcel, size_t size);
-void tw_crew_tell(int to, struct tw_label label);
+void tw_crew_tell(int to, struct tw_envelope label);
 
 /* The caller frees the parcel. */
 void *tw_crew_receive(int from, size_t *size);

@@ -5,8 +5,8 @@
 
 #include "analysis/replay/feed.h"
 #include "analysis/replay/ledger.h"
-#include "analysis/replay/tracks.h"
 #include "analysis/timeline.h"
+#include "analysis/tracks.h"
 
 /* What to replay, and what came of it. */
 struct tw_pass {

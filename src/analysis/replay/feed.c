@@ -11,7 +11,7 @@ enum {
 
 /* Followed by the stream's chunks, and the file's path. */
 struct order {
-    struct tw_label label;
+    struct tw_envelope label;
     uint32_t chunks, batch_size;
 };
 
@@ -39,7 +39,7 @@ static bool has_tail(uint32_t kind)
 static struct tw_feed **feeds; /* an array, by number */
 
 static struct wishes {
-    struct tw_label label; /* with their count */
+    struct tw_envelope label; /* with their count */
     uint32_t numbers[DELIVERY / SMALLEST_BATCH];
 } * wishes; /* by member */
 static size_t batch_size;
@@ -148,7 +148,7 @@ void tw_feeds_close(void)
         free((*feed)->next);
     }
     for (int member = 1; member < tw_crew_size(); member++)
-        tw_crew_tell(member, (struct tw_label){TW_FEED_CLOSE, 0});
+        tw_crew_tell(member, (struct tw_envelope){TW_FEED_CLOSE, 0});
     arrfree(feeds);
     free(wishes);
     wishes = NULL;
@@ -175,8 +175,7 @@ static void open_source(const struct order *order)
     struct source *source = tw_zeroed(1, sizeof *source);
     source->path = tw_format("%s", (const char *)(chunks + order->chunks));
     batch_size = order->batch_size;
-    for (size_t i = 0; i < order->chunks; i++)
-        arrput(source->chunks, chunks[i]);
+    source->chunks = TW_COPY(chunks, order->chunks);
     tw_timeline_open(&source->timeline, &(struct tw_stored_process){.path = source->path},
                      source->chunks);
     while (arrlenu(sources) < order->label.number)
@@ -221,7 +220,7 @@ static void close_sources(void)
     arrfree(sources);
 }
 
-void tw_feed_serve(const struct tw_label *parcel)
+void tw_feed_serve(const struct tw_envelope *parcel)
 {
     if (parcel->subject == TW_FEED_OPEN)
         open_source((const struct order *)parcel);

@@ -26,6 +26,6 @@ void tw_feeds_close(void);
 bool tw_feeds_are_open(void);
 
 /* The other member's side. */
-void tw_feed_serve(const struct tw_label *parcel);
+void tw_feed_serve(const struct tw_envelope *parcel);
 
 #endif

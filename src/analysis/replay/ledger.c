@@ -83,7 +83,7 @@ static void carry_out(struct tw_keeper *keeper, const struct entry *entry)
 
 static void keep_page(struct tw_keeper *keeper, const char *page, size_t size)
 {
-    size_t at = sizeof(struct tw_label), ahead = at;
+    size_t at = sizeof(struct tw_envelope), ahead = at;
     while (at < size) {
         while (ahead < size && ahead < at + BYTES_AHEAD) {
             const struct entry *coming = (const void *)(page + ahead);
@@ -101,7 +101,7 @@ static void keep_page(struct tw_keeper *keeper, const char *page, size_t size)
 }
 
 /* The answer to the last page is two parcels: the critical path, and the causes. */
-void tw_ledger_serve(const struct tw_label *parcel, size_t size)
+void tw_ledger_serve(const struct tw_envelope *parcel, size_t size)
 {
     static struct tw_keeper *keeper;
     if (!keeper)
@@ -137,8 +137,8 @@ static void hand_over_page(struct tw_ledger *ledger, bool is_last)
         keep_page(ledger->keeper, ledger->page, ledger->used);
         return;
     }
-    *(struct tw_label *)ledger->page =
-        (struct tw_label){is_last ? TW_LEDGER_CLOSE : TW_LEDGER_PAGE, ledger->threads};
+    *(struct tw_envelope *)ledger->page =
+        (struct tw_envelope){is_last ? TW_LEDGER_CLOSE : TW_LEDGER_PAGE, ledger->threads};
     tw_crew_send(KEEPER, ledger->page, ledger->used);
     ledger->page = NULL;
 }
@@ -147,7 +147,7 @@ static void turn_page(struct tw_ledger *ledger, size_t wanted)
 {
     if (ledger->page)
         hand_over_page(ledger, false);
-    ledger->used = sizeof(struct tw_label);
+    ledger->used = sizeof(struct tw_envelope);
     ledger->room = ledger->used + (wanted > PAGE_SIZE ? wanted : PAGE_SIZE);
     ledger->page = tw_resize(ledger->page, ledger->room);
 }
@@ -209,8 +209,7 @@ static struct tw_keeper *fetch_results(size_t threads)
     struct tw_keeper *keeper = new_keeper(threads);
     size_t size;
     struct tw_share *critical = tw_crew_receive(KEEPER, &size);
-    for (size_t i = 0; i < size / sizeof *critical; i++)
-        arrput(keeper->results.critical, critical[i]);
+    keeper->results.critical = TW_COPY(critical, size / sizeof *critical);
     void *causes = tw_crew_receive(KEEPER, &size);
     tw_causes_unpack(keeper->causes, causes, size);
     free(causes);

@@ -46,6 +46,6 @@ struct tw_ledger_results tw_ledger_close(struct tw_ledger *ledger, const struct 
                                          uint32_t critical);
 
 /* The other member's side. */
-void tw_ledger_serve(const struct tw_label *parcel, size_t size);
+void tw_ledger_serve(const struct tw_envelope *parcel, size_t size);
 
 #endif

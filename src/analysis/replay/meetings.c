@@ -4,6 +4,7 @@
 
 #include "analysis/replay/dense.h"
 #include "analysis/replay/engine.h"
+#include "common/hash.h"
 
 enum {
     MOST_RANKS = 1 << 20,
@@ -129,7 +130,7 @@ static void wake(struct tw_engine *engine, struct tw_walker *walker)
 /* Two channels of one rank would share a key once in 2^64 times. */
 static uint64_t channel_key(int peer, const struct tw_message_event *message)
 {
-    return ((uint64_t)message->communicator << 32 | (uint32_t)message->tag) * 0x9e3779b97f4a7c15 +
+    return tw_hash_word((uint64_t)message->communicator << 32 | (uint32_t)message->tag) +
            (uint32_t)peer;
 }
 

@@ -25,16 +25,9 @@ static uint64_t overlap(const struct recount *recount, uint64_t begin, uint64_t 
                             end < recount->to ? end : recount->to);
 }
 
-static struct tw_path_row *path_with(const struct recount *recount, uint32_t id)
-{
-    struct tw_path_row *paths = recount->thread->paths;
-    size_t count = TW_COUNT_UP_TO(paths, row.id, id);
-    return count && paths[count - 1].row.id == id ? &paths[count - 1] : NULL;
-}
-
 static bool is_folded(const struct recount *recount, const struct tw_path_row *path)
 {
-    const struct tw_path_row *parent = path_with(recount, path->parent);
+    const struct tw_path_row *parent = tw_stored_path(recount->thread, path->parent);
     const struct tw_stored_label *label =
         parent ? hmgetp_null(recount->process->labels, parent->label) : NULL;
     return label && label->kind == TW_LABEL_FOLDED;
@@ -44,7 +37,7 @@ static bool is_folded(const struct recount *recount, const struct tw_path_row *p
 static void enter(struct recount *recount, const struct tw_event *event, bool counts)
 {
     struct frame frame = arrlast(recount->stack);
-    struct tw_path_row *path = path_with(recount, event->path);
+    struct tw_path_row *path = tw_stored_path(recount->thread, event->path);
     if (path) {
         frame.path = path;
         frame.unfolded = is_folded(recount, path) ? frame.unfolded : path;
@@ -129,17 +122,12 @@ static void recount_events(struct recount *recount, uint64_t end)
     arrfree(recount->stack);
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return TW_ORDER(((const struct tw_row *)a)->id, ((const struct tw_row *)b)->id);
-}
-
 static void recount_samples(const struct recount *recount)
 {
     struct tw_sample_row *rows = recount->thread->samples;
     double *stretch = tw_zeroed(arrlenu(rows), sizeof *stretch);
     struct tw_timeline timeline;
-    TW_SORT(rows, by_id);
+    TW_SORT(rows, tw_compare_rows);
     TW_EACH (row, rows) {
         stretch[row - rows] = row->weight ? (double)row->runnable_ns / (double)row->weight : 1;
         row->count = row->weight = 0;
@@ -166,7 +154,7 @@ static uint64_t part_of(uint64_t amount, uint64_t part, uint64_t whole)
 static void share_out_traffic(const struct recount *recount)
 {
     TW_EACH (row, recount->thread->traffic) {
-        const struct tw_path_row *path = path_with(recount, row->path);
+        const struct tw_path_row *path = tw_stored_path(recount->thread, row->path);
         if (!path || has_events(row))
             continue;
         row->messages = part_of(row->messages, path->totals[0].calls, path->totals[1].calls);
@@ -280,22 +268,20 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     part.run.warnings = model->run.warnings;
     model->run.warnings = warnings;
     if (model->openmp.regions)
-        tw_model_warn(&part, tw_format("With --from or --to, OpenMP workers' waits at the end of a "
-                                       "region count as idle, so imbalance is understated."));
+        TW_WARN(&part, "With --from or --to, OpenMP workers' waits at the end of a "
+                       "region count as idle, so imbalance is understated.");
     part.run.complete = model->run.complete;
     if (model->lock_ranking)
-        tw_model_warn(&part, tw_format("With --from or --to there is no table of locks, and a "
-                                       "locking call is counted only if it had to wait."));
+        TW_WARN(&part, "With --from or --to there is no table of locks, and a "
+                       "locking call is counted only if it had to wait.");
     if (model->openmp.regions)
-        tw_model_warn(&part,
-                      tw_format("With --from or --to, waiting at the end of an OpenMP region "
-                                "counts as idle time, not as the region's."));
+        TW_WARN(&part, "With --from or --to, waiting at the end of an OpenMP region "
+                       "counts as idle time, not as the region's.");
     if (model->usage.files || model->usage.heap_paths)
-        tw_model_warn(
-            &part, tw_format("With --from or --to there are no tables of files or of the heap."));
+        TW_WARN(&part, "With --from or --to there are no tables of files or of the heap.");
     if (model->run.ranks)
-        tw_model_warn(&part, tw_format("With --from or --to, the bytes of collectives and of files "
-                                       "are the run's, shared out evenly over their calls."));
+        TW_WARN(&part, "With --from or --to, the bytes of collectives and of files "
+                       "are the run's, shared out evenly over their calls.");
     tw_model_free(model);
     *model = part;
     return NULL;

@@ -2,18 +2,10 @@
 
 #include <math.h>
 
-#include "analysis/delay.h"
+#include "analysis/late_work.h"
 #include "analysis/replay/cache.h"
 #include "analysis/units.h"
 #include "common/names.h"
-
-#define WARN(...) tw_model_warn(model, tw_format(__VA_ARGS__))
-
-char *tw_coverage_text(const struct tw_study *study)
-{
-    return tw_format("from %s to %s of the run", tw_seconds(study->from_s).text,
-                     tw_seconds(study->to_s).text);
-}
 
 /* ---- Changes ---- */
 
@@ -108,31 +100,32 @@ static void judge_replay(struct tw_model *model, const struct tw_pass *pass)
     const struct tw_study *study = model->study;
     if (study->is_partial && !study->is_range) {
         char *coverage = tw_coverage_text(study);
-        WARN("Waits in MPI calls and the critical path are known only %s, where all threads have a "
-             "timeline.",
-             coverage);
+        TW_WARN(
+            model,
+            "Waits in MPI calls and the critical path are known only %s, where all threads have a "
+            "timeline.",
+            coverage);
         free(coverage);
     }
     if (pass->broken)
-        WARN("A timeline ends early, at a gap or at damage. Waits and the critical path are known "
-             "as far as it goes.");
+        TW_WARN(
+            model,
+            "A timeline ends early, at a gap or at damage. Waits and the critical path are known "
+            "as far as it goes.");
     if (pass->unmatched && !model->run.complete)
-        WARN("For %s, the other side is not in the run. Waiting in those is left out, or blamed on "
-             "the last of the ranks that are there.",
-             tw_counted(pass->unmatched, "MPI operation").text);
+        TW_WARN(
+            model,
+            "For %s, the other side is not in the run. Waiting in those is left out, or blamed on "
+            "the last of the ranks that are there.",
+            tw_counted(pass->unmatched, "MPI operation").text);
     else if (pass->unmatched > 0 && !study->is_partial)
-        WARN("For %s, the other side was not recorded. Waiting in those has no cause.",
-             tw_counted(pass->unmatched, "MPI operation").text);
+        TW_WARN(model, "For %s, the other side was not recorded. Waiting in those has no cause.",
+                tw_counted(pass->unmatched, "MPI operation").text);
     if (isnan(study->clock_error_s))
-        WARN("Some hosts' clocks could not be checked, for want of messages both ways. Waits are "
-             "as wrong as their times of day differ.");
-}
-
-static int by_weight(const void *a, const void *b)
-{
-    const struct tw_wait *left = a, *right = b;
-    int order = tw_is_waiting_for_work(left) - tw_is_waiting_for_work(right);
-    return order ? order : TW_ORDER(right->wait_s, left->wait_s);
+        TW_WARN(
+            model,
+            "Some hosts' clocks could not be checked, for want of messages both ways. Waits are "
+            "as wrong as their times of day differ.");
 }
 
 static void replay(struct tw_model *model, struct tw_pass *pass)
@@ -160,7 +153,7 @@ static void replay(struct tw_model *model, struct tw_pass *pass)
     TW_EACH (wait, pass->waits)
         arrput(model->waits, *wait);
     arrfree(pass->waits);
-    TW_SORT(model->waits, by_weight);
+    TW_SORT(model->waits, tw_compare_waits);
     study->delays = tw_find_delays(model);
     judge_replay(model, pass);
 }
@@ -199,22 +192,4 @@ char *tw_study_run(struct tw_model *model, struct tw_selection selection,
     arrfree(pass.critical);
     free(saving);
     return error;
-}
-
-void tw_study_free(struct tw_study *study)
-{
-    if (!study)
-        return;
-    TW_EACH (delay, study->delays) {
-        arrfree(delay->waiters);
-        arrfree(delay->culprits);
-    }
-    TW_EACH (misplacement, study->misplacements) {
-        arrfree(misplacement->processes);
-        free(misplacement->text);
-    }
-    arrfree(study->delays);
-    arrfree(study->misplacements);
-    arrfree(study->critical);
-    free(study);
 }

@@ -1,61 +1,10 @@
-/* What the timelines say beyond the totals: why ranks waited, the critical path, and what a change
+/* Replays the timelines to add to the model why ranks waited, the critical path, and what a change
  * would gain. docs/waits.md explains it. */
 #ifndef TW_ANALYSIS_REPLAY_STUDY_H
 #define TW_ANALYSIS_REPLAY_STUDY_H
 
 #include "analysis/load.h"
-
-/* Suppose that a function or region, with its callees, took `factor` times as long. */
-struct tw_change {
-    const char *name;
-    double factor;
-};
-
-struct tw_critical_function {
-    int function; /* TW_NONE for time outside any: before a process began, or while paused */
-    double time_s;
-    int thread; /* where most of that was */
-    double thread_s;
-};
-
-/* Waiting in MPI calls that has one piece of work for its cause. */
-struct tw_delay {
-    int node;                /* the work, with its callees */
-    int call;                /* the function in which most of the waiting was done */
-    bool in_one_call;        /* nearly all of it */
-    int *waiters, *culprits; /* sorted arrays of ranks */
-    double wait_s;
-    double extra_s; /* how much longer the work took than on the way of a waiter, on average */
-};
-
-/* Of ranks' main threads or, without MPI, of the threads that last. Each is from 0 to 1. */
-struct tw_efficiency {
-    int parties; /* 0 if there are not several */
-    double load_balance, communication;
-};
-
-struct tw_misplacement {
-    const char *kind; /* shared_cpus or slow_host */
-    int *processes;   /* an array; all on one host */
-    char *text;
-};
-
-struct tw_study {
-    bool replayed;       /* else there is no timeline, and only a lone thread has a critical path */
-    bool is_partial;     /* the replay covers less than the whole run */
-    bool is_range;       /* and so does the rest of the model */
-    double from_s, to_s; /* what it covers */
-    int clocks;
-    double clock_error_s; /* NAN if unknown */
-    uint64_t unmatched;
-    struct tw_critical_function *critical; /* an array, the longest first */
-    struct tw_delay *delays;               /* likewise */
-    struct tw_efficiency efficiency;
-    struct tw_misplacement *misplacements;
-
-    const struct tw_change *changes; /* the caller's array */
-    double predicted_wall_s;
-};
+#include "analysis/study.h"
 
 /* Sets model->study and adds to model->waits. `changes` is an array. Returns NULL, or a message for
  * the caller to free. A model of one rank or thread has no other side to its waits. */
@@ -66,20 +15,5 @@ char *tw_study_run(struct tw_model *model, struct tw_selection selection,
  * of the run. Call it before the above. Returns as that does. */
 char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, double from_s,
                       double to_s);
-
-void tw_study_free(struct tw_study *study);
-
-/* delays.c: from model->waits; and the finding for one. The caller frees the text. */
-struct tw_delay *tw_find_delays(const struct tw_model *model);
-char *tw_delay_sentence(const struct tw_model *model, const struct tw_delay *delay,
-                        const char *work);
-
-/* "rank 3" or "ranks 0-2, 7", for a sorted array; and what a partial study covers. */
-char *tw_ranks_text(const int *ranks);
-char *tw_coverage_text(const struct tw_study *study);
-
-/* balance.c: from the totals. */
-struct tw_efficiency tw_find_efficiency(const struct tw_model *model);
-struct tw_misplacement *tw_find_misplacements(const struct tw_model *model);
 
 #endif

@@ -55,14 +55,14 @@ static void on_begin(void *context, int thread, int node, int64_t at_ns)
 }
 
 /* The format needs no name here, but speedscope does. */
-static void on_end(void *context, const struct tw_span *call)
+static void on_end(void *context, const struct tw_slice *call)
 {
     struct chrome *chrome = context;
     open_event(chrome, 'E', call->thread, call->end_ns);
     fprintf(chrome->out, ",%s}", function_members(chrome, call->node));
 }
 
-static void on_wait(void *context, const struct tw_span *span, enum tw_wait_kind kind,
+static void on_wait(void *context, const struct tw_slice *span, enum tw_wait_kind kind,
                     int by_thread)
 {
     const struct chrome *chrome = context;

@@ -10,8 +10,8 @@ enum {
 
 /* A call is not passed on before it is known to last long enough. Its callers then do too. */
 struct lane {
-    struct tw_span *open; /* an array */
-    ptrdiff_t begun;      /* how many of those the writer knows of */
+    struct tw_slice *open; /* an array */
+    ptrdiff_t begun;       /* how many of those the writer knows of */
 };
 
 struct cut {
@@ -19,7 +19,7 @@ struct cut {
     const struct tw_cut_writer *writer;
     int64_t from_ns, to_ns, shortest_ns;
     struct lane *lanes;
-    struct tw_span *members;
+    struct tw_slice *members;
     uint64_t messages;
     double reached_s, length_s;
 };
@@ -40,11 +40,11 @@ static bool is_kept(const struct cut *cut, int64_t begin_ns, int64_t end_ns)
            clipped(cut, end_ns) - clipped(cut, begin_ns) >= cut->shortest_ns;
 }
 
-static struct tw_span span_of(const struct cut *cut, const struct tw_interval *interval)
+static struct tw_slice span_of(const struct cut *cut, const struct tw_interval *interval)
 {
-    return (struct tw_span){interval->thread, interval->node,
-                            clipped(cut, tw_nanoseconds(interval->begin_s)),
-                            clipped(cut, tw_nanoseconds(interval->end_s))};
+    return (struct tw_slice){interval->thread, interval->node,
+                             clipped(cut, tw_nanoseconds(interval->begin_s)),
+                             clipped(cut, tw_nanoseconds(interval->end_s))};
 }
 
 /* The thread's open calls have lasted at least until `at_ns`. */
@@ -52,7 +52,7 @@ static void begin_calls(struct cut *cut, int thread, int64_t at_ns)
 {
     struct lane *lane = &cut->lanes[thread];
     for (; lane->begun < arrlen(lane->open); lane->begun++) {
-        const struct tw_span *call = &lane->open[lane->begun];
+        const struct tw_slice *call = &lane->open[lane->begun];
         if (call->begin_ns > at_ns || !is_kept(cut, call->begin_ns, at_ns))
             return;
         if (cut->writer->begin)
@@ -69,7 +69,7 @@ static void on_enter(void *context, int thread, int node, double at_s)
         cut->reached_s = at_s + cut->length_s / 200;
     }
     if (tw_shows_thread(cut->export, thread))
-        arrput(cut->lanes[thread].open, ((struct tw_span){thread, node, tw_nanoseconds(at_s), 0}));
+        arrput(cut->lanes[thread].open, ((struct tw_slice){thread, node, tw_nanoseconds(at_s), 0}));
 }
 
 static void on_exit_call(void *context, int thread, int node, double at_s)
@@ -87,13 +87,13 @@ static void on_exit_call(void *context, int thread, int node, double at_s)
     if (cut->writer->end)
         cut->writer->end(
             cut->writer->context,
-            &(struct tw_span){thread, node, clipped(cut, begin_ns), clipped(cut, at_ns)});
+            &(struct tw_slice){thread, node, clipped(cut, begin_ns), clipped(cut, at_ns)});
 }
 
 static void on_wait(void *context, const struct tw_wait_interval *wait)
 {
     struct cut *cut = context;
-    struct tw_span span = span_of(cut, &wait->waiting);
+    struct tw_slice span = span_of(cut, &wait->waiting);
     if (!tw_shows_thread(cut->export, span.thread) || span.end_ns <= span.begin_ns ||
         !is_kept(cut, span.begin_ns, span.end_ns) || span.node == TW_ROOT)
         return;
@@ -149,8 +149,8 @@ static void on_collective(void *context, const struct tw_matched_collective *col
     int64_t first_ns = INT64_MAX, last_ns = 0;
     TW_SHORTEN(cut->members, 0);
     TW_EACH (member, collective->members) {
-        struct tw_span span = {member->thread, member->node, tw_nanoseconds(member->begin_s),
-                               tw_nanoseconds(fmax(member->begin_s, member->end_s))};
+        struct tw_slice span = {member->thread, member->node, tw_nanoseconds(member->begin_s),
+                                tw_nanoseconds(fmax(member->begin_s, member->end_s))};
         first_ns = span.begin_ns < first_ns ? span.begin_ns : first_ns;
         last_ns = span.end_ns > last_ns ? span.end_ns : last_ns;
         arrput(cut->members, span);

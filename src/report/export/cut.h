@@ -6,10 +6,10 @@
 #define TW_REPORT_EXPORT_CUT_H
 
 #include "analysis/replay/replay.h"
-#include "analysis/replay/tracks.h"
+#include "analysis/tracks.h"
 #include "report/export/export.h"
 
-struct tw_span {
+struct tw_slice {
     int thread, node;
     int64_t begin_ns, end_ns;
 };
@@ -31,22 +31,17 @@ struct tw_cut_message {
 struct tw_cut_writer {
     void *context;
     void (*begin)(void *context, int thread, int node, int64_t at_ns);
-    void (*end)(void *context, const struct tw_span *call);
-    void (*wait)(void *context, const struct tw_span *span, enum tw_wait_kind kind, int by_thread);
+    void (*end)(void *context, const struct tw_slice *call);
+    void (*wait)(void *context, const struct tw_slice *span, enum tw_wait_kind kind, int by_thread);
     void (*value)(void *context, int thread, const struct tw_value_label *label, double value,
                   int64_t at_ns);
     void (*message)(void *context, const struct tw_cut_message *message);
     /* `members` is an array, and has the ranks that are not shown too. */
     void (*collective)(void *context, const struct tw_collective_event *event,
-                       const struct tw_span *members);
+                       const struct tw_slice *members);
 };
 
 void tw_cut_replay(const struct tw_export *export, const struct tw_cut_writer *writer);
-
-static inline int tw_rank_of_thread(const struct tw_model *model, int thread)
-{
-    return model->processes[model->threads[thread].process].rank;
-}
 
 static inline bool tw_shows_process(const struct tw_export *export, int process)
 {

@@ -50,7 +50,7 @@ static void on_begin(void *context, int thread, int node, int64_t at_ns)
     tw_spool_add(&ordered->threads[thread].calls, &(struct call_step){at_ns, TW_STEP_ENTER, node});
 }
 
-static void on_end(void *context, const struct tw_span *call)
+static void on_end(void *context, const struct tw_slice *call)
 {
     struct tw_ordered *ordered = context;
     tw_spool_add(&ordered->threads[call->thread].calls,
@@ -82,7 +82,7 @@ static void on_message(void *context, const struct tw_cut_message *message)
 }
 
 static void on_collective(void *context, const struct tw_collective_event *event,
-                          const struct tw_span *members)
+                          const struct tw_slice *members)
 {
     struct tw_ordered *ordered = context;
     struct tw_step step = {

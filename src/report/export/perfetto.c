@@ -171,14 +171,14 @@ static void on_begin(void *context, int thread, int node, int64_t at_ns)
     put_event(perfetto, &event, at_ns);
 }
 
-static void on_end(void *context, const struct tw_span *call)
+static void on_end(void *context, const struct tw_slice *call)
 {
     Tw__Perfetto__Event event =
         event_on(thread_track(call->thread), TW__PERFETTO__EVENT__TYPE__END);
     put_event(context, &event, call->end_ns);
 }
 
-static void on_wait(void *context, const struct tw_span *span, enum tw_wait_kind kind,
+static void on_wait(void *context, const struct tw_slice *span, enum tw_wait_kind kind,
                     int by_thread)
 {
     struct perfetto *perfetto = context;

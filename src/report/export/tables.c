@@ -2,7 +2,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/metrics.h"
-#include "analysis/replay/study.h"
+#include "analysis/study.h"
 #include "common/version.h"
 #include "report/export/cut.h"
 
@@ -165,7 +165,7 @@ static void put_run(const struct tables *tables)
     const struct tw_model *model = tables->model;
     const struct tw_run *run = &model->run;
     const struct tw_study *range = model->study && model->study->is_range ? model->study : NULL;
-    char *directory = tw_valid_text(run->directory, SIZE_MAX);
+    char *directory = tw_valid_copy(run->directory);
     ROW(tables, TW_TABLE_RUN, text(TW_VERSION), text(run->program), text(directory),
         integer(run->complete), real(run->wall_s), real(run->active_s), count(run->samples),
         real(run->overhead_percent), count(run->lost_events), number(export->selection.rank),
@@ -254,13 +254,13 @@ static void put_dealings(const struct tables *tables)
 
 /* ---- The timeline ---- */
 
-static void on_end(void *context, const struct tw_span *call)
+static void on_end(void *context, const struct tw_slice *call)
 {
     const struct tables *tables = context;
     ROW(tables, TW_TABLE_CALLS, SPAN_CELLS(tables->model, call));
 }
 
-static void on_wait(void *context, const struct tw_span *span, enum tw_wait_kind kind,
+static void on_wait(void *context, const struct tw_slice *span, enum tw_wait_kind kind,
                     int by_thread)
 {
     const struct tables *tables = context;
@@ -289,7 +289,7 @@ static void on_message(void *context, const struct tw_cut_message *message)
 }
 
 static void on_collective(void *context, const struct tw_collective_event *event,
-                          const struct tw_span *members)
+                          const struct tw_slice *members)
 {
     const struct tables *tables = context;
     TW_EACH (member, members)

@@ -42,14 +42,9 @@ static const char head[] =
 
 char *tw_html_ending(const struct tw_model *model)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (out)
-        tw_status_lead(model, &(struct tw_page){.out = out, .width = ENDING_WIDTH});
-    if (!out || fclose(out) != 0)
-        tw_die("out of memory");
-    return text;
+    struct tw_draft draft;
+    tw_status_lead(model, &(struct tw_page){.out = tw_draft_begin(&draft), .width = ENDING_WIDTH});
+    return tw_draft_finish(&draft);
 }
 
 void tw_export_html(const struct tw_export *export)

@@ -3,9 +3,8 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "analysis/reader.h"
-#include "analysis/replay/study.h"
-#include "analysis/replay/tracks.h"
+#include "analysis/study.h"
+#include "analysis/tracks.h"
 #include "analysis/units.h"
 #include "report/html/html.h"
 
@@ -241,15 +240,15 @@ static json_t *thread_json(const struct tw_model *model, int index)
 {
     const struct tw_thread *thread = &model->threads[index];
     const struct tw_process *process = &model->processes[thread->process];
-    const double *waiting_s = thread->waiting_s, idle_s = waiting_s[TW_KIND_WAIT - TW_KIND_MPI];
+    const double *waiting_s = thread->waiting_s, idle_s = waiting_s[TW_KIND_WAIT];
     double joining_s = model->tracks ? fmin(idle_s, model->tracks->tracks[index].joining_s) : 0;
     return json_pack("{s:i, s:i, s:I, s:o, s:o, s:{s:o, s:o, s:o, s:o, s:o, s:o}}", "rank",
                      process->rank, "pid", process->pid, "number", (json_int_t)thread->number,
                      "name", text(thread->name), "host", text(process->host), "states", "work",
-                     real(fmax(0, thread->time_s - thread->wait_s)), "mpi", real(waiting_s[0]),
-                     "lock", real(waiting_s[TW_KIND_LOCK - TW_KIND_MPI]), "barrier",
-                     real(waiting_s[TW_KIND_BARRIER - TW_KIND_MPI]), "condition",
-                     real(idle_s - joining_s), "join", real(joining_s));
+                     real(fmax(0, thread->time_s - thread->wait_s)), "mpi",
+                     real(waiting_s[TW_KIND_MPI]), "lock", real(waiting_s[TW_KIND_LOCK]), "barrier",
+                     real(waiting_s[TW_KIND_BARRIER]), "condition", real(idle_s - joining_s),
+                     "join", real(joining_s));
 }
 
 static json_t *threads_json(struct draft *draft)
@@ -473,20 +472,17 @@ static const struct part {
 /* Inside a script element, only a < can begin anything but text. Takes over `json`. */
 static char *without_tags(char *json)
 {
-    char *safe = NULL;
-    size_t size;
-    FILE *out = open_memstream(&safe, &size);
-    if (!out || !json)
+    struct tw_draft safe;
+    FILE *out = tw_draft_begin(&safe);
+    if (!json)
         tw_die("out of memory");
     for (const char *at = json; *at; at++)
         if (*at == '<')
             fputs("\\u003c", out);
         else
             putc_unlocked(*at, out);
-    if (fclose(out) != 0)
-        tw_die("out of memory");
     free(json);
-    return safe;
+    return tw_draft_finish(&safe);
 }
 
 static char *write_draft(struct draft *draft, const struct tw_finding *findings)

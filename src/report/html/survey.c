@@ -87,13 +87,13 @@ static void on_exit_call(void *context, int thread, int node, double at_s)
     for (ptrdiff_t i = 0; i < arrlen(surveyor->findings); i++) {
         const struct quest *quest = &surveyor->quests[i];
         const struct tw_function *call = surveyor->findings[i].call;
-        struct tw_place *place = &survey->places[i];
+        struct tw_html_place *place = &survey->places[i];
         struct recent *recent = &quest->recent[thread];
         if (function == quest->work)
             recent->calls[recent->count++ % RECENT_CALLS] = stay;
         if (function == (call ? call : quest->work) && place->by_thread == TW_NONE &&
             stay.end_s - stay.begin_s > place->weight_s)
-            *place = (struct tw_place){stay, TW_NONE, stay.end_s - stay.begin_s};
+            *place = (struct tw_html_place){stay, TW_NONE, stay.end_s - stay.begin_s};
     }
 }
 
@@ -107,12 +107,12 @@ static void on_wait(void *context, const struct tw_wait_interval *wait)
     if (wait->by_thread == TW_NONE || surveyor->choice->threads[wait->by_thread] == TW_NONE)
         return;
     for (ptrdiff_t i = 0; i < arrlen(surveyor->findings); i++) {
-        struct tw_place *place = &surveyor->survey.places[i];
+        struct tw_html_place *place = &surveyor->survey.places[i];
         if (!is_about(surveyor->export->model, &surveyor->findings[i], stay.node))
             continue;
         double weight_s = weight_of(&stay, &surveyor->quests[i].recent[wait->by_thread]);
         if (place->by_thread == TW_NONE || weight_s > place->weight_s)
-            *place = (struct tw_place){stay, wait->by_thread, weight_s};
+            *place = (struct tw_html_place){stay, wait->by_thread, weight_s};
     }
 }
 
@@ -166,7 +166,7 @@ struct tw_survey tw_html_survey(const struct tw_export *export, const struct tw_
         .survey = {.from_s = INFINITY,
                    .to_s = -INFINITY,
                    .threads = tw_zeroed(threads + 1, sizeof(struct tw_thread_survey)),
-                   .places = tw_zeroed(count + 1, sizeof(struct tw_place))},
+                   .places = tw_zeroed(count + 1, sizeof(struct tw_html_place))},
         .quests = tw_zeroed(count + 1, sizeof(struct quest)),
         .entered_s = tw_zeroed(threads + 1, sizeof(void *))};
     for (size_t i = 0; i < count; i++) {

@@ -7,7 +7,7 @@
 
 /* Of the waits that a finding is about, the one that its culprit explains most of; or else the
  * longest call. */
-struct tw_place {
+struct tw_html_place {
     struct tw_interval stay; /* empty if there is none */
     int by_thread;           /* TW_NONE for a call */
     double weight_s;
@@ -21,7 +21,7 @@ struct tw_survey {
     } * threads;    /* by the model's index */
     int64_t events; /* entries, exits, values, and both ends of messages */
     int64_t messages;
-    struct tw_place *places; /* by finding */
+    struct tw_html_place *places; /* by finding */
 };
 
 /* The caller frees `threads` and `places`. */

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/replay/tracks.h"
+#include "analysis/tracks.h"
+#include "common/hash.h"
 #include "report/export/progress.h"
 #include "report/html/survey.h"
 #include "report/html/track.h"
@@ -172,7 +173,7 @@ static void on_message(void *context, const struct tw_matched_message *message)
     if (received < 0 || message->sent_s > drawing->survey->to_s ||
         lanes[message->from_thread] == TW_NONE || lanes[message->to_thread] == TW_NONE)
         return;
-    double chance = ldexp((double)(++drawing->messages_seen * 0x9e3779b97f4a7c15), -64);
+    double chance = ldexp((double)tw_hash_word(++drawing->messages_seen), -64);
     bool keep = chance * (double)drawing->survey->messages <= most;
     TW_EACH (window, drawing->windows)
         keep |= received >= window->from && sent < window->to && window->messages++ < most / 3;
@@ -301,7 +302,7 @@ static void write_places(struct drawing *drawing, FILE *out)
     const int *lanes = drawing->choice->threads;
     fputs(",\"places\":[", out);
     TW_EACH (window, drawing->windows) {
-        const struct tw_place *place = &drawing->survey->places[window - drawing->windows];
+        const struct tw_html_place *place = &drawing->survey->places[window - drawing->windows];
         fputs(window == drawing->windows ? "" : ",", out);
         if (window->from == window->to)
             fputs("null", out);
@@ -335,22 +336,16 @@ static char *draw(struct drawing *drawing, size_t places)
 {
     const struct tw_model *model = drawing->export->model;
     bool has_path = drawing->export->selection.rank == TW_EVERY && arrlen(model->threads) > 1;
-    char *json = NULL;
-    size_t size;
-    FILE *out = open_memstream(&json, &size);
-    if (!out)
-        tw_die("out of memory");
+    struct tw_draft json;
     drawing->lanes = tw_zeroed((size_t)drawing->choice->thread_count, sizeof *drawing->lanes);
     plan(drawing, places);
     tw_progress_stage("Drawing the timeline");
     tw_replay(model,
               &(struct tw_observer){drawing, on_enter, on_exit_call, on_value, on_message,
                                     .wait = on_wait, .critical = has_path ? on_critical : NULL});
-    write_drawing(drawing, out);
-    if (fclose(out) != 0)
-        tw_die("out of memory");
+    write_drawing(drawing, tw_draft_begin(&json));
     free(drawing->lanes);
-    return json;
+    return tw_draft_finish(&json);
 }
 
 char *tw_html_timeline(const struct tw_export *export, const struct tw_finding *findings,

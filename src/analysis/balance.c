@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "analysis/replay/study.h"
-#include "analysis/replay/tracks.h"
+#include "analysis/study.h"
+#include "analysis/tracks.h"
 #include "analysis/units.h"
 
 static const double slow = 1.2;     /* times the work of the other hosts' ranks */
@@ -11,7 +11,8 @@ static const double kept_off = 0.1; /* of the time that they wanted a CPU */
 
 static double useful_s(const struct tw_model *model, const struct tw_thread *thread)
 {
-    return fmax(0, thread->time_s - (model->run.ranks > 1 ? thread->waiting_s[0] : thread->wait_s));
+    return fmax(0, thread->time_s -
+                       (model->run.ranks > 1 ? thread->waiting_s[TW_KIND_MPI] : thread->wait_s));
 }
 
 /* A thread that only starts and joins the others has no share of the work to be fair about. */
@@ -19,7 +20,7 @@ static bool takes_part(const struct tw_model *model, const struct tw_thread *thr
 {
     if (model->run.ranks > 1)
         return thread->number == 0 && model->processes[thread->process].rank >= 0 &&
-               thread->waiting_s[0] > 0;
+               thread->waiting_s[TW_KIND_MPI] > 0;
     return thread->time_s > model->run.wall_s / 2 &&
            model->tracks->tracks[thread - model->threads].joining_s < 0.9 * thread->time_s;
 }
@@ -67,7 +68,7 @@ static struct load *loads_of(const struct tw_model *model)
             continue;
         load->running_s += thread->running_s;
         load->descheduled_s += thread->descheduled_s;
-        load->busy += thread->running_s + thread->descheduled_s + thread->waiting_s[0] >
+        load->busy += thread->running_s + thread->descheduled_s + thread->waiting_s[TW_KIND_MPI] >
                       model->run.wall_s / 2;
     }
     return loads;
@@ -93,11 +94,6 @@ static uint64_t count_cpus(const char *list)
     return count;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return TW_ORDER(*(const int *)a, *(const int *)b);
-}
-
 /* Lists the processes in `found`, and returns a name for them. */
 static char *name_group(const struct tw_model *model, const struct load *first,
                         const struct load *end, struct tw_misplacement *found)
@@ -108,7 +104,6 @@ static char *name_group(const struct tw_model *model, const struct load *first,
         if (model->processes[load->process].rank >= 0)
             arrput(ranks, model->processes[load->process].rank);
     }
-    TW_SORT(ranks, by_value);
     char *name = ranks              ? tw_ranks_text(ranks)
                  : end - first == 1 ? tw_format("process %d", model->processes[first->process].pid)
                                     : tw_format("%td processes", end - first);
@@ -181,7 +176,7 @@ struct tw_misplacement *tw_find_misplacements(const struct tw_model *model)
         all_ranks.busy += load->useful_s > 0;
         all_ranks.useful_s += load->useful_s;
     }
-    qsort_r(loads, arrlenu(loads), sizeof *loads, by_host_and_cpus, (void *)processes);
+    TW_SORT_WITH(loads, by_host_and_cpus, processes);
     const struct load *host = loads, *cpus = loads;
     TW_EACH (load, loads) {
         const struct tw_process *here = &processes[load->process];

@@ -1,6 +1,6 @@
 /* What the model keeps of each file, so that its events can be read later and given their nodes. */
-#ifndef TW_ANALYSIS_REPLAY_TRACKS_H
-#define TW_ANALYSIS_REPLAY_TRACKS_H
+#ifndef TW_ANALYSIS_TRACKS_H
+#define TW_ANALYSIS_TRACKS_H
 
 #include "analysis/model.h"
 #include "analysis/reader.h"
@@ -68,15 +68,5 @@ struct tw_tracks {
 const struct tw_value_label *tw_value_label(const struct tw_model *model, int thread, uint32_t id);
 
 void tw_tracks_free(struct tw_tracks *tracks);
-
-static inline bool tw_starts_mpi(const struct tw_function *function)
-{
-    return function->kind == TW_KIND_MPI && strncmp(function->name, "MPI_Init", 8) == 0;
-}
-
-static inline bool tw_is_join(const struct tw_function *function)
-{
-    return function->kind == TW_KIND_WAIT && strstr(function->name, "join");
-}
 
 #endif

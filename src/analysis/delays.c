@@ -1,35 +1,12 @@
 /* Gathers waits in MPI calls by the work that caused them, at the depth that says most. */
-#include <ctype.h>
 #include <math.h>
 
-#include "analysis/delay.h"
-#include "analysis/replay/study.h"
-#include "analysis/replay/tracks.h"
-#include "analysis/units.h"
+#include "analysis/late_work.h"
+#include "analysis/study.h"
 
 enum {
-    MOST_DELAYS = 3,
-    MOST_RANGES = 6
+    MOST_DELAYS = 3
 };
-
-char *tw_ranks_text(const int *ranks)
-{
-    char *text = tw_format(arrlen(ranks) == 1 ? "rank" : "ranks");
-    for (ptrdiff_t first = 0, last, ranges = 0; first < arrlen(ranks); first = last + 1) {
-        for (last = first; last + 1 < arrlen(ranks) && ranks[last + 1] - 1 == ranks[last];)
-            last++;
-        const char *comma = first ? "," : "";
-        char *longer =
-            ++ranges > MOST_RANGES ? tw_format("%s and %td more", text, arrlen(ranks) - first)
-            : first == last        ? tw_format("%s%s %d", text, comma, ranks[first])
-                            : tw_format("%s%s %d-%d", text, comma, ranks[first], ranks[last]);
-        free(text);
-        text = longer;
-        if (ranges > MOST_RANGES)
-            break;
-    }
-    return text;
-}
 
 /* Starting up is nobody's work, and time in MPI itself is not the program's. */
 static bool is_worth_naming(const struct tw_model *model, const struct tw_wait *wait)
@@ -67,18 +44,6 @@ static int guiltiest_node(const struct tw_model *model, const struct tw_wait *wa
     return node;
 }
 
-static bool is_under(const struct tw_model *model, int node, int above)
-{
-    while (model->nodes[node].depth > model->nodes[above].depth)
-        node = model->nodes[node].parent;
-    return node == above;
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return TW_ORDER(*(const int *)a, *(const int *)b);
-}
-
 /* The keys that have at least that part of the largest value, sorted. Frees the map. */
 static int *leaders(struct tw_seconds_by_index *map, double part)
 {
@@ -89,14 +54,9 @@ static int *leaders(struct tw_seconds_by_index *map, double part)
     for (ptrdiff_t i = 0; i < hmlen(map); i++)
         if (map[i].value >= part * most_s)
             arrput(keys, map[i].key);
-    TW_SORT(keys, by_value);
+    TW_SORT(keys, tw_compare_ints);
     hmfree(map);
     return keys;
-}
-
-static bool has(const int *sorted, int value)
-{
-    return sorted && bsearch(&value, sorted, arrlenu(sorted), sizeof value, by_value);
 }
 
 static int waiter_of(const struct tw_model *model, const struct tw_wait *wait)
@@ -106,7 +66,7 @@ static int waiter_of(const struct tw_model *model, const struct tw_wait *wait)
 
 static int culprit_of(const struct tw_model *model, const struct tw_wait *wait)
 {
-    return model->processes[model->threads[wait->cause_thread].process].rank;
+    return tw_rank_of_thread(model, wait->cause_thread);
 }
 
 static void add_up(const struct tw_model *model, const struct tw_wait *waits,
@@ -115,8 +75,8 @@ static void add_up(const struct tw_model *model, const struct tw_wait *waits,
     struct tw_seconds_by_index *by_call = NULL;
     double most_s = -1;
     TW_EACH (wait, waits) {
-        if (!has(delay->culprits, culprit_of(model, wait)) ||
-            !has(delay->waiters, waiter_of(model, wait)))
+        if (!tw_has_int(delay->culprits, culprit_of(model, wait)) ||
+            !tw_has_int(delay->waiters, waiter_of(model, wait)))
             continue;
         int call = model->nodes[wait->node].function;
         delay->wait_s += wait->wait_s;
@@ -139,7 +99,7 @@ static struct tw_delay take_delay(const struct tw_model *model, struct tw_wait *
     struct tw_wait *taken = NULL;
     size_t kept = 0;
     TW_EACH (wait, left)
-        if (is_under(model, wait->cause_node, delay.node))
+        if (tw_is_under(model, wait->cause_node, delay.node))
             arrput(taken, *wait);
         else
             left[kept++] = *wait;
@@ -148,7 +108,7 @@ static struct tw_delay take_delay(const struct tw_model *model, struct tw_wait *
         tw_add_seconds(&by_culprit, culprit_of(model, wait), wait->wait_s);
     delay.culprits = leaders(by_culprit, 0.25);
     TW_EACH (wait, taken)
-        if (has(delay.culprits, culprit_of(model, wait)))
+        if (tw_has_int(delay.culprits, culprit_of(model, wait)))
             tw_add_seconds(&by_waiter, waiter_of(model, wait), wait->wait_s);
     delay.waiters = leaders(by_waiter, 0.05);
     add_up(model, taken, &delay);
@@ -167,33 +127,4 @@ struct tw_delay *tw_find_delays(const struct tw_model *model)
         arrput(delays, take_delay(model, left));
     arrfree(left);
     return delays;
-}
-
-static const char *placement_of(const struct tw_model *model, const struct tw_delay *delay)
-{
-    TW_EACH (misplacement, model->study->misplacements)
-        TW_EACH (process, misplacement->processes)
-            if (has(delay->culprits, model->processes[*process].rank))
-                return " That may be down to its placement: see below.";
-    return "";
-}
-
-char *tw_delay_sentence(const struct tw_model *model, const struct tw_delay *delay,
-                        const char *work)
-{
-    char *waiters = tw_ranks_text(delay->waiters), *culprits = tw_ranks_text(delay->culprits);
-    char *coverage = tw_coverage_text(model->study);
-    bool says_coverage = model->study->is_partial && !model->study->is_range;
-    waiters[0] = (char)toupper(waiters[0]);
-    char *text = tw_format(
-        "%s waited %s%s in %s%s because %s%s spent %s more in %s.%s%s%s%s", waiters,
-        tw_seconds(delay->wait_s).text, delay->in_one_call ? "" : ", most of all",
-        model->functions[delay->call].name, delay->in_one_call ? "" : ",",
-        arrlen(delay->culprits) > 1 ? "whichever was last of " : "", culprits,
-        tw_seconds(delay->extra_s).text, work, placement_of(model, delay),
-        says_coverage ? " This is " : "", says_coverage ? coverage : "", says_coverage ? "." : "");
-    free(waiters);
-    free(culprits);
-    free(coverage);
-    return text;
 }

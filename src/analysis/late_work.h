@@ -1,7 +1,7 @@
 /* Finds the work that made a thread late, from threads' totals. So it needs no timeline, and covers
  * the whole run. Where totals cannot tell, it gives the function around the place of lateness. */
-#ifndef TW_ANALYSIS_DELAY_H
-#define TW_ANALYSIS_DELAY_H
+#ifndef TW_ANALYSIS_LATE_WORK_H
+#define TW_ANALYSIS_LATE_WORK_H
 
 #include "analysis/model.h"
 

@@ -1,8 +1,8 @@
-#include "analysis/comparison.h"
+#include "analysis/replay/comparison.h"
 
 #include <math.h>
 
-#include "analysis/replay/replay.h"
+#include "analysis/replay/passes.h"
 
 /* A change below this share of the whole is not listed. */
 static const double negligible = 0.005;
@@ -116,47 +116,7 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
         add_node(comparer, run, *child, trail);
 }
 
-/* ---- A region's passes ---- */
-
-struct passes {
-    const struct tw_model *model;
-    const char *region;
-    struct open_pass {
-        int depth;
-        double since_s;
-    } * threads;
-    double *lengths_s;
-};
-
-static bool is_region(const struct passes *passes, int node)
-{
-    return node != TW_ROOT &&
-           strcmp(tw_node_function(passes->model, node)->name, passes->region) == 0;
-}
-
-static void begin_pass(void *context, int thread, int node, double at_s)
-{
-    struct passes *passes = context;
-    if (is_region(passes, node) && passes->threads[thread].depth++ == 0)
-        passes->threads[thread].since_s = at_s;
-}
-
-static void end_pass(void *context, int thread, int node, double at_s)
-{
-    struct passes *passes = context;
-    if (is_region(passes, node) && --passes->threads[thread].depth == 0)
-        arrput(passes->lengths_s, at_s - passes->threads[thread].since_s);
-}
-
-static double *pass_lengths(const struct tw_model *model, const char *region)
-{
-    struct passes passes = {model, region,
-                            tw_zeroed(arrlenu(model->threads), sizeof *passes.threads), NULL};
-    tw_replay(model,
-              &(struct tw_observer){.context = &passes, .enter = begin_pass, .exit = end_pass});
-    free(passes.threads);
-    return passes.lengths_s;
-}
+/* ---- Runs ---- */
 
 static const struct tw_function *find_region(const struct tw_model *model, const char *name)
 {
@@ -166,8 +126,6 @@ static const struct tw_function *find_region(const struct tw_model *model, const
             return function;
     return NULL;
 }
-
-/* ---- Runs ---- */
 
 /* `by_run` gets the run's time, and `by_pass` those of its region's passes. */
 static char *add_run(struct comparer *comparer, struct run run, double **by_run, double **by_pass)
@@ -180,7 +138,7 @@ static char *add_run(struct comparer *comparer, struct run run, double **by_run,
         if (!region)
             return tw_format("the run %s has no region or timed function \"%s\"", about->directory,
                              result->region);
-        double *lengths_s = pass_lengths(run.model, result->region);
+        double *lengths_s = tw_pass_lengths(run.model, result->region);
         time_s = lengths_s ? tw_median(lengths_s)
                            : region->times.inclusive_s / (double)region->times.calls;
         TW_EACH (length_s, lengths_s)
@@ -277,8 +235,7 @@ static void judge_items(struct comparer *comparer, enum tw_subject subject)
         }
     }
     shfree(comparer->items[subject]);
-    if (*list)
-        qsort_r(*list, arrlenu(*list), sizeof **list, by_weight, comparer->result);
+    TW_SORT_WITH(*list, by_weight, comparer->result);
 }
 
 char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES],
@@ -331,7 +288,5 @@ void tw_comparison_free(struct tw_comparison *comparison)
             arrfree(difference->path);
         arrfree(comparison->differences[subject]);
     }
-    TW_EACH (warning, comparison->warnings)
-        free(*warning);
-    arrfree(comparison->warnings);
+    tw_free_texts(comparison->warnings);
 }

@@ -1,4 +1,4 @@
-#include "analysis/delay.h"
+#include "analysis/late_work.h"
 
 #include <math.h>
 
@@ -47,10 +47,7 @@ static void add_up(const struct tw_model *model, struct tw_work *work)
 
 static bool leads_to_place(const struct search *search, int node)
 {
-    int above = search->place;
-    while (search->model->nodes[above].depth > search->model->nodes[node].depth)
-        above = search->model->nodes[above].parent;
-    return above == node;
+    return tw_is_under(search->model, search->place, node);
 }
 
 /* A function that only samples have seen is named if nothing timed stands for it. */

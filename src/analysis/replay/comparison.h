@@ -1,7 +1,7 @@
 /* What changed between two sets of runs. Things are matched by name and file, never by address or
  * line, so the runs may be of different builds. */
-#ifndef TW_ANALYSIS_COMPARISON_H
-#define TW_ANALYSIS_COMPARISON_H
+#ifndef TW_ANALYSIS_REPLAY_COMPARISON_H
+#define TW_ANALYSIS_REPLAY_COMPARISON_H
 
 #include "analysis/model.h"
 #include "analysis/noise.h"

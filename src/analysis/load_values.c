@@ -1,4 +1,4 @@
-/* Adds a thread's messages, marks and counters to the model's. */
+/* Adds a thread's marks and counters to the model's. */
 #include <math.h>
 
 #include "analysis/loader.h"
@@ -30,9 +30,8 @@ static void add_value(struct tw_loader *loader, const struct tw_value_row *row)
     }
 }
 
-void tw_load_rows(struct tw_loader *loader, const struct tw_thread_load *load)
+void tw_load_values(struct tw_loader *loader, const struct tw_thread_load *load)
 {
-    tw_load_traffic(loader, load);
     TW_EACH (row, load->stored->values)
         add_value(loader, row);
 }
