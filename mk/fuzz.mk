@@ -54,7 +54,8 @@ INVENTOR := $(call objects,programs,tests/support/invent.c \
     $(filter-out %/run_dir.c,$(wildcard src/output/*.c)))
 
 $(OBJ)/programs/tests/%.o: private TW_CPPFLAGS += -Itests
-$(BUILD)/tests/unit/replay: $(INVENTOR)
+$(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/replay_*.c)): $(INVENTOR) \
+    $(call objects,programs,tests/support/study.c)
 $(BUILD)/tests/invent_job: $(INVENTOR) $(call objects,programs,tests/support/invent_job.c)
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm $(LDLIBS) -o $@

@@ -1,5 +1,5 @@
 /* Adds a process's I/O and heap to the model's. */
-#include "analysis/load_samples.h"
+#include "analysis/load_stacks.h"
 
 static const char *label_name(struct tw_loader *loader, uint32_t id)
 {

@@ -130,10 +130,14 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
 /* The stored path with that id, or NULL if it has no node. */
 struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id);
 
-/* The node for a function, for a label, and for a label's call site, reached from `parent`. */
+/* load_nodes.c: the node for a function, for a label, and for a label's call site, reached from
+ * `parent`. */
 int tw_child_node(struct tw_loader *loader, int parent, int function);
 int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
 int tw_call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+
+/* How many of the place's frames, from the outermost, a node's path accounts for. */
+size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place);
 
 /* load_openmp.c: the node for a region, a task or a worker's share; a name for a barrier or a lock
  * that has no variable; and the regions of all the process's threads. */

@@ -1,9 +1,9 @@
 #include "report/diff.h"
 
-#include <jansson.h>
 #include <math.h>
 
 #include "analysis/units.h"
+#include "report/json_parts.h"
 
 /* ---- Text ---- */
 
@@ -89,12 +89,12 @@ static void print_differences(const struct tw_comparison *comparison, enum tw_su
     for (; shown < arrlen(list) && shown < top && list[shown].evidence != TW_NOISE; shown++) {
         const struct tw_difference *each = &list[shown];
         char *name = joined(each->path);
-        tw_grid_cell(&grid, "%s", signed_seconds(each->sum_s).text);
-        tw_grid_cell(&grid, "%s", signed_percent(each->sum_s).text);
-        tw_grid_cell(&grid, "%s", tw_seconds(each->sum_s[TW_BASE]).text);
-        tw_grid_cell(&grid, "%s", tw_seconds(each->sum_s[TW_NEW]).text);
+        TW_CELL(&grid, signed_seconds(each->sum_s));
+        TW_CELL(&grid, signed_percent(each->sum_s));
+        TW_CELL(&grid, tw_seconds(each->sum_s[TW_BASE]));
+        TW_CELL(&grid, tw_seconds(each->sum_s[TW_NEW]));
         if (has_ranks)
-            tw_grid_cell(&grid, "%s", signed_seconds(each->slowest_s).text);
+            TW_CELL(&grid, signed_seconds(each->slowest_s));
         tw_grid_cell(&grid, "%s", name);
         free(name);
     }
@@ -161,7 +161,5 @@ void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *ou
                   "functions", differences_json(comparison->differences[TW_OF_FUNCTION]), "paths",
                   differences_json(comparison->differences[TW_OF_PATH]), "waits",
                   differences_json(comparison->differences[TW_OF_WAIT]), "warnings", warnings);
-    json_dumpf(all, out, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
-    fputc('\n', out);
-    json_decref(all);
+    tw_json_print(out, all, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
 }

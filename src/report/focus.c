@@ -1,19 +1,11 @@
 #include "report/focus.h"
 
-#include <jansson.h>
-
 #include "analysis/focus.h"
 #include "analysis/units.h"
 #include "common/trim.h"
 #include "output/format.h"
+#include "report/json_parts.h"
 #include "report/reports.h"
-
-static void print_rest(const struct tw_page *page, ptrdiff_t count, int top)
-{
-    if (count > top)
-        tw_page_paragraph(page, TW_DIM, "  ",
-                          tw_format("and %td more; --top N shows more", count - top));
-}
 
 static void print_neighbours(const struct tw_model *model, const struct tw_page *page,
                              const struct tw_focus *focus, bool callers, int top)
@@ -27,18 +19,14 @@ static void print_neighbours(const struct tw_model *model, const struct tw_page 
     for (int i = 0; i < arrlen(list) && i < top; i++) {
         const struct tw_function *function = &model->functions[list[i].function];
         bool whole = tw_is_fully_timed(callers ? focused : function);
-        tw_grid_cell(&grid, "%s",
-                     tw_percent(list[i].total_s, focused->times.estimated_inclusive_s).text);
+        TW_CELL(&grid, tw_percent(list[i].total_s, focused->times.estimated_inclusive_s));
         tw_grid_cell(&grid, "%s%s", whole ? "" : "~", tw_seconds(list[i].total_s).text);
         tw_grid_cell(&grid, "%s%s", list[i].calls ? tw_count(list[i].calls).text : "-",
                      list[i].calls && !whole ? "+" : "");
         tw_grid_cell(&grid, "%s", function->name);
         tw_text_place_cell(&grid, function);
     }
-    if (list)
-        tw_page_heading(page, callers ? "Called from" : "Calls");
-    tw_grid_print(&grid, page);
-    print_rest(page, arrlen(list), top);
+    tw_grid_section(&grid, page, callers ? "Called from" : "Calls", arrlen(list) - top);
 }
 
 /* A file that has changed since the run began would show the wrong text. */
@@ -75,7 +63,7 @@ static void print_lines(const struct tw_model *model, const struct tw_page *page
     }
     tw_page_heading(page, "Hot lines (CPU time; total has untimed callees too)");
     tw_grid_print(&grid, page);
-    print_rest(page, arrlen(lines), top);
+    tw_page_left_out(page, arrlen(lines) - top);
     if (!lines)
         tw_page_paragraph(page, TW_PLAIN, "  ",
                           tw_format("None: it has no samples, or was built without -g."));
@@ -118,8 +106,8 @@ static json_t *focus_json(const struct tw_model *model, const struct tw_focus *f
         json_array_append_new(lines, json_pack("{s:s, s:i, s:f, s:f}", "file", line->file, "line",
                                                line->line, "sampled_s", line->self_s, "total_s",
                                                line->total_s));
-    return json_pack("{s:s, s:s?, s:o?, s:o, s:o, s:o}", "name", function->name, "file",
-                     function->file, "line", function->file ? json_integer(function->line) : NULL,
+    return json_pack("{s:s, s:s?, s:o, s:o, s:o, s:o}", "name", function->name, "file",
+                     function->file, "line", tw_json_line(function->file, function->line),
                      "callers", neighbours_json(model, focus->callers), "callees",
                      neighbours_json(model, focus->callees), "lines", lines);
 }
@@ -129,9 +117,7 @@ static void print_json(const struct tw_model *model, const struct tw_focus *focu
     json_t *list = json_array(), *whole = json_pack("{s:o}", "focus", list);
     TW_EACH (each, focus)
         json_array_append_new(list, focus_json(model, each));
-    json_dumpf(whole, out, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(whole);
+    tw_json_print(out, whole, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
 }
 
 void tw_report_focus(const struct tw_model *model, const char *name, const struct tw_page *page,

@@ -1,15 +1,11 @@
 #include "report/json_mpi.h"
 
-static json_int_t whole(uint64_t value)
-{
-    return value > INT64_MAX ? INT64_MAX : (json_int_t)value;
-}
+#include "report/json_parts.h"
 
 static json_t *with_bytes(json_t *object, struct tw_bytes_moved moved)
 {
-    json_object_update_new(object, json_pack("{s:I, s:I}", "bytes_sent", whole(moved.sent),
-                                             "bytes_received", whole(moved.received)));
-    return object;
+    return tw_json_with(object, json_pack("{s:o, s:o}", "bytes_sent", tw_json_count(moved.sent),
+                                          "bytes_received", tw_json_count(moved.received)));
 }
 
 json_t *tw_json_with_call_bytes(json_t *object, const struct tw_model *model, int function)
@@ -48,10 +44,11 @@ json_t *tw_json_sizes(const struct tw_model *model)
     for (int i = 0; i < TW_SIZE_CLASSES; i++) {
         const struct tw_message_sizes *sizes = &model->traffic.sizes[i];
         if (sizes->count)
-            json_array_append_new(
-                list, json_pack("{s:I, s:I, s:I, s:I}", "min_bytes", whole(tw_size_class_least(i)),
-                                "max_bytes", whole(tw_size_class_most(i)), "count",
-                                whole(sizes->count), "bytes", whole(sizes->bytes)));
+            json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o}", "min_bytes",
+                                                  tw_json_count(tw_size_class_least(i)),
+                                                  "max_bytes", tw_json_count(tw_size_class_most(i)),
+                                                  "count", tw_json_count(sizes->count), "bytes",
+                                                  tw_json_count(sizes->bytes)));
     }
     return list;
 }
@@ -64,13 +61,13 @@ json_t *tw_json_collectives(const struct tw_model *model)
         const struct tw_spread *time = &collective->time;
         int last = tw_last_to_arrive(collective);
         json_array_append_new(
-            list,
-            json_pack("{s:s, s:I, s:I, s:o?, s:o?, s:o?, s:o}", "name",
-                      model->functions[collective->key.function].name, "members",
-                      whole(collective->key.members), "calls", whole(collective->calls), "time_s",
-                      json_real(time->sum_s), "last_rank", last < 0 ? NULL : json_integer(last),
-                      "wait_s", last < 0 ? NULL : json_real(tw_time_behind_last(collective)),
-                      "over_ranks", spread_json(time, time->least_s, time->ranks)));
+            list, json_pack("{s:s, s:o, s:o, s:o?, s:o?, s:o?, s:o}", "name",
+                            model->functions[collective->key.function].name, "members",
+                            tw_json_count(collective->key.members), "calls",
+                            tw_json_count(collective->calls), "time_s", json_real(time->sum_s),
+                            "last_rank", tw_json_rank(last), "wait_s",
+                            last < 0 ? NULL : json_real(tw_time_behind_last(collective)),
+                            "over_ranks", spread_json(time, time->least_s, time->ranks)));
     }
     arrfree(sorted);
     return list;

@@ -4,6 +4,7 @@
 
 #include "analysis/metrics.h"
 #include "analysis/units.h"
+#include "report/json_parts.h"
 #include "report/reports.h"
 
 static struct tw_amount amount_of(const struct tw_metric *metric, enum tw_measured what, int index)
@@ -74,7 +75,7 @@ static void add_rows(struct tw_grid *grid, const struct tw_model *model,
     int *order = largest(model, metric, what, top);
     TW_EACH (index, order) {
         struct tw_amount amount = amount_of(metric, what, *index);
-        tw_grid_cell(grid, "%s", tw_percent(amount.self, metric->total).text);
+        TW_CELL(grid, tw_percent(amount.self, metric->total));
         add_amount_cell(grid, metric, amount.self);
         add_amount_cell(grid, metric, amount.total);
         add_name_cells(grid, model, what, *index);
@@ -175,9 +176,9 @@ json_t *tw_with_metrics(json_t *object, const struct tw_model *model, enum tw_me
 json_t *tw_metric_json(const struct tw_model *model, int index)
 {
     const struct tw_metric *metric = &model->metrics[index];
-    return json_pack(
-        "{s:s, s:s, s:s, s:o?, s:o}", "name", metric->name, "kind",
-        metric->counted ? "counted" : "sampled", "unit", metric->is_time ? "seconds" : "events",
-        "samples", metric->counted ? NULL : json_integer((json_int_t)(metric->samples & INT64_MAX)),
-        "total", amount_json(metric, metric->total));
+    return json_pack("{s:s, s:s, s:s, s:o?, s:o}", "name", metric->name, "kind",
+                     metric->counted ? "counted" : "sampled", "unit",
+                     metric->is_time ? "seconds" : "events", "samples",
+                     metric->counted ? NULL : tw_json_count(metric->samples), "total",
+                     amount_json(metric, metric->total));
 }

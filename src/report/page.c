@@ -10,6 +10,7 @@
 
 #include "analysis/containers.h"
 #include "analysis/text.h"
+#include "analysis/units.h"
 
 enum {
     DEFAULT_WIDTH = 80,
@@ -234,4 +235,21 @@ void tw_grid_print(struct tw_grid *grid, const struct tw_page *page)
     }
     tw_free_texts(grid->cells);
     grid->cells = NULL;
+}
+
+void tw_page_left_out(const struct tw_page *page, ptrdiff_t count)
+{
+    if (count > 0)
+        tw_page_paragraph(
+            page, TW_DIM, "  ",
+            tw_format("and %s more; --top N shows more", tw_count((uint64_t)count).text));
+}
+
+void tw_grid_section(struct tw_grid *grid, const struct tw_page *page, const char *heading,
+                     ptrdiff_t left_out)
+{
+    if (grid->cells)
+        tw_page_heading(page, heading);
+    tw_grid_print(grid, page);
+    tw_page_left_out(page, left_out);
 }

@@ -3,6 +3,7 @@
 #define TW_REPORT_PAGE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 
 struct tw_page {
@@ -47,7 +48,18 @@ struct tw_grid {
 void tw_grid_cell(struct tw_grid *grid, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Adds a number as the next cell. */
+#define TW_CELL(grid, number) tw_grid_cell(grid, "%s", (number).text)
+
 /* Prints the rows, if there are any, and frees them. */
 void tw_grid_print(struct tw_grid *grid, const struct tw_page *page);
+
+/* The same under a heading, and with a line about those that --top has left out, if that is more
+ * than 0. */
+void tw_grid_section(struct tw_grid *grid, const struct tw_page *page, const char *heading,
+                     ptrdiff_t left_out);
+
+/* That line alone. */
+void tw_page_left_out(const struct tw_page *page, ptrdiff_t count);
 
 #endif

@@ -13,22 +13,6 @@ struct report {
     int top;
 };
 
-#define CELL(number) tw_grid_cell(&grid, "%s", (number).text)
-
-/* A table that shows the first `top` of `count` rows. */
-static void print_section(const struct report *report, const char *heading, struct tw_grid *grid,
-                          ptrdiff_t count)
-{
-    if (count == 0)
-        return;
-    tw_page_heading(report->page, heading);
-    tw_grid_print(grid, report->page);
-    if (count > report->top)
-        tw_page_paragraph(report->page, TW_DIM, "  ",
-                          tw_format("and %s more; --top N shows more",
-                                    tw_count((uint64_t)(count - report->top)).text));
-}
-
 static void print_findings(const struct report *report)
 {
     struct tw_finding *findings = tw_find(report->model);
@@ -62,12 +46,12 @@ static void print_functions(const struct report *report)
                       (function->times.calls || function->times.estimated_inclusive_s > 0);
         if (!listed || count++ >= report->top)
             continue;
-        CELL(tw_percent(function->times.estimated_self_s, model->run.active_s));
+        TW_CELL(&grid, tw_percent(function->times.estimated_self_s, model->run.active_s));
         tw_text_time_cells(&grid, function, &function->times);
         tw_grid_cell(&grid, "%s", function->name);
         tw_text_place_cell(&grid, function);
     }
-    print_section(report, "Where the time went", &grid, count < report->top ? count : report->top);
+    tw_grid_section(&grid, report->page, "Where the time went", 0);
     tw_text_legend(model, report->page);
 }
 
@@ -93,16 +77,17 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
     TW_SORT_WITH(chosen, by_inclusive_time, model->functions);
     for (int i = 0; i < arrlen(chosen) && i < report->top; i++) {
         const struct tw_times *times = &model->functions[chosen[i]].times;
-        CELL(tw_seconds(times->inclusive_s));
-        CELL(tw_count(times->calls));
+        TW_CELL(&grid, tw_seconds(times->inclusive_s));
+        TW_CELL(&grid, tw_count(times->calls));
         tw_grid_cell(&grid, "%s",
                      times->calls ? tw_seconds(times->inclusive_s / (double)times->calls).text
                                   : "-");
         if (kind == TW_KIND_MPI)
-            CELL(tw_bytes((double)tw_bytes_of(model->traffic.by_function, chosen[i]).sent));
+            TW_CELL(&grid,
+                    tw_bytes((double)tw_bytes_of(model->traffic.by_function, chosen[i]).sent));
         tw_grid_cell(&grid, "%s", model->functions[chosen[i]].name);
     }
-    print_section(report, heading, &grid, arrlen(chosen));
+    tw_grid_section(&grid, report->page, heading, arrlen(chosen) - report->top);
     arrfree(chosen);
 }
 
@@ -119,7 +104,7 @@ static void add_holders(struct tw_grid *grid, const struct tw_model *model,
             continue;
         char *place = tw_name_and_line(tw_node_function(model, holder->node)->name, holder->file,
                                        holder->line);
-        tw_grid_cell(grid, "%s", tw_seconds(holder->caused_wait_s).text);
+        TW_CELL(grid, tw_seconds(holder->caused_wait_s));
         for (int blank = 0; blank < 3; blank++)
             tw_grid_cell(grid, "%s", "");
         const struct tw_function *caller = tw_holder_caller(model, lock, holder);
@@ -143,8 +128,8 @@ static void print_locks(const struct report *report, bool for_work, const char *
         if (for_work != (lock->waits_for_work && lock->contention_s <= lock->wait_s / 2) ||
             count++ >= report->top)
             continue;
-        CELL(tw_seconds(lock->wait_s));
-        CELL(tw_count(lock->acquisitions));
+        TW_CELL(&grid, tw_seconds(lock->wait_s));
+        TW_CELL(&grid, tw_count(lock->acquisitions));
         /* OpenMP's workers do not count their waits at a region's end. */
         tw_grid_cell(&grid, "%s",
                      lock->contended || !lock->wait_s ? tw_count(lock->contended).text : "-");
@@ -152,7 +137,7 @@ static void print_locks(const struct report *report, bool for_work, const char *
         tw_grid_cell(&grid, "%s", lock->name);
         add_holders(&grid, model, lock);
     }
-    print_section(report, heading, &grid, count);
+    tw_grid_section(&grid, report->page, heading, count - report->top);
 }
 
 static void print_series(const struct report *report)
@@ -169,12 +154,12 @@ static void print_series(const struct report *report)
     for (int i = 0; i < arrlen(series) && i < report->top; i++) {
         double values[] = {series[i].last, series[i].min, series[i].sum / (double)series[i].count,
                            series[i].max};
-        CELL(tw_count(series[i].count));
+        TW_CELL(&grid, tw_count(series[i].count));
         for (size_t j = 0; j < sizeof values / sizeof *values; j++)
             tw_grid_cell(&grid, series[i].is_counter ? "%.4g" : "-", values[j]);
         tw_grid_cell(&grid, "%s", series[i].name);
     }
-    print_section(report, "Marks and counters", &grid, arrlen(series));
+    tw_grid_section(&grid, report->page, "Marks and counters", arrlen(series) - report->top);
 }
 
 static void add_state_cells(struct tw_grid *grid, const struct tw_thread *thread)
@@ -190,7 +175,7 @@ static void add_state_cells(struct tw_grid *grid, const struct tw_thread *thread
     size_t most = TW_KIND_MPI;
     for (size_t i = most; i <= TW_KIND_WAIT; i++)
         most = thread->waiting_s[i] > thread->waiting_s[most] ? i : most;
-    tw_grid_cell(grid, "%s", tw_percent(thread->wait_s, thread->time_s).text);
+    TW_CELL(grid, tw_percent(thread->wait_s, thread->time_s));
     tw_grid_cell(grid, "%s", thread->wait_s > 0 ? awaited[most] : "");
 }
 
@@ -212,15 +197,15 @@ static void print_threads(const struct report *report)
                          thread->number);
         else
             tw_grid_cell(&grid, "%u", thread->number);
-        CELL(tw_seconds(thread->time_s));
+        TW_CELL(&grid, tw_seconds(thread->time_s));
         add_state_cells(&grid, thread);
         tw_grid_cell(&grid, "%s", thread->name);
     }
-    print_section(report,
-                  arrlen(model->processes) == 1 ? "Threads"
-                  : model->run.ranks            ? "Threads (rank:thread)"
-                                                : "Threads (pid:thread)",
-                  &grid, arrlen(model->threads));
+    tw_grid_section(&grid, report->page,
+                    arrlen(model->processes) == 1 ? "Threads"
+                    : model->run.ranks            ? "Threads (rank:thread)"
+                                                  : "Threads (pid:thread)",
+                    arrlen(model->threads) - report->top);
 }
 
 void tw_report_text(const struct tw_model *model, const struct tw_page *page, int top)

@@ -2,15 +2,6 @@
 #include "analysis/units.h"
 #include "report/reports.h"
 
-#define CELL(number) tw_grid_cell(&grid, "%s", (number).text)
-
-static void print(const struct tw_page *page, const char *heading, struct tw_grid *grid)
-{
-    if (grid->cells)
-        tw_page_heading(page, heading);
-    tw_grid_print(grid, page);
-}
-
 static void print_paths(const struct tw_model *model, const struct tw_page *page, int top)
 {
     static const struct tw_column columns[] = {{"time", false, 0},
@@ -29,16 +20,16 @@ static void print_paths(const struct tw_model *model, const struct tw_page *page
     for (int i = 0; i < arrlen(nodes) && i < top; i++) {
         const struct tw_node *node = &model->nodes[nodes[i]];
         struct tw_bytes_moved moved = tw_bytes_of(model->traffic.by_node, nodes[i]);
-        CELL(tw_seconds(node->times.inclusive_s));
-        CELL(tw_count(node->times.calls));
-        CELL(tw_bytes((double)moved.sent));
-        CELL(tw_bytes((double)moved.received));
+        TW_CELL(&grid, tw_seconds(node->times.inclusive_s));
+        TW_CELL(&grid, tw_count(node->times.calls));
+        TW_CELL(&grid, tw_bytes((double)moved.sent));
+        TW_CELL(&grid, tw_bytes((double)moved.received));
         tw_grid_cell(&grid, "%s", model->functions[node->function].name);
         tw_grid_cell(&grid, "%s",
                      node->parent == TW_ROOT ? "-" : tw_node_function(model, node->parent)->name);
     }
     arrfree(nodes);
-    print(page, "MPI calls by path", &grid);
+    tw_grid_section(&grid, page, "MPI calls by path", 0);
 }
 
 static void print_collectives(const struct tw_model *model, const struct tw_page *page, int top)
@@ -50,15 +41,15 @@ static void print_collectives(const struct tw_model *model, const struct tw_page
     struct tw_collective *sorted = tw_sorted_collectives(&model->traffic);
     for (int i = 0; i < arrlen(sorted) && i < top; i++) {
         int last = tw_last_to_arrive(&sorted[i]);
-        CELL(tw_seconds(sorted[i].time.sum_s));
-        CELL(tw_count(sorted[i].key.members));
+        TW_CELL(&grid, tw_seconds(sorted[i].time.sum_s));
+        TW_CELL(&grid, tw_count(sorted[i].key.members));
         tw_grid_cell(&grid, last < 0 ? "-" : "%d", last);
         tw_grid_cell(&grid, "%s",
                      last < 0 ? "-" : tw_seconds(tw_time_behind_last(&sorted[i])).text);
         tw_grid_cell(&grid, "%s", model->functions[sorted[i].key.function].name);
     }
     arrfree(sorted);
-    print(page, "Collectives, over the whole run", &grid);
+    tw_grid_section(&grid, page, "Collectives, over the whole run", 0);
 }
 
 static void print_sizes(const struct tw_traffic *traffic, const struct tw_page *page)
@@ -69,11 +60,11 @@ static void print_sizes(const struct tw_traffic *traffic, const struct tw_page *
     for (int i = 0; i < TW_SIZE_CLASSES; i++) {
         if (!traffic->sizes[i].count)
             continue;
-        CELL(tw_bytes((double)tw_size_class_least(i)));
-        CELL(tw_count(traffic->sizes[i].count));
-        CELL(tw_bytes((double)traffic->sizes[i].bytes));
+        TW_CELL(&grid, tw_bytes((double)tw_size_class_least(i)));
+        TW_CELL(&grid, tw_count(traffic->sizes[i].count));
+        TW_CELL(&grid, tw_bytes((double)traffic->sizes[i].bytes));
     }
-    print(page, "Message sizes", &grid);
+    tw_grid_section(&grid, page, "Message sizes", 0);
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -94,11 +85,12 @@ static void print_pairs(const struct tw_model *model, const struct tw_page *page
     for (int i = 0; i < arrlen(pairs) && i < top; i++) {
         tw_grid_cell(&grid, "%d", pairs[i].from);
         tw_grid_cell(&grid, "%d", pairs[i].to);
-        CELL(tw_count(pairs[i].count));
-        CELL(tw_bytes((double)pairs[i].bytes));
+        TW_CELL(&grid, tw_count(pairs[i].count));
+        TW_CELL(&grid, tw_bytes((double)pairs[i].bytes));
     }
-    print(page, arrlen(pairs) > top ? "From rank to rank (the busiest)" : "From rank to rank",
-          &grid);
+    tw_grid_section(&grid, page,
+                    arrlen(pairs) > top ? "From rank to rank (the busiest)" : "From rank to rank",
+                    0);
     arrfree(pairs);
 }
 
@@ -115,14 +107,14 @@ static void print_spreads(const struct tw_model *model, const struct tw_page *pa
         struct tw_spread spread = tw_spread_of(traffic, model->ranking[i]);
         if (!spread.ranks || function->kind >= TW_KIND_WAIT)
             continue;
-        CELL(tw_seconds(tw_least_of_all(traffic, &spread)));
-        CELL(tw_seconds(spread.sum_s / traffic->ranks));
-        CELL(tw_seconds(spread.most_s));
+        TW_CELL(&grid, tw_seconds(tw_least_of_all(traffic, &spread)));
+        TW_CELL(&grid, tw_seconds(spread.sum_s / traffic->ranks));
+        TW_CELL(&grid, tw_seconds(spread.most_s));
         tw_grid_cell(&grid, "%d", spread.most_rank);
         tw_grid_cell(&grid, "%s", function->name);
         shown++;
     }
-    print(page, "Self time over ranks", &grid);
+    tw_grid_section(&grid, page, "Self time over ranks", 0);
 }
 
 void tw_text_mpi(const struct tw_model *model, const struct tw_page *page, int top)

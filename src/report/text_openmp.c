@@ -6,11 +6,11 @@ static void add_region(struct tw_grid *grid, const struct tw_model *model,
                        const struct tw_parallel *region)
 {
     const struct tw_function *function = &model->functions[region->function];
-    tw_grid_cell(grid, "%s", tw_seconds(region->wall_s).text);
-    tw_grid_cell(grid, "%s", tw_count(region->instances).text);
+    TW_CELL(grid, tw_seconds(region->wall_s));
+    TW_CELL(grid, tw_count(region->instances));
     tw_grid_cell(grid, "%u", region->threads);
-    tw_grid_cell(grid, "%s", tw_seconds(region->wait_s).text);
-    tw_grid_cell(grid, "%s", tw_percent(region->barrier_s, region->time_s).text);
+    TW_CELL(grid, tw_seconds(region->wait_s));
+    TW_CELL(grid, tw_percent(region->barrier_s, region->time_s));
     tw_grid_cell(grid, "%s", region->name);
     tw_text_place_cell(grid, function);
 }
@@ -27,12 +27,7 @@ void tw_text_openmp(const struct tw_model *model, const struct tw_page *page, in
         return;
     for (int i = 0; i < count && i < top; i++)
         add_region(&grid, model, &openmp->regions[i]);
-    tw_page_heading(page, "OpenMP regions");
-    tw_grid_print(&grid, page);
-    if (count > top)
-        tw_page_paragraph(
-            page, TW_DIM, "  ",
-            tw_format("and %s more; --top N shows more", tw_count((uint64_t)(count - top)).text));
+    tw_grid_section(&grid, page, "OpenMP regions", count - top);
     if (openmp->span_s > 0)
         tw_page_paragraph(page, TW_PLAIN, "  ",
                           tw_format("Serial fraction: %s (%s outside these regions).",

@@ -108,6 +108,23 @@ struct tw_engine {
     struct tw_stamp last;
 };
 
+/* streams.c: an array of files by process, for the caller to close; NULL for those that are to be
+ * opened for each read. */
+FILE **tw_open_recordings(const struct tw_tracks *tracks);
+struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
+                                   const struct tw_recording *recording, FILE *file,
+                                   const struct tw_stored_events *stream);
+
+/* walker.c: goes on for as long as nobody else is due. */
+void tw_walker_take_turn(struct tw_engine *engine, struct tw_walker *walker);
+
+/* Reads its next event. Returns false at the end. */
+static inline bool tw_walker_next(struct tw_walker *walker)
+{
+    return walker->events ? tw_timeline_next(walker->events, &walker->event)
+                          : tw_feed_next(&walker->feed, &walker->event);
+}
+
 /* schedule.c */
 void tw_schedule_add(struct tw_engine *engine, struct tw_walker *walker, double at_s);
 void tw_schedule_move(struct tw_engine *engine, struct tw_walker *walker, double at_s);

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "report/export/cast.h"
 #include "report/export/cut.h"
 
 struct chrome {

@@ -54,16 +54,4 @@ static inline bool tw_shows_thread(const struct tw_export *export, int thread)
     return tw_shows_process(export, export->model->threads[thread].process);
 }
 
-/* What viewers call each process and thread. Hosts repeat each other's ids, and a long run its own,
- * so an id that has been taken is replaced by one that no kernel gives out. */
-struct tw_cast {
-    struct tw_cast_member {
-        int id;
-        char *name;
-    } * processes, *threads; /* arrays, by the model's indices */
-};
-
-struct tw_cast tw_cast_of(const struct tw_model *model);
-void tw_cast_free(struct tw_cast *cast);
-
 #endif

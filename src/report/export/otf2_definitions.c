@@ -1,7 +1,7 @@
 /* The definitions of an OTF2 archive. Each comes after those that it refers to. */
 #include <fnmatch.h>
 
-#include "report/export/cut.h"
+#include "report/export/cast.h"
 #include "report/export/otf2.h"
 
 enum {

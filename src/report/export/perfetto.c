@@ -1,6 +1,7 @@
 /* Perfetto's own format: track events on one sequence, with each name given once. Perfetto sorts by
  * time, and keeps the file's order where times are equal. */
 #include "perfetto.pb-c.h"
+#include "report/export/cast.h"
 #include "report/export/cut.h"
 #include "report/export/protobuf.h"
 

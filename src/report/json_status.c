@@ -1,19 +1,11 @@
 /* docs/status.md describes the keys. */
-#include <jansson.h>
 
+#include "report/json_parts.h"
 #include "report/status.h"
 
 static json_t *who(const struct tw_process *process)
 {
-    return json_pack("{s:o, s:i}", "rank",
-                     process->rank < 0 ? json_null() : json_integer(process->rank), "pid",
-                     process->pid);
-}
-
-static json_t *with(json_t *object, json_t *more)
-{
-    json_object_update_new(object, more);
-    return object;
+    return json_pack("{s:o, s:i}", "rank", tw_json_rank(process->rank), "pid", process->pid);
 }
 
 static json_t *thread_json(const struct tw_model *model, const struct tw_hang *hang, int index)
@@ -23,10 +15,11 @@ static json_t *thread_json(const struct tw_model *model, const struct tw_hang *h
     json_t *path = json_array();
     for (int node = standing->node; node != TW_ROOT; node = model->nodes[node].parent)
         json_array_insert_new(path, 0, json_string(tw_node_function(model, node)->name));
-    return with(who(tw_standing_process(model, index)),
-                json_pack("{s:I, s:s, s:o, s:f, s:s?}", "thread", (json_int_t)thread->number,
-                          "name", thread->name, "path", path, "for_s", standing->for_s,
-                          "waiting_for", hang->blockages[index].waiting_for));
+    return tw_json_with(who(tw_standing_process(model, index)),
+                        json_pack("{s:I, s:s, s:o, s:f, s:s?}", "thread",
+                                  (json_int_t)thread->number, "name", thread->name, "path", path,
+                                  "for_s", standing->for_s, "waiting_for",
+                                  hang->blockages[index].waiting_for));
 }
 
 static json_t *deadlock_json(const struct tw_model *model, const struct tw_hang *hang,
@@ -48,10 +41,11 @@ void tw_status_json(const struct tw_model *model, const struct tw_hang *hang, FI
            *warnings = json_array();
     TW_EACH (process, model->processes)
         json_array_append_new(
-            processes, with(who(process),
-                            json_pack("{s:s, s:s, s:f, s:b}", "host", process->host, "state",
-                                      tw_process_state_name(process), "silent_s", process->silent_s,
-                                      "may_be_stale", tw_may_be_stale(process))));
+            processes,
+            tw_json_with(who(process),
+                         json_pack("{s:s, s:s, s:f, s:b}", "host", process->host, "state",
+                                   tw_process_state_name(process), "silent_s", process->silent_s,
+                                   "may_be_stale", tw_may_be_stale(process))));
     for (int i = 0; i < arrlen(model->standings); i++)
         if (!model->standings[i].ended)
             json_array_append_new(threads, thread_json(model, hang, i));
@@ -61,7 +55,5 @@ void tw_status_json(const struct tw_model *model, const struct tw_hang *hang, FI
         json_array_append_new(warnings, json_string(*warning));
     json_t *all = json_pack("{s:o, s:o, s:o, s:o}", "processes", processes, "threads", threads,
                             "deadlocks", deadlocks, "warnings", warnings);
-    json_dumpf(all, out, JSON_REAL_PRECISION(9));
-    fputc('\n', out);
-    json_decref(all);
+    tw_json_print(out, all, JSON_REAL_PRECISION(9));
 }

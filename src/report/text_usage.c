@@ -9,8 +9,6 @@ enum {
     NAMES_PER_PATH = 3,
 };
 
-#define CELL(grid, number) tw_grid_cell(grid, "%s", (number).text)
-
 /* "f (f.c:3) < g < h": from the function of the user's that has the line, outwards. */
 static char *describe(const struct tw_model *model, const struct tw_usage_place *place)
 {
@@ -32,21 +30,12 @@ static char *describe(const struct tw_model *model, const struct tw_usage_place 
     return text;
 }
 
-static void print_table(const struct tw_page *page, struct tw_grid *grid, ptrdiff_t left_out)
-{
-    tw_grid_print(grid, page);
-    if (left_out > 0)
-        tw_page_paragraph(
-            page, TW_DIM, "  ",
-            tw_format("and %s more; --top N shows more", tw_count((uint64_t)left_out).text));
-}
-
 static void add_io_cells(struct tw_grid *grid, const struct tw_io_totals *totals)
 {
-    CELL(grid, tw_seconds(totals->time_s));
-    CELL(grid, tw_bytes((double)totals->bytes_read));
-    CELL(grid, tw_bytes((double)totals->bytes_written));
-    CELL(grid, tw_count(totals->calls));
+    TW_CELL(grid, tw_seconds(totals->time_s));
+    TW_CELL(grid, tw_bytes((double)totals->bytes_read));
+    TW_CELL(grid, tw_bytes((double)totals->bytes_written));
+    TW_CELL(grid, tw_count(totals->calls));
 }
 
 static void print_files(const struct tw_model *model, const struct tw_page *page, int top)
@@ -67,8 +56,7 @@ static void print_files(const struct tw_model *model, const struct tw_page *page
             free(caller);
         }
     }
-    tw_page_heading(page, "Files");
-    print_table(page, &grid, arrlen(files) - top);
+    tw_grid_section(&grid, page, "Files", arrlen(files) - top);
 }
 
 /* A path ranks by the largest share that it has of any of the totals. */
@@ -103,10 +91,10 @@ static void print_heap(const struct tw_model *model, const struct tw_page *page,
     TW_SORT_WITH(paths, by_weight, &all);
     for (int i = 0; i < arrlen(paths) && i < top; i++) {
         char *caller = describe(model, &paths[i].place);
-        CELL(&grid, tw_bytes((double)paths[i].totals.peak_bytes));
-        CELL(&grid, tw_bytes((double)paths[i].totals.unfreed_bytes));
-        CELL(&grid, tw_bytes((double)paths[i].totals.bytes));
-        CELL(&grid, tw_count(paths[i].totals.allocations));
+        TW_CELL(&grid, tw_bytes((double)paths[i].totals.peak_bytes));
+        TW_CELL(&grid, tw_bytes((double)paths[i].totals.unfreed_bytes));
+        TW_CELL(&grid, tw_bytes((double)paths[i].totals.bytes));
+        TW_CELL(&grid, tw_count(paths[i].totals.allocations));
         tw_grid_cell(&grid, "%s", caller);
         free(caller);
     }
@@ -119,7 +107,8 @@ static void print_heap(const struct tw_model *model, const struct tw_page *page,
                   tw_bytes((double)all.peak_bytes).text, tw_bytes((double)all.unfreed_bytes).text,
                   tw_counted(all.unfreed_blocks, "block").text,
                   model->run.complete ? "never freed" : "still live"));
-    print_table(page, &grid, arrlen(paths) - top);
+    tw_grid_print(&grid, page);
+    tw_page_left_out(page, arrlen(paths) - top);
     arrfree(paths);
 }
 

@@ -1,14 +1,8 @@
 /* The keys of the JSON report that come from replaying the timelines: see docs/waits.md. */
-#include <jansson.h>
-#include <math.h>
 
 #include "analysis/study.h"
+#include "report/json_parts.h"
 #include "report/reports.h"
-
-static json_t *real(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
 
 static json_t *critical_json(const struct tw_model *model)
 {
@@ -22,10 +16,9 @@ static json_t *critical_json(const struct tw_model *model)
             list, json_pack("{s:s, s:o, s:o, s:{s:o, s:i, s:I, s:o}}", "name",
                             function ? function->name : TW_OUTSIDE_NAME, "function",
                             function ? json_integer(function->place) : json_null(), "time_s",
-                            real(entry->time_s), "most", "rank",
-                            process->rank < 0 ? json_null() : json_integer(process->rank), "pid",
-                            process->pid, "thread", (json_int_t)thread->number, "time_s",
-                            real(entry->thread_s)));
+                            tw_json_real(entry->time_s), "most", "rank",
+                            tw_json_rank(process->rank), "pid", process->pid, "thread",
+                            (json_int_t)thread->number, "time_s", tw_json_real(entry->thread_s)));
     }
     return list;
 }
@@ -34,10 +27,11 @@ static json_t *replay_json(const struct tw_study *study)
 {
     if (!study->replayed && !study->is_range)
         return json_null();
-    return json_pack(
-        "{s:o, s:o, s:b, s:i, s:o, s:I}", "from_s", real(study->from_s), "to_s", real(study->to_s),
-        "whole", !study->is_partial, "clocks", study->replayed ? study->clocks : 1, "clock_error_s",
-        real(study->clock_error_s), "unmatched", (json_int_t)(study->unmatched & INT64_MAX));
+    return json_pack("{s:o, s:o, s:b, s:i, s:o, s:I}", "from_s", tw_json_real(study->from_s),
+                     "to_s", tw_json_real(study->to_s), "whole", !study->is_partial, "clocks",
+                     study->replayed ? study->clocks : 1, "clock_error_s",
+                     tw_json_real(study->clock_error_s), "unmatched",
+                     (json_int_t)(study->unmatched & INT64_MAX));
 }
 
 static json_t *efficiency_json(const struct tw_efficiency *efficiency)
@@ -45,9 +39,9 @@ static json_t *efficiency_json(const struct tw_efficiency *efficiency)
     if (!efficiency->parties)
         return json_null();
     return json_pack("{s:o, s:o, s:o, s:i}", "parallel",
-                     real(efficiency->load_balance * efficiency->communication), "load_balance",
-                     real(efficiency->load_balance), "communication",
-                     real(efficiency->communication), "parties", efficiency->parties);
+                     tw_json_real(efficiency->load_balance * efficiency->communication),
+                     "load_balance", tw_json_real(efficiency->load_balance), "communication",
+                     tw_json_real(efficiency->communication), "parties", efficiency->parties);
 }
 
 static json_t *placement_json(const struct tw_model *model)
@@ -72,26 +66,20 @@ static json_t *what_if_json(const struct tw_model *model)
         return json_null();
     json_t *changes = json_array();
     TW_EACH (change, model->study->changes)
-        json_array_append_new(
-            changes, json_pack("{s:s, s:o}", "name", change->name, "factor", real(change->factor)));
-    return json_pack("{s:o, s:o, s:o}", "changes", changes, "wall_s", real(model->run.wall_s),
-                     "predicted_wall_s", real(model->study->predicted_wall_s));
-}
-
-static void put(FILE *out, const char *key, json_t *value)
-{
-    fprintf(out, ",\n\"%s\": ", key);
-    json_dumpf(value, out, JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY);
-    json_decref(value);
+        json_array_append_new(changes, json_pack("{s:s, s:o}", "name", change->name, "factor",
+                                                 tw_json_real(change->factor)));
+    return json_pack("{s:o, s:o, s:o}", "changes", changes, "wall_s",
+                     tw_json_real(model->run.wall_s), "predicted_wall_s",
+                     tw_json_real(model->study->predicted_wall_s));
 }
 
 void tw_json_study(const struct tw_model *model, FILE *out)
 {
     if (!model->study)
         return;
-    put(out, "critical_path", critical_json(model));
-    put(out, "replay", replay_json(model->study));
-    put(out, "efficiency", efficiency_json(&model->study->efficiency));
-    put(out, "placement", placement_json(model));
-    put(out, "what_if", what_if_json(model));
+    tw_json_put(out, ",\n\"critical_path\": ", critical_json(model));
+    tw_json_put(out, ",\n\"replay\": ", replay_json(model->study));
+    tw_json_put(out, ",\n\"efficiency\": ", efficiency_json(&model->study->efficiency));
+    tw_json_put(out, ",\n\"placement\": ", placement_json(model));
+    tw_json_put(out, ",\n\"what_if\": ", what_if_json(model));
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/study.h"
 #include "analysis/units.h"
+#include "analysis/wait_groups.h"
 #include "report/reports.h"
 
 static char *thread_name(const struct tw_model *model, int index)
@@ -51,56 +52,21 @@ void tw_text_what_if(const struct tw_model *model, const struct tw_page *page)
     free(changes);
 }
 
-/* Waits at one call for one piece of work, over all the ranks that waited. */
-struct row {
-    struct row_key {
-        int kind, call, thread, work;
-    } key;
-    double wait_s;
-    int *ranks;
-};
-
 static int by_wait(const void *a, const void *b)
 {
-    return TW_ORDER(((const struct row *)b)->wait_s, ((const struct row *)a)->wait_s);
+    return TW_ORDER(((const struct tw_wait_group *)b)->wait_s,
+                    ((const struct tw_wait_group *)a)->wait_s);
 }
 
-static struct row *gather_rows(const struct tw_model *model)
+static void add_wait_row(const struct tw_model *model, struct tw_grid *grid,
+                         struct tw_wait_group *row)
 {
-    struct row *map = NULL, *rows = NULL;
-    TW_EACH (wait, model->waits) {
-        if (!tw_is_mpi_wait(wait->kind) && !model->study->is_range)
-            continue;
-        struct row_key key = {(int)wait->kind, model->nodes[wait->node].function,
-                              wait->cause_thread, model->nodes[wait->cause_node].function};
-        if (hmgeti(map, key) < 0)
-            hmputs(map, (struct row){.key = key});
-        struct row *row = hmgetp(map, key);
-        row->wait_s += wait->wait_s;
-        if (model->processes[wait->process].rank >= 0)
-            arrput(row->ranks, model->processes[wait->process].rank);
-    }
-    for (ptrdiff_t i = 0; i < hmlen(map); i++)
-        arrput(rows, map[i]);
-    hmfree(map);
-    TW_SORT(rows, by_wait);
-    return rows;
-}
-
-static void add_wait_row(const struct tw_model *model, struct tw_grid *grid, struct row *row)
-{
-    size_t kept = 0;
-    TW_SORT(row->ranks, tw_compare_ints);
-    TW_EACH (rank, row->ranks)
-        if (!kept || *rank != row->ranks[kept - 1])
-            row->ranks[kept++] = *rank;
-    TW_SHORTEN(row->ranks, kept);
     char *waiters = tw_ranks_text(row->ranks);
     char *culprit = row->key.thread == TW_NONE ? NULL : thread_name(model, row->key.thread);
-    tw_grid_cell(grid, "%s", tw_seconds(row->wait_s).text);
-    tw_grid_cell(grid, "%s", kept ? strchr(waiters, ' ') + 1 : "-");
+    TW_CELL(grid, tw_seconds(row->wait_s));
+    tw_grid_cell(grid, "%s", row->ranks ? strchr(waiters, ' ') + 1 : "-");
     tw_grid_cell(grid, "%s", function_name(model, row->key.call));
-    tw_grid_cell(grid, "%s", tw_wait_kind_name((enum tw_wait_kind)row->key.kind));
+    tw_grid_cell(grid, "%s", tw_wait_kind_name(row->key.kind));
     tw_grid_cell(grid, "%s", culprit ? culprit : "various");
     tw_grid_cell(grid, "%s", culprit ? function_name(model, row->key.work) : "");
     free(waiters);
@@ -117,16 +83,15 @@ static void print_waits(const struct tw_model *model, const struct tw_page *page
                                                {"to finish", true, 0},
                                                {0}};
     struct tw_grid grid = {columns, NULL};
-    struct row *rows = gather_rows(model);
-    TW_EACH (row, rows) {
+    struct tw_wait_group *rows = tw_group_waits(model, !model->study->is_range);
+    TW_SORT(rows, by_wait);
+    TW_EACH (row, rows)
         if (row - rows < top && row->wait_s >= rows->wait_s / 1000)
             add_wait_row(model, &grid, row);
-        arrfree(row->ranks);
-    }
     if (rows)
         print_heading(model, page, "Who waited for whom");
     tw_grid_print(&grid, page);
-    arrfree(rows);
+    tw_wait_groups_free(rows);
 }
 
 static void print_critical_path(const struct tw_model *model, const struct tw_page *page, int top)
@@ -143,8 +108,8 @@ static void print_critical_path(const struct tw_model *model, const struct tw_pa
         length_s += entry->time_s;
     for (int i = 0; i < arrlen(critical) && i < top && critical[i].time_s >= length_s / 1000; i++) {
         char *thread = thread_name(model, critical[i].thread);
-        tw_grid_cell(&grid, "%s", tw_percent(critical[i].time_s, length_s).text);
-        tw_grid_cell(&grid, "%s", tw_seconds(critical[i].time_s).text);
+        TW_CELL(&grid, tw_percent(critical[i].time_s, length_s));
+        TW_CELL(&grid, tw_seconds(critical[i].time_s));
         tw_grid_cell(&grid, "%s", function_name(model, critical[i].function));
         tw_grid_cell(&grid, "%s (%s)", thread,
                      tw_percent(critical[i].thread_s, critical[i].time_s).text);
