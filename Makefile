@@ -1,11 +1,15 @@
 # make             build everything into build/, laid out like an installed prefix
 # make setup       install the packages that are missing (Debian), or list them
 # make demo        build and run an example, and print its report
+# make runtime     build only what goes into programs, and tcc-wrap; needs only a compiler and libc
+# make install     install into PREFIX (/usr/local), under DESTDIR; also install-runtime and uninstall
+# make dist        pack the source; `deb` makes a Debian package, and `dist-bin` a binary tarball
 # make test        run the tests
 # make test-slow   run the slow tests: real builds, kills, fuzzing
 # make lint        check format, clang-tidy, shellcheck, and warnings under GCC and Clang
 # make format      format the C sources
-# make bench       measure overhead, beside other tools
+# make docs        bring the reference tables in docs/ up to date with the code
+# make bench        measure overhead, beside other tools
 # make clean       remove build/
 
 .DEFAULT_GOAL := all
@@ -15,5 +19,6 @@ BUILD ?= build
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include mk/setup.mk
 else
-include mk/build.mk mk/runtime.mk mk/openmp.mk mk/mpi.mk mk/preload.mk mk/usage.mk mk/programs.mk mk/develop.mk mk/fuzz.mk
+include mk/build.mk mk/runtime.mk mk/openmp.mk mk/mpi.mk mk/preload.mk mk/usage.mk mk/programs.mk
+include mk/install.mk mk/manual.mk mk/package.mk mk/develop.mk mk/fuzz.mk
 endif

@@ -7,6 +7,7 @@ NM ?= nm
 OBJ := $(BUILD)/obj
 GEN := $(BUILD)/gen
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+IS_NATIVE := $(filter $(MACHINE),$(shell cc -dumpmachine 2>/dev/null | cut -d- -f1; uname -m))
 ARCH ?= $(if $(wildcard src/arch/$(MACHINE)),$(MACHINE),generic)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -21,6 +22,13 @@ define compile
 @mkdir -p $(@D)
 $(quiet)$(CC) $(TW_CPPFLAGS) $(CPPFLAGS) $(TW_CFLAGS) $(CFLAGS) $1 -MMD -MP -c $< -o $@
 endef
+
+# A later `make install` must not build wrappers for another MPI.
+MPICC ?= $(if $(filter clean uninstall,$(MAKECMDGOALS)),,$(shell cat $(OBJ)/chosen-mpicc 2>/dev/null))
+runtime: $(OBJ)/chosen-mpicc
+$(OBJ)/chosen-mpicc: always
+	@mkdir -p $(@D)
+	@echo '$(MPICC)' | cmp -s - $@ || echo '$(MPICC)' > $@
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -1,6 +1,6 @@
 # The demo, the tests, the linters and the benchmarks.
 
-.PHONY: demo test test-slow lint lint-format lint-shell lint-python lint-warnings format bench always
+.PHONY: demo test test-slow lint lint-format lint-includes lint-shell lint-python lint-warnings format bench always
 
 # ---- Demo ----
 
@@ -46,7 +46,7 @@ C_DIRECTORIES := $(wildcard include src examples tests bench)
 FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(call found,$(C_DIRECTORIES),*.c *.cpp))
 
-lint: lint-format lint-shell lint-python lint-warnings $(TIDIED)
+lint: lint-format lint-includes lint-shell lint-python lint-warnings $(TIDIED)
 	@echo 'Lint passed.'
 
 format:
@@ -55,8 +55,11 @@ format:
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)
 
+lint-includes:
+	@mk/check_includes.sh
+
 lint-shell:
-	@shellcheck --external-sources .ci/run $(call found,$(wildcard tests bench),*.sh *.bash *.bats)
+	@shellcheck --external-sources .ci/run $(call found,mk share src tests bench,*.sh *.bash *.bats)
 
 lint-python:
 	@flake8 --max-line-length 100 src/debugger

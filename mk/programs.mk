@@ -11,7 +11,8 @@ $(OBJ)/programs/%.o: %.c | $(GEN)/wrapped.def
 	$(call compile)
 
 $(BUILD)/bin/tcc-wrap: $(call objects,programs,$(WRAP_SOURCES))
-$(BUILD)/bin/tracewrap: $(call objects,programs,$(TOOL_SOURCES))
+TOOL_OBJECTS := $(call objects,programs,$(TOOL_SOURCES) $(call of_formats,SOURCES,$(FOUND_FORMATS)))
+$(BUILD)/bin/tracewrap: $(TOOL_OBJECTS)
 $(BUILD)/bin/tracewrap: private PROGRAM_LDLIBS := $(TOOL_LDLIBS)
 
 $(BUILD)/bin/%:

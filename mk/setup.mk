@@ -1,20 +1,23 @@
 # `make setup`: installs the Debian packages that are missing. Other goals then get a new make.
-# Beside `all`, `demo` or `runtime`, it installs only what building needs.
+# Beside goals that only build, it installs only what they need.
 
 BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libjansson-dev \
     libstb-dev libomp-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
 BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libopen-trace-format2-dev \
     libsqlite3-dev pkgconf
+PACKING_PACKAGES := git dpkg-dev libbz2-dev liblzma-dev
 TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb strace libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 TEST_PACKAGES += chromium chromium-driver curl
-LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed eslint node-typescript
+TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db zsh
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed eslint node-typescript mandoc
 BENCH_PACKAGES := heaptrack time uftrace eztrace libgoogle-perftools-dev valgrind
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
-ONLY_BUILDING := $(if $(OTHER_GOALS),$(if $(filter-out all demo runtime,$(OTHER_GOALS)),,yes))
-PACKAGES := $(BUILD_PACKAGES) \
+BUILDING_GOALS := all demo runtime install install-runtime dist dist-bin deb
+ONLY_BUILDING := $(if $(OTHER_GOALS),$(if $(filter-out $(BUILDING_GOALS),$(OTHER_GOALS)),,yes))
+PACKAGES := $(BUILD_PACKAGES) $(if $(filter dist% deb,$(OTHER_GOALS)),$(PACKING_PACKAGES)) \ \
     $(if $(ONLY_BUILDING),,$(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES))
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300
@@ -35,7 +38,12 @@ else ifneq ($(MISSING),)
 	@$(APT) update && $(APT) install -y --no-install-recommends $(MISSING) > /dev/null || \
 	    { echo 'That failed. As root, run: apt-get install $(MISSING)' >&2; exit 1; }
 else
-	@echo 'All packages are installed.'
+		@echo 'All packages are installed.'
+endif
+ifeq ($(ONLY_BUILDING)$(wildcard $(BUILD)/old-glibc/*/sysroot),)
+	@command -v micromamba > /dev/null && \
+	    micromamba create -qy -p $(abspath $(BUILD))/old-glibc -c conda-forge sysroot_linux-64=2.28 > /dev/null || \
+	    echo 'One test will be skipped: it needs glibc 2.28, which micromamba installs from conda-forge.'
 endif
 
 $(OTHER_GOALS): other-goals

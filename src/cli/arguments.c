@@ -21,13 +21,16 @@ void tw_print_version(void)
     puts("tracewrap " TW_VERSION);
 }
 
-static void print_option(const char *name, const char *value, const char *help)
+/* The manual and the shells' completion read these lines. */
+static void print_option(const struct tw_option *option)
 {
     enum {
-        HELP_COLUMN = 24
+        HELP_COLUMN = 23
     };
-    int used = printf("  --%s %s", name, value);
-    printf("%*s %s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 0, "", help);
+    const char *value = option->number ? "N" : option->text ? option->value_name : "";
+    int used = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
+    used += printf("--%s %s", option->name, value);
+    printf("%*s  %s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 0, "", option->help);
 }
 
 static void print_help(const struct tw_command *command, const struct tw_option *options)
@@ -41,13 +44,9 @@ static void print_help(const struct tw_command *command, const struct tw_option 
                 ? "The default is $TRACE_OUTPUT, or else trace.out.\n"
                 : "");
     for (; options->name; options++)
-        print_option(options->name,
-                     options->number ? "N"
-                     : options->text ? options->value_name
-                                     : "",
-                     options->help);
-    print_option("help", "", "print this");
-    print_option("version", "", "print the version");
+        print_option(options);
+    print_option(&(struct tw_option){.name = "help", .help = "print this"});
+    print_option(&(struct tw_option){.name = "version", .help = "print the version"});
 }
 
 static void apply(const struct tw_option *option, const char *value)
@@ -149,11 +148,15 @@ double tw_read_time(const char *option, const char *text, double otherwise)
     return seconds;
 }
 
+void tw_die_if(const char *error)
+{
+    if (error)
+        tw_die("%s", error);
+}
+
 void tw_load_or_die(struct tw_model *model, const char *operand, struct tw_selection selection)
 {
     struct tw_settings settings;
     tw_settings_read(&settings, getenv, NULL);
-    char *error = tw_model_load(model, operand ? operand : settings.output, selection);
-    if (error)
-        tw_die("%s", error);
+    tw_die_if(tw_model_load(model, operand ? operand : settings.output, selection));
 }

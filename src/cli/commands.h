@@ -50,6 +50,9 @@ double tw_read_time(const char *option, const char *text, double otherwise);
 
 void tw_print_version(void);
 
+/* Exits with the message, unless it is NULL. */
+void tw_die_if(const char *error);
+
 /* Loads the run that the operand names, or the default one. Exits if it cannot. */
 void tw_load_or_die(struct tw_model *model, const char *operand, struct tw_selection selection);
 

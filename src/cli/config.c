@@ -70,6 +70,8 @@ static void print_paths(void)
          "not built: install libopenmpi-dev and run make"},
         {"MPICH wrappers", "lib/libtracewrap-mpich.a",
          "not built: install libmpich-dev and run make"},
+        {"other MPI wrappers", "lib/libtracewrap-mpi.a", "not built: run make MPICC=..."},
+        {"manual", "share/doc/tracewrap/README.md", "missing"},
     };
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         char *path = tw_installed(parts[i].path);

@@ -65,9 +65,7 @@ int tw_command_diff(const struct tw_command *command, int argc, char **argv)
     arrfree(operands);
 
     struct tw_comparison comparison;
-    char *error = tw_compare(&comparison, sides, region);
-    if (error)
-        tw_die("%s", error);
+    tw_die_if(tw_compare(&comparison, sides, region));
     struct tw_page page = tw_page_for(stdout);
     if (json)
         tw_diff_json(&comparison, limit, stdout);

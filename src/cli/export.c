@@ -53,9 +53,9 @@ static const char *table_name(int index)
 }
 
 /* For the caller to free. */
-static char *list_of(const char *(*name)(int index))
+static char *list_of(const char *lead, const char *(*name)(int index))
 {
-    char *list = tw_format("%s", name(0));
+    char *list = tw_format("%s%s", lead, name(0));
     for (int i = 1; name(i); i++) {
         char *shorter = list;
         list = tw_format("%s%s%s", shorter, name(i + 1) ? ", " : " or ", name(i));
@@ -67,14 +67,14 @@ static char *list_of(const char *(*name)(int index))
 static int choose(const char *option, const char *text, const char *(*name)(int index))
 {
     if (!text)
-        tw_die("export needs --%s, which is %s", option, list_of(name));
+        tw_die("export needs --%s, which is %s", option, list_of("", name));
     char *copy = tw_format("%s", text), *word = tw_trim(copy);
     int index = 0;
     while (name(index) && strcasecmp(word, name(index)) != 0)
         index++;
     free(copy);
     if (!name(index))
-        tw_die("--%s takes %s, not \"%s\"", option, list_of(name), text);
+        tw_die("--%s takes %s, not \"%s\"", option, list_of("", name), text);
     return index;
 }
 
@@ -93,12 +93,6 @@ static struct format choose_format(const char *name, const char *table, struct t
                                                                       : 0;
     }
     return format;
-}
-
-static void die_if(const char *error)
-{
-    if (error)
-        tw_die("%s", error);
 }
 
 static bool has_rank(const struct tw_model *model, int rank)
@@ -130,7 +124,7 @@ static void load(struct tw_model *model, const char *run, const struct format *f
                is_timeline_table ? "this table" : format->name);
     ptrdiff_t warnings = arrlen(model->run.warnings);
     if (export->from_s > 0 || isfinite(export->to_s))
-        die_if(tw_model_narrow(model, selection, export->from_s, export->to_s));
+        tw_die_if(tw_model_narrow(model, selection, export->from_s, export->to_s));
     /* What that adds is about totals. */
     while (is_only_timeline && arrlen(model->run.warnings) > warnings)
         free(arrpop(model->run.warnings));
@@ -139,7 +133,7 @@ static void load(struct tw_model *model, const char *run, const struct format *f
                                        "waits between ranks, which need the other ranks."));
     if (format->traits & STUDIED) {
         tw_progress_stage("Studying waits");
-        die_if(tw_study_run(model, selection, NULL));
+        tw_die_if(tw_study_run(model, selection, NULL));
     }
 }
 
@@ -159,22 +153,24 @@ int tw_command_export(const struct tw_command *command, int argc, char **argv)
     struct tw_export export = {.model = &model,
                                .selection = {.rank = TW_EVERY, .thread = TW_EVERY}};
     const char *name = NULL, *from = NULL, *to = NULL, *shortest = NULL, *table = NULL;
-    char *names = list_of(format_name);
+    char *names = list_of("one of: ", format_name),
+         *tables = list_of("for csv, one of: ", table_name);
     const struct tw_option options[] = {
         {"format", names, .text = &name, .value_name = "F"},
-        {"output", "or -o: the file to write, or - for standard output",
-         .text = &export.destination, .value_name = "P", .letter = 'o'},
+        {"output", "the file to write, or - for standard output", .text = &export.destination,
+         .value_name = "PATH", .letter = 'o'},
         {"rank", "only this MPI rank", .number = &export.selection.rank},
         {"from", "only from this many seconds into the run", .text = &from, .value_name = "S"},
         {"to", "only up to this many", .text = &to, .value_name = "S"},
         {"min-duration", "leave shorter calls out of a timeline", .text = &shortest,
          .value_name = "S"},
-        {"table", "for csv: which table (default functions)", .text = &table, .value_name = "T"},
+        {"table", tables, .text = &table, .value_name = "T"},
         {0},
     };
     const char *run = tw_parse_arguments(command, options, argc, argv);
     struct format format = choose_format(name, table, &export);
     free(names);
+    free(tables);
     export.from_s = tw_read_time("from", from, 0);
     export.to_s = tw_read_time("to", to, INFINITY);
     export.min_duration_s = tw_read_time("min-duration", shortest, 0);

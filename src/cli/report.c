@@ -28,12 +28,6 @@ static struct tw_change read_change(const char *text)
     return (struct tw_change){name, percent / 100};
 }
 
-static void die_if(const char *error)
-{
-    if (error)
-        tw_die("%s", error);
-}
-
 int tw_command_report(const struct tw_command *command, int argc, char **argv)
 {
     bool launched = tw_crew_join(argv);
@@ -70,9 +64,9 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
     struct tw_model model;
     tw_load_or_die(&model, run, selection);
     if (from || to)
-        die_if(tw_model_narrow(&model, selection, from_s, to_s));
+        tw_die_if(tw_model_narrow(&model, selection, from_s, to_s));
     if (!focus && (json || !tree))
-        die_if(tw_study_run(&model, selection, changes));
+        tw_die_if(tw_study_run(&model, selection, changes));
     struct tw_page page = tw_page_for(stdout);
     page.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
     if (focus)

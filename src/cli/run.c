@@ -165,10 +165,10 @@ int tw_command_run(const struct tw_command *command, int argc, char **argv)
 {
     const char *output = NULL, *name = NULL, *mode = NULL, *events = NULL, *wrap = "";
     const struct tw_option options[] = {
-        {"output", "make the run's directory in here (-o; TRACE_OUTPUT)", .text = &output,
+        {"output", "make the run's directory in here (TRACE_OUTPUT)", .text = &output,
          .value_name = "DIR", .letter = 'o'},
         {"name", "that directory's name (TRACE_RUN_NAME)", .text = &name, .value_name = "NAME"},
-        {"mode", "sampling (default), profile, trace or off (TRACE_MODE)", .text = &mode,
+        {"mode", "TRACE_MODE, one of: sampling, profile, trace or off", .text = &mode,
          .value_name = "MODE"},
         {"events", "sample sources, such as cputime@f1000 (TRACE_EVENTS)", .text = &events,
          .value_name = "LIST"},
