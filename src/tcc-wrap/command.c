@@ -211,6 +211,24 @@ char *tw_try_source(const struct tw_command *command, const struct tw_words *fla
                                                                           : NULL;
 }
 
+bool tw_asks_for_static(const struct tw_words *words)
+{
+    return tw_words_have(words, "-static") || tw_words_have(words, "--static") ||
+           tw_words_have(words, "-static-pie");
+}
+
+const char *tw_search_libraries(const struct tw_words *words, const char *file)
+{
+    for (const char **word = words->at; word && *word; word++) {
+        if (!tw_starts_with(*word, "-L"))
+            continue;
+        const char *path = tw_format("%s/%s", (*word)[2] || !word[1] ? *word + 2 : word[1], file);
+        if (tw_is_regular_file(path))
+            return path;
+    }
+    return NULL;
+}
+
 void tw_add_include_flags(struct tw_words *flags, const struct tw_command *command)
 {
     /* Modules are looked for only under -I. */

@@ -42,6 +42,11 @@ char *tw_try_source(const struct tw_command *command, const struct tw_words *fla
 #define TW_TRY_SOURCE(command, flags, source, ...)                                                 \
     tw_try_source(command, flags, source, (const char *const[]){__VA_ARGS__, NULL})
 
+bool tw_asks_for_static(const struct tw_words *words);
+
+/* The path of `file` in the first directory that has it among the words' -L options, or NULL. */
+const char *tw_search_libraries(const struct tw_words *words, const char *file);
+
 /* Puts trace.h and trace.mod on the include path, behind any of the program's own. */
 void tw_add_include_flags(struct tw_words *flags, const struct tw_command *command);
 

@@ -9,25 +9,14 @@
 #include "tcc-wrap/mpi.h"
 #include "tcc-wrap/objects.h"
 #include "tcc-wrap/openmp.h"
-
-static const struct wrapper {
-    enum tw_family family;
-    const char *name;
-} wrappers[] = {
-#define TW_WRAPPED(family, name) {TW_FAMILY_##family, #name},
-#include "wrapped.def"
-#undef TW_WRAPPED
-};
-enum {
-    WRAPPERS = sizeof wrappers / sizeof *wrappers
-};
+#include "tcc-wrap/wrappers.h"
 
 static bool add_matching_wraps(struct tw_words *pieces, const char *pattern)
 {
     size_t before = pieces->count;
-    for (size_t i = 0; i < WRAPPERS; i++)
-        if (fnmatch(pattern, wrappers[i].name, 0) == 0)
-            tw_words_add(pieces, tw_format("--wrap=%s", wrappers[i].name));
+    for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++)
+        if (fnmatch(pattern, wrapper->name, 0) == 0)
+            tw_words_add(pieces, tw_format("--wrap=%s", wrapper->name));
     if (pieces->count == before && strchr(pattern, '*'))
         tw_die("--wrap=%s matches none of tracewrap's wrappers", pattern);
     return pieces->count > before;
@@ -73,21 +62,28 @@ static bool user_wraps(const struct tw_command *command, const char *name)
 
 static bool user_wraps_mpi(const struct tw_command *command)
 {
-    for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++)
+    for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++)
         if (wrapper->family == TW_FAMILY_mpi && user_wraps(command, wrapper->name))
             return true;
     return false;
+}
+
+/* A wrapper that is forced in needs its real function, called or not. glibc got the waits that take
+ * a clock in 2.30 and 2.31, and libstdc++, whose version varies with the compiler, in GCC 11. */
+static bool is_in_every_library(const char *name)
+{
+    return !strstr(name, "_until_steady") && (__GLIBC_PREREQ(2, 31) || !strstr(name, "_clock"));
 }
 
 static void add_wraps(struct tw_words *flags, const struct tw_command *command, unsigned families)
 {
     struct tw_words pieces = {0};
     tw_words_add(&pieces, "-Wl");
-    for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++) {
+    for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++) {
         if (!(wrapper->family & families))
             continue;
         tw_words_add(&pieces, tw_format("--wrap=%s", wrapper->name));
-        if (!user_wraps(command, wrapper->name))
+        if (is_in_every_library(wrapper->name) && !user_wraps(command, wrapper->name))
             TW_WORDS_ADD(&pieces, "-u", tw_format("__wrap_%s", wrapper->name));
     }
     if (pieces.count > 1)
@@ -166,9 +162,7 @@ static bool links_libstdcxx(const struct tw_command *command, const struct tw_wo
 static void add_optional_family(struct tw_words *flags, const struct tw_command *command,
                                 enum tw_family family, const char *name)
 {
-    const struct tw_words *words = &command->expanded;
-    bool is_static = tw_words_have(words, "-static") || tw_words_have(words, "--static") ||
-                     tw_words_have(words, "-static-pie");
+    bool is_static = tw_asks_for_static(&command->expanded);
     if (!family || gets_only_stubs(command))
         return;
     if (is_static)

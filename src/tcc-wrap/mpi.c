@@ -43,25 +43,13 @@ static struct wrappers *installed_wrappers(void)
     return all;
 }
 
-static const char *search(const struct tw_words *words, const char *file)
-{
-    for (const char **word = words->at; word && *word; word++) {
-        if (!tw_starts_with(*word, "-L"))
-            continue;
-        const char *path = tw_format("%s/%s", (*word)[2] || !word[1] ? *word + 2 : word[1], file);
-        if (tw_is_regular_file(path))
-            return path;
-    }
-    return NULL;
-}
-
 /* The file that the link has for libSTEM, or NULL. */
 static const char *linked_file(const struct tw_words *words, const char *stem)
 {
     for (const char **word = words->at; word && *word; word++) {
         if (strcmp(*word, tw_format("-l%s", stem)) == 0) {
-            const char *shared = search(words, tw_format("lib%s.so", stem));
-            return shared ? shared : search(words, tw_format("lib%s.a", stem));
+            const char *shared = tw_search_libraries(words, tw_format("lib%s.so", stem));
+            return shared ? shared : tw_search_libraries(words, tw_format("lib%s.a", stem));
         }
         if ((*word)[0] != '-' && tw_starts_with(basename(*word), tw_format("lib%s.", stem)) &&
             tw_is_regular_file(*word))
@@ -127,10 +115,9 @@ static void refuse(const struct wrappers *all, const char *library)
 
 static bool is_linked_statically(const struct tw_words *words, const char *library)
 {
-    bool asked = false;
+    bool asked = tw_asks_for_static(words);
     for (const char **word = words->at; word && *word; word++)
-        asked |= TW_IS_AMONG(*word, "-static", "--static", "-static-pie") ||
-                 (tw_starts_with(*word, "-Wl,") && strstr(*word, "-Bstatic"));
+        asked |= tw_starts_with(*word, "-Wl,") && strstr(*word, "-Bstatic");
     return is_archive(library) || (asked && tw_is_regular_file(with_suffix(library, ".a")));
 }
 

@@ -7,16 +7,7 @@
 #include <unistd.h>
 
 #include "common/program.h"
-#include "tcc-wrap/options.h"
-
-static const struct wrapper {
-    enum tw_family family;
-    const char *name;
-} wrappers[] = {
-#define TW_WRAPPED(family, name) {TW_FAMILY_##family, #name},
-#include "wrapped.def"
-#undef TW_WRAPPED
-};
+#include "tcc-wrap/wrappers.h"
 
 struct uses {
     bool gomp, libomp, kokkos;
@@ -50,13 +41,12 @@ static void note_needed(struct uses *uses, int file, const ElfW(Shdr) * dynamic,
     }
 }
 
-/* Returns whether there is such a file. tcc-wrap needs only libc, so it reads the sections itself.
- */
-static bool note_dependencies(struct uses *uses, const char *path)
+/* tcc-wrap needs only libc, so it reads the sections itself. */
+static void note_dependencies(struct uses *uses, const char *path)
 {
     int file = tw_is_regular_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
-        return false;
+        return;
     ElfW(Ehdr) header;
     ElfW(Shdr) section, strings;
     bool is_elf = read_at(file, &header, sizeof header, 0) &&
@@ -69,17 +59,15 @@ static bool note_dependencies(struct uses *uses, const char *path)
                     header.e_shoff + section.sh_link * sizeof section))
             note_needed(uses, file, &section, strings.sh_offset);
     close(file);
-    return true;
 }
 
 static void note_searched(struct uses *uses, const struct tw_words *line, const char *name)
 {
     const char *file = *name == ':' ? name + 1 : tw_format("lib%s.so", name);
     note_library(uses, tw_starts_with(file, "lib") ? file + strlen("lib") : file);
-    for (const char **word = line->at; *word; word++)
-        if (tw_starts_with(*word, "-L") &&
-            note_dependencies(uses, tw_format("%s/%s", (*word)[2] ? *word + 2 : word[1], file)))
-            return;
+    const char *path = tw_search_libraries(line, file);
+    if (path)
+        note_dependencies(uses, path);
 }
 
 static bool bears_on_libraries(const char *word)
@@ -140,9 +128,9 @@ static void add_wrappers(struct tw_words *flags, const char *prefix, bool export
 {
     struct tw_words pieces = {0};
     tw_words_add(&pieces, "-Wl");
-    for (size_t i = 0; i < sizeof wrappers / sizeof *wrappers; i++) {
-        const char *name = wrappers[i].name;
-        if (wrappers[i].family != TW_FAMILY_openmp || !tw_starts_with(name, prefix))
+    for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++) {
+        const char *name = wrapper->name;
+        if (wrapper->family != TW_FAMILY_openmp || !tw_starts_with(name, prefix))
             continue;
         if (exported)
             TW_WORDS_ADD(&pieces, "-u", name);
@@ -168,10 +156,8 @@ static void add_tool(struct tw_words *flags)
 
 void tw_add_openmp_flags(struct tw_words *flags, const struct tw_command *command)
 {
-    const struct tw_words *words = &command->expanded;
     struct uses uses = find_uses(command);
-    bool is_static = tw_words_have(words, "-static") || tw_words_have(words, "-static-pie") ||
-                     tw_words_have(words, "--static") ||
+    bool is_static = tw_asks_for_static(&command->expanded) ||
                      (uses.gomp_input && strstr(uses.gomp_input, "libgomp.a"));
     if (uses.kokkos)
         tw_words_add(flags, "-Wl,-u,kokkosp_begin_parallel_for");
