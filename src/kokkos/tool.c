@@ -4,30 +4,29 @@
 
 #include "core/entries.h"
 #include "core/process.h"
-
-#define CALLER_SP ((uintptr_t)__builtin_dwarf_cfa())
+#include "core/thread.h"
 
 static void begin_kernel(const char *name, uint32_t device, uint64_t *id)
 {
     (void)device;
     *id = 0;
-    TW_TELL(region_push, name, CALLER_SP);
+    TW_TELL(region_push, name, TW_CALLER_SP());
 }
 
 static void end_kernel(uint64_t id)
 {
     (void)id;
-    TW_TELL(region_pop, NULL, CALLER_SP);
+    TW_TELL(region_pop, NULL, TW_CALLER_SP());
 }
 
 static void push_region(const char *name)
 {
-    TW_TELL(region_push, name, CALLER_SP);
+    TW_TELL(region_push, name, TW_CALLER_SP());
 }
 
 static void pop_region(void)
 {
-    TW_TELL(region_pop, NULL, CALLER_SP);
+    TW_TELL(region_pop, NULL, TW_CALLER_SP());
 }
 
 /* Each callback's name in a tool, its definition, and the end of the symbol of its setter. */

@@ -2,8 +2,6 @@
  * malloc(). This one follows the same rules, but checks each page of the stack once. */
 #include "usage/callers.h"
 
-#include <sys/mman.h>
-
 #include "common/limits.h"
 #include "core/process.h"
 #include "core/stack.h"
@@ -39,29 +37,6 @@ struct tw_usage_tables {
 struct registers {
     uintptr_t sp, kept[TW_KEPT_REGISTERS];
 };
-
-void *tw_usage_memory(void **memory, size_t size)
-{
-    void *present = TW_LOAD(*memory), *fresh = present ? NULL : tw_map(size);
-    if (!fresh)
-        return present;
-    TW_SYS(madvise, fresh, size, MADV_WIPEONFORK);
-    if (TW_CAS(*memory, present, fresh))
-        return fresh;
-    tw_unmap(fresh, size);
-    return present;
-}
-
-void tw_choose_wrappers(enum tw_usage_family family, bool *chosen)
-{
-    static bool *latest[2];
-    if (!tw_is_recording())
-        return;
-    bool *earlier = TW_SWAP(latest[family], chosen);
-    if (earlier)
-        TW_STORE(*earlier, false);
-    TW_STORE(*chosen, true);
-}
 
 static struct tw_usage_tables *tables_of(struct tw_thread *thread)
 {

@@ -13,7 +13,4 @@ struct tw_usage_row *tw_usage_row(struct tw_thread *thread, const struct tw_orig
 /* Room for a path, which lasts as long as the thread is acquired. NULL if there is no memory. */
 char *tw_usage_path_buffer(struct tw_thread *thread);
 
-/* *memory, mapped if need be. A child process finds it zeroed. NULL if there is none. */
-void *tw_usage_memory(void **memory, size_t size);
-
 #endif

@@ -7,6 +7,7 @@
 #include "core/process.h"
 #include "output/file.h"
 #include "usage/callers.h"
+#include "usage/family.h"
 
 enum {
     BUCKET_SLOTS = 4,

@@ -2,6 +2,7 @@
  */
 #include "core/process.h"
 #include "usage/callers.h"
+#include "usage/family.h"
 #include "wrap/calls.h"
 
 enum {

@@ -51,7 +51,7 @@ void tw_site_close(struct tw_thread *thread, struct tw_frame *frame)
 
 void tw_call_end(const struct tw_site *site)
 {
-    struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return;
     tw_site_close(thread, tw_site_open_frame(thread, site));

@@ -18,6 +18,14 @@ static inline struct tw_frame tw_site_frame(const struct tw_site *site)
     return (struct tw_frame){.sp = sp, .exit_key = sp, .hook_site = site->return_address};
 }
 
+/* The calling thread, as from tw_thread_acquire(). */
+static inline struct tw_thread *tw_site_acquire(const struct tw_site *site)
+{
+    uintptr_t sp = tw_site_frame(site).sp;
+    struct tw_thread *thread = tw_self;
+    return tw_thread_try_acquire(thread, sp) ? thread : tw_thread_acquire(sp);
+}
+
 /* The path that the call takes, on an acquired thread. NULL past the runtime's limits. */
 struct tw_path *tw_site_path(struct tw_thread *thread, const struct tw_site *site);
 

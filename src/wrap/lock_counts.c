@@ -1,8 +1,7 @@
 #include "wrap/lock_counts.h"
 
 #include "common/limits.h"
-#include "output/arena.h"
-#include "output/file.h"
+#include "wrap/records.h"
 
 static uint64_t unpaused(uint64_t ticks)
 {
@@ -19,23 +18,6 @@ uint64_t tw_unpaused_now(void)
     return unpaused(tw_ticks());
 }
 
-static struct tw_thread *acquire(const struct tw_site *site)
-{
-    uintptr_t sp = tw_site_frame(site).sp;
-    return tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
-}
-
-/* In private memory, if the file is full. */
-static struct tw_held_record *new_held_record(const struct tw_thread *thread)
-{
-    struct tw_chunk *chunk = tw_chunk_new(sizeof *chunk + sizeof(struct tw_held_record));
-    if (!chunk)
-        return tw_alloc(sizeof(struct tw_held_record));
-    chunk->thread = thread->number;
-    tw_chunk_publish(chunk, TW_CHUNK_HELD);
-    return (struct tw_held_record *)(chunk + 1);
-}
-
 /* A row's owner is its path. */
 struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
                                 struct tw_label *label)
@@ -49,7 +31,8 @@ struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
                                 .path = path->stored.row.id,
                                 .lock = tw_label_id(label)};
     if (!thread->holding.held)
-        thread->holding.held = new_held_record(thread);
+        thread->holding.held =
+            tw_record_new(TW_CHUNK_HELD, thread->number, sizeof(struct tw_held_record));
     row = thread->holding.held ? tw_table_add(&thread->locks, &first.row) : NULL;
     if (row)
         row->self = row;
@@ -105,7 +88,7 @@ uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
 
 void tw_lock_tried(const struct tw_site *site, struct tw_lock lock, bool acquired)
 {
-    struct tw_thread *thread = acquire(site);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return;
     struct tw_label *label = tw_lock_name(site, lock, false);
@@ -124,7 +107,7 @@ void tw_lock_tried(const struct tw_site *site, struct tw_lock lock, bool acquire
 struct tw_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_lock lock)
 {
     struct tw_wait wait = {.object = lock.address};
-    struct tw_thread *thread = acquire(site);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return wait;
     wait.row = tw_wait_open(thread, site, tw_lock_name(site, lock, false), lock.address);
@@ -149,7 +132,7 @@ static void settle_handover(struct tw_thread *thread, const void *lock, uint32_t
 void tw_lock_wait_end(const struct tw_site *site, const struct tw_wait *wait, bool acquired,
                       bool contended)
 {
-    struct tw_thread *thread = acquire(site);
+    struct tw_thread *thread = tw_site_acquire(site);
     uint64_t since = wait->row->waiting_since;
     if (thread && acquired && contended)
         tw_stack_woken(thread, tw_token(wait->object, 0));
@@ -205,7 +188,7 @@ static void settle_hold(struct tw_thread *thread, const struct tw_site *site, st
 
 struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock lock, bool nested)
 {
-    struct tw_thread *thread = acquire(site);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return NULL;
     struct tw_lock_row *taken = let_go(thread->holding.held, lock.address);
@@ -217,7 +200,7 @@ struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock
 
 void tw_lock_regained(const struct tw_site *site, const void *lock, struct tw_lock_row *taken)
 {
-    struct tw_thread *thread = acquire(site);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return;
     if (tw_may_be_in_debt(lock))
@@ -232,7 +215,7 @@ void tw_lock_renewed(const struct tw_site *site, struct tw_lock lock)
         tw_lock_forget(lock.address);
         return;
     }
-    struct tw_thread *thread = acquire(site);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return;
     tw_lock_name(site, lock, true);

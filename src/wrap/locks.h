@@ -124,8 +124,6 @@ static inline enum tw_outcome tw_errno_outcome(int result)
 
 /* ---- The shapes. A row's parameter for its lock or other object is called `lock`. ---- */
 
-#define TW_UNPACK(...) __VA_ARGS__
-
 /* A call that may wait. The clock is read only if `attempt` does not get the lock. All but the
  * commonest case is in a function of its own, which keeps that case short. */
 #define TW_ACQUIRE(name, label, kind, convention, parameters, arguments, attempt)                  \

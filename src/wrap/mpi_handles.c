@@ -5,6 +5,7 @@
 #include "core/process.h"
 #include "output/arena.h"
 #include "output/file.h"
+#include "wrap/records.h"
 
 enum {
     BUCKET_BITS = 13,
@@ -111,14 +112,11 @@ static struct communicator *new_communicator(uint32_t listed)
     struct communicator *made = pop(&all.spare_communicators[size_class]);
     if (made || !(made = tw_alloc(sizeof *made)))
         return made;
-    size_t size = sizeof(struct tw_chunk) + sizeof *made->record + (sizeof(int32_t) << size_class);
-    struct tw_chunk *chunk = tw_chunk_new(size);
-    if (chunk)
-        tw_chunk_publish(chunk, TW_CHUNK_COMMUNICATOR);
-    else if (!(chunk = tw_alloc(size)))
+    made->record = tw_record_new(TW_CHUNK_COMMUNICATOR, 0,
+                                 sizeof *made->record + (sizeof(int32_t) << size_class));
+    if (!made->record)
         return NULL;
     made->size_class = size_class;
-    made->record = (struct tw_communicator_record *)(chunk + 1);
     made->record->owner = made;
     return made;
 }

@@ -18,8 +18,6 @@
 #define TW_HELP(name) (__real_##name ? __real_##name : name)
 #endif
 
-#define TW_SPREAD(...) __VA_ARGS__
-
 extern const char __start_tw_text[] __attribute__((visibility("hidden")));
 extern const char __stop_tw_text[] __attribute__((visibility("hidden")));
 
@@ -80,12 +78,12 @@ static inline void tw_set_launch(struct tw_team *team, struct tw_launch launch)
 
 #define TW_PARALLEL(name, parameters, arguments)                                                   \
     TW_TEAM_BODY                                                                                   \
-    TW_WRAPPER(void, name, (tw_body * body, void *data, unsigned threads, TW_SPREAD parameters))   \
+    TW_WRAPPER(void, name, (tw_body * body, void *data, unsigned threads, TW_UNPACK parameters))   \
     {                                                                                              \
         if (!is_libgomp())                                                                         \
-            return TW_REAL(name)(body, data, threads, TW_SPREAD arguments);                        \
+            return TW_REAL(name)(body, data, threads, TW_UNPACK arguments);                        \
         TW_FORK(NULL)                                                                              \
-        TW_REAL(name)(body, data, threads, TW_SPREAD arguments);                                   \
+        TW_REAL(name)(body, data, threads, TW_UNPACK arguments);                                   \
         tw_team_join();                                                                            \
     }
 

@@ -26,7 +26,7 @@ static bool is_inside_wait(const struct tw_thread *thread, const struct tw_site 
 struct tw_wait tw_wait_begin(const struct tw_site *site, const void *object)
 {
     struct tw_wait wait = {.object = object};
-    struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return wait;
     if (!is_inside_wait(thread, site))
@@ -51,7 +51,7 @@ void tw_wait_end(const struct tw_site *site, const struct tw_wait *wait, bool su
         TW_CAS(slot->round, round, wait->round + 1);
     else
         TW_ADD(slot->sleepers, -1);
-    struct tw_thread *thread = tw_thread_acquire(tw_site_frame(site).sp);
+    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return;
     struct tw_cause cause = tw_cause_get(wait->object, wait->round, wait->row->waiting_since);
@@ -83,8 +83,7 @@ static void leave_word(struct tw_thread *thread, const void *object, const struc
 
 void tw_signalling(const struct tw_site *site, const void *object)
 {
-    struct tw_thread *thread =
-        has_sleepers(object) ? tw_thread_acquire(tw_site_frame(site).sp) : NULL;
+    struct tw_thread *thread = has_sleepers(object) ? tw_site_acquire(site) : NULL;
     if (!thread)
         return;
     const struct tw_path *path = tw_site_path(thread, site);

@@ -20,6 +20,9 @@
     TW_DECLARE_WRAPPER(result, name, parameters);                                                  \
     result __wrap_##name parameters
 
+/* Takes the parentheses off a row's parameters or arguments. */
+#define TW_UNPACK(...) __VA_ARGS__
+
 #define TW_WRAPPER_SP ((uintptr_t)__builtin_dwarf_cfa())
 
 /* Describes the wrapped function, inside its wrapper. TW_THIS_SITE is then the present call. */
