@@ -1,14 +1,11 @@
 # What all parts of the build share: flags, probes, and the compile rule.
 
+include mk/tools.mk
+
 CFLAGS ?= -O2 -g
-OBJCOPY ?= objcopy
-NM ?= nm
 
 OBJ := $(BUILD)/obj
 GEN := $(BUILD)/gen
-MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-IS_NATIVE := $(filter $(MACHINE),$(shell cc -dumpmachine 2>/dev/null | cut -d- -f1; uname -m))
-ARCH ?= $(if $(wildcard src/arch/$(MACHINE)),$(MACHINE),generic)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 TW_CPPFLAGS := -D_GNU_SOURCE -DTW_MACHINE='"$(MACHINE)"' -Iinclude -Isrc -Isrc/arch/$(ARCH) -I$(GEN)

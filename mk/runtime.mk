@@ -43,11 +43,11 @@ $(OBJ)/stubs/%.o: %.c
 $(OBJ)/stubs/%.o: %.S
 	$(call compile_runtime,-DTW_STUBS)
 
-# A wrapper's source is its family's header and its row of the family's table.
+# A wrapper's source is its family's header, or SHAPES, and its row of the family's table.
 define wrapper_rule
 $(call wrappers,$1): $(GEN)/wrap/$1/%.c: src/wrap/$1.def
 	@mkdir -p $$(@D)
-	$(quiet){ echo '#include "wrap/$1.h"'; \
+	$(quiet){ echo '#include "$$(or $$(SHAPES),wrap/$1.h)"'; \
 	    awk '/^[^ ]/ { mine = /^TW_[A-Z_]*\($$*[,)]/ } mine' $$<; } > $$@
 endef
 $(foreach family,$(FAMILIES),$(eval $(call wrapper_rule,$(family))))
@@ -86,3 +86,8 @@ $(GDB_SUPPORT): src/debugger/tracewrap_gdb.py
 runtime: $(GDB_SUPPORT)
 runtime: $(BUILD)/bin/tcc-wrap $(BUILD)/include/trace.h $(BUILD)/share/tracewrap/trace.mk \
     $(BUILD)/lib/libtracewrap.a $(BUILD)/lib/libtracewrap-stubs.a
+
+# The MPIs that are installed here are of no use to a cross build, unless MPICC names one.
+ifeq ($(IS_NATIVE)$(MPICC)$(MPIS),)
+override MPIS :=
+endif

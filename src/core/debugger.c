@@ -34,7 +34,8 @@ BREAKPOINT(task_end)
     TW_CONSTANT(sizeof_##tag##_##member, sizeof(((struct tw_##tag *)0)->member))
 #include "core/debugger.def"
 
-__attribute__((weak)) TW_EXPORT char trace_debug_support[] = TW_DEBUGGER_SUPPORT;
+/* With room for the path that `make install` writes over it. */
+__attribute__((weak)) TW_EXPORT char trace_debug_support[1024] = TW_DEBUGGER_SUPPORT;
 
 /* Most of what a debugger reads is in the run's file. Core files leave such mappings out. */
 static void include_file_in_core_dumps(void)
