@@ -1,29 +1,49 @@
-/* What the runtime needs from a processor. mk/ picks one directory beside this file, which also
- * has cpu.h. Everything here is signal-safe. */
+/* What the hooks need from a processor. Everything here is signal-safe.
+ *
+ * mk/ picks one directory beside this file. It defines these and registers.h, and has relay.h, and
+ * cpu.h with what must be inline:
+ *
+ *   tw_arch_counter()            reads the counter
+ *   tw_arch_strip_signature()    the address in a return address that was read from the stack
+ *   TW_HAS_LINK_REGISTER         whether a call leaves its return address in a register
+ *   TW_HAS_FENTRY                whether its fentry.S has hooks after inlining */
 #ifndef TW_ARCH_ARCH_H
 #define TW_ARCH_ARCH_H
 
 #include <setjmp.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+/* ---- The counter ---- */
 
 /* The name under which the kernel lists the counter as a clock source, or NULL for no counter. */
 extern const char *const tw_arch_counter_name;
 
-/* Where a signal interrupted the thread; 0 where that is not known. */
-uintptr_t tw_arch_context_pc(const void *context);
-uintptr_t tw_arch_context_sp(const void *context);
+/* Whether every such processor must have a steady one, so that it needs no word of the kernel's. */
+extern const bool tw_arch_counter_is_required;
+
+/* Before the first reading. */
+void tw_arch_counter_init(void);
+
+/* ---- Frames ---- */
+
+/* How far above `sp` the stack frame is known to reach, of a function that is in its entry hook. */
+size_t tw_arch_frame_size(uintptr_t function, uintptr_t call_site, uintptr_t sp,
+                          uintptr_t hook_site);
 
 /* The stack pointer that a longjmp to `buffer` restores, or 0 if that is not known. */
 uintptr_t tw_arch_jump_target(const struct __jmp_buf_tag *buffer);
 
-/* Points a module's hooks after inlining at the runtime, on a processor that has such hooks. */
+/* Points a module's hooks after inlining at the runtime. Only with TW_HAS_FENTRY. */
 void tw_arch_connect_fentry(void (**targets)(void));
 
-/* One store of one byte, which is safe while other threads run the code. */
+/* ---- Rewriting ---- */
+
+/* One store, which is safe while other threads run the code. */
 struct tw_patch {
-    uint8_t *at;
-    uint8_t value;
+    uintptr_t at;
+    uint32_t value;
 };
 
 /* What the decoders may read, and the addresses that count as a hook. */
@@ -39,5 +59,11 @@ bool tw_arch_plan_call(const struct tw_code_view *code, uintptr_t return_address
 
 /* If a jump to a hook starts at `address`, how to make it return. */
 bool tw_arch_plan_jump(const struct tw_code_view *code, uintptr_t address, struct tw_patch *patch);
+
+/* Makes the store, to a page that is writable, and sees to the caches. */
+void tw_arch_patch(const struct tw_patch *patch);
+
+/* What the loader gives mprotect() for the code of a module whose note has these GNU properties. */
+int tw_arch_code_protection(const uint32_t *properties, size_t size);
 
 #endif

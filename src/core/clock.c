@@ -9,13 +9,28 @@
 bool tw_clock_is_counter;
 static bool syncing;
 
+#define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/"
+
+/* A counter that the architecture requires is distrusted only by a kernel that knows of it and uses
+ * another. An emulator shows its host's clock sources, and a sandbox may show none. */
+static bool counter_is_trusted(void)
+{
+    char names[128];
+    tw_read_file(CLOCK_SOURCES "current_clocksource", names, sizeof names);
+    names[strcspn(names, "\n")] = '\0';
+    if (strcmp(names, tw_arch_counter_name) == 0)
+        return true;
+    if (!tw_arch_counter_is_required)
+        return false;
+    tw_read_file(CLOCK_SOURCES "available_clocksource", names, sizeof names);
+    return !strstr(names, tw_arch_counter_name);
+}
+
 void tw_clock_init(void)
 {
-    char source[32];
-    tw_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
-                 sizeof source);
-    source[strcspn(source, "\n")] = '\0';
-    tw_clock_is_counter = tw_arch_counter_name && strcmp(source, tw_arch_counter_name) == 0;
+    tw_clock_is_counter = tw_arch_counter_name && counter_is_trusted();
+    if (tw_clock_is_counter)
+        tw_arch_counter_init();
     syncing = false;
 }
 

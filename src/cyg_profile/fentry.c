@@ -52,7 +52,8 @@ void tw_fentry_return_slowly(uintptr_t sp, uintptr_t hook_site)
 static void module_attached(const struct tw_attachment *attachment, struct tw_module *module)
 {
     (void)module;
-    tw_arch_connect_fentry(attachment->fentry_targets);
+    if (TW_HAS_FENTRY)
+        tw_arch_connect_fentry(attachment->fentry_targets);
 }
 
 const struct tw_part tw_fentry_part = {.module_attached = module_attached};

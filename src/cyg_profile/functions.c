@@ -1,5 +1,6 @@
 #include "cyg_profile/functions.h"
 
+#include "arch/arch.h"
 #include "core/entries.h"
 #include "core/process.h"
 #include "core/unwind.h"
@@ -10,7 +11,6 @@
 
 enum {
     IDLE_CALLS_PER_REWRITE = 61, /* prime, so that every site of a loop gets its turn */
-    FRAME_SEARCH_BYTES = 4096,
     PENDING_ARGUMENT_BYTES = 1024,
 };
 
@@ -74,18 +74,6 @@ struct tw_thread *tw_function_admit(uint64_t key, uint16_t flags, const struct t
     return NULL;
 }
 
-/* The function's return address is in its stack frame, so the frame reaches at least that far. */
-static size_t frame_size(const struct tw_frame *frame)
-{
-    const uintptr_t *stack = (const uintptr_t *)frame->sp;
-    size_t words = 0;
-    if (!TW_RETURN_ADDRESS_ON_STACK)
-        return 0;
-    while (words < FRAME_SEARCH_BYTES / sizeof *stack && stack[words] != frame->call_site)
-        words++;
-    return (words + 1) * sizeof *stack;
-}
-
 void tw_function_enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp,
                               uintptr_t hook_site)
 {
@@ -94,7 +82,7 @@ void tw_function_enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t
     struct tw_thread *thread = tw_function_admit(function, 0, &frame, &label);
     if (!thread)
         return;
-    size_t size = frame_size(&frame);
+    size_t size = tw_arch_frame_size(function, call_site, sp, hook_site);
     tw_unwind_for_call(thread, &frame, size);
     bool inlined = sp + size > thread->top->sp;
     frame.path = tw_stack_path(thread, label, inlined ? 0 : size);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "arch/arch.h"
+#include "core/elf_notes.h"
 #include "core/entries.h"
 #include "core/process.h"
 #include "core/stack.h"
@@ -36,27 +37,37 @@ static bool is_hook(const void *context, uintptr_t address)
     return false;
 }
 
-/* The page stays executable throughout, since other threads may be running it. */
-static void store(const struct tw_patch *patch, bool writable)
+static int code_protection(const struct tw_module *module)
 {
-    uintptr_t page = (uintptr_t)patch->at & ~(tw_page_size() - 1);
-    long result =
-        writable ? 0 : TW_SYS(mprotect, page, tw_page_size(), PROT_READ | PROT_WRITE | PROT_EXEC);
+    enum {
+        GNU_PROPERTIES = 5
+    };
+    size_t size = 0;
+    const void *properties = tw_find_note(&module->image, "GNU", GNU_PROPERTIES, &size);
+    return tw_arch_code_protection(properties, size);
+}
+
+/* The page stays executable throughout, since other threads may be running it. */
+static void store(const struct tw_module *module, const struct tw_patch *patch, bool writable)
+{
+    uintptr_t page = patch->at & ~(tw_page_size() - 1);
+    int protection = code_protection(module);
+    long result = writable ? 0 : TW_SYS(mprotect, page, tw_page_size(), protection | PROT_WRITE);
     if (result != 0) {
         TW_STORE(tw_rewrite_refused, true);
         if (tw_is_recording_here())
             __atomic_fetch_or(&tw_header->flags, TW_CODE_READ_ONLY, __ATOMIC_RELAXED);
         return;
     }
-    TW_STORE(*patch->at, patch->value);
+    tw_arch_patch(patch);
     if (!writable)
-        TW_SYS(mprotect, page, tw_page_size(), PROT_READ | PROT_EXEC);
+        TW_SYS(mprotect, page, tw_page_size(), protection);
 }
 
 /* One thread at a time, or one might protect a page just as another stores to it. */
 static bool apply(const struct tw_module *module, const struct tw_patch *patch)
 {
-    const ElfW(Phdr) *segment = tw_module_segment(module, (uintptr_t)patch->at, 1);
+    const ElfW(Phdr) *segment = tw_module_segment(module, patch->at, 1);
     if (!(segment->p_flags & PF_X) || TW_LOAD(rewriting))
         return false;
     struct tw_thread *thread = tw_self;
@@ -64,7 +75,7 @@ static bool apply(const struct tw_module *module, const struct tw_patch *patch)
     uint64_t before = tw_ticks(), signals = tw_signals_block();
     bool my_turn = !TW_SWAP(rewriting, true);
     if (my_turn) {
-        store(patch, segment->p_flags & PF_W);
+        store(module, patch, segment->p_flags & PF_W);
         TW_STORE(rewriting, false);
     }
     tw_signals_restore(signals);
@@ -84,7 +95,7 @@ void tw_rewrite_call(uintptr_t hook_site)
         apply(module, &patch);
 }
 
-/* Instructions are not decoded from the function's start. Five bytes that happen to spell a jump to
+/* Instructions are not decoded from the function's start. Bytes that happen to spell a jump to
  * exactly the hook are too unlikely to matter. */
 void tw_rewrite_jumps(struct tw_label *function)
 {

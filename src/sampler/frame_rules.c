@@ -1,5 +1,7 @@
 #include "sampler/frame_rules.h"
 
+#include "cpu.h"
+
 /* The names are DWARF's, less DW_EH_PE_, DW_CFA_ and DW_OP_. */
 /* clang-format off */
 enum {
@@ -10,8 +12,8 @@ enum {
     NOP, SET_LOC, ADVANCE_LOC1, ADVANCE_LOC2, ADVANCE_LOC4, OFFSET_EXTENDED, RESTORE_EXTENDED,
     UNDEFINED, SAME_VALUE, REGISTER, REMEMBER_STATE, RESTORE_STATE, DEF_CFA, DEF_CFA_REGISTER,
     DEF_CFA_OFFSET, DEF_CFA_EXPRESSION, EXPRESSION, OFFSET_EXTENDED_SF, DEF_CFA_SF,
-    DEF_CFA_OFFSET_SF, VAL_OFFSET, VAL_OFFSET_SF, VAL_EXPRESSION, GNU_ARGS_SIZE = 0x2e,
-    ADVANCE_LOC = 0x40, OFFSET = 0x80, RESTORE = 0xc0,
+    DEF_CFA_OFFSET_SF, VAL_OFFSET, VAL_OFFSET_SF, VAL_EXPRESSION,
+    AARCH64_NEGATE_RA_STATE = 0x2d, GNU_ARGS_SIZE, ADVANCE_LOC = 0x40, OFFSET = 0x80, RESTORE = 0xc0,
 };
 enum {
     DEREF = 0x06, AND = 0x1a, PLUS = 0x22, SHL = 0x24, GE = 0x2a, LIT0 = 0x30, BREG0 = 0x70,
@@ -124,7 +126,7 @@ static struct tw_rule expression(struct tw_rule_reader *reader, enum tw_rule_kin
         bool room = count < sizeof reader->terms / sizeof *terms;
         if (room && operation - LIT0 < 32)
             terms[count++] = (struct tw_term){TW_BASE_NONE, operation - LIT0};
-        else if (room && operation - BREG0 == tw_arch_kept_registers[0])
+        else if (room && !TW_HAS_LINK_REGISTER && operation - BREG0 == tw_arch_kept_registers[0])
             terms[count++] =
                 (struct tw_term){TW_BASE_NONE, (int64_t)(reader->address + leb(reader, true))};
         else if (room && operation - BREG0 < TW_REGISTERS)
@@ -202,6 +204,7 @@ static void execute(struct tw_rule_reader *reader)
     struct tw_rule value;
     switch (operation & 0xc0 ? operation & 0xc0 : operation) {
     case NOP:
+    case AARCH64_NEGATE_RA_STATE: /* every return address is stripped, signed or not */
         break;
     case SET_LOC:
         reader->location = pointer(reader);

@@ -1,7 +1,7 @@
 #include "sampler/native_stack.h"
 
-#include "arch/arch.h"
 #include "common/hash.h"
+#include "cpu.h"
 #include "output/sys.h"
 #include "sampler/frame_rules.h"
 
@@ -22,6 +22,9 @@ struct tw_unwinder {
     int thread_id;
     uint64_t valid; /* a bit for each of the registers */
     uintptr_t registers[TW_REGISTERS];
+    uintptr_t pc;
+    bool interrupted; /* `pc` is of an instruction yet to run, not a return address */
+    _Alignas(16) uint8_t context[TW_CONTEXT_BYTES];
     struct tw_window stack;
     struct tw_rule_reader reader;
     size_t seen;
@@ -74,6 +77,13 @@ static bool evaluate(struct tw_unwinder *unwinder, struct tw_rule rule, uintptr_
     return rule.kind == TW_RULE_IS || tw_peek(&unwinder->stack, *value, value, sizeof *value);
 }
 
+static void start_from(struct tw_unwinder *unwinder, const void *context)
+{
+    unwinder->valid = tw_arch_context_registers(context, unwinder->registers);
+    unwinder->pc = tw_arch_context_pc(context);
+    unwinder->interrupted = true;
+}
+
 /* Turns the registers into the caller's. */
 static enum step step(struct tw_unwinder *unwinder, const struct tw_frame_rules *rules,
                       uintptr_t limit)
@@ -88,7 +98,7 @@ static enum step step(struct tw_unwinder *unwinder, const struct tw_frame_rules 
     uint64_t valid = 1ULL << tw_arch_sp_register;
     for (size_t i = 0; i < TW_KEPT_REGISTERS; i++) {
         struct tw_rule rule = rules->kept[i];
-        if (rule.kind == TW_RULE_SAME && i > 0)
+        if (rule.kind == TW_RULE_SAME && (i > 0 || (TW_HAS_LINK_REGISTER && unwinder->interrupted)))
             rule = (struct tw_rule){TW_RULE_IS, tw_arch_kept_registers[i], 0};
         valid |= (uint64_t)evaluate(unwinder, rule, cfa, &kept[i]) << tw_arch_kept_registers[i];
     }
@@ -96,18 +106,52 @@ static enum step step(struct tw_unwinder *unwinder, const struct tw_frame_rules 
         registers[tw_arch_kept_registers[i]] = kept[i];
     registers[tw_arch_sp_register] = cfa;
     unwinder->valid = valid;
+    unwinder->pc = tw_arch_strip_signature(kept[0]);
+    unwinder->interrupted = rules->is_signal_frame;
     return !(valid >> tw_arch_kept_registers[0] & 1) ? STUCK : kept[0] ? STEPPED : FINISHED;
 }
 
+/* If the code at `pc` returns from a signal handler, goes on from what the signal interrupted. */
+static bool cross_signal(struct tw_unwinder *unwinder)
+{
+    uint8_t code[TW_STUB_BYTES];
+    uintptr_t context = 0;
+    if (TW_HAS_LINK_REGISTER && tw_peek(&unwinder->reader.window, unwinder->pc, code, sizeof code))
+        context = tw_arch_signal_context(code, unwinder->registers[tw_arch_sp_register]);
+    if (!context || !tw_peek(&unwinder->stack, context, unwinder->context, TW_CONTEXT_BYTES))
+        return false;
+    start_from(unwinder, unwinder->context);
+    return true;
+}
+
+static bool is_in_stub(struct tw_unwinder *unwinder)
+{
+    uint8_t code[TW_STUB_BYTES];
+    return TW_HAS_LINK_REGISTER && unwinder->interrupted &&
+           tw_peek(&unwinder->reader.window, unwinder->pc, code, sizeof code) &&
+           tw_arch_is_linkers_stub(code);
+}
+
+static enum step leave(struct tw_unwinder *unwinder, struct tw_native_frame frame, uintptr_t limit)
+{
+    const struct tw_frame_rules *rules = rules_for(unwinder, frame);
+    if ((!rules || rules->is_signal_frame) && cross_signal(unwinder))
+        return STEPPED;
+    if (rules || !is_in_stub(unwinder))
+        return step(unwinder, rules, limit);
+    const struct tw_frame_rules frameless = {.cfa = {TW_RULE_IS, tw_arch_sp_register, 0}};
+    return step(unwinder, &frameless, limit);
+}
+
 /* Looking for a new module is dear, and trusts the address. A wrong table can yield any number. */
-static struct tw_module *module_of_caller(struct tw_unwinder *unwinder, uintptr_t return_address)
+static struct tw_module *module_of_caller(struct tw_unwinder *unwinder, uintptr_t address)
 {
     uint8_t code[TW_CALL_BYTES];
-    struct tw_module *module = tw_module_known(return_address - 1);
-    if (module ||
-        !tw_peek(&unwinder->reader.window, return_address - sizeof code, code, sizeof code))
+    struct tw_module *module = tw_module_known(address);
+    if (module || !tw_peek(&unwinder->reader.window, address + 1 - sizeof code, code, sizeof code))
         return module;
-    return tw_arch_ends_with_call(code) ? tw_module_of(return_address - 1) : NULL;
+    bool trusted = tw_arch_ends_with_call(code) || (TW_HAS_LINK_REGISTER && unwinder->interrupted);
+    return trusted ? tw_module_of(address) : NULL;
 }
 
 static void keep(struct tw_unwinder *unwinder, struct tw_native_frame frame)
@@ -131,20 +175,18 @@ static size_t close_up(struct tw_unwinder *unwinder)
 static enum step walk(struct tw_unwinder *unwinder, struct tw_native_frame frame, uintptr_t limit)
 {
     for (int steps = 0; steps < MOST_STEPS; steps++) {
-        const struct tw_frame_rules *rules = rules_for(unwinder, frame);
-        enum step result = step(unwinder, rules, limit);
+        enum step result = leave(unwinder, frame, limit);
         if (result != STEPPED)
             return result;
-        uintptr_t next = unwinder->registers[tw_arch_kept_registers[0]] + rules->is_signal_frame;
+        uintptr_t address = unwinder->pc - !unwinder->interrupted;
         /* A function that calls itself from one place makes one frame, however deep it goes. */
-        if (next - 1 == frame.address)
+        if (address == frame.address)
             continue;
-        frame.address = next - 1;
-        if (frame.address < frame.module->start || frame.address >= frame.module->end)
-            frame.module = module_of_caller(unwinder, next);
-        if (!frame.module)
-            return STUCK;
-        keep(unwinder, frame);
+        frame.address = address;
+        if (!frame.module || address < frame.module->start || address >= frame.module->end)
+            frame.module = module_of_caller(unwinder, address);
+        if (frame.module)
+            keep(unwinder, frame);
     }
     return STUCK;
 }
@@ -156,7 +198,7 @@ const struct tw_native_frame *tw_native_stack(struct tw_unwinder *unwinder, cons
     frame.module = tw_module_of(frame.address);
     tw_window_reset(&unwinder->stack, unwinder->thread_id);
     tw_window_reset(&unwinder->reader.window, unwinder->thread_id);
-    unwinder->valid = tw_arch_context_registers(context, unwinder->registers);
+    start_from(unwinder, context);
     unwinder->seen = 0;
     keep(unwinder, frame);
     if (unwinder->valid && walk(unwinder, frame, limit) == STUCK)

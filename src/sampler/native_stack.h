@@ -3,6 +3,7 @@
 #ifndef TW_SAMPLER_NATIVE_STACK_H
 #define TW_SAMPLER_NATIVE_STACK_H
 
+#include "arch/registers.h"
 #include "core/modules.h"
 
 /* One thread's working memory, and the rules that it has looked up before. */

@@ -1,19 +1,19 @@
-/* Any other processor: the portable clock, no rewriting, and samples without an address. */
+/* Any other processor: the portable clock, and no rewriting. */
 #include "arch/arch.h"
 
-#include <stddef.h>
+#include <sys/mman.h>
 
 const char *const tw_arch_counter_name = NULL;
+const bool tw_arch_counter_is_required = false;
 
-uintptr_t tw_arch_context_pc(const void *context)
+void tw_arch_counter_init(void)
 {
-    (void)context;
-    return 0;
 }
 
-uintptr_t tw_arch_context_sp(const void *context)
+size_t tw_arch_frame_size(uintptr_t function, uintptr_t call_site, uintptr_t sp,
+                          uintptr_t hook_site)
 {
-    (void)context;
+    (void)function, (void)call_site, (void)sp, (void)hook_site;
     return 0;
 }
 
@@ -36,7 +36,13 @@ bool tw_arch_plan_jump(const struct tw_code_view *code, uintptr_t address, struc
     return false;
 }
 
-void tw_arch_connect_fentry(void (**targets)(void))
+void tw_arch_patch(const struct tw_patch *patch)
 {
-    (void)targets;
+    (void)patch;
+}
+
+int tw_arch_code_protection(const uint32_t *properties, size_t size)
+{
+    (void)properties, (void)size;
+    return PROT_READ | PROT_EXEC;
 }

@@ -3,13 +3,18 @@
 
 #include <stdint.h>
 
-#define TW_RETURN_ADDRESS_ON_STACK 0
+#define TW_HAS_LINK_REGISTER 0
 #define TW_HAS_FENTRY 0
 
 /* Never called, since tw_arch_counter_name is NULL. */
 static inline uint64_t tw_arch_counter(void)
 {
     return 0;
+}
+
+static inline uintptr_t tw_arch_strip_signature(uintptr_t return_address)
+{
+    return return_address;
 }
 
 #endif

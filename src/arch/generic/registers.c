@@ -1,10 +1,22 @@
-/* Any other processor: samples carry no native stack. */
+/* Any other processor: samples carry no address and no native stack. */
 #include "arch/registers.h"
 
 #include <errno.h>
 
 const uint8_t tw_arch_sp_register = 0, tw_arch_kept_registers[TW_KEPT_REGISTERS] = {0};
 const bool tw_arch_has_bare_syscall = false;
+
+uintptr_t tw_arch_context_pc(const void *context)
+{
+    (void)context;
+    return 0;
+}
+
+uintptr_t tw_arch_context_sp(const void *context)
+{
+    (void)context;
+    return 0;
+}
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): other processors write to it */
 uint32_t tw_arch_context_registers(const void *context, uintptr_t registers[TW_REGISTERS])

@@ -1,7 +1,7 @@
 /* Recognises calls and jumps to a hook: direct, through the PLT, or through the GOT. */
 #include "arch/arch.h"
 
-#include <stddef.h>
+#include <sys/mman.h>
 
 enum {
     CALL = 0xe8,     /* call rel32 */
@@ -68,15 +68,27 @@ bool tw_arch_plan_call(const struct tw_code_view *code, uintptr_t return_address
                        struct tw_patch *patch)
 {
     if (is_direct(code, return_address - DIRECT_SIZE, CALL)) {
-        *patch = (struct tw_patch){(uint8_t *)(return_address - DIRECT_SIZE), COMPARE_EAX};
+        *patch = (struct tw_patch){return_address - DIRECT_SIZE, COMPARE_EAX};
         return true;
     }
-    *patch = (struct tw_patch){(uint8_t *)(return_address - INDIRECT_SIZE), COMPARE_RIP};
+    *patch = (struct tw_patch){return_address - INDIRECT_SIZE, COMPARE_RIP};
     return is_indirect(code, return_address - INDIRECT_SIZE, CALL_RIP);
 }
 
 bool tw_arch_plan_jump(const struct tw_code_view *code, uintptr_t address, struct tw_patch *patch)
 {
-    *patch = (struct tw_patch){(uint8_t *)address, RETURN};
+    *patch = (struct tw_patch){address, RETURN};
     return is_direct(code, address, JUMP) || is_indirect(code, address, JUMP_RIP);
+}
+
+/* A store of one byte cannot be seen in part, and the caches follow it by themselves. */
+void tw_arch_patch(const struct tw_patch *patch)
+{
+    __atomic_store_n((uint8_t *)patch->at, (uint8_t)patch->value, __ATOMIC_RELEASE);
+}
+
+int tw_arch_code_protection(const uint32_t *properties, size_t size)
+{
+    (void)properties, (void)size;
+    return PROT_READ | PROT_EXEC;
 }

@@ -3,15 +3,17 @@
 
 #include <stdint.h>
 
-/* Whether a function's return address is sure to be found, unchanged, in its stack frame. */
-#define TW_RETURN_ADDRESS_ON_STACK 1
-
-/* Whether fentry.S provides hooks after inlining. */
+#define TW_HAS_LINK_REGISTER 0
 #define TW_HAS_FENTRY 1
 
 static inline uint64_t tw_arch_counter(void)
 {
     return __builtin_ia32_rdtsc();
+}
+
+static inline uintptr_t tw_arch_strip_signature(uintptr_t return_address)
+{
+    return return_address;
 }
 
 #endif

@@ -2,26 +2,11 @@
 #ifndef TW_ARCH_RELAY_H
 #define TW_ARCH_RELAY_H
 
-/* clang-format off */
-#define TW_RELAY(symbol, name, visibility, find)                                                   \
-    __asm__(".pushsection tw_relays, \"aw\"\n"                                                     \
-            "   .balign 8\n"                                                                       \
-            "1: .quad bind_relay, 2f, " #find "\n"                                                 \
-            ".section .rodata\n"                                                                   \
-            "2: .asciz \"" #name "\"\n"                                                            \
-            ".text\n"                                                                              \
-            "   .globl " #symbol "\n"                                                              \
-            "   .type " #symbol ", @function\n"                                                    \
-            TW_RELAY_##visibility(#symbol)                                                         \
-            #symbol ":\n"                                                                          \
-            "   .cfi_startproc\n"                                                                  \
-            "   lea 1b(%rip), %r11\n"                                                              \
-            "   jmp *(%r11)\n"                                                                     \
-            "   .cfi_endproc\n"                                                                    \
-            ".popsection");
-#define TW_RELAY_default(symbol)
-#define TW_RELAY_hidden(symbol) ".hidden " symbol "\n"
+#include "arch/relay_in_assembly.h"
 
+#define TW_RELAY_JUMP(relay) "lea " relay "(%rip), %r11; jmp *(%r11)\n"
+
+/* clang-format off */
 #define TW_RELAY_BINDER(bind)                                                                      \
     __asm__(".pushsection .text\n"                                                                 \
             "bind_relay:\n"                                                                        \

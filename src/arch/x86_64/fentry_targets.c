@@ -1,0 +1,19 @@
+#include "arch/arch.h"
+
+#include <cpuid.h>
+
+/* For trampolines.S. */
+bool tw_arch_has_xsave;
+void tw_arch_fentry_enter(void);
+void tw_arch_fentry_return(void);
+
+void tw_arch_connect_fentry(void (**targets)(void))
+{
+    unsigned eax, ebx, ecx = 0, edx;
+    static bool asked; /* in a virtual machine, asking takes tens of microseconds */
+    if (!asked && __get_cpuid(1, &eax, &ebx, &ecx, &edx))
+        tw_arch_has_xsave = ecx & bit_OSXSAVE;
+    asked = true;
+    __atomic_store_n(&targets[1], tw_arch_fentry_return, __ATOMIC_RELEASE);
+    __atomic_store_n(&targets[0], tw_arch_fentry_enter, __ATOMIC_RELEASE);
+}
