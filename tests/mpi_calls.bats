@@ -62,6 +62,27 @@ every_kind() {
 @test "Open MPI: requests, communicators, collectives, windows and files are exact" { use openmpi; every_kind; }
 @test "MPICH: requests, communicators, collectives, windows and files are exact" { use mpich; every_kind; }
 
+moves_less_than_asked() {
+    mpi_build moves_less_than_asked.c -w
+    launch 2 ./app
+    holds '[.mpi.calls[].bytes_received] | add == 12' \
+        '[mpi("MPI_Neighbor_alltoall", "MPI_Neighbor_alltoallv").bytes_sent] == [10, 11]' \
+        '[.mpi.collectives[] | select(.last_rank != null).name] == ["MPI_Allgather"]'
+    events
+    same "$(awk '$2 == "received" { print $6 ":" $7 }' events | xargs)" '0:0 1:3 2:0 3:3 4:0 5:3 6:0 7:3'
+    same "$(awk '$2 == "receives" { open += $3 } END { print open + 0 }' events)" 0
+}
+@test "Open MPI: truncated messages, empty blocks and a grid's edges" { use openmpi; moves_less_than_asked; }
+@test "MPICH: truncated messages, empty blocks and a grid's edges" { use mpich; moves_less_than_asked; }
+
+@test "MPICH: a job with sessions and no MPI_Init has its peers" {
+    use mpich
+    mpi_build sessions_only.c
+    launch 2 ./app
+    holds '.run.warnings == []' '[.mpi.messages[] | [.from, .to, .bytes]] == [[1, 0, 12]]'
+    events_match
+}
+
 from_fortran() {
     for binding in 77 90 2008; do
         tcc-wrap "mpif90.$MPI" -g -DBINDING=$binding -fallow-argument-mismatch -w \

@@ -45,17 +45,39 @@ void tw_mpi_completes(struct tw_mpi_call *call, enum tw_mpi_waiting waiting, int
                       const MPI_Request *requests, MPI_Status **statuses);
 void tw_mpi_makes(struct tw_mpi_call *call, enum tw_mpi_object kind, const void *handle);
 void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle);
+
+/* ---- mpi/world.c ---- */
+
 void tw_mpi_initialises(struct tw_mpi_call *call);
+#if MPI_VERSION >= 4
+void tw_mpi_opens_session(struct tw_mpi_call *call, const MPI_Session *made);
+void tw_mpi_ends_session(const MPI_Session *ending);
+#endif
+
+/* Whether MPI_COMM_WORLD may be used. */
+bool tw_mpi_has_world(void);
+
+/* All of the job's processes, as a group for the caller to free. False if MPI has not started. */
+bool tw_mpi_world_group(MPI_Group *world);
+
+/* ---- mpi/bytes.c ---- */
 
 uint64_t tw_mpi_bytes(int64_t count, MPI_Datatype type);
 
-/* Of counts[from] up to counts[to], which have `size` bytes each. `types` has one for each count,
- * or if it is NULL, all are of `type`. */
-uint64_t tw_mpi_total(const void *counts, size_t size, int from, int to, MPI_Datatype type,
-                      const MPI_Datatype *types);
+/* A collective's data, one block for each peer. */
+struct tw_mpi_blocks {
+    const void *counts; /* of `count_size` bytes each; or NULL, if all are `count` */
+    size_t count_size;
+    int64_t count;
+    const MPI_Datatype *types; /* or NULL, if all are `type` */
+    MPI_Datatype type;
+};
 
-/* How many processes a neighbourhood collective sends to. */
-int tw_mpi_neighbours(MPI_Comm comm);
+/* Over the blocks from `from`, or the first, up to `to`. */
+uint64_t tw_mpi_total(const struct tw_mpi_blocks *blocks, int from, int to);
+bool tw_mpi_none_empty(const struct tw_mpi_blocks *blocks, int to);
+
+uint64_t tw_mpi_total_to_neighbours(const struct tw_mpi_blocks *blocks, MPI_Comm comm);
 
 static inline bool tw_mpi_is_inter(const struct tw_communicator_record *on)
 {
@@ -79,8 +101,8 @@ static inline int tw_mpi_peers(const struct tw_communicator_record *on)
 #define GET(bytes) tw_mpi_transfer(&call, TW_MPI_GET, to, 0, bytes)
 #define WRITE() tw_mpi_transfer(&call, TW_MPI_WRITE, 0, 0, BYTES)
 #define READ() tw_mpi_transfer(&call, TW_MPI_READ, 0, 0, BYTES)
-#define ROOTED(shape, bytes) tw_mpi_collective(&call, TW_##shape, root, bytes)
-#define COLLECTIVE(shape, bytes) tw_mpi_collective(&call, TW_##shape, MPI_PROC_NULL, bytes)
+#define ROOTED(shape, bytes) tw_mpi_collective(&call, shape, root, bytes)
+#define COLLECTIVE(shape, bytes) tw_mpi_collective(&call, shape, MPI_PROC_NULL, bytes)
 #define POLL() (call.flag = flag, call.mode = TW_MPI_POLLING)
 #define COMPLETES(waiting, count, statuses)                                                        \
     tw_mpi_completes(&call, TW_MPI_##waiting, count, requests, &(statuses))
@@ -88,11 +110,26 @@ static inline int tw_mpi_peers(const struct tw_communicator_record *on)
 #define FREES(kind) (freed ? TW_TELL(mpi_forget, TW_MPI_##kind, TW_HANDLE(*freed)) : (void)0)
 
 #define BYTES tw_mpi_bytes(count, type)
-#define OWN_BYTES (data == MPI_IN_PLACE ? tw_mpi_bytes(in_count, in_type) : BYTES)
-#define OWN_BYTES_V (data == MPI_IN_PLACE ? TOTAL(in_counts, RANK, RANK + 1, in_type) : BYTES)
-#define TOTAL(counts, from, to, type) tw_mpi_total(counts, sizeof *(counts), from, to, type, NULL)
-#define TOTAL_W(counts, to, types)                                                                 \
-    tw_mpi_total(counts, sizeof *(counts), 0, to, MPI_DATATYPE_NULL, types)
+#define IN_BYTES tw_mpi_bytes(in_count, in_type)
+#define OWN_BYTES (data == MPI_IN_PLACE ? IN_BYTES : BYTES)
+#define OWN_BYTES_V                                                                                \
+    (data == MPI_IN_PLACE ? tw_mpi_total(V(in_counts, in_type), RANK, RANK + 1) : BYTES)
+#define TO_PEERS(blocks) tw_mpi_total(blocks, 0, PEERS)
+#define TO_NEIGHBOURS(blocks) tw_mpi_total_to_neighbours(blocks, comm)
+
+/* Blocks that are alike, those of a call whose name ends in v, and those of one in w. */
+#define ALIKE (&(struct tw_mpi_blocks){NULL, 0, count, NULL, type})
+#define V(counts, type) (&(struct tw_mpi_blocks){counts, sizeof *(counts), 0, NULL, type})
+#define W(counts, types)                                                                           \
+    (&(struct tw_mpi_blocks){counts, sizeof *(counts), 0, types, MPI_DATATYPE_NULL})
+
+/* Only data makes one member wait for another, so a shape holds only where no block is empty. All
+ * members must agree on that. On an intercommunicator, some have no valid arguments to tell by. */
+#define UNORDERED TW_UNORDERED
+#define SYNCHRONISING TW_ALL_TO_ALL
+#define IF_DATA(shape, in_every_block)                                                             \
+    (!tw_mpi_is_inter(call.on) && (in_every_block) ? TW_##shape : UNORDERED)
+
 #define RANK ((int)call.on->own)
 #define SIZE ((int)call.on->local)
 #define PEERS tw_mpi_peers(call.on)

@@ -31,7 +31,7 @@ static struct {
     struct tw_handle *buckets[1 << BUCKET_BITS];
     struct tw_handle *spare_requests, *spare_communicators[SIZE_CLASSES];
     uint32_t requests;
-    bool one_at_a_time, locked;
+    bool one_at_a_time, ever_concurrent, locked;
 } all;
 
 uint32_t tw_communicators_version;
@@ -50,7 +50,8 @@ static void unlock(void)
 
 void tw_handles_set_concurrent(bool concurrent)
 {
-    all.one_at_a_time = !concurrent;
+    all.ever_concurrent |= concurrent;
+    all.one_at_a_time = !all.ever_concurrent;
 }
 
 void tw_handles_check_process(void)

@@ -26,6 +26,7 @@ extern uint32_t tw_communicators_version;
 /* Forgets a parent process's handles, if there are any. */
 void tw_handles_check_process(void);
 
+/* For MPI_Init and for each session. Once threads may call at once, that stays so. */
 void tw_handles_set_concurrent(bool concurrent);
 
 struct tw_communicator_record *tw_communicator_find(enum tw_mpi_object kind, uintptr_t handle);

@@ -3,23 +3,16 @@
 
 #include "wrap/mpi.h"
 
-static bool has_world(void)
-{
-    int initialised = 0, finalised = 0;
-    PMPI_Initialized(&initialised);
-    PMPI_Finalized(&finalised);
-    return initialised && !finalised;
-}
-
 /* `numbers` counts from 0. A process of another launch has no world rank. */
 static void translate(MPI_Comm comm, bool remote, int count, const int *numbers, int *ranks)
 {
     MPI_Group group, world;
+    if (!tw_mpi_world_group(&world))
+        return;
     if (remote)
         PMPI_Comm_remote_group(comm, &group);
     else
         PMPI_Comm_group(comm, &group);
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
     PMPI_Group_translate_ranks(group, count, numbers, world, ranks);
     PMPI_Group_free(&group);
     PMPI_Group_free(&world);
@@ -48,9 +41,8 @@ static struct tw_communicator_record *describe(const struct tw_mpi_call *call, M
             ranks[i] = TW_NO_PEER;
             ranks[count + i] = i;
         }
-        if (has_world())
-            translate(comm, false, local, ranks + count, ranks);
-        if (has_world() && inter)
+        translate(comm, false, local, ranks + count, ranks);
+        if (inter)
             translate(comm, true, remote, ranks + count, ranks + local);
         members.ranks = ranks;
     }
@@ -68,7 +60,7 @@ static struct tw_communicator_record *define(const struct tw_mpi_call *call, MPI
 bool tw_mpi_on_comm(struct tw_mpi_call *call, MPI_Comm comm)
 {
     call->on = tw_runtime->mpi_find(call->self, TW_MPI_COMMUNICATOR, TW_HANDLE(comm));
-    if (!call->on && comm && comm != MPI_COMM_NULL && has_world())
+    if (!call->on && comm && comm != MPI_COMM_NULL && tw_mpi_has_world())
         call->on = define(call, comm);
     return call->on != NULL;
 }
@@ -118,37 +110,4 @@ void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle)
 {
     call->made = handle;
     call->finish = finish_duplicating;
-}
-
-static void finish_initialising(struct tw_mpi_call *call, int result, struct tw_mpi_ending *ending)
-{
-    (void)ending;
-    int level = MPI_THREAD_MULTIPLE;
-    if (result != MPI_SUCCESS || !tw_mpi_on_comm(call, MPI_COMM_WORLD))
-        return;
-    PMPI_Query_thread(&level);
-    tw_runtime->mpi_started((int)call->on->own, (int)call->on->members,
-                            (level > MPI_THREAD_SINGLE) + (level > MPI_THREAD_FUNNELED) +
-                                (level > MPI_THREAD_SERIALIZED));
-}
-
-void tw_mpi_initialises(struct tw_mpi_call *call)
-{
-    call->finish = finish_initialising;
-}
-
-int tw_mpi_neighbours(MPI_Comm comm)
-{
-    int topology = MPI_UNDEFINED, count = 0, other = 0, weighted = 0;
-    PMPI_Topo_test(comm, &topology);
-    if (topology == MPI_CART) {
-        PMPI_Cartdim_get(comm, &count);
-        count *= 2;
-    } else if (topology == MPI_GRAPH) {
-        PMPI_Comm_rank(comm, &other);
-        PMPI_Graph_neighbors_count(comm, other, &count);
-    } else if (topology == MPI_DIST_GRAPH) {
-        PMPI_Dist_graph_neighbors_count(comm, &other, &count, &weighted);
-    }
-    return count;
 }

@@ -29,28 +29,6 @@ int tw_mpi_end(struct tw_mpi_call *call, int result)
     return result;
 }
 
-uint64_t tw_mpi_bytes(int64_t count, MPI_Datatype type)
-{
-    MPI_Count size = 0;
-    if (count > 0 && type && type != MPI_DATATYPE_NULL)
-        PMPI_Type_size_x(type, &size);
-    return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
-}
-
-uint64_t tw_mpi_total(const void *counts, size_t size, int from, int to, MPI_Datatype type,
-                      const MPI_Datatype *types)
-{
-    uint64_t bytes = 0;
-    int64_t sum = 0;
-    for (int i = from; counts && i < to; i++) {
-        int64_t count =
-            size == sizeof(int) ? ((const int *)counts)[i] : ((const MPI_Count *)counts)[i];
-        sum += count;
-        bytes += types ? tw_mpi_bytes(count, types[i]) : 0;
-    }
-    return bytes + tw_mpi_bytes(sum, type);
-}
-
 void tw_mpi_transfer(struct tw_mpi_call *call, enum tw_mpi_action action, int peer, int tag,
                      uint64_t bytes)
 {
@@ -80,10 +58,11 @@ void tw_mpi_collective(struct tw_mpi_call *call, enum tw_collective_shape shape,
     tw_runtime->mpi_post(call->self, &operation, call->mode);
 }
 
-static void read_status(struct tw_mpi_outcome *outcome, const MPI_Status *status)
+static void read_status(struct tw_mpi_outcome *outcome, const MPI_Status *status, int error)
 {
     int count = 0;
-    PMPI_Get_count(status, MPI_BYTE, &count);
+    if (error == MPI_SUCCESS)
+        PMPI_Get_count(status, MPI_BYTE, &count);
     MPI_Count bytes = count;
     if (count == MPI_UNDEFINED)
         PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
@@ -92,11 +71,26 @@ static void read_status(struct tw_mpi_outcome *outcome, const MPI_Status *status
                                        .bytes = bytes > 0 ? (uint64_t)bytes : 0};
 }
 
+static int class_of(int error)
+{
+    int class = MPI_SUCCESS;
+    if (error != MPI_SUCCESS)
+        PMPI_Error_class(error, &class);
+    return class;
+}
+
+/* A message that was too long is used up all the same, and the next receive gets the next one. */
+static bool took_message(int error)
+{
+    return error == MPI_SUCCESS || class_of(error) == MPI_ERR_TRUNCATE;
+}
+
 static void finish_receive(struct tw_mpi_call *call, int result, struct tw_mpi_ending *ending)
 {
-    if (result != MPI_SUCCESS)
+    ending->succeeded = took_message(result);
+    if (!ending->succeeded)
         return;
-    read_status(&call->outcome, call->statuses);
+    read_status(&call->outcome, call->statuses, result);
     ending->outcome = &call->outcome;
 }
 
@@ -117,41 +111,41 @@ void tw_mpi_starts(const struct tw_mpi_call *call, int count, const MPI_Request 
         tw_runtime->mpi_start(call->self, TW_HANDLE(requests[i]));
 }
 
-static void complete(struct tw_mpi_call *call, int index, const MPI_Status *status)
+static void complete(struct tw_mpi_call *call, int index, const MPI_Status *status, int error)
 {
     int cancelled = 0;
-    if (status) {
+    bool known = status && took_message(error);
+    if (known) {
         PMPI_Test_cancelled(status, &cancelled);
-        read_status(&call->outcome, status);
+        read_status(&call->outcome, status, error);
         call->outcome.cancelled = cancelled;
     }
-    tw_runtime->mpi_complete(call->self, index, status ? &call->outcome : NULL);
+    tw_runtime->mpi_complete(call->self, index, known ? &call->outcome : NULL);
 }
 
-/* After an error, MPI has freed the requests that it is done with. */
-static void finish_after_error(struct tw_mpi_call *call, int result)
+/* With MPI_ERR_IN_STATUS, each status has the result of its request. */
+static void complete_reported(struct tw_mpi_call *call, int result, bool in_status)
 {
-    const MPI_Request *requests = call->made;
-    bool statuses_tell = result == MPI_ERR_IN_STATUS && call->statuses && !call->index;
-    for (int i = 0; i < call->count; i++)
-        if (statuses_tell && call->statuses[i].MPI_ERROR == MPI_SUCCESS)
-            complete(call, i, &call->statuses[i]);
-        else if (requests[i] == MPI_REQUEST_NULL)
-            complete(call, i, NULL);
+    int count = call->done ? *call->done : call->index ? 1 : call->count;
+    for (int i = 0; i < count; i++) {
+        const MPI_Status *status = call->statuses ? &call->statuses[i] : NULL;
+        int error = in_status && status ? status->MPI_ERROR : result;
+        if (class_of(error) != MPI_ERR_PENDING && (!call->index || call->index[i] != MPI_UNDEFINED))
+            complete(call, call->index ? call->index[i] : i, status, error);
+    }
 }
 
 static void finish_requests(struct tw_mpi_call *call, int result, struct tw_mpi_ending *ending)
 {
-    if (result != MPI_SUCCESS) {
-        finish_after_error(call, result);
-        return;
-    }
-    int count = call->done ? *call->done : call->index ? 1 : call->count;
-    ending->fruitless = call->done && count == 0;
-    for (int i = 0; i < count; i++)
-        if (!call->index || call->index[i] != MPI_UNDEFINED)
-            complete(call, call->index ? call->index[i] : i,
-                     call->statuses ? &call->statuses[i] : NULL);
+    const MPI_Request *requests = call->made;
+    bool in_status = class_of(result) == MPI_ERR_IN_STATUS && call->statuses;
+    if (in_status || took_message(result))
+        complete_reported(call, result, in_status);
+    ending->fruitless = result == MPI_SUCCESS && call->done && *call->done == 0;
+    /* After any error, MPI has freed the requests that it is done with. */
+    for (int i = 0; result != MPI_SUCCESS && i < call->count; i++)
+        if (requests[i] == MPI_REQUEST_NULL)
+            complete(call, i, NULL, result);
 }
 
 void tw_mpi_completes(struct tw_mpi_call *call, enum tw_mpi_waiting waiting, int count,
