@@ -231,10 +231,12 @@ const char *tw_search_libraries(const struct tw_words *words, const char *file)
 
 void tw_add_include_flags(struct tw_words *flags, const struct tw_command *command)
 {
+    /* The prefix's own include/ may have other packages' headers, which a build must not find. */
+    const char *directory = tw_installed("include/tracewrap");
     /* Modules are looked for only under -I. */
     const char *compiler = tw_command_compiler_name(command);
     if (command->sources.count ? tw_is_fortran(command->sources.at[0])
                                : strstr(compiler, "fort") || strstr(compiler, "f90"))
-        tw_words_add(flags, tw_format("-I%s", tw_installed("include")));
-    TW_WORDS_ADD(flags, "-idirafter", tw_installed("include"));
+        tw_words_add(flags, tw_format("-I%s", directory));
+    TW_WORDS_ADD(flags, "-idirafter", directory);
 }
