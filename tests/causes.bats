@@ -199,8 +199,10 @@ follows_the_team() {
         "$(on_path heavy) | $(within "$(measured heavy)")" "$(on_path light) == 0" \
         ".what_if | .wall_s - .predicted_wall_s |
             $(within "$(measured heavy) - $(measured light) + $(measured serial) / 2")"
+    local whole
+    whole=$(value '.openmp[0].barrier_s')
     report --from 0
-    holds 'warns("end of an OpenMP region")'
+    holds ".openmp[0].barrier_s | near($whole; 0.05; 0.01)"
 }
 
 @test "libgomp: the critical path runs through parallel regions" {

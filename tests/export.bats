@@ -49,6 +49,17 @@ setup_file() {
     same "$(grep -c 'BCAST, .*Root: 0 ' printed)" 4
 }
 
+@test "otf2: a rank's location group has its number, also beside a process that is no rank" {
+    invent_job run 2 100
+    cp "$NAMED"/*/*.twr run/other.twr
+    to otf2 out.otf2 run 2>notes
+    print_otf2 out.otf2
+    same "$(awk '$1 == "LOCATION_GROUP" && $4 == "\"rank" { print $2, $5 }' printed | xargs)" '0 0 1 1'
+    same "$(sed -nE 's/^LOCATION .*Group: "rank ([0-9]+) [^<]*<([0-9]+)>/\1 \2/p' printed | xargs)" '0 0 1 1'
+    same "$(grep -c '^LOCATION_GROUP' printed)" 3
+    otf2_messages_pair_up
+}
+
 @test "otf2: where calls touch and clocks drift, each message and collective is inside its call" {
     invent_job run 4 30000 2
     to otf2 out run

@@ -77,3 +77,11 @@ const char *tw_phrase_place(struct tw_finder *finder, int node, const char *file
 {
     return name_at(finder, tw_node_function(finder->model, node), file, line);
 }
+
+const char *tw_phrase_part(struct tw_finder *finder, double part_s, double whole_s)
+{
+    struct tw_number part = tw_seconds(part_s);
+    return strcmp(part.text, tw_seconds(whole_s).text) == 0
+               ? "All that time"
+               : TW_PHRASE("For %s of that", part.text);
+}

@@ -43,6 +43,9 @@ const char *tw_phrase_keep(struct tw_finder *finder, char *text);
 /* "2.00 s (40% of the time)" */
 const char *tw_phrase_share(struct tw_finder *finder, double time_s);
 
+/* "For 1.50 s of that", or "All that time" if both would read the same. */
+const char *tw_phrase_part(struct tw_finder *finder, double part_s, double whole_s);
+
 /* "solve (solve.c:12)": where a function begins, and a line in a node's function. */
 const char *tw_phrase_name(struct tw_finder *finder, const struct tw_function *function);
 const char *tw_phrase_place(struct tw_finder *finder, int node, const char *file, int line);

@@ -35,20 +35,21 @@ const struct tw_function *tw_holder_caller(const struct tw_model *model, const s
     return nearest == TW_ROOT ? NULL : tw_node_function(model, nearest);
 }
 
-static const char *blame(struct tw_finder *finder, int index)
+/* `site` is the place that the sentence before has named. */
+static const char *blame(struct tw_finder *finder, int index, const char *site)
 {
     const struct tw_lock *lock = &finder->model->locks[index];
     const struct tw_holder *holder = lock->holders;
     if (!holder || holder->node == TW_ROOT)
         return "";
     const char *place = tw_phrase_place(finder, holder->node, holder->file, holder->line);
+    const char *part = tw_phrase_part(finder, holder->caused_wait_s, lock->contention_s);
     if (lock->is_barrier)
-        return TW_PHRASE(" For %s of that, %s was still in %s.",
-                         tw_seconds(holder->caused_wait_s).text, latecomer(finder, index, holder),
-                         place);
+        return TW_PHRASE(" %s, %s was still in %s.", part, latecomer(finder, index, holder), place);
     const struct tw_function *caller = tw_holder_caller(finder->model, lock, holder);
-    return TW_PHRASE(" For %s of that, it was held in %s%s.",
-                     tw_seconds(holder->caused_wait_s).text, place,
+    if (!caller && site && strcmp(place, site) == 0)
+        return TW_PHRASE(" %s, it was held there too.", part);
+    return TW_PHRASE(" %s, it was held in %s%s.", part, place,
                      caller ? TW_PHRASE(", under %s", tw_phrase_name(finder, caller)) : "");
 }
 
@@ -63,13 +64,12 @@ void tw_find_locks(struct tw_finder *finder)
             continue;
         const struct tw_lock_site *site = &lock->sites[0];
         int caller = model->nodes[site->node].parent;
-        const char *where =
-            caller == TW_ROOT ? ""
-                              : TW_PHRASE(", most of all in %s",
-                                          tw_phrase_place(finder, caller, site->file, site->line));
+        const char *place =
+            caller == TW_ROOT ? NULL : tw_phrase_place(finder, caller, site->file, site->line);
+        const char *where = place ? TW_PHRASE(", most of all in %s", place) : "";
         TW_FIND(lock->is_barrier ? "barrier" : "lock", lock->contention_s,
                 "Threads waited %s %s %s%s.%s", tw_phrase_share(finder, lock->contention_s),
-                lock->is_barrier ? "at" : "for", lock->name, where, blame(finder, *index));
+                lock->is_barrier ? "at" : "for", lock->name, where, blame(finder, *index, place));
         int holder = lock->holders ? lock->holders->node : caller;
         tw_finding_is_about(finder, holder == TW_ROOT ? NULL : tw_node_function(model, holder),
                             tw_node_function(model, site->node), &model->nodes[site->node]);

@@ -15,8 +15,8 @@ static const char *blame(struct tw_finder *finder, const struct tw_parallel *reg
     const char *who = region->cause_thread == TW_NONE
                           ? "the last thread"
                           : TW_PHRASE("thread %u", model->threads[region->cause_thread].number);
-    return TW_PHRASE(" For %s of that, %s was still in %s: spread that work more evenly.",
-                     tw_seconds(region->caused_s).text, who, work);
+    return TW_PHRASE(" %s, %s was still in %s: spread that work more evenly.",
+                     tw_phrase_part(finder, region->caused_s, region->barrier_s), who, work);
 }
 
 static void find_imbalance(struct tw_finder *finder, const struct tw_parallel *region)

@@ -5,6 +5,7 @@
 
 #include "analysis/loader.h"
 #include "analysis/run_files.h"
+#include "analysis/semaphores.h"
 #include "common/settings.h"
 
 struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
@@ -201,6 +202,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
 
     loader->stored = stored;
     loader->unnamed_paths = loader->folded_calls = 0;
+    tw_mark_turn_taking(stored);
     read_clock(loader);
     read_settings(loader);
     struct tw_process process = {

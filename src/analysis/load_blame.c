@@ -20,12 +20,6 @@ struct queue {
     struct tw_seconds_by_index *by_node;
 };
 
-static struct tw_thread_load *thread_numbered(struct tw_thread_load *loads, uint32_t number)
-{
-    size_t count = TW_COUNT_UP_TO(loads, stored->key, number);
-    return count && loads[count - 1].stored->key == number ? &loads[count - 1] : NULL;
-}
-
 static void add_holder(struct tw_loader *loader, const struct charge *charge)
 {
     struct tw_lock *lock = &loader->model->locks[charge->lock];
@@ -155,7 +149,7 @@ static struct queue *gather_queues(struct tw_thread_load *loads)
 static bool resolve(struct tw_loader *loader, struct tw_thread_load *loads,
                     const struct tw_blame_row *row, struct charge *charge)
 {
-    *charge = (struct charge){.cause = thread_numbered(loads, row->cause_thread),
+    *charge = (struct charge){.cause = tw_loaded_thread(loads, row->cause_thread),
                               .idle = row->idle,
                               .seconds = (double)row->ticks * loader->tick_s};
     const struct tw_path_load *call =
@@ -176,7 +170,7 @@ void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads)
             if (!label || !resolve(loader, loads, row, &charge))
                 continue;
             if (waiter && row->member)
-                charge_member(loader, thread_numbered(loads, row->member - 1), *waiter, &charge);
+                charge_member(loader, tw_loaded_thread(loads, row->member - 1), *waiter, &charge);
             else if (waiter)
                 charge_one_waiter(loader, load, waiter, &charge);
             if (row->waiter)

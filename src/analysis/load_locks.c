@@ -126,7 +126,7 @@ static void add_lock(struct tw_loader *loader, struct tw_thread_load *load,
     lock->contended += row->contended + waiting;
     site->wait_s += waiter.seconds;
     lock->wait_s += waiter.seconds;
-    lock->waits_for_work = path->label->kind == TW_LABEL_WAITING || lock->waits_for_work;
+    lock->waits_for_work |= path->label->kind == TW_LABEL_WAITING && !path->label->takes_turns;
     lock->is_barrier = path->label->kind == TW_LABEL_BARRIER;
 }
 

@@ -99,7 +99,7 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
         return call_node(loader, parent, label, TW_KIND_BARRIER);
     case TW_LABEL_WAITING:
     case TW_LABEL_JOINING:
-        return call_node(loader, parent, label, TW_KIND_WAIT);
+        return call_node(loader, parent, label, label->takes_turns ? TW_KIND_LOCK : TW_KIND_WAIT);
     case TW_LABEL_CALL:
     case TW_LABEL_SIGNALLING:
         return call_node(loader, parent, label, TW_KIND_CALL);

@@ -142,9 +142,44 @@ static double add_regions(struct tw_loader *loader, const struct tw_thread_load 
     return parallel_s;
 }
 
-void tw_load_openmp(struct tw_loader *loader, const struct tw_thread_load *loads)
+/* The node for a path of a thread that need not be loaded, or TW_NONE. */
+static int node_of_stored_path(struct tw_loader *loader, const struct tw_stored_thread *thread,
+                               uint32_t id, int room)
+{
+    const struct tw_path_row *path = tw_stored_path(thread, id);
+    const struct tw_stored_label *label = path ? label_numbered(loader, path->label) : NULL;
+    if (!label || !room)
+        return TW_NONE;
+    int parent =
+        path->parent ? node_of_stored_path(loader, thread, path->parent, room - 1) : TW_ROOT;
+    return parent == TW_NONE ? TW_NONE : tw_node_for(loader, parent, label);
+}
+
+/* Blame moves a worker's wait at a region's end out of its idle time. But with one thread loaded,
+ * or one range of time, there is nobody to blame. */
+static void add_unblamed_waits(struct tw_loader *loader, const struct tw_stored_thread *opener,
+                               struct tw_thread_load *loads)
+{
+    TW_EACH (row, opener->blame) {
+        bool is_blamed = row->cause_path && loader->selection.thread == TW_EVERY;
+        struct tw_thread_load *worker = row->member && row->ticks && !is_blamed
+                                            ? tw_loaded_thread(loads, row->member - 1)
+                                            : NULL;
+        int node = worker ? node_of_stored_path(loader, opener, tw_waiting_path(opener, row),
+                                                2 * TW_MAX_DEPTH)
+                          : TW_NONE;
+        if (node <= TW_ROOT || tw_node_function(loader->model, node)->kind != TW_KIND_BARRIER)
+            continue;
+        loader->model->nodes[node].timed = tw_node_function(loader->model, node)->timed = true;
+        tw_move_idle_time(loader, worker, node, (double)row->ticks * loader->tick_s);
+    }
+}
+
+void tw_load_openmp(struct tw_loader *loader, struct tw_thread_load *loads)
 {
     double span_s = 0, parallel_s = 0;
+    for (ptrdiff_t i = 0; i < hmlen(loader->stored->threads); i++)
+        add_unblamed_waits(loader, &loader->stored->threads[i], loads);
     TW_EACH (load, loads) {
         span_s = fmax(span_s, loader->model->threads[load->index].time_s);
         parallel_s = fmax(parallel_s, add_regions(loader, load));

@@ -116,6 +116,13 @@ static inline const struct tw_stored_module *tw_loader_module(struct tw_loader *
     return hmgetp_null(loader->stored->modules, id);
 }
 
+/* In an array that is sorted by their numbers; or NULL. */
+static inline struct tw_thread_load *tw_loaded_thread(struct tw_thread_load *loads, uint32_t number)
+{
+    size_t count = TW_COUNT_UP_TO(loads, stored->key, number);
+    return count && loads[count - 1].stored->key == number ? &loads[count - 1] : NULL;
+}
+
 /* The place of the call that returns to the label's address. */
 static inline struct tw_place tw_loader_call_site(struct tw_loader *loader,
                                                   const struct tw_stored_label *label)
@@ -143,7 +150,7 @@ size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place
  * that has no variable; and the regions of all the process's threads. */
 int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
 char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label);
-void tw_load_openmp(struct tw_loader *loader, const struct tw_thread_load *loads);
+void tw_load_openmp(struct tw_loader *loader, struct tw_thread_load *loads);
 
 /* Moves up to that much of a worker's idle time to a barrier's node. Returns how much it was. */
 double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,

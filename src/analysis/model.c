@@ -1,5 +1,6 @@
 #include "analysis/model.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/metrics.h"
@@ -118,14 +119,25 @@ int tw_compare_waits(const void *a, const void *b)
     return order ? order : TW_ORDER(right->wait_s, left->wait_s);
 }
 
-/* A semaphore is waited on for work, but for the time that it was held like a lock. */
+/* A semaphore is waited on for work, but for the time that it was held like a lock. Of that, what
+ * was spent in calls that count as locking is in the active time already. */
+static void settle_contention(struct tw_model *model, struct tw_lock *lock)
+{
+    double counted_s = 0;
+    TW_EACH (site, lock->sites)
+        if (tw_node_function(model, site->node)->kind == TW_KIND_LOCK)
+            counted_s += site->wait_s;
+    lock->contention_s = fmax(lock->contention_s, counted_s);
+    model->run.active_s += lock->contention_s - counted_s;
+}
+
 static void rank_locks(struct tw_model *model)
 {
     TW_EACH (lock, model->locks) {
         TW_SORT(lock->sites, by_site_wait);
         TW_SORT(lock->holders, by_caused_wait);
         if (lock->waits_for_work)
-            model->run.active_s += lock->contention_s;
+            settle_contention(model, lock);
         else
             lock->contention_s = lock->wait_s;
         if (lock->sites)

@@ -86,8 +86,8 @@ static bool read_label(struct tw_stored_process *process, size_t fixed, struct b
         twin->flags |= record.flags;
         return true;
     }
-    struct tw_stored_label label = {record.id,      record.kind,      record.flags,  record.module,
-                                    record.address, valid_text(body), record.context};
+    struct tw_stored_label label = {record.id,      record.kind,      record.flags,   record.module,
+                                    record.address, valid_text(body), record.context, false};
     hmputs(process->labels, label);
     return true;
 }
@@ -390,4 +390,12 @@ struct tw_path_row *tw_stored_path(const struct tw_stored_thread *thread, uint32
 {
     size_t count = TW_COUNT_UP_TO(thread->paths, row.id, id);
     return count && thread->paths[count - 1].row.id == id ? &thread->paths[count - 1] : NULL;
+}
+
+uint32_t tw_waiting_path(const struct tw_stored_thread *thread, const struct tw_blame_row *blame)
+{
+    TW_EACH (row, thread->locks)
+        if (row->row.id == blame->waiter)
+            return row->path;
+    return 0;
 }

@@ -25,6 +25,7 @@ struct tw_stored_label {
     uint64_t address;
     char *name;
     uint32_t context;
+    bool takes_turns; /* not from the file: see semaphores.h */
 };
 
 /* Where a chunk's events are in the file. */
@@ -98,5 +99,8 @@ int tw_compare_rows(const void *a, const void *b);
 
 /* The thread's path with that id, or NULL. */
 struct tw_path_row *tw_stored_path(const struct tw_stored_thread *thread, uint32_t id);
+
+/* The id of the path on which the thread waited, for one of its rows of blame; or 0. */
+uint32_t tw_waiting_path(const struct tw_stored_thread *thread, const struct tw_blame_row *blame);
 
 #endif

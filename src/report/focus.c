@@ -81,6 +81,8 @@ static void print_focus(const struct tw_model *model, const struct tw_page *page
     fputc('\n', page->out);
     tw_page_paragraph(page, TW_BOLD, "", tw_format("%s", function->name));
     tw_grid_print(&grid, page);
+    if (!tw_is_fully_timed(function))
+        tw_text_legend(model, page);
     print_neighbours(model, page, focus, true, top);
     print_neighbours(model, page, focus, false, top);
     if (function->kind == TW_KIND_FUNCTION)

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "analysis/replay/engine.h"
+#include "analysis/replay/range_teams.h"
 #include "analysis/replay/study.h"
+#include "analysis/semaphores.h"
 #include "analysis/units.h"
 
 struct frame {
@@ -165,12 +167,9 @@ static void share_out_traffic(const struct recount *recount)
         path->totals[1] = (struct tw_path_totals){0};
 }
 
-/* Locks that were taken at once leave no events, so their rows cannot be made again. */
 static void recount_thread(struct recount recount, uint64_t process_end)
 {
     struct tw_stored_thread *thread = recount.thread;
-    arrfree(thread->locks);
-    arrfree(thread->blame);
     TW_EACH (path, thread->paths)
         *path = (struct tw_path_row){.row = path->row,
                                      .totals[1] = path->totals[0],
@@ -206,6 +205,9 @@ static void load_part(struct tw_loader *loader, struct tw_model *part,
                               .from = ticks_at(&recording->clock, range->from_s),
                               .to = ticks_at(&recording->clock, range->to_s)};
     ptrdiff_t before = arrlen(part->processes);
+    /* Locks that were taken at once leave no events, so their rows cannot be made again. */
+    tw_mark_turn_taking(&stored);
+    tw_recount_teams(&stored, recount.from, recount.to);
     for (ptrdiff_t i = 0; !problem && i < hmlen(stored.threads); i++) {
         recount.thread = &stored.threads[i];
         recount_thread(recount, recording->end);
@@ -267,16 +269,10 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     char **warnings = part.run.warnings;
     part.run.warnings = model->run.warnings;
     model->run.warnings = warnings;
-    if (model->openmp.regions)
-        TW_WARN(&part, "With --from or --to, OpenMP workers' waits at the end of a "
-                       "region count as idle, so imbalance is understated.");
     part.run.complete = model->run.complete;
     if (model->lock_ranking)
         TW_WARN(&part, "With --from or --to there is no table of locks, and a "
                        "locking call is counted only if it had to wait.");
-    if (model->openmp.regions)
-        TW_WARN(&part, "With --from or --to, waiting at the end of an OpenMP region "
-                       "counts as idle time, not as the region's.");
     if (model->usage.files || model->usage.heap_paths)
         TW_WARN(&part, "With --from or --to there are no tables of files or of the heap.");
     if (model->run.ranks)

@@ -187,12 +187,14 @@ static void find_ranks(struct tw_otf2 *otf2)
     arrfree(threads);
 }
 
-/* A definition must fit in a chunk, and the largest lists every rank. */
+/* OTF2 asks for chunks of definitions with ten bytes or more for each location. */
 static void open_archive(struct tw_otf2 *otf2)
 {
     static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
     static const OTF2_MemoryCallbacks memory = {give_chunk, free_chunk};
-    uint64_t definitions = OTF2_CHUNK_SIZE_MIN * (1 + hmlenu(otf2->ranks) / 16384);
+    uint64_t definitions =
+        OTF2_CHUNK_SIZE_MIN * (1 + arrlenu(otf2->export->model->threads) / 16384);
+    definitions = definitions < OTF2_CHUNK_SIZE_MAX ? definitions : OTF2_CHUNK_SIZE_MAX;
     char *directory = tw_format("%s", otf2->export->path), *name = strrchr(directory, '/');
     *name++ = '\0';
     *strrchr(name, '.') = '\0';

@@ -64,6 +64,10 @@ struct tw_otf2_call tw_otf2_call_of(const struct tw_function *function)
     enum tw_function_kind kind = function->kind;
     if (kind == TW_KIND_MPI)
         return mpi_call_named(function->name);
+    if (function->is_construct)
+        return (struct tw_otf2_call){.role = strncmp(function->name, "omp task", 8) == 0
+                                                 ? OTF2_REGION_ROLE_TASK
+                                                 : OTF2_REGION_ROLE_PARALLEL};
     return (struct tw_otf2_call){.role = kind == TW_KIND_REGION    ? OTF2_REGION_ROLE_CODE
                                          : kind == TW_KIND_BARRIER ? OTF2_REGION_ROLE_BARRIER
                                          : kind == TW_KIND_FOLDED  ? OTF2_REGION_ROLE_ARTIFICIAL
@@ -117,25 +121,43 @@ static void define_clock(struct definitions *definitions)
            (uint64_t)tw_start_unix_ns(otf2->export->model) + (uint64_t)first_ns);
 }
 
+/* OTF2 asks that a rank's location group have the rank's number. So other processes come last.
+ * Returns a hash map, in which the place of a process is its group. */
+static struct tw_otf2_member *order_processes(const struct tw_otf2 *otf2)
+{
+    const struct tw_model *model = otf2->export->model;
+    struct tw_otf2_member *groups = NULL;
+    for (ptrdiff_t i = 0; i < hmlen(otf2->ranks); i++)
+        hmputs(groups,
+               (struct tw_otf2_member){(uint64_t)model->threads[otf2->ranks[i].thread].process});
+    for (uint64_t process = 0; process < arrlenu(model->processes); process++)
+        hmputs(groups, (struct tw_otf2_member){process});
+    return groups;
+}
+
 static void define_locations(struct definitions *definitions)
 {
     const struct tw_model *model = definitions->otf2->export->model;
     struct tw_cast cast = tw_cast_of(model);
     struct tw_otf2_name *hosts = NULL;
+    struct tw_otf2_member *groups = order_processes(definitions->otf2);
     OTF2_StringRef machine = string(definitions, "machine"), node = string(definitions, "node");
     DEFINE(definitions, SystemTreeNode, MACHINE, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     TW_EACH (process, model->processes)
         if (shgeti(hosts, process->host) < 0)
             DEFINE(definitions, SystemTreeNode, tw_otf2_place(&hosts, process->host) + 1,
                    string(definitions, process->host), node, MACHINE);
-    for (uint32_t i = 0; i < arrlenu(cast.processes); i++)
-        DEFINE(definitions, LocationGroup, i, string(definitions, cast.processes[i].name),
+    for (uint32_t i = 0; i < hmlenu(groups); i++)
+        DEFINE(definitions, LocationGroup, i,
+               string(definitions, cast.processes[groups[i].key].name),
                OTF2_LOCATION_GROUP_TYPE_PROCESS,
-               tw_otf2_place(&hosts, model->processes[i].host) + 1, OTF2_UNDEFINED_LOCATION_GROUP);
+               tw_otf2_place(&hosts, model->processes[groups[i].key].host) + 1,
+               OTF2_UNDEFINED_LOCATION_GROUP);
     for (uint32_t i = 0; i < arrlenu(cast.threads); i++)
         DEFINE(definitions, Location, i, string(definitions, cast.threads[i].name),
                OTF2_LOCATION_TYPE_CPU_THREAD, definitions->otf2->event_counts[i],
-               (OTF2_LocationGroupRef)model->threads[i].process);
+               (OTF2_LocationGroupRef)hmgeti(groups, (uint64_t)model->threads[i].process));
+    hmfree(groups);
     shfree(hosts);
     tw_cast_free(&cast);
 }

@@ -15,7 +15,8 @@ function showTrust() {
   warnings.id = "warnings";
   byId("trust").append(
     make("p", run.complete ? "" : "alert",
-      `The run is ${run.complete ? "complete" : "incomplete"}. Estimated overhead ${percent(run.overhead_percent || 0, 100)}; ` +
+      `The run is ${run.complete ? "complete" : "incomplete"}. Estimated overhead ${percent(run.overhead_percent || 0, 100)}` +
+      `${run.samples ? ", plus the samples' interrupts" : ""}; ` +
       `${counted(run.retired, "function")} retired; ${counted(run.lost_events, "event")} lost; ` +
       `${run.sample_hz ? `${counted(run.samples, "sample")} at ${run.sample_hz.toFixed(0)} Hz` : "no samples"}.`),
     warnings,
