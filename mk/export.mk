@@ -39,7 +39,6 @@ TOOL_SOURCES += $(filter-out $(call of_formats,SOURCES,$(OPTIONAL_FORMATS)),\
     $(wildcard src/report/export/*.c))
 TOOL_LDLIBS += -pthread $(call of_formats,LIBS,$(FOUND_FORMATS))
 
-$(BUILD)/bin/tracewrap: $(call objects,programs,$(call of_formats,SOURCES,$(FOUND_FORMATS)))
 $(call objects,programs,$(otf2_SOURCES)): private TW_CPPFLAGS += $(OTF2_CPPFLAGS)
 
 .PRECIOUS: $(GEN)/%.pb-c.c $(GEN)/%.pb-c.h

@@ -12,13 +12,14 @@
 struct section {
     uint64_t address, size;
     const char *name;
-    Elf_Scn *contents; /* if it is x86-64 code */
+    Elf_Scn *contents;
 };
 
 struct tw_binary {
     Dwfl *session;
     Dwfl_Module *module;
     bool of_system;
+    int machine;
     struct tw_symbol *symbols; /* sorted by address */
     struct section *sections;
     struct tw_unwind_table unwind;
@@ -111,14 +112,14 @@ static void read_sections(struct tw_binary *binary)
     Elf *elf = dwfl_module_getelf(binary->module, &bias);
     elf_getshdrstrndx(elf, &names);
     GElf_Ehdr file;
-    bool is_x86 = gelf_getehdr(elf, &file) && file.e_machine == EM_X86_64;
+    binary->machine = gelf_getehdr(elf, &file) ? file.e_machine : EM_NONE;
     for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
         GElf_Shdr header;
         const char *name =
             gelf_getshdr(each, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         if (name && header.sh_flags & SHF_EXECINSTR)
             arrput(binary->sections,
-                   ((struct section){header.sh_addr, header.sh_size, name, is_x86 ? each : NULL}));
+                   ((struct section){header.sh_addr, header.sh_size, name, each}));
         Elf_Data *data =
             name && strcmp(name, ".eh_frame_hdr") == 0 ? elf_rawdata(each, NULL) : NULL;
         if (data && data->d_buf)
@@ -183,8 +184,11 @@ const char *tw_binary_section(const struct tw_binary *binary, uint64_t address)
     return "";
 }
 
-const uint8_t *tw_binary_x86_code(const struct tw_binary *binary, uint64_t address, size_t size)
+const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint64_t address,
+                              size_t size)
 {
+    if (binary->machine != machine)
+        return NULL;
     TW_EACH (section, binary->sections) {
         uint64_t offset = address - section->address;
         Elf_Data *data = offset < section->size ? elf_rawdata(section->contents, NULL) : NULL;

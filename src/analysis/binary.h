@@ -26,8 +26,10 @@ const struct tw_symbol *tw_binary_symbol(const struct tw_binary *binary, uint64_
 /* The name of the section that holds it, or "". */
 const char *tw_binary_section(const struct tw_binary *binary, uint64_t address);
 
-/* That many bytes of x86-64 code at the address, or NULL. */
-const uint8_t *tw_binary_x86_code(const struct tw_binary *binary, uint64_t address, size_t size);
+/* That many bytes of code at the address, or NULL, as also if the file is not for that EM_ machine.
+ */
+const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint64_t address,
+                              size_t size);
 
 /* The start of the function that holds it, from unwind tables; else the address itself. */
 uint64_t tw_binary_function_start(const struct tw_binary *binary, uint64_t address);

@@ -12,7 +12,7 @@ enum {
 static bool calls_hook(const struct tw_binary *binary, uint64_t address)
 {
     static const char prefix[] = "__cyg_profile_func_";
-    const uint8_t *code = tw_binary_x86_code(binary, address, CALL_BYTES);
+    const uint8_t *code = tw_binary_code(binary, EM_X86_64, address, CALL_BYTES);
     int32_t distance;
     if (!code || (*code != CALL && *code != JUMP))
         return false;
@@ -34,7 +34,7 @@ static size_t move_length(const struct tw_binary *binary, uint64_t address)
         SIB = 4,
         RIP = 5
     };
-    const uint8_t *code = tw_binary_x86_code(binary, address, 3);
+    const uint8_t *code = tw_binary_code(binary, EM_X86_64, address, 3);
     if (code && code[0] == SET_EDI)
         return 5;
     if (!code || (code[0] & ~7) != REX_W || (code[1] != STORE && code[1] != LOAD && code[1] != LEA))

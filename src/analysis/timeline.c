@@ -19,6 +19,7 @@ void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_proce
  * itself, since the stream's buffer may be stale. */
 static bool was_reused(const struct tw_timeline *timeline, int fd)
 {
+    __atomic_thread_fence(__ATOMIC_ACQUIRE); /* after the events that this vouches for */
     const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk - 1];
     struct tw_chunk header;
     return pread(fd, &header, sizeof header, (off_t)(chunk->offset - sizeof header)) !=

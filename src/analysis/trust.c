@@ -139,8 +139,7 @@ void tw_judge_process(struct tw_loader *loader)
     judge_limits(loader);
     if (stored->header.flags & TW_CODE_READ_ONLY)
         WARN("The system does not let code be rewritten, so retired functions still call their "
-             "hooks. "
-             "A rebuild with `tracewrap filter`'s list avoids that.");
+             "hooks. A rebuild with `tracewrap filter`'s list avoids that.");
     if (!(stored->header.flags & TW_FORKED) && !stored->cut)
         judge_wrappers(loader);
     free(who);
@@ -220,11 +219,10 @@ void tw_judge_run(struct tw_loader *loader)
     model->run.overhead_percent = overhead_percent(loader->overhead_s, loader->busy_s);
     model->run.build_overhead_percent = overhead_percent(build_s, loader->busy_s);
     if (model->run.build_overhead_percent > model->run.budget_percent && build_s > 0.01)
-        WARN(
-            "The build itself is likely to cost more than the budget, %.0f%% or more: hooks added "
-            "before "
-            "inlining slow hot functions even once retired. To cure it, rebuild with "
-            "`TRACE_WRAP_FLAGS=--trace-hooks=fentry`, or run `tracewrap filter > trace.filter` and "
-            "rebuild with `TRACE_WRAP_FLAGS=--trace-filter=$PWD/trace.filter`.",
-            model->run.build_overhead_percent);
+        WARN("The build itself is likely to cost more than the budget, %.0f%% or more: hooks added "
+             "before inlining slow hot functions even once retired. To cure it, rebuild with "
+             "`TRACE_WRAP_FLAGS=--trace-hooks=fentry` (x86-64 only), or run "
+             "`tracewrap filter > trace.filter` and "
+             "rebuild with `TRACE_WRAP_FLAGS=--trace-filter=$PWD/trace.filter`.",
+             model->run.build_overhead_percent);
 }

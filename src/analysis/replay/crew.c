@@ -103,15 +103,14 @@ static const struct launcher *find_launcher(void)
 
 static const struct tw_post *load_post(const struct launcher *launcher)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    char *directory = tw_installed("lib/tracewrap");
     void *plugin = NULL;
-    for (size_t i = 0; self && !plugin && i < 2 && launcher->mpis[i]; i++) {
-        char *path = tw_format("%.*s../lib/tracewrap/%s-post.so", (int)(basename(self) - self),
-                               self, launcher->mpis[i]);
+    for (size_t i = 0; !plugin && i < 2 && launcher->mpis[i]; i++) {
+        char *path = tw_format("%s/%s-post.so", directory, launcher->mpis[i]);
         plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
         free(path);
     }
-    free(self);
+    free(directory);
     return plugin ? dlsym(plugin, "tw_post") : NULL;
 }
 
