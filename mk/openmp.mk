@@ -10,6 +10,8 @@ OMPT_OBJECTS := $(call objects,runtime,$(wildcard src/openmp/ompt/*.c))
 $(OMPT_OBJECTS): EXTRA_CFLAGS := $(OMPT_CPPFLAGS)
 $(BUILD)/tidy/%.ok: TW_CPPFLAGS += $(OMPT_CPPFLAGS) -isystem /usr/include/trilinos -fopenmp
 
+$(call wrappers,openmp): SHAPES := openmp/gomp.h
+
 $(OBJ)/gomp/%.o: %.c
 	$(call compile_runtime,-DTW_FORWARDING)
 

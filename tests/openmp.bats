@@ -111,6 +111,20 @@ follows_every_construct() {
     LD_PRELOAD=$(clang -print-file-name=libomp.so.5) blames_late_thread end
 }
 
+@test "teams on the host, and a taskloop that does not wait" {
+    for COMPILER in gcc clang; do
+        build openmp/teams_and_loose_tasks.c -fopenmp
+        KMP_TEAMS_THREAD_LIMIT=4 ./app
+        report
+        holds 'calls("in_task") == 4 and calls("in_team") == 2' \
+            'all(.functions[]; .name != "omp taskgroup")' \
+            'all(.paths[] | select(.path[-1] == "in_team").path; .[:2] == ["main", "league"])'
+    done
+    holds 'at("main/league/omp parallel in league/in_team/omp parallel in in_team").calls == 4' \
+        '[.openmp[] | [.name, .instances, .threads]] | sort ==
+            [["in_team", 2, 2], ["league", 1, 2], ["loose_tasks", 1, 2]]'
+}
+
 @test "regions in a library that was not rebuilt" {
     for COMPILER in gcc clang; do
         $COMPILER -O2 -g -fopenmp -fPIC -shared -Dmain=library_main -I"$ROOT/tests" \

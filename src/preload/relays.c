@@ -3,12 +3,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "output/sys.h"
 #include "relay.h"
+#include "wrap/lookup.h"
 
 TW_RELAY_BINDER(tw_relay_bind)
 #define TW_REAL(name) TW_RELAY(__real_##name, name, hidden, tw_find_in_libc)
@@ -18,32 +17,19 @@ TW_RELAY_BINDER(tw_relay_bind)
 extern struct tw_relay __start_tw_relays[] __attribute__((visibility("hidden")));
 extern struct tw_relay __stop_tw_relays[] __attribute__((visibility("hidden")));
 
-/* Before glibc 2.36, dlsym() gives the oldest version of a function here, not the default. */
 void *tw_find_in_libc(const char *name)
 {
     static const char prefix[] = "pthread_cond_";
-    void *found = strncmp(name, prefix, strlen(prefix)) == 0 && !strstr(name, "clock")
-                      ? dlvsym(RTLD_NEXT, name, TW_CONDITION_VERSION)
-                      : NULL;
-    void *next = dlsym(RTLD_NEXT, name);
-    Dl_info versioned, plain;
-    if (!next)
-        dlerror();
-    /* Another tool's wrapper has no version, and must not be passed over. */
-    bool same_library = found && dladdr(found, &versioned) && dladdr(next, &plain) &&
-                        versioned.dli_fbase == plain.dli_fbase;
-    return same_library ? found : next;
+    bool has_versions = strncmp(name, prefix, strlen(prefix)) == 0 && !strstr(name, "clock");
+    return tw_look_up(RTLD_NEXT, name, has_versions ? TW_CONDITION_VERSION : NULL);
 }
 
 void *tw_relay_bind(struct tw_relay *relay)
 {
     int saved_errno = errno;
     void *target = relay->find(relay->name);
-    if (!target) {
-        dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
-                program_invocation_name, relay->name);
-        _exit(127);
-    }
+    if (!target)
+        tw_end_as_undefined(relay->name);
     TW_STORE(relay->target, target);
     errno = saved_errno;
     return target;

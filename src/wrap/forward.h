@@ -14,18 +14,20 @@
 #define TW_REAL(name) __real_##name
 #else
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
 
-/* NULL if there is none yet. Leaves no message for the program's dlerror(). */
+#include "wrap/lookup.h"
+
+/* For a family whose functions have several versions: the present one, or NULL. */
+#ifndef TW_VERSION_OF
+#define TW_VERSION_OF(name) NULL
+#endif
+
+/* NULL if there is none yet. */
 static inline void *tw_find_next(void *scope, const char *name)
 {
     int saved_errno = errno;
-    void *found = dlsym(scope, name);
-    if (!found)
-        dlerror();
+    void *found = tw_look_up(scope, name, TW_VERSION_OF(name));
     errno = saved_errno;
     return found;
 }
@@ -39,18 +41,14 @@ static inline void *tw_find_for_caller(const void *caller, const char *name)
     return library ? tw_find_next(library, name) : NULL;
 }
 
-/* Without any definition, the plain build would have been stopped by the loader in the same way. */
 __attribute__((noinline, cold, unused)) static void *
 tw_find_late(void **next, const char *name, const void *wrapper, const void *caller)
 {
     int saved_errno = errno;
     void *found = tw_find_next(RTLD_NEXT, name);
     found = found ? found : tw_find_for_caller(caller, name);
-    if (!found || found == wrapper) {
-        dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
-                program_invocation_name, name);
-        _exit(127);
-    }
+    if (!found || found == wrapper)
+        tw_end_as_undefined(name);
     __atomic_store_n(next, found, __ATOMIC_RELEASE);
     errno = saved_errno;
     return found;

@@ -45,9 +45,19 @@ static uintptr_t in_program(const void *code)
 static const char unknown_slot;
 static __thread struct tw_team *unplaced __attribute__((tls_model("initial-exec")));
 
+/* A `teams` construct counts as a region of its teams' first threads. Each of those then begins one
+ * more, which has no address and which the program did not write. `hidden` has a bit for each
+ * region that the thread has open, the innermost lowest, which is set for that kind. */
+static __thread bool begins_team __attribute__((tls_model("initial-exec")));
+static __thread uint64_t hidden __attribute__((tls_model("initial-exec")));
+
 void tw_on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *region,
                           unsigned requested, int flags, const void *code)
 {
+    hidden = hidden << 1 | (begins_team && !code);
+    begins_team = false;
+    if (hidden & 1)
+        return;
     struct tw_team *team = tw_team_fork(in_program(code), NULL);
     if (!task_sites)
         region->ptr = team;
@@ -58,7 +68,9 @@ void tw_on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_dat
 void tw_on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const void *code)
 {
     unplaced = NULL;
-    tw_team_join();
+    if (!(hidden & 1))
+        tw_team_join();
+    hidden >>= 1;
 }
 
 static struct tw_team *team_of(const ompt_data_t *region)
@@ -77,13 +89,16 @@ static struct tw_team *team_of(const ompt_data_t *region)
 void tw_on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_data_t *task,
                          unsigned size, unsigned number, int flags)
 {
-    if (endpoint != ompt_scope_begin)
+    begins_team = false;
+    if (endpoint != ompt_scope_begin || hidden & 1)
         return;
     if (unplaced)
         TW_STORE(unplaced->key, region);
     unplaced = NULL;
-    if (!(flags & ompt_task_initial))
-        tw_team_enter(number ? team_of(region) : NULL, number, size);
+    if (number >= size) /* the thread's own initial task is number 1 of 1 */
+        return;
+    begins_team = flags & ompt_task_initial;
+    tw_team_enter(number ? team_of(region) : NULL, number, size);
 }
 
 void tw_on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,

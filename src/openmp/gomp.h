@@ -1,7 +1,12 @@
-/* The shapes of the wrappers for libgomp. A dynamic program has them under the real names, and a
- * static one through --wrap. */
-#ifndef TW_WRAP_OPENMP_H
-#define TW_WRAP_OPENMP_H
+/* The shapes of the rows of wrap/openmp.def, the wrappers for libgomp. A dynamic program has them
+ * under the real names, and a static one through --wrap. */
+#ifndef TW_OPENMP_GOMP_H
+#define TW_OPENMP_GOMP_H
+
+#include <string.h>
+
+/* In OpenMP 2.5, a nestable lock belonged to a thread, not to a task. */
+#define TW_VERSION_OF(name) (strstr(name, "_nest_lock") ? "OMP_3.0" : NULL)
 
 #include "openmp/task_bodies.h"
 #include "openmp/team.h"
@@ -136,15 +141,22 @@ static inline void tw_set_launch(struct tw_team *team, struct tw_launch launch)
          flags, depend, priority, detach);                                                         \
     }
 
+enum {
+    TW_GOMP_NOGROUP = 1 << 11
+};
+
 #define TW_TASKLOOP(name, type)                                                                    \
     TW_GOMP(name,                                                                                  \
             (tw_body * body, void *data, void *copy, long size, long alignment, unsigned flags,    \
              unsigned long tasks, int priority, type start, type end, type step),                  \
             (body, data, copy, size, alignment, flags, tasks, priority, start, end, step))         \
-    tw_sync_begin(TW_SYNC_TASKGROUP, TW_CALLER);                                                   \
+    bool waits = !(flags & TW_GOMP_NOGROUP);                                                       \
+    if (waits)                                                                                     \
+        tw_sync_begin(TW_SYNC_TASKGROUP, TW_CALLER);                                               \
     real(tw_timed_task(body), data, copy, size, alignment, flags, tasks, priority, start, end,     \
          step);                                                                                    \
-    tw_sync_end(true);                                                                             \
+    if (waits)                                                                                     \
+        tw_sync_end(true);                                                                         \
     }
 
 /* ---- Mutual exclusion ---- */
