@@ -7,7 +7,9 @@ shift 3
 
 # pkg-config drops a word that repeats, such as -Xlinker, and parts -idirafter from its directory.
 flags() {
-    answer=$(TRACE_WRAP_FLAGS='' "$build/bin/tcc-wrap" --trace-print="$@")
+    which=$1
+    shift
+    answer=$(TRACE_WRAP_FLAGS='' "$build/bin/tcc-wrap" --trace-print="$which" "$@")
     answer=$(eval "printf '%s ' $answer")
     while [ "${answer#*"$build"}" != "$answer" ]; do
         answer=${answer%%"$build"*}'${prefix}'${answer#*"$build"}

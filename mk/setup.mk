@@ -11,7 +11,7 @@ TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson 
     util-linux bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 TEST_PACKAGES += chromium chromium-driver curl
-TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db zsh
+TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db patch zsh
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed eslint node-typescript mandoc
 BENCH_PACKAGES := heaptrack time uftrace eztrace libgoogle-perftools-dev valgrind
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
