@@ -12,6 +12,8 @@ TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson 
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 TEST_PACKAGES += chromium chromium-driver curl
 TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db patch zsh
+TEST_PACKAGES += $(if $(filter x86_64,$(shell uname -m)),\
+    gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed eslint node-typescript mandoc
 BENCH_PACKAGES := heaptrack time uftrace eztrace libgoogle-perftools-dev valgrind
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
