@@ -62,7 +62,7 @@ struct tw_label *tw_label_get(enum tw_label_kind kind, uint64_t key, uintptr_t a
     /* The order matters against tw_label_retire() on another thread. */
     if (label && !TW_LOAD(label->timed) && !TW_LOAD(label->retired)) {
         TW_STORE_FENCED(label->timed, true);
-        if (__atomic_load_n(&label->retired, __ATOMIC_SEQ_CST))
+        if (TW_LOAD(label->retired))
             TW_STORE(label->timed, false);
     }
     return label;

@@ -285,5 +285,5 @@ void tw_set_rank(int rank, int ranks)
     if (!tw_is_recording_here())
         return;
     tw_header->ranks = ranks;
-    tw_header->rank = rank;
+    TW_STORE(tw_header->rank, rank);
 }

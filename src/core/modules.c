@@ -16,8 +16,13 @@ static struct tw_module *modules;
 static uint32_t module_count;
 
 /* The latest mapping that held code but gave no module: a JIT compiler's, or one past the limit. It
- * saves reading the maps again for each sample or hook there. */
-static uintptr_t barren_start, barren_end;
+ * saves reading the maps again for each sample or hook there. Its start and its length share a word,
+ * since one mapping's start with another's end would hide the modules between them. */
+static uint64_t barren;
+enum {
+    BARREN_UNIT = 4096,
+    BARREN_LENGTHS = 1 << 19
+};
 
 /* Too large for a small stack, so mapped for the moment. */
 struct workspace {
@@ -152,6 +157,19 @@ static struct tw_module *add(const struct workspace *work)
     return module;
 }
 
+static void note_barren(const struct tw_mapping *mapping)
+{
+    uint64_t length = (mapping->end - mapping->start) / BARREN_UNIT;
+    TW_STORE(barren, mapping->start / BARREN_UNIT * BARREN_LENGTHS +
+                         (length < BARREN_LENGTHS ? length : BARREN_LENGTHS - 1));
+}
+
+static bool is_barren(uintptr_t address)
+{
+    uint64_t range = TW_LOAD(barren);
+    return address / BARREN_UNIT - range / BARREN_LENGTHS < range % BARREN_LENGTHS;
+}
+
 /* Two threads may add one module twice, which does no harm. */
 static struct tw_module *discover(struct workspace *work, uintptr_t address)
 {
@@ -168,18 +186,15 @@ static struct tw_module *discover(struct workspace *work, uintptr_t address)
         }
         module = module ? module : add(work);
     }
-    if (!module) {
-        TW_STORE(barren_end, 0);
-        TW_STORE(barren_start, work->mapping.start);
-        TW_STORE(barren_end, work->mapping.end);
-    }
+    if (!module)
+        note_barren(&work->mapping);
     return module;
 }
 
 struct tw_module *tw_module_of(uintptr_t address)
 {
     struct tw_module *module = tw_module_known(address);
-    if (module || !address || (address >= TW_LOAD(barren_start) && address < TW_LOAD(barren_end)))
+    if (module || !address || is_barren(address))
         return module;
     struct workspace *work = tw_map(sizeof *work);
     if (!work)
@@ -225,7 +240,7 @@ void tw_modules_sweep(void (*gone)(struct tw_module *module))
 {
     static uint64_t swept_unloads;
     uint64_t unloads = 0;
-    TW_STORE(barren_end, 0);
+    TW_STORE(barren, 0);
     dl_iterate_phdr(count_unloads, &unloads);
     if (unloads == TW_LOAD(swept_unloads))
         return;

@@ -31,7 +31,7 @@ struct tw_thread *tw_threads(void)
 
 void tw_threads_alert(void)
 {
-    __atomic_fetch_add(&news, 1, __ATOMIC_SEQ_CST);
+    TW_ADD(news, 1);
     for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next)
         TW_STORE_FENCED(thread->calm, 0);
 }
@@ -49,7 +49,7 @@ static void catch_up(struct tw_thread *thread)
     if (tw_clock_is_counter && !thread->leaving_top && !thread->forking &&
         !tw_process.settings.debug)
         TW_STORE_FENCED(thread->calm, 1);
-    uint64_t latest = __atomic_load_n(&news, __ATOMIC_SEQ_CST);
+    uint64_t latest = TW_LOAD(news);
     if (thread->news_seen == latest)
         return;
     thread->news_seen = latest;

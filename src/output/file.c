@@ -185,7 +185,7 @@ int tw_file_create(const char *directory, const char *stem, const struct tw_head
     mapped->version = TW_FORMAT_VERSION;
     mapped->first_chunk = (uint32_t)tw_round_up(sizeof *mapped, TW_CHUNK_ALIGN);
     mapped->size = size;
-    TW_BARRIER();
+    __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(mapped->magic, TW_FILE_MAGIC, sizeof mapped->magic);
     tw_header = mapped;
     tw_arena_restart(&arena, (char *)mapped + mapped->first_chunk, size - mapped->first_chunk);

@@ -88,6 +88,7 @@ static bool copy_timeline(int target, char *live, size_t at)
 static int copy_changes(int target, char *live, size_t size)
 {
     struct tw_header header = *(struct tw_header *)live;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     size_t from = header.first_chunk, at = from;
     int error = 0;
     header.size = header.size < size ? header.size : size;

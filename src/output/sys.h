@@ -10,14 +10,15 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
-#define TW_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+/* All but TW_STORE are sequentially consistent, which costs x86-64 and AArch64 nothing more. A
+ * thread that sets a flag and then looks at another thread's needs TW_STORE_FENCED. */
+#define TW_LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
 #define TW_STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
 #define TW_STORE_FENCED(place, value) __atomic_store_n(&(place), (value), __ATOMIC_SEQ_CST)
-#define TW_ADD(place, amount) __atomic_fetch_add(&(place), (amount), __ATOMIC_ACQ_REL)
+#define TW_ADD(place, amount) __atomic_fetch_add(&(place), (amount), __ATOMIC_SEQ_CST)
 #define TW_SWAP(place, value) __atomic_exchange_n(&(place), (value), __ATOMIC_SEQ_CST)
 #define TW_CAS(place, expected, value)                                                             \
-    __atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_ACQ_REL,           \
-                                __ATOMIC_ACQUIRE)
+    __atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 
 /* Orders the calling thread's accesses as its own signal handlers see them. */
 #define TW_BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)

@@ -2,6 +2,7 @@
  * Hooks reach deeper than the function itself, so the fault comes in the middle of one. With an
  * argument, a timer's handler jumps out of a recursion that goes in and out of folding instead.
  * Last come calls that nothing disturbs. */
+#include <limits.h>
 #include <setjmp.h>
 #include <sys/time.h>
 
@@ -73,7 +74,8 @@ int main(int argc, char **argv)
     handle(SIGSEGV, handler, SA_ONSTACK);
     handle(SIGALRM, handler, 0);
     pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, 32768);
+    MUST(pthread_attr_setstacksize(&small, 32768) == 0 ||
+         pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN) == 0);
     MUST(pthread_create(&thread, &small, work, &alarms) == 0);
     join_thread(thread);
     puts("recovered");
