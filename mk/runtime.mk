@@ -21,12 +21,7 @@ RUNTIME_LEVEL := -O2
 RUNTIME_CFLAGS := $(RUNTIME_LEVEL) -g1 -fPIC -fno-plt -fvisibility=hidden -fno-lto -fno-function-sections \
     -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-vectorize
 
-# A linker turns branch protection off for a whole program if one object lacks it. Processors that
-# do not have it pass over its instructions.
-ifeq ($(ARCH),aarch64)
-RUNTIME_CFLAGS += $(shell $(CC) -mbranch-protection=standard -E -x c /dev/null > /dev/null 2>&1 && \
-    echo -mbranch-protection=standard)
-endif
+include mk/arm.mk
 
 # The runtime's code gets a section of its own, by which the report knows samples of overhead.
 define compile_runtime

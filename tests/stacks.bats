@@ -4,6 +4,10 @@
 load support/common
 load support/sampling
 
+setup_file() {
+    [[ -d $ROOT/src/arch/$(uname -m) ]] || skip_file "this processor has no unwinder"
+}
+
 stacks_are_whole() {
     local chain
     for chain in main/through_inlined/inlined/leaf 'main/through_library/.*qsort.*/compare/leaf' \
@@ -11,11 +15,11 @@ stacks_are_whole() {
         'main/descend/.*frames missing.*/descend/leaf' worker/leaf; do
         holds "$(sampled_below "^$chain") | near(0.1; 0.2; 0.01)"
     done
-    holds 'fn("main").estimated_inclusive_s >= 0.45' 'fn("leaf").estimated_inclusive_s >= 0.5'
+    holds "$(sampled_below ^main/through_frameless/frameless) > 0" \
+        'fn("main").estimated_inclusive_s >= 0.45' 'fn("leaf").estimated_inclusive_s >= 0.5'
 }
 
 @test "with no hooks and no frame pointers, samples make the whole call tree" {
-    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
     HOOKS=none build sampling/untimed_stacks.c -g -fomit-frame-pointer
     ./app
     report
@@ -26,7 +30,6 @@ stacks_are_whole() {
 }
 
 @test "the same from Clang and lld, and in a static program" {
-    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
     COMPILER=clang HOOKS=none build sampling/untimed_stacks.c -g -fuse-ld=lld
     ./app
     report
@@ -38,7 +41,6 @@ stacks_are_whole() {
 }
 
 @test "retired functions keep their callees and their inclusive time" {
-    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
     for hooks in functions fentry; do
         HOOKS=$hooks build sampling/retired_callers.c -g
         ./app
@@ -53,7 +55,6 @@ stacks_are_whole() {
 }
 
 @test "--focus shows callers, callees and hot lines" {
-    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
     HOOKS=none build sampling/untimed_stacks.c -g
     ./app
     line=$(grep -n 'the hot line' "$PROGRAMS/sampling/untimed_stacks.c" | cut -d: -f1)
@@ -71,7 +72,6 @@ stacks_are_whole() {
 }
 
 @test "time in the kernel's clock code goes by the name of the call" {
-    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has an unwinder"
     build sampling/reading_the_clock.c
     ./app
     report

@@ -16,8 +16,8 @@ static struct tw_module *modules;
 static uint32_t module_count;
 
 /* The latest mapping that held code but gave no module: a JIT compiler's, or one past the limit. It
- * saves reading the maps again for each sample or hook there. Its start and its length share a word,
- * since one mapping's start with another's end would hide the modules between them. */
+ * saves reading the maps again for each sample or hook there. Its start and its length share a
+ * word, since one mapping's start with another's end would hide the modules between them. */
 static uint64_t barren;
 enum {
     BARREN_UNIT = 4096,

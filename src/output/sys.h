@@ -18,7 +18,8 @@
 #define TW_ADD(place, amount) __atomic_fetch_add(&(place), (amount), __ATOMIC_SEQ_CST)
 #define TW_SWAP(place, value) __atomic_exchange_n(&(place), (value), __ATOMIC_SEQ_CST)
 #define TW_CAS(place, expected, value)                                                             \
-    __atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+    __atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_SEQ_CST,           \
+                                __ATOMIC_SEQ_CST)
 
 /* Orders the calling thread's accesses as its own signal handlers see them. */
 #define TW_BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)

@@ -8,7 +8,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "arch/aarch64/instructions.h"
+#include "common/a64.h"
 
 enum {
     LONGEST_DETOUR = 16, /* instructions: a veneer, then a PLT entry */
@@ -33,11 +33,6 @@ static uintptr_t word_at(const struct tw_code_view *code, uintptr_t address)
     return word;
 }
 
-static uintptr_t branch_target(uintptr_t address, uint32_t instruction)
-{
-    return address + tw_a64_signed(instruction, 0, 26) * TW_A64_BYTES;
-}
-
 /* Runs one instruction of a linker's, on registers of which only x16 and x17 are ever known.
  * Returns the next one's address, or 0 for any other instruction. */
 static uintptr_t follow(const struct tw_code_view *code, uintptr_t pc, uint32_t instruction,
@@ -51,7 +46,7 @@ static uintptr_t follow(const struct tw_code_view *code, uintptr_t pc, uint32_t 
     if (instruction == TW_A64_BTI_C || instruction == TW_A64_AUTIA1716)
         return pc + TW_A64_BYTES;
     if (TW_A64_IS(instruction, B))
-        return branch_target(pc, instruction);
+        return tw_a64_branch_target(pc, instruction);
     if (TW_A64_IS(instruction, BR))
         return first;
     if (result != TW_A64_IP0 && result != TW_A64_IP1)
@@ -91,7 +86,7 @@ bool tw_arch_plan_call(const struct tw_code_view *code, uintptr_t return_address
     uint32_t call;
     *patch = (struct tw_patch){return_address - TW_A64_BYTES, TW_A64_NOP};
     return fetch(code, patch->at, &call) && TW_A64_IS(call, BL) &&
-           leads_to_hook(code, branch_target(patch->at, call));
+           leads_to_hook(code, tw_a64_branch_target(patch->at, call));
 }
 
 /* Makes the branch go to the first RET from `start` on, if that is within its reach. */
@@ -113,8 +108,8 @@ bool tw_arch_plan_jump(const struct tw_code_view *code, uintptr_t address, struc
     uint32_t jump;
     patch->at = address;
     return fetch(code, address, &jump) && TW_A64_IS(jump, B) &&
-           leads_to_hook(code, branch_target(address, jump)) &&
-           (aim_at_return(code, branch_target(address, jump), patch) ||
+           leads_to_hook(code, tw_a64_branch_target(address, jump)) &&
+           (aim_at_return(code, tw_a64_branch_target(address, jump), patch) ||
             aim_at_return(code, address, patch));
 }
 

@@ -1,7 +1,7 @@
 /* Where on the stack a function's frame ends, and where a jump lands. */
 #include "arch/arch.h"
 
-#include "arch/aarch64/instructions.h"
+#include "common/a64.h"
 
 enum {
     SMALLEST_FRAME = 16,

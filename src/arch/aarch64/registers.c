@@ -4,10 +4,10 @@
 #include <stddef.h>
 #include <ucontext.h>
 
-#include "arch/aarch64/instructions.h"
+#include "common/a64.h"
 
 const uint8_t tw_arch_sp_register = TW_A64_SP;
-const uint8_t tw_arch_kept_registers[TW_KEPT_REGISTERS] = {30, 29, 19};
+const uint8_t tw_arch_kept_registers[TW_KEPT_REGISTERS] = {TW_A64_LR, 29, 19};
 
 _Static_assert(offsetof(ucontext_t, uc_mcontext.pstate) <= TW_CONTEXT_BYTES, "no room for pc");
 

@@ -74,9 +74,31 @@ KEEP static void *worker(void *unused)
     return unused;
 }
 
-#ifdef __x86_64__
+/* On Arm, its return address never leaves the link register. */
+KEEP static void frameless(long turns)
+{
+    spin(turns);
+}
+
+KEEP static void through_frameless(void)
+{
+    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.03;
+         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+        frameless(2000000);
+}
+
 /* Both count down from their argument. The second claims that its frame is at that address. */
 void no_table(long turns), wrong_table(long turns);
+#if defined __aarch64__
+__asm__(".text\n"
+        ".type no_table, %function\n"
+        "no_table: sub x0, x0, 1; cbnz x0, no_table; ret\n"
+        ".size no_table, . - no_table\n"
+        ".type wrong_table, %function\n"
+        "wrong_table: .cfi_startproc; .cfi_def_cfa x1, 0; .cfi_offset x30, -8; mov x2, sp\n"
+        "1: add x1, x2, x0, lsl 20; sub x0, x0, 1; cbnz x0, 1b; ret; .cfi_endproc\n"
+        ".size wrong_table, . - wrong_table\n");
+#elif defined __x86_64__
 __asm__(".text\n"
         ".type no_table, @function\n"
         "no_table: dec %rdi; jnz no_table; ret\n"
@@ -95,7 +117,8 @@ int main(void)
     through_signal();
     descend(500);
     join_thread(start_thread(worker, NULL));
-#ifdef __x86_64__
+    through_frameless();
+#if defined __x86_64__ || defined __aarch64__
     no_table(100000000);
     wrong_table(100000000);
 #endif

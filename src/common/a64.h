@@ -1,6 +1,6 @@
 /* The A64 instructions that the runtime and the tool recognise. Operands are 64-bit registers. */
-#ifndef TW_ARCH_AARCH64_INSTRUCTIONS_H
-#define TW_ARCH_AARCH64_INSTRUCTIONS_H
+#ifndef TW_COMMON_A64_H
+#define TW_COMMON_A64_H
 
 #include <stdint.h>
 
@@ -8,6 +8,7 @@ enum {
     TW_A64_BYTES = 4,
     TW_A64_IP0 = 16, /* this register and the next are the linker's to use */
     TW_A64_IP1 = 17,
+    TW_A64_LR = 30,
     TW_A64_SP = 31,
 };
 
@@ -65,6 +66,12 @@ static inline uint64_t tw_a64_signed(uint32_t instruction, unsigned lowest, unsi
 {
     uint64_t sign = 1ULL << (bits - 1);
     return (tw_a64_field(instruction, lowest, bits) ^ sign) - sign;
+}
+
+/* Of a B or a BL. */
+static inline uint64_t tw_a64_branch_target(uint64_t address, uint32_t instruction)
+{
+    return address + tw_a64_signed(instruction, 0, 26) * TW_A64_BYTES;
 }
 
 #endif
