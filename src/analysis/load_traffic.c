@@ -85,6 +85,9 @@ static uint64_t unused_bytes(FILE *file, const struct tw_stored_events *stream)
     size_t size = arrlast(stream).size, used = size;
     char *bytes = tw_zeroed(size + 1, 1);
     tw_read_at(file, arrlast(stream).offset, bytes, size);
+    static const char zeros[256];
+    while (used >= sizeof zeros && memcmp(bytes + used - sizeof zeros, zeros, sizeof zeros) == 0)
+        used -= sizeof zeros;
     while (used > 0 && !bytes[used - 1])
         used--;
     free(bytes);

@@ -180,6 +180,13 @@ void tw_causes_expect(const struct tw_causes *causes, const struct tw_wait_inter
         tw_prefetch(stbds_header(sites), sizeof(stbds_array_header) + 3 * sizeof *sites);
 }
 
+void tw_causes_expect_soon(const struct tw_causes *causes, const struct tw_wait_interval *wait)
+{
+    TW_EACH (site, causes->sites[wait->waiting.thread])
+        if (site->node == wait->waiting.node && site->culprits)
+            tw_prefetch(stbds_header(site->culprits), 3 * (size_t)TW_CACHE_LINE);
+}
+
 /* Chains that parted long ago are dear to compare. To keep the time linear, ordinary waits are then
  * traced only now and then, and the others are taken to have had the same causes. */
 void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait,

@@ -1,11 +1,12 @@
 #include "analysis/replay/ledger.h"
 
 #include "analysis/replay/causes.h"
+#include "analysis/replay/dense.h"
 
 enum {
     KEEPER = 1,
     PAGE_SIZE = 64 << 10,
-    BYTES_AHEAD = 512
+    BYTES_AHEAD = 1024
 };
 
 /* A page is a label with the number of threads, and entries. */
@@ -81,19 +82,42 @@ static void carry_out(struct tw_keeper *keeper, const struct entry *entry)
     }
 }
 
+static const struct tw_segment *numbered_yet(const struct tw_keeper *keeper, uint32_t chain)
+{
+    return chain < arrlenu(keeper->numbered) ? keeper->numbered[chain] : NULL;
+}
+
+/* Fetches what the entry points to. Returns its size. */
+static size_t expect(const struct tw_keeper *keeper, const struct entry *entry)
+{
+    __builtin_prefetch(numbered_yet(keeper, entry->kind == EXTEND ? entry->other : entry->chain));
+    if (entry->kind == WAIT) {
+        __builtin_prefetch(numbered_yet(keeper, entry->other));
+        tw_causes_expect(keeper->causes, (const void *)(entry + 1));
+    }
+    return entry->size;
+}
+
+/* And then what that points to. A segment that has been dropped meanwhile can still be read. */
+static size_t expect_soon(const struct tw_keeper *keeper, const struct entry *entry)
+{
+    if (entry->kind == WAIT)
+        tw_causes_expect_soon(keeper->causes, (const void *)(entry + 1));
+    const struct tw_segment *segment =
+        numbered_yet(keeper, entry->kind == EXTEND ? entry->other : entry->chain);
+    if (segment)
+        tw_prefetch(segment->before, sizeof *segment);
+    return entry->size;
+}
+
 static void keep_page(struct tw_keeper *keeper, const char *page, size_t size)
 {
-    size_t at = sizeof(struct tw_envelope), ahead = at;
+    size_t at = sizeof(struct tw_envelope), near = at, far = at;
     while (at < size) {
-        while (ahead < size && ahead < at + BYTES_AHEAD) {
-            const struct entry *coming = (const void *)(page + ahead);
-            uint32_t chain = coming->kind == EXTEND ? coming->other : coming->chain;
-            if (chain < arrlenu(keeper->numbered))
-                __builtin_prefetch(keeper->numbered[chain]);
-            if (coming->kind == WAIT)
-                tw_causes_expect(keeper->causes, (const void *)(coming + 1));
-            ahead += coming->size;
-        }
+        while (far < size && far < at + BYTES_AHEAD)
+            far += expect(keeper, (const void *)(page + far));
+        while (near < size && near < at + BYTES_AHEAD / 2)
+            near += expect_soon(keeper, (const void *)(page + near));
         const struct entry *entry = (const void *)(page + at);
         carry_out(keeper, entry);
         at += entry->size;
