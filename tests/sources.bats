@@ -30,6 +30,10 @@ split_is_found() {
 
 @test "system time goes to the function that spent it, at any rate" {
     HOOKS=none build sampling/split_cpu_time.c
+    ./app 0.8 system >app.out
+    report
+    holds ".run.sampled_s | near($(measured seventy) + $(measured twenty) + $(measured ten); 0.05; 0)"
+    split_is_found 10
     TRACE_EVENTS=cputime@f4000 ./app 1.5 system >app.out
     report
     split_is_found 5

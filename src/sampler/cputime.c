@@ -1,7 +1,8 @@
 /* Each thread's CPU time. A POSIX timer on its CPU clock never fires while it sleeps and covers
  * system time, but the kernel looks at it only once a tick. For higher rates a perf event joins it.
  * That one fires only in user mode, so the ticks that fall in the kernel still stand for the rest.
- */
+ * From twice the tick's rate on, it takes all samples of user time. Below that it only adds those
+ * that the ticks are short of, since it needs an interrupt of its own for each. */
 #include <errno.h>
 #include <sys/resource.h>
 
@@ -16,7 +17,8 @@ enum {
     EVERY_TICK_NS = 50 * 1000,
     /* A perf event makes each context switch dearer. At a modest rate, that is not worth it. */
     FEWEST_NS_PER_SWITCH = 250 * 1000,
-    TICKS_BEFORE_PREPARING = 3,
+    /* At a modest rate. Short threads and short programs thus pay nothing for a perf event. */
+    TICKS_BEFORE_TRYING = 25,
     TICKS_BETWEEN_TRIES = 250,
 };
 
@@ -33,7 +35,7 @@ struct state {
 TW_SOURCE_STATE_FITS(struct state);
 
 static uint64_t tick_ns;
-static unsigned ticks_seen;
+static struct tw_event_request of_event; /* what the perf event is asked for */
 static bool limit_noted;
 
 static bool outruns_ticks(const struct tw_event_request *request)
@@ -56,7 +58,9 @@ static const char *init(const struct tw_event_request *request, bool forked)
     struct timespec tick = {0};
     TW_SYS(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
     tick_ns = (uint64_t)tick.tv_nsec;
-    ticks_seen = 0;
+    of_event = *request;
+    if (outruns_ticks(request) && !is_high_rate(request))
+        of_event.period = request->period * tick_ns / (tick_ns - request->period);
     limit_noted = false;
     if (is_high_rate(request) && !forked)
         tw_perf_prepare(request->type, true);
@@ -116,6 +120,7 @@ static const char *start(void *opaque, const struct tw_event_request *request)
         state->wall_ns = tw_clock_ns(CLOCK_MONOTONIC);
     advance(state, &switches);
     state->owed_delay_ns = 0;
+    state->ticks_to_try = is_high_rate(request) ? 0 : TICKS_BEFORE_TRYING;
     state->first = state->running = true;
     tw_timer_set(&state->timer, 1 + (tw_hash_word(state->wall_ns) >> 16) % (slack + 1),
                  outruns_ticks(request) ? EVERY_TICK_NS : request->period);
@@ -151,17 +156,14 @@ static bool tick_was_in_kernel(struct state *state)
     return system_ns > before;
 }
 
-/* Short threads and short programs never get this far, and so pay nothing for it. */
 static bool try_perf_event(struct state *state, const struct tw_event_request *request)
 {
-    if (!outruns_ticks(request) || !state->running || --state->ticks_to_try > 0 ||
-        (!is_high_rate(request) && TW_LOAD(ticks_seen) < TICKS_BEFORE_PREPARING &&
-         TW_ADD(ticks_seen, 1) < TICKS_BEFORE_PREPARING))
+    if (!outruns_ticks(request) || !state->running || --state->ticks_to_try > 0)
         return false;
     int error = tw_perf_prepare(request->type, false);
     if (error == EINPROGRESS)
         return false;
-    error = error ? error : tw_perf_open(&state->perf, request);
+    error = error ? error : tw_perf_open(&state->perf, &of_event);
     if (error && !TW_SWAP(limit_noted, true))
         tw_file_note(TW_CHUNK_PROPERTY, "rate_limit=", tw_event_refusal(request->type, error));
     state->ticks_to_try = TICKS_BETWEEN_TRIES * (error != 0);
@@ -180,7 +182,7 @@ static uint64_t weigh_tick(struct state *state, const struct tw_event_request *r
         state->owed_delay_ns = 0;
     }
     state->first = false;
-    if (calm && try_perf_event(state, request))
+    if (calm && try_perf_event(state, request) && is_high_rate(request))
         return tw_ticks_between((tick_ns - request->period) / 2, used);
     return used;
 }
@@ -200,27 +202,42 @@ static uint64_t weigh_event(struct state *state, const struct tw_event_request *
     return (uint64_t)weight;
 }
 
+/* Each tick in user mode leaves a share of its time to the event's next sample. */
+static uint64_t weigh_shared(struct state *state, const struct tw_event_request *request,
+                             uint64_t used, bool fired, bool in_kernel)
+{
+    uint64_t weight = in_kernel ? used : used * request->period / tick_ns;
+    state->owed_ns += (int64_t)(used - weight);
+    if (fired) {
+        weight += (uint64_t)state->owed_ns;
+        state->owed_ns = 0;
+    }
+    return weight;
+}
+
 static bool take(void *opaque, const struct tw_event_request *request, const siginfo_t *info,
                  struct tw_sample *sample)
 {
     struct state *state = opaque;
     bool has_event = TW_LOAD(state->perf.mapping), tick = tw_timer_fired(&state->timer, info);
     bool in_kernel = has_event && tick && tick_was_in_kernel(state);
-    uint64_t periods_ns = tw_perf_take(&state->perf, request), switches;
-    if (has_event ? !periods_ns && !in_kernel : !tick)
+    uint64_t periods_ns = tw_perf_take(&state->perf, &of_event), switches = 0;
+    bool shared = has_event && !is_high_rate(request);
+    if (!periods_ns && !(has_event && !shared ? in_kernel : tick))
         return false;
-    uint64_t used = advance(state, &switches);
+    uint64_t used = shared && !tick ? 0 : advance(state, &switches);
     if (used > spacing_ns(request) + LONGEST_EXTRA_GAP_NS) {
         tw_file_count_loss(TW_LOST_SAMPLE_NS, used);
         state->owed_delay_ns = 0;
         return false;
     }
     bool calm = is_high_rate(request) || switches * FEWEST_NS_PER_SWITCH <= used + tick_ns;
-    sample->weight = has_event ? weigh_event(state, request, used, periods_ns, in_kernel)
-                               : weigh_tick(state, request, used, calm);
+    sample->weight = shared      ? weigh_shared(state, request, used, periods_ns, in_kernel)
+                     : has_event ? weigh_event(state, request, used, periods_ns, in_kernel)
+                                 : weigh_tick(state, request, used, calm);
     if (has_event && !calm) {
         tw_perf_close(&state->perf);
-        state->ticks_to_try = TICKS_BETWEEN_TRIES / 10;
+        state->ticks_to_try = TICKS_BEFORE_TRYING;
         sample->weight += state->owed_ns > 0 ? (uint64_t)state->owed_ns : 0;
     }
     if (!sample->weight)

@@ -15,6 +15,18 @@ KEEP static void *work(void *unused)
     return unused;
 }
 
+/* A thread that is still on its way to sleep may have one open for a moment. */
+static int lowest_free_descriptor(void)
+{
+    int lowest = dup(0);
+    for (int tries = 0; lowest > 3 && tries < 500; tries++) {
+        close(lowest);
+        usleep(10000);
+        lowest = dup(0);
+    }
+    return lowest;
+}
+
 int main(int argc, char **argv)
 {
     static pthread_t threads[2000];
@@ -29,7 +41,7 @@ int main(int argc, char **argv)
     for (unsigned i = 0; i < count; i++)
         threads[i] = start_thread(work, NULL);
     pthread_barrier_wait(&finished);
-    tell("descriptor", dup(0));
+    tell("descriptor", lowest_free_descriptor());
     pthread_barrier_wait(&released);
     for (unsigned i = 0; i < count; i++)
         join_thread(threads[i]);
