@@ -33,7 +33,7 @@ static void *open_library(void)
         snprintf(name, sizeof name, "libpapi.so.%d.%d", version / 10, version % 10);
         library = open(name, flags);
     }
-    return library;
+    return library || !open ? library : open("libpapi.so.5", flags); /* as older ones are named */
 }
 
 /* The library accepts only the version of its own header. */

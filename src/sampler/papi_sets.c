@@ -141,11 +141,18 @@ void tw_papi_stop(struct tw_papi_sets *sets)
 
 void tw_papi_read(struct tw_papi_sets *sets, int64_t *counts)
 {
+    static bool warned;
     long long values[TW_MAX_PAPI_EVENTS];
     check_descriptors(sets);
     for (const struct tw_papi_set *set = sets->each; set < sets->each + sets->count; set++) {
-        if (!set->running || tw_papi.read(set->handle, values) != 0)
+        if (!set->running)
             continue;
+        if (tw_papi.read(set->handle, values) != 0) {
+            tw_warn_once(&warned,
+                         "PAPI could not read its counters, so some counts are missing or belong "
+                         "to an earlier function. Another program may have taken the counters.");
+            continue;
+        }
         for (size_t i = 0; i < set->count; i++)
             if (set->members[i].counter >= 0)
                 counts[set->members[i].counter] = values[i];

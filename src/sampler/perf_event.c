@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "arch/registers.h"
+#include "core/process.h"
 
 enum {
     MOST_EVENTS = 512, /* each locks two pages, which count against the program's own limit */
@@ -82,6 +83,27 @@ int tw_perf_open(struct tw_perf_event *event, const struct tw_event_request *req
     return 0;
 }
 
+static void warn_of_throttling(void)
+{
+    static bool said;
+    tw_warn_once(
+        &said,
+        "The kernel held a perf event back for sampling too often, so its samples miss part of the "
+        "run. Ask for fewer in TRACE_EVENTS, or raise kernel.perf_event_max_sample_rate.");
+}
+
+/* The kernel lets hardware events take turns when it has too few counters. It may update these two
+ * times between the readings, which in this order can only hide a shortfall. */
+static void check_turns(const struct perf_event_mmap_page *mapping)
+{
+    static bool said;
+    uint64_t enabled = TW_LOAD(mapping->time_enabled), running = TW_LOAD(mapping->time_running);
+    if (running < enabled - enabled / 50)
+        tw_warn_once(&said, "A hardware event had a counter for only part of the time, so its "
+                            "totals are too low. Name fewer in TRACE_EVENTS and TRACE_COUNTERS, or "
+                            "on a processor with two kinds of core, run on one kind.");
+}
+
 /* Records are whole words, so none straddles the end in the middle of one. */
 static uint64_t sum_periods(const char *ring, uint64_t from, uint64_t to,
                             const struct tw_event_request *request)
@@ -95,6 +117,8 @@ static uint64_t sum_periods(const char *ring, uint64_t from, uint64_t to,
         if (header->type == PERF_RECORD_SAMPLE)
             sum += request->is_rate ? *(const uint64_t *)(ring + (from + word) % size)
                                     : request->period;
+        if (header->type == PERF_RECORD_THROTTLE)
+            warn_of_throttling();
         from += header->size ? tw_round_up(header->size, word) : word;
     }
     return sum;
@@ -108,6 +132,8 @@ uint64_t tw_perf_take(struct tw_perf_event *event, const struct tw_event_request
     uint64_t head = TW_LOAD(mapping->data_head);
     uint64_t sum = sum_periods((char *)mapping + tw_page_size(), event->read_to, head, request);
     event->read_to = head;
+    if (request->type->type == PERF_TYPE_HARDWARE)
+        check_turns(mapping);
     put_back(event, mapping);
     return sum;
 }
