@@ -19,7 +19,7 @@ BENCH_PACKAGES := heaptrack time uftrace eztrace libgoogle-perftools-dev valgrin
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 BUILDING_GOALS := all demo runtime install install-runtime dist dist-bin deb
 ONLY_BUILDING := $(if $(OTHER_GOALS),$(if $(filter-out $(BUILDING_GOALS),$(OTHER_GOALS)),,yes))
-PACKAGES := $(BUILD_PACKAGES) $(if $(filter dist% deb,$(OTHER_GOALS)),$(PACKING_PACKAGES)) \ \
+PACKAGES := $(BUILD_PACKAGES) $(if $(filter dist% deb,$(OTHER_GOALS)),$(PACKING_PACKAGES)) \
     $(if $(ONLY_BUILDING),,$(TEST_PACKAGES) $(LINT_PACKAGES) $(BENCH_PACKAGES))
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300
@@ -40,7 +40,7 @@ else ifneq ($(MISSING),)
 	@$(APT) update && $(APT) install -y --no-install-recommends $(MISSING) > /dev/null || \
 	    { echo 'That failed. As root, run: apt-get install $(MISSING)' >&2; exit 1; }
 else
-		@echo 'All packages are installed.'
+	@echo 'All packages are installed.'
 endif
 ifeq ($(ONLY_BUILDING)$(wildcard $(BUILD)/old-glibc/*/sysroot),)
 	@command -v micromamba > /dev/null && \
