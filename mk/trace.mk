@@ -30,7 +30,7 @@ trace_openmp = $(filter -fopenmp%,$(foreach variable,CFLAGS CXXFLAGS FFLAGS FCFL
 trace_check = $(if $(filter-out 0,$(.SHELLSTATUS)),$(error tcc-wrap failed))
 
 trace_sources = $(filter %.c %.cc %.cpp %.cxx %.C %.f %.F %.f90 %.F90,$^)
-trace_compile = $(if $(trace_off),-DTRACE_DISABLE -idirafter $(trace_prefix)/include,$(call \
+trace_compile = $(if $(trace_off),-DTRACE_DISABLE -idirafter $(trace_prefix)/include/tracewrap,$(call \
     trace_ask,cflags,$1,CPPFLAGS $2,$(trace_sources)))
 
 # A library that this misses gets a whole runtime, which stays idle beside the program's.

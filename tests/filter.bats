@@ -168,6 +168,15 @@ only_add_particles_is_timed() {
     done
 }
 
+@test "a filter does not cost the program its branch protection" {
+    [[ $(uname -m) == x86_64 ]] || skip "the flag and the note are x86-64's"
+    echo tally_add >filter
+    echo 'int main(void) { return 0; }' >empty.c
+    tcc-wrap --trace-filter=filter gcc empty.c -Wl,-z,cet-report=warning 2>warnings
+    contains "$(<warnings)" 'missing IBT' # the start files
+    same "$(grep -c 'tcc-wrap-[0-9]*/' warnings)" 0
+}
+
 @test "trace.mk takes a filter" {
     cp "$PROGRAMS/short_similar_names.c" app.c
     printf 'add\nhalve\n' >"my filter"

@@ -68,7 +68,7 @@ stacks_are_whole() {
     run -2 tracewrap report --focus lief
     contains "$output" 'did you mean leaf?'
     run -2 tracewrap report --focus through_
-    contains "$output" '3 functions have "through_" in their names'
+    contains "$output" '4 functions have "through_" in their names'
 }
 
 @test "time in the kernel's clock code goes by the name of the call" {

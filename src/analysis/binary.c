@@ -200,8 +200,8 @@ const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint6
 
 uint64_t tw_binary_function_start(const struct tw_binary *binary, uint64_t address)
 {
-    uint64_t start, next;
-    return tw_unwind_table_bounds(&binary->unwind, address, &start, &next) ? start : address;
+    uint64_t start, description;
+    return tw_unwind_table_find(&binary->unwind, address, &start, &description) ? start : address;
 }
 
 Dwarf *tw_binary_dwarf(struct tw_binary *binary, Dwarf_Addr *bias)

@@ -4,14 +4,12 @@
 
 #include "common/a64.h"
 
-enum {
-    MOST_MOVES = 4 /* two arguments are loaded, and some registers are saved */
-};
-
-/* Each processor has these two. The first gives the target of a call or jump, or else 0. */
+/* One for each processor. */
 struct decoder {
+    /* Of a call or jump, or else 0. */
     uint64_t (*branch_target)(const struct tw_binary *binary, uint64_t address);
     size_t (*move_length)(const struct tw_binary *binary, uint64_t address);
+    int most_moves; /* two arguments are loaded, and some registers are saved */
 };
 
 static uint64_t x86_branch_target(const struct tw_binary *binary, uint64_t address)
@@ -75,8 +73,9 @@ static size_t a64_move_length(const struct tw_binary *binary, uint64_t address)
     unsigned result = tw_a64_field(instruction, 0, 5);
     bool moves = TW_A64_IS(instruction, MOVE) || TW_A64_IS(instruction, ADRP) ||
                  TW_A64_IS(instruction, ADD_CONSTANT) || TW_A64_IS(instruction, LOAD);
+    bool saves = TW_A64_IS(instruction, MOVE) && tw_a64_field(instruction, 16, 5) == TW_A64_LR;
     bool prepares =
-        instruction == TW_A64_XPACLRI || (moves && (result <= 1 || result == TW_A64_LR));
+        instruction == TW_A64_XPACLRI || saves || (moves && (result <= 1 || result == TW_A64_LR));
     return prepares ? TW_A64_BYTES : 0;
 }
 
@@ -90,7 +89,7 @@ static bool is_hook(const struct tw_binary *binary, uint64_t address)
 static bool leads_to_hook(struct decoder decoder, const struct tw_binary *binary, uint64_t address)
 {
     size_t length = 1;
-    for (int moves = 0; moves <= MOST_MOVES && length; moves++, address += length) {
+    for (int moves = 0; moves <= decoder.most_moves && length; moves++, address += length) {
         if (is_hook(binary, decoder.branch_target(binary, address)))
             return true;
         length = decoder.move_length(binary, address);
@@ -100,6 +99,7 @@ static bool leads_to_hook(struct decoder decoder, const struct tw_binary *binary
 
 bool tw_is_at_hook_site(const struct tw_binary *binary, uint64_t address)
 {
-    return leads_to_hook((struct decoder){x86_branch_target, x86_move_length}, binary, address) ||
-           leads_to_hook((struct decoder){a64_branch_target, a64_move_length}, binary, address);
+    const struct decoder x86 = {x86_branch_target, x86_move_length, 4};
+    const struct decoder a64 = {a64_branch_target, a64_move_length, 6};
+    return leads_to_hook(x86, binary, address) || leads_to_hook(a64, binary, address);
 }

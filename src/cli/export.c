@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/replay/study.h"
+#include "analysis/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "common/trim.h"
@@ -56,11 +57,8 @@ static const char *table_name(int index)
 static char *list_of(const char *lead, const char *(*name)(int index))
 {
     char *list = tw_format("%s%s", lead, name(0));
-    for (int i = 1; name(i); i++) {
-        char *shorter = list;
-        list = tw_format("%s%s%s", shorter, name(i + 1) ? ", " : " or ", name(i));
-        free(shorter);
-    }
+    for (int i = 1; name(i); i++)
+        tw_append(&list, "%s%s", name(i + 1) ? ", " : " or ", name(i));
     return list;
 }
 

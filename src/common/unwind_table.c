@@ -14,8 +14,8 @@ enum {
     DATAREL_SDATA4 = 0x3b
 };
 
-bool tw_unwind_table_bounds(const struct tw_unwind_table *table, uint64_t address, uint64_t *start,
-                            uint64_t *next)
+bool tw_unwind_table_find(const struct tw_unwind_table *table, uint64_t address, uint64_t *start,
+                          uint64_t *description)
 {
     const struct layout *header = table->bytes;
     if (table->size < sizeof *header || header->version != 1 || header->count_encoding != UDATA4 ||
@@ -23,15 +23,14 @@ bool tw_unwind_table_bounds(const struct tw_unwind_table *table, uint64_t addres
         header->count > (table->size - sizeof *header) / sizeof *header->entries)
         return false;
     uint32_t low = 0, high = header->count;
-    *next = UINT64_MAX;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         uint64_t function = table->address + (uint64_t)header->entries[middle].function;
         if (function <= address) {
             *start = function;
+            *description = table->address + (uint64_t)header->entries[middle].description;
             low = middle + 1;
         } else {
-            *next = function;
             high = middle;
         }
     }

@@ -1,4 +1,4 @@
-/* Finds a function's bounds without symbols, from the sorted table in .eh_frame_hdr. Signal-safe.
+/* Finds a function's start without symbols, from the sorted table in .eh_frame_hdr. Signal-safe.
  */
 #ifndef TW_COMMON_UNWIND_TABLE_H
 #define TW_COMMON_UNWIND_TABLE_H
@@ -13,9 +13,8 @@ struct tw_unwind_table {
     uint64_t address; /* where that segment is, in the terms that callers use for code */
 };
 
-/* Gives the start of the last function at or before `address`, and that of the next one, or
- * UINT64_MAX if none follows. */
-bool tw_unwind_table_bounds(const struct tw_unwind_table *table, uint64_t address, uint64_t *start,
-                            uint64_t *next);
+/* Gives the start of the last function at or before `address`, and where .eh_frame describes it. */
+bool tw_unwind_table_find(const struct tw_unwind_table *table, uint64_t address, uint64_t *start,
+                          uint64_t *description);
 
 #endif

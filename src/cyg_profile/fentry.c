@@ -24,8 +24,8 @@ void tw_fentry_enter_slowly(uintptr_t sp, uintptr_t hook_site)
 static const struct tw_label *function_at(uintptr_t address)
 {
     const struct tw_module *module = tw_module_known(address);
-    uint64_t start, next;
-    if (!module || !tw_unwind_table_bounds(&module->unwind, address - 1, &start, &next))
+    uint64_t start, description;
+    if (!module || !tw_unwind_table_find(&module->unwind, address - 1, &start, &description))
         return NULL;
     const struct tw_label *label = NULL;
     for (uintptr_t site = start + 1; !label && site <= start + TW_ENTRY_HOOK_REACH; site++)

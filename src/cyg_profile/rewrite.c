@@ -95,6 +95,24 @@ void tw_rewrite_call(uintptr_t hook_site)
         apply(module, &patch);
 }
 
+/* 0 if it is not known. The start of a description must lead back to the function, which shows that
+ * it has the usual encoding. */
+static size_t size_of(const struct tw_module *module, uintptr_t function)
+{
+    struct {
+        uint32_t length, common;
+        int32_t start; /* from this member */
+        uint32_t size;
+    } record;
+    uint64_t start = 0, at = 0;
+    if (!module || !tw_unwind_table_find(&module->unwind, function, &start, &at) ||
+        !readable(module, at, sizeof record))
+        return 0;
+    __builtin_memcpy(&record, (const void *)(uintptr_t)at, sizeof record);
+    start = at + offsetof(__typeof__(record), start) + (uint64_t)record.start;
+    return start == function ? record.size : 0;
+}
+
 /* Instructions are not decoded from the function's start. Bytes that happen to spell a jump to
  * exactly the hook are too unlikely to matter. */
 void tw_rewrite_jumps(struct tw_label *function)
@@ -103,11 +121,10 @@ void tw_rewrite_jumps(struct tw_label *function)
         return;
     const struct tw_module *module = function->module;
     struct tw_code_view code = {readable, is_hook, module};
-    uint64_t start = 0, next = 0;
+    uintptr_t at = function->address, end = at + size_of(module, at);
     bool done = true;
-    if (module && tw_unwind_table_bounds(&module->unwind, function->address, &start, &next) &&
-        start == function->address && next - start <= LARGEST_FUNCTION_SEARCHED)
-        for (struct tw_patch patch; start < next && done; start++)
-            done = !tw_arch_plan_jump(&code, start, &patch) || apply(module, &patch);
+    if (end - at <= LARGEST_FUNCTION_SEARCHED)
+        for (struct tw_patch patch; at < end && done; at++)
+            done = !tw_arch_plan_jump(&code, at, &patch) || apply(module, &patch);
     TW_STORE(function->jumps_rewritten, done);
 }

@@ -81,18 +81,23 @@ void tw_descriptor_turn_begin(void)
         MOST_NAPS = 200
     };
     static const struct timespec nap = {.tv_nsec = 250000};
-    int users = TW_LOAD(descriptor_users);
-    for (int naps = 0; naps < MOST_NAPS;) {
-        if (users < MOST_AT_ONCE && TW_CAS(descriptor_users, users, users + 1))
-            return;
-        if (users >= MOST_AT_ONCE) {
+    static unsigned takeovers;
+    unsigned seen = TW_LOAD(takeovers);
+    for (int naps = 0;;) {
+        int users = TW_LOAD(descriptor_users);
+        if (users < MOST_AT_ONCE) {
+            if (TW_CAS(descriptor_users, users, users + 1))
+                return;
+        } else if (naps++ < MOST_NAPS) {
             TW_SYS(nanosleep, &nap);
-            users = TW_LOAD(descriptor_users);
-            naps++;
+        } else if (TW_CAS(takeovers, seen, seen + 1)) {
+            /* A fork or a jump may have taken a user away for good, so one waiter takes its place.
+             * If all did, a disk that is only slow would cost the program its descriptors. */
+            return;
+        } else {
+            naps = 0;
         }
     }
-    /* A fork or a jump may have taken some users away for good. */
-    TW_STORE(descriptor_users, 1);
 }
 
 void tw_descriptor_turn_end(void)

@@ -52,7 +52,8 @@ int tw_open(const char *path, int flags);
 void tw_close(int fd);
 
 /* Around the use of a descriptor that all threads may want at once. They take turns, a few at a
- * time, so as not to use up the program's descriptors. The wait for a turn is bounded. */
+ * time, so as not to use up the program's descriptors. If none is given back, one more comes
+ * free every 50 ms. */
 void tw_descriptor_turn_begin(void);
 void tw_descriptor_turn_end(void);
 

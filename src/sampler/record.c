@@ -1,6 +1,6 @@
 #include "sampler/record.h"
 
-#include "arch/arch.h"
+#include "arch/registers.h"
 #include "common/limits.h"
 #include "core/stack.h"
 #include "core/window.h"

@@ -19,7 +19,11 @@ struct scan {
 /* These compile only if inlining makes an argument constant. */
 static bool needs_constants(const char *token)
 {
-    return tw_starts_with(token, "_mm") || tw_starts_with(token, "__builtin_ia32_") ||
+    bool of_x86 = tw_starts_with(token, "_mm") || tw_starts_with(token, "__builtin_ia32_");
+    bool of_arm = tw_starts_with(token, "__builtin_aarch64_") ||
+                  ((token[0] == 'v' || tw_starts_with(token, "sv")) &&
+                   (strstr(token, "_lane") || strstr(token, "_n_") || strstr(token, "ext")));
+    return of_x86 || of_arm ||
            TW_IS_AMONG(token, "__builtin_va_arg_pack", "__builtin_va_arg_pack_len",
                        "__builtin_constant_p", "__builtin_prefetch", "\"i\"", "\"n\"", "\"I\"");
 }

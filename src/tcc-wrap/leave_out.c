@@ -174,9 +174,22 @@ void tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *
                                       tw_words_join(&patterns, ',')));
 }
 
+/* A linker turns branch protection off for the whole program if one object does not vouch for it.
+ * One that has no code can vouch for every kind. */
+static void allow_branch_protection(struct tw_words *lines)
+{
+    const char *property = strcmp(TW_MACHINE, "x86_64") == 0    ? "0xc0000002, 4, 3"
+                           : strcmp(TW_MACHINE, "aarch64") == 0 ? "0xc0000000, 4, 7"
+                                                                : NULL;
+    if (property)
+        TW_WORDS_ADD(lines, ".section .note.gnu.property, \"a\"", ".balign 8", ".long 4, 16, 5",
+                     ".asciz \"GNU\"", tw_format(".long %s, 0", property));
+}
+
 static const char *note_assembly(const struct tw_filter *filter)
 {
     struct tw_words lines = {0};
+    allow_branch_protection(&lines);
     TW_WORDS_ADD(&lines, ".section .note.tracewrap, \"a\", %note", ".balign 4",
                  tw_format(".long %zu, %zu, %d", sizeof TW_NOTE_OWNER,
                            filter->count * sizeof *filter->hashes, TW_NOTE_FILTER),

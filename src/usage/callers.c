@@ -6,6 +6,7 @@
 #include "core/process.h"
 #include "core/stack.h"
 #include "core/unwind.h"
+#include "cpu.h"
 #include "output/file.h"
 #include "sampler/frame_rules.h"
 #include "sampler/native_stack.h"
@@ -142,7 +143,7 @@ static size_t walk(struct tw_usage_tables *tables, const struct tw_origin *origi
                                : evaluate(tables, &now, rules->kept[i], next.sp);
         if (!next.kept[0])
             break;
-        next.kept[0] += rules->is_signal_frame;
+        next.kept[0] = tw_arch_strip_signature(next.kept[0]) + rules->is_signal_frame;
         now = next;
     }
     tables->frames[count] = (struct tw_native_frame){.address = TW_STACK_GAP};

@@ -154,7 +154,7 @@ void *tw_mpi_look_up(struct tw_mpi_next *next);
 
 static inline void *tw_mpi_next(struct tw_mpi_next *next)
 {
-    void *address = __atomic_load_n(&next->address, __ATOMIC_RELAXED);
+    void *address = __atomic_load_n(&next->address, __ATOMIC_ACQUIRE);
     return address ? address : tw_mpi_look_up(next);
 }
 

@@ -102,6 +102,7 @@ static void release(struct communicator *communicator)
     if (!communicator || --communicator->users > 0)
         return;
     TW_STORE(communicator->record->number, 0);
+    __atomic_thread_fence(__ATOMIC_RELEASE); /* before the record is filled again */
     push(&all.spare_communicators[communicator->size_class], &communicator->handle);
 }
 

@@ -13,7 +13,7 @@ setup_file() {
         skip_file "needs qemu-user and g++-aarch64-linux-gnu"
     else
         # Less the stubs, which are a third of the work and have no code of their own for Arm.
-        emulate aarch64 "$BATS_FILE_TMPDIR" bin/tcc-wrap include/trace.h lib/libtracewrap.a \
+        emulate aarch64 "$BATS_FILE_TMPDIR" bin/tcc-wrap include/tracewrap/trace.h lib/libtracewrap.a \
             lib/libtracewrap-preload.so
         export QEMU_CPU=neoverse-n1
     fi
@@ -33,7 +33,7 @@ rewrites() {
 }
 
 hooked() {
-    gcc -O2 -finstrument-functions -DLIBRARY -I"$ROOT/tests" "$PROGRAMS/arm/rewritten_code.c" "$@"
+    gcc -O2 -fno-toplevel-reorder -finstrument-functions -DLIBRARY -I"$ROOT/tests" "$PROGRAMS/arm/rewritten_code.c" "$@"
 }
 
 @test "counts are exact and planted times are found, by the counter" {
@@ -118,6 +118,16 @@ hooked() {
     holds 'calls("leaf") == 222'
 }
 
+@test "an intrinsic that needs a constant still compiles inside a forced inline" {
+    cat >lane.c <<'EOF'
+#include <arm_neon.h>
+static inline __attribute__((always_inline)) float lane(float32x4_t v, int n) { return vgetq_lane_f32(v, n); }
+float second(float32x4_t v) { return lane(v, 1); }
+EOF
+    tcc-wrap gcc -O2 -c lane.c
+    contains "$(aarch64-linux-gnu-nm lane.o)" 'T second'
+}
+
 @test "a preloaded runtime relays calls, and counts locks" {
     build_plain contended_mutex.c
     QEMU_SET_ENV=LD_PRELOAD=$EMULATED_BUILD/lib/libtracewrap-preload.so ./plain >app.out
@@ -136,6 +146,6 @@ hooked() {
     holds '.waits[0] | .kind == "lock" and .cause.path[-1] == "hold_critical"'
 }
 
-@test "a killed run has its calls" {
+@test "trace.h works" {
     repeats recording 'trace_finalize completes'
 }

@@ -39,3 +39,10 @@ load ../support/unharmed
         '[.paths[] | select(.path[-1] == "[unknown code]")] | length > 10'
     warnings_are "samples count as [unknown code], past the limit"
 }
+
+@test "threads that wait for a stalled disk do not all take a descriptor at once" {
+    local seen allowed
+    gcc -D_GNU_SOURCE -I"$ROOT/src" -I"$ROOT/tests" "$PROGRAMS/stalled_turns.c" "$ROOT/src/output/sys.c" -o app
+    read -r seen allowed < <(timeout 20 ./app)
+    ((seen >= 6 && seen <= allowed)) || fail "$seen threads took a turn, and $allowed should have at most"
+}

@@ -13,7 +13,7 @@
 enum {
     LONGEST_DETOUR = 16, /* instructions: a veneer, then a PLT entry */
     BRANCH_REACH = 1 << 27,
-    RETURN_SEARCH_BYTES = 64 * 1024,
+    RETURN_SEARCH = 16 * 1024, /* instructions */
 };
 
 static bool fetch(const struct tw_code_view *code, uintptr_t address, uint32_t *instruction)
@@ -89,14 +89,14 @@ bool tw_arch_plan_call(const struct tw_code_view *code, uintptr_t return_address
            leads_to_hook(code, tw_a64_branch_target(patch->at, call));
 }
 
-/* Makes the branch go to the first RET from `start` on, if that is within its reach. */
-static bool aim_at_return(const struct tw_code_view *code, uintptr_t start, struct tw_patch *patch)
+/* Makes the branch go to the first RET on the way from `at`, if that is within its reach. */
+static bool aim_at_return(const struct tw_code_view *code, uintptr_t at, intptr_t step,
+                          struct tw_patch *patch)
 {
     uint32_t instruction = 0;
-    uintptr_t at = start;
-    while (at - start < RETURN_SEARCH_BYTES && fetch(code, at, &instruction) &&
-           instruction != TW_A64_RET)
-        at += TW_A64_BYTES;
+    for (int left = RETURN_SEARCH;
+         left && fetch(code, at, &instruction) && instruction != TW_A64_RET; left--)
+        at += (uintptr_t)step;
     uintptr_t distance = at - patch->at;
     patch->value = TW_A64_B | (uint32_t)(distance / TW_A64_BYTES & ~TW_A64_B_MASK);
     return instruction == TW_A64_RET && distance + BRANCH_REACH < 2UL * BRANCH_REACH;
@@ -109,8 +109,8 @@ bool tw_arch_plan_jump(const struct tw_code_view *code, uintptr_t address, struc
     patch->at = address;
     return fetch(code, address, &jump) && TW_A64_IS(jump, B) &&
            leads_to_hook(code, tw_a64_branch_target(address, jump)) &&
-           (aim_at_return(code, tw_a64_branch_target(address, jump), patch) ||
-            aim_at_return(code, address, patch));
+           (aim_at_return(code, tw_a64_branch_target(address, jump), TW_A64_BYTES, patch) ||
+            aim_at_return(code, address, -TW_A64_BYTES, patch));
 }
 
 /* Other processors see the new instruction once their caches are told. Until their next exception

@@ -8,7 +8,7 @@ void *tw_mpi_look_up(struct tw_mpi_next *next)
 {
     int saved_errno = errno;
     void *address = dlsym(RTLD_NEXT, next->name);
-    __atomic_store_n(&next->address, address, __ATOMIC_RELAXED);
+    __atomic_store_n(&next->address, address, __ATOMIC_RELEASE);
     errno = saved_errno;
     return address;
 }

@@ -9,7 +9,12 @@
 void bump(long *value);
 
 #if defined LIBRARY
-/* At -O2 its exit hook is a jump. */
+/* Any real module has a return somewhere, for a retired jump to go to. */
+__attribute__((section("hot"), no_instrument_function)) void only_returns(void)
+{
+}
+
+/* At -O2 its exit hook is a jump. It is the module's last function. */
 __attribute__((section("hot"))) void bump(long *value)
 {
     ++*value;
