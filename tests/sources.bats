@@ -135,6 +135,16 @@ split_is_found() {
     is_clean
 }
 
+@test "process does not make a child that only leaves by _exit count as a lost one" {
+    echo '#include <sys/wait.h>
+          #include <unistd.h>
+          int main(void) { if (!fork()) _exit(0); return wait(0) < 0; }' >child.c
+    tcc-wrap gcc child.c -o app
+    TRACE_EVENTS=process ./app
+    report
+    holds '.run.complete and .run.processes == 1'
+}
+
 @test "TRACE_IGNORE_THREAD takes a list of any length" {
     build sampling/busy_threads.c
     TRACE_IGNORE_THREAD="$(seq -s, 100 5000), 0 ,2 - 3," ./app 4 0.05 >app.out

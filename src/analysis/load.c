@@ -153,8 +153,20 @@ static void note_slowest_ranks(struct tw_loader *loader, int rank)
     hmfree(loader->process_self_s);
 }
 
+/* The `process` source takes its first readings as soon as a child begins. */
+static bool has_own_values(struct tw_stored_process *stored, const struct tw_stored_thread *thread)
+{
+    static const char of_source[] = "process: ";
+    TW_EACH (row, thread->values) {
+        const struct tw_stored_label *label = hmgetp_null(stored->labels, row->label);
+        if (!label || strncmp(label->name, of_source, strlen(of_source)) != 0 || row->count > 1)
+            return true;
+    }
+    return false;
+}
+
 /* Most children of a fork do nothing but exec or _exit, and are not worth a line. */
-static bool is_idle_child(const struct tw_stored_process *stored)
+static bool is_idle_child(struct tw_stored_process *stored)
 {
     bool idle =
         stored->header.flags & TW_FORKED && !stored->running && !stored->cut && !stored->damaged;
@@ -162,7 +174,8 @@ static bool is_idle_child(const struct tw_stored_process *stored)
         uint64_t samples = 0;
         TW_EACH (row, stored->threads[i].samples)
             samples += row->count;
-        idle &= samples <= 1 && !stored->threads[i].values && !stored->threads[i].usage;
+        idle &= samples <= 1 && !has_own_values(stored, &stored->threads[i]) &&
+                !stored->threads[i].usage;
         TW_EACH (path, stored->threads[i].paths)
             idle &= path->totals[0].calls == 0;
     }
