@@ -19,6 +19,22 @@ hang() {
         "rank 1 waits in main > receive_first > MPI_Recv for a message from rank 0 with tag 7"
 }
 
+@test "a child that has no rank, as without mpirun, is called a process" {
+    echo '#include <mpi.h>
+          #include <sys/wait.h>
+          #include <unistd.h>
+          __attribute__((noipa)) void leave(void) { _exit(0); }
+          int main(void) { if (!fork()) leave(); wait(0); MPI_Init(0, 0); return MPI_Finalize(); }' >child.c
+    tcc-wrap mpicc child.c -o app
+    OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self ./app
+    report
+    child=$(value '.processes[] | select(.rank == null).pid')
+    run -0 tracewrap status
+    contains "$output" "dead: process $child"
+    contains "$output" "process $child, thread 0"
+    contains "$(tracewrap report)" "pid $child:0"
+}
+
 @test "two ranks that both send first" {
     hang 2 send_first
     is_diagnosed "MPI_Ssend for rank 1 to receive a message with tag 7"

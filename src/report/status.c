@@ -71,23 +71,46 @@ static void print_deadlocks(const struct tw_model *model, const struct tw_hang *
 
 /* ---- Groups ---- */
 
+/* A job may have processes without a rank, such as the children of its ranks. */
+struct processes {
+    int *ranks, *pids;
+};
+
+static void add_process(struct processes *list, const struct tw_process *process)
+{
+    if (process->rank < 0)
+        arrput(list->pids, process->pid);
+    else
+        arrput(list->ranks, process->rank);
+}
+
+/* Frees the list. */
+static char *name_processes(struct processes list)
+{
+    char *text = list.ranks ? tw_numbered("rank", list.ranks) : NULL;
+    char *others = list.pids ? tw_numbered("process", list.pids) : NULL;
+    tw_append(&text, "%s%s", text && others ? " and " : "", others ? others : "");
+    free(others);
+    arrfree(list.ranks);
+    arrfree(list.pids);
+    return text;
+}
+
 static void print_members(FILE *out, const struct tw_model *model, const int *members)
 {
-    int *processes = NULL, *threads = NULL;
+    struct processes processes = {0};
+    int *threads = NULL;
     TW_EACH (member, members) {
-        const struct tw_process *process = tw_standing_process(model, *member);
-        arrput(processes, process->rank < 0 ? process->pid : process->rank);
+        add_process(&processes, tw_standing_process(model, *member));
         arrput(threads, (int)model->threads[model->standings[*member].thread].number);
     }
-    bool ranked = model->run.ranks > 0, several = ranked || arrlen(model->processes) > 1;
-    char *process_list = tw_numbered(ranked ? "rank" : "process", processes),
-         *thread_list = tw_numbered("thread", threads);
+    bool several = model->run.ranks > 0 || arrlen(model->processes) > 1;
+    char *process_list = name_processes(processes), *thread_list = tw_numbered("thread", threads);
     if (arrlen(members) > 1)
         fprintf(out, "%s: ", tw_counted(arrlenu(members), "thread").text);
     fprintf(out, "%s%s%s", several ? process_list : "", several ? ", " : "", thread_list);
     free(process_list);
     free(thread_list);
-    arrfree(processes);
     arrfree(threads);
 }
 
@@ -188,23 +211,22 @@ static void print_states(const struct tw_model *model, const struct tw_page *pag
         "", "; times run up to the last sign of life",
         "; it ran on another host, whose processes cannot be seen from here", ""};
     for (size_t i = 0; i < sizeof states / sizeof *states; i++) {
-        int *numbers = NULL;
+        struct processes processes = {0};
         double silent_s = INFINITY;
         TW_EACH (process, model->processes)
             if (strcmp(tw_process_state_name(process), states[i]) == 0) {
-                arrput(numbers, process->rank < 0 ? process->pid : process->rank);
+                add_process(&processes, process);
                 silent_s = fmin(silent_s, process->silent_s);
             }
-        if (!numbers)
+        if (!processes.ranks && !processes.pids)
             continue;
-        char *list = tw_numbered(model->run.ranks ? "rank" : "process", numbers);
+        char *list = name_processes(processes);
         char *age =
             *remarks[i] ? tw_format(" (last heard of %s ago)", tw_seconds(silent_s).text) : NULL;
         tw_page_paragraph(page, TW_PLAIN, "  ",
                           tw_format("%s: %s%s%s", states[i], list, age ? age : "", remarks[i]));
         free(list);
         free(age);
-        arrfree(numbers);
     }
 }
 

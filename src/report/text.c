@@ -192,7 +192,9 @@ static void print_threads(const struct report *report)
     for (int i = 0; i < arrlen(model->threads) && i < report->top; i++) {
         const struct tw_thread *thread = &model->threads[i];
         const struct tw_process *process = &model->processes[thread->process];
-        if (arrlen(model->processes) > 1)
+        if (model->run.ranks && process->rank < 0)
+            tw_grid_cell(&grid, "pid %d:%u", process->pid, thread->number);
+        else if (arrlen(model->processes) > 1)
             tw_grid_cell(&grid, "%d:%u", model->run.ranks ? process->rank : process->pid,
                          thread->number);
         else
