@@ -11,6 +11,7 @@
 #include "analysis/containers.h"
 #include "analysis/text.h"
 #include "analysis/units.h"
+#include "common/names.h"
 
 enum {
     DEFAULT_WIDTH = 80,
@@ -186,18 +187,49 @@ static struct layout lay_out(const struct tw_grid *grid, int room)
     }
 }
 
-/* Text that is too long loses its middle, since both ends of a name tell. */
-static void put_cell(FILE *out, const char *text, int room)
+/* The parameters of a C++ name, from their parenthesis on. NULL for other text. */
+static const char *parameters_of(const char *text)
 {
+    struct tw_span stem = tw_name_stem(text);
+    const char *list = stem.start + stem.length;
+    return *list && stem.length && !strpbrk(list, ";=") ? list : NULL;
+}
+
+/* Gives up what tells least, until the text fits: the end of the parameters, all of them, and then
+ * the words before the name of an OpenMP region. */
+static char *abbreviated(const char *text, int room)
+{
+    static const char region[] = "omp parallel in ", cut[] = "..)";
+    const char *list = parameters_of(text), *end = list ? list : strchr(text, '\0');
+    int spare = room - width_between(text, end);
+    if (list && spare > (int)strlen(cut)) {
+        put(NULL, &list, strchr(list, '\0'), spare - (int)strlen(cut));
+        return tw_format("%.*s%s", (int)(list - text), text, cut);
+    }
+    const char *words = spare < 0 ? strstr(text, region) : NULL;
+    if (!words || words + strlen(region) > end)
+        return tw_format("%.*s", (int)(end - text), text);
+    const char *name = words + strlen(region);
+    return tw_format("%.*somp %.*s", (int)(words - text), text, (int)(end - name), name);
+}
+
+/* Text that is still too long loses its middle, since both ends of a name tell. Returns the width
+ * that was printed. */
+static int put_cell(FILE *out, const char *text, int room)
+{
+    int head = 0;
+    char *shorter = width_of(text) > room ? abbreviated(text, room) : NULL;
+    text = shorter ? shorter : text;
     const char *end = strchr(text, '\0');
-    int excess = width_of(text) - room;
-    if (excess > 0) {
-        int head = put(out, &text, end, (room - 2) * 3 / 5);
+    if (width_of(text) > room) {
+        head = put(out, &text, end, (room - 2) * 3 / 5) + 2;
         fputs("..", out);
-        room -= head + 2;
+        room -= head;
         put(NULL, &text, end, width_of(text) - room);
     }
-    put(out, &text, end, room);
+    int tail = put(out, &text, end, room);
+    free(shorter);
+    return head + tail;
 }
 
 static void put_row(const struct tw_page *page, const struct tw_grid *grid,
@@ -213,7 +245,7 @@ static void put_row(const struct tw_page *page, const struct tw_grid *grid,
         owed += GAP + (grid->columns[i].is_text ? 0 : slack);
         if (*cell) {
             fprintf(page->out, "%*s", owed, "");
-            put_cell(page->out, cell, layout->widths[i]);
+            slack = layout->widths[i] - put_cell(page->out, cell, layout->widths[i]);
             owed = 0;
         }
         owed += grid->columns[i].is_text ? slack : 0;
