@@ -138,6 +138,19 @@ follows_every_construct() {
     done
 }
 
+@test "a region hangs under the function that it is written in, and has the lines of its body" {
+    build openmp/inlined_neighbours.cpp -fopenmp
+    ./app
+    report
+    holds '[.paths[].path | select(.[-1] == "omp parallel in host()")] == [["main", "host()", "omp parallel in host()"]]'
+    report --focus mesh::check_all_the_cells
+    holds '[.focus[].name | split("(")[0]] | sort == ["mesh::check_all_the_cells", "omp parallel in mesh::check_all_the_cells"]' \
+        ".focus[] | select(.name | startswith(\"omp\")) | any(.lines[]; .line == $(grep -n 'the hot line' "$PROGRAMS/openmp/inlined_neighbours.cpp" | cut -d: -f1))"
+    COLUMNS=90 tracewrap report --tree >page
+    grep -E '  mesh::check_all_the_cells(\([a-z *,]*\.\.\))? +inlined_neighbours.cpp' page
+    grep -E '  omp mesh::check_all_the_cells +inlined_neighbours.cpp' page
+}
+
 @test "C++ and Fortran" {
     for COMPILER in gcc clang; do
         build openmp/uneven.cpp -fopenmp

@@ -17,6 +17,17 @@ static bool matches(const char *name, const char *wanted, enum match match)
     return match == EXACTLY ? strcmp(name, wanted) == 0 : strcasestr(name, wanted) != NULL;
 }
 
+/* The body of a region has no times or lines of its own, so the region stands for it. */
+static void add_found(int **found, const struct tw_model *model, int function)
+{
+    int construct = model->functions[function].construct;
+    function = construct == TW_NONE ? function : construct;
+    TW_EACH (known, *found)
+        if (*known == function)
+            return;
+    arrput(*found, function);
+}
+
 static char *explain(const struct tw_model *model, const char *name, const int *found)
 {
     if (found)
@@ -111,7 +122,7 @@ struct tw_focus *tw_focus_on(const struct tw_model *model, const char *name, cha
     for (; !found && match <= IN_PART; match++)
         TW_EACH (index, model->ranking)
             if (matches(model->functions[*index].name, name, match))
-                arrput(found, *index);
+                add_found(&found, model, *index);
     struct tw_focus *focus = NULL;
     if (!found || (match > IN_PART && arrlen(found) > 1))
         *error = explain(model, name, found);

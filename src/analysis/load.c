@@ -265,6 +265,7 @@ void tw_load_end(struct tw_loader *loader)
     model->run.ranks = loader->selection.rank != TW_EVERY && ranks > 1 ? 1 : ranks;
     model->run.wall_s = wall_time(model->processes);
     tw_usage_finish(&model->usage);
+    tw_give_lines_to_constructs(model);
     tw_model_finish(model);
     tw_judge_run(loader);
     tw_naming_free(loader->naming);

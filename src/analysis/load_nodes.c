@@ -40,28 +40,29 @@ size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place
     return count;
 }
 
-/* The node for a place in the code, reached while `node` was the last timed frame. */
-static int hang(struct tw_loader *loader, int node, struct tw_place place)
+int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, size_t count)
 {
-    for (size_t i = tw_frames_covered(loader->model, node, place); i < arrlenu(place.frames); i++)
+    if (node != TW_ROOT && tw_node_function(loader->model, node)->kind == TW_KIND_FOLDED)
+        return node;
+    for (size_t i = tw_frames_covered(loader->model, node, place); i < count; i++)
         if (!place.frames[i].in_system_header)
             node = tw_child_node(loader, node, place.frames[i].function);
     return node;
 }
 
 /* A wrapped call hangs under the functions that its call site is in, timed or not. */
-int tw_call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+static int call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
 {
-    if (!label->address ||
-        (parent != TW_ROOT && tw_node_function(loader->model, parent)->kind == TW_KIND_FOLDED))
+    if (!label->address)
         return parent;
-    return hang(loader, parent, tw_loader_call_site(loader, label));
+    struct tw_place place = tw_loader_call_site(loader, label);
+    return tw_hang_frames(loader, parent, place, arrlenu(place.frames));
 }
 
 static int call_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
                      enum tw_function_kind kind)
 {
-    parent = tw_call_site_node(loader, parent, label);
+    parent = call_site_node(loader, parent, label);
     if (label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
         return parent;
     return tw_child_node(loader, parent, tw_name_function(loader->naming, kind, label->name));

@@ -9,8 +9,8 @@ static const struct tw_stored_label *label_numbered(struct tw_loader *loader, ui
     return id <= UINT32_MAX ? hmgetp_null(loader->stored->labels, (uint32_t)id) : NULL;
 }
 
-/* The code of a construct with its own line: the start of its body, or else the call. */
-static struct tw_place_frame frame_of(struct tw_loader *loader, const struct tw_stored_label *label)
+/* The start of the function that the compiler made of a region, if the runtime has told it. */
+static struct tw_place_frame body_of(struct tw_loader *loader, const struct tw_stored_label *label)
 {
     const struct tw_stored_label *body = label_numbered(loader, label->context);
     if (body && body->kind == TW_LABEL_BODY) {
@@ -19,8 +19,15 @@ static struct tw_place_frame frame_of(struct tw_loader *loader, const struct tw_
         if (loader->model->functions[place.frames[0].function].is_outlined)
             return place.frames[0];
     }
-    if (!label->address)
-        return (struct tw_place_frame){.function = TW_NONE};
+    return (struct tw_place_frame){.function = TW_NONE};
+}
+
+/* The code of a construct with its own line: the start of its body, or else the call. */
+static struct tw_place_frame frame_of(struct tw_loader *loader, const struct tw_stored_label *label)
+{
+    struct tw_place_frame body = body_of(loader, label);
+    if (body.function != TW_NONE || !label->address)
+        return body;
     struct tw_place place = tw_loader_call_site(loader, label);
     bool starts_body = label->kind == TW_LABEL_TASK &&
                        tw_outlined_from(&loader->model->functions[place.frames[0].function]) > 0;
@@ -55,8 +62,11 @@ static int construct_function(struct tw_loader *loader, const struct tw_stored_l
                          : tw_format("%s %d+%llx", label->name, frame.function,
                                      (long long)(module ? label->address - module->bias : 0));
     int index = tw_name_function(loader->naming, TW_KIND_FUNCTION, identity);
-    struct tw_function *function = &model->functions[index];
     free(identity);
+    int body = body_of(loader, label).function;
+    if (body != TW_NONE)
+        model->functions[body].construct = index;
+    struct tw_function *function = &model->functions[index];
     if (function->is_construct)
         return index;
     char *host = label->kind == TW_LABEL_PARALLEL ? host_of(model, frame.function, parent) : NULL;
@@ -89,12 +99,35 @@ static int continued_node(struct tw_loader *loader, const struct tw_stored_label
     return node == TW_ROOT ? TW_NONE : node;
 }
 
+/* GCC gives the call that opens a region no scope of its own, so it may seem to lie in a function
+ * that was inlined beside it. The body's name tells where the region is written. */
+static int opener_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+{
+    int body = body_of(loader, label).function;
+    struct tw_place place = tw_loader_call_site(loader, label);
+    const struct tw_function *functions = loader->model->functions;
+    size_t count = arrlenu(place.frames);
+    if (body != TW_NONE && tw_outlined_from(&functions[body]) > 0) {
+        char *host = host_of(loader->model, body, parent), *bare_host = tw_bare_name(host);
+        for (; count > 0; count--) {
+            char *name = tw_bare_name(functions[place.frames[count - 1].function].name);
+            bool is_host = strcmp(name, bare_host) == 0;
+            free(name);
+            if (is_host)
+                break;
+        }
+        free(bare_host);
+        free(host);
+    }
+    return tw_hang_frames(loader, parent, place, count ? count : arrlenu(place.frames));
+}
+
 int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
 {
     if (label->kind == TW_LABEL_CONTINUED)
         return continued_node(loader, label);
     if (label->kind == TW_LABEL_PARALLEL && label->address)
-        parent = tw_call_site_node(loader, parent, label);
+        parent = opener_node(loader, parent, label);
     return tw_child_node(loader, parent, construct_function(loader, label, parent));
 }
 
@@ -188,6 +221,13 @@ void tw_load_openmp(struct tw_loader *loader, struct tw_thread_load *loads)
         return;
     loader->model->openmp.span_s += span_s;
     loader->model->openmp.serial_s += fmax(0, span_s - parallel_s);
+}
+
+void tw_give_lines_to_constructs(struct tw_model *model)
+{
+    TW_EACH (line, model->lines)
+        if (model->functions[line->function].construct != TW_NONE)
+            line->function = model->functions[line->function].construct;
 }
 
 double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,

@@ -141,7 +141,10 @@ struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t 
  * `parent`. */
 int tw_child_node(struct tw_loader *loader, int parent, int function);
 int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
-int tw_call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+
+/* The node for the first `count` frames of a place, reached while `node` was the last timed frame.
+ */
+int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, size_t count);
 
 /* How many of the place's frames, from the outermost, a node's path accounts for. */
 size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place);
@@ -151,6 +154,9 @@ size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place
 int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
 char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label);
 void tw_load_openmp(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* Once all is loaded: the source lines of a region's body count as the region's. */
+void tw_give_lines_to_constructs(struct tw_model *model);
 
 /* Moves up to that much of a worker's idle time to a barrier's node. Returns how much it was. */
 double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,

@@ -58,6 +58,7 @@ struct tw_function {
     bool timed, retired, filtered;
     bool is_construct; /* an OpenMP region or task */
     bool is_outlined;  /* what a compiler made of the body of one. In paths, it is the construct */
+    int construct;     /* that one, or TW_NONE if it is not known */
 
     double sampled_with_inlined_s; /* in its machine code, as perf counts */
     int slowest_rank;              /* the one with the most estimated_self_s here, and how much */

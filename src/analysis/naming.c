@@ -84,6 +84,7 @@ static int intern(struct tw_naming *naming, char *identity, struct tw_function f
     int index = known < 0 ? (int)arrlen(naming->model->functions) : naming->functions[known].value;
     if (known < 0) {
         function.slowest_rank = -1;
+        function.construct = TW_NONE;
         if (function.module)
             name_if_outlined(&function);
         arrput(naming->model->functions, function);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "common/names.h"
 #include "common/program.h"
 
 /* The program runs in a UTF-8 locale. */
@@ -42,6 +43,19 @@ void tw_append(char **text, const char *format, ...)
     va_end(arguments);
     free(*text);
     *text = tw_draft_finish(&draft);
+}
+
+char *tw_bare_name(const char *name)
+{
+    struct tw_span stem = tw_name_stem(name);
+    const char *start = stem.start, *end = start + stem.length;
+    int depth = 0;
+    for (const char *c = start; c < end && strncmp(start, "operator", 8) != 0; c++) {
+        depth += (strchr("(<[{", *c) != NULL) - (strchr(")>]}", *c) != NULL);
+        if (depth == 0 && c > start && c[-1] == ':' && *c == ':')
+            start = c + 1;
+    }
+    return tw_format("%.*s", (int)(end - start), start);
 }
 
 char *tw_name_and_line(const char *name, const char *file, int line)

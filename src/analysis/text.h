@@ -14,6 +14,10 @@ char *tw_valid_copy(const char *text);
 /* Lengthens *text, which is from malloc() or NULL. */
 void tw_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* A C++ name without its scopes, result and parameters: at, for ns::Vec<int>::at(int) const. It is
+ * all that GCC's debug information has for a static function that was inlined everywhere. */
+char *tw_bare_name(const char *name);
+
 /* "NAME (FILE:LINE)" without the file's directory, or only the name if there is no file. */
 char *tw_name_and_line(const char *name, const char *file, int line);
 
