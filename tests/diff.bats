@@ -61,6 +61,18 @@ compare() {
         "all(.functions[]; .name != \"nudge\" or (.base_s | near($timed_s)) and (.new_s | near($retired_s)))"
 }
 
+@test "a static C++ function is the same one where it has only a bare name" {
+    for HOOKS in functions fentry; do
+        build openmp/inlined_neighbours.cpp -fopenmp
+        TRACE_OUTPUT=$HOOKS ./app "$([[ $HOOKS == fentry ]] && echo longer)"
+    done
+    report fentry
+    holds 'any(.functions[]; .name == "check_all_the_cells")'
+    compare functions fentry
+    holds '[.paths[] | select(.name | test("^omp.*check_all")) | .base_s > 0 and .new_s > 0] == [true]'
+    contains "$(tracewrap diff functions fentry | sed -n '/^Call paths/,$p')" "mesh::check_all_the_cells"
+}
+
 @test "the slowest rank is compared as well as the sum, and lost scaling is placed" {
     tcc-wrap mpicc -O2 -DWITH_MPI -I"$ROOT/tests" "$PROGRAMS/time_steps.c" -o ranks
     TRACE_OUTPUT=one mpi 1 ./ranks 100

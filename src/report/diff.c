@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/units.h"
+#include "common/names.h"
 #include "report/json_parts.h"
 
 /* ---- Text ---- */
@@ -60,17 +61,47 @@ static void print_verdict(const struct tw_comparison *comparison, double limit,
         tw_page_paragraph(page, TW_ALERT, "! ", tw_format("%s", *warning));
 }
 
-static char *joined(const char **path)
+static int up_to_parameters(const char *name)
 {
-    char *text = tw_format("%s", path[0]);
-    for (ptrdiff_t i = 1; i < arrlen(path); i++)
-        tw_append(&text, " > %s", path[i]);
+    struct tw_span stem = tw_name_stem(name);
+    return (int)(stem.start + stem.length - name);
+}
+
+static char *joined(const char **path, bool with_parameters)
+{
+    char *text = NULL;
+    TW_EACH (name, path)
+        tw_append(&text, "%s%.*s", text ? " > " : "",
+                  with_parameters ? (int)strlen(*name) : up_to_parameters(*name), *name);
     return text;
+}
+
+/* Paths differ at their ends. So a long one loses its parameters, and then its beginning. */
+static char *path_text(const char **path, int room)
+{
+    char *text = joined(path, true);
+    if (arrlen(path) < 2 || (int)strlen(text) <= room)
+        return text;
+    free(text);
+    text = joined(path, false);
+    int length = (int)strlen(text), last = up_to_parameters(arrlast(path)) + (int)strlen(" > ");
+    if (length <= room)
+        return text;
+    const char *kept = text + length - (room - 2 > last ? room - 2 : last);
+    while ((*kept & 0xc0) == 0x80) /* within a character */
+        kept++;
+    char *shorter = tw_format("..%s", kept);
+    free(text);
+    return shorter;
 }
 
 static void print_differences(const struct tw_comparison *comparison, enum tw_subject subject,
                               const struct tw_page *page, int top)
 {
+    enum { /* the width of what comes before a name */
+        NUMBERS = 38,
+        RANKED_NUMBERS = 52
+    };
     static const char *const headings[] = {"Functions, by their own time", "Call paths", "Waits"};
     static const struct tw_column alone[] = {{"change", false, 0}, {"by", false, 1},
                                              {"base", false, 2},   {"new", false, 3},
@@ -88,7 +119,7 @@ static void print_differences(const struct tw_comparison *comparison, enum tw_su
     int shown = 0;
     for (; shown < arrlen(list) && shown < top && list[shown].evidence != TW_NOISE; shown++) {
         const struct tw_difference *each = &list[shown];
-        char *name = joined(each->path);
+        char *name = path_text(each->path, page->width - (has_ranks ? RANKED_NUMBERS : NUMBERS));
         TW_CELL(&grid, signed_seconds(each->sum_s));
         TW_CELL(&grid, signed_percent(each->sum_s));
         TW_CELL(&grid, tw_seconds(each->sum_s[TW_BASE]));

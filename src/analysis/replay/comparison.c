@@ -23,8 +23,12 @@ struct comparer {
         char *key;
         int value;
     } * timed, *paths; /* functions that some run has timed; numbers for call paths */
-    double sample_s;   /* what one sample stands for, in the units of the comparison */
-    double whole_s;    /* the largest run's active time, likewise */
+    struct {
+        char *key;
+        const char *value; /* NULL if several fit */
+    } * full_names;        /* by bare name and file, with and without the line */
+    double sample_s;       /* what one sample stands for, in the units of the comparison */
+    double whole_s;        /* the largest run's active time, likewise */
 };
 
 /* The run that is being added. */
@@ -35,16 +39,51 @@ struct run {
     double scale;
 };
 
-static char *identity(const struct tw_function *function)
+static char *bare_key(const struct tw_function *function, const char *bare, bool with_line)
+{
+    return tw_format("%s:%d %s", basename(function->file), with_line ? function->line : -1, bare);
+}
+
+static void note_full_names(struct comparer *comparer, const struct tw_model *model)
+{
+    TW_EACH (function, model->functions) {
+        if (!function->file || function->is_construct || function->is_outlined)
+            continue;
+        char *bare = tw_bare_name(function->name);
+        for (int with_line = 0; with_line < 2 && strcmp(bare, function->name) != 0; with_line++) {
+            char *key = bare_key(function, bare, with_line);
+            bool is_new = shgeti(comparer->full_names, key) < 0;
+            const char *known = is_new ? function->name : shget(comparer->full_names, key);
+            shput(comparer->full_names, key,
+                  known && strcmp(known, function->name) == 0 ? known : NULL);
+            free(key);
+        }
+        free(bare);
+    }
+}
+
+/* A static C++ function has its full name only in a build that keeps a copy of it out of line. */
+static const char *full_name(struct comparer *comparer, const struct tw_function *function)
+{
+    const char *name = NULL;
+    for (int with_line = 1; function->file && !name && with_line >= 0; with_line--) {
+        char *key = bare_key(function, function->name, with_line);
+        name = shget(comparer->full_names, key);
+        free(key);
+    }
+    return name ? name : function->name;
+}
+
+static char *identity(struct comparer *comparer, const struct tw_function *function)
 {
     return tw_format("%d %s %s", function->kind, function->file ? basename(function->file) : "",
-                     function->name);
+                     full_name(comparer, function));
 }
 
 static void note_timed_functions(struct comparer *comparer, const struct tw_model *model)
 {
     TW_EACH (function, model->functions) {
-        char *key = identity(function);
+        char *key = identity(comparer, function);
         if (function->timed || function->retired)
             shput(comparer->timed, key, 1);
         free(key);
@@ -88,7 +127,7 @@ struct trail {
 static void add_node(struct comparer *comparer, const struct run *run, int node, struct trail trail)
 {
     const struct tw_function *function = tw_node_function(run->model, node);
-    char *key = identity(function);
+    char *key = identity(comparer, function);
     bool timed = shget(comparer->timed, key);
     if (timed || trail.owner == TW_ROOT ||
         (!trail.owner_is_timed && function->file && !tw_is_system_header(function->file))) {
@@ -104,7 +143,7 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
     trail.in_region |= region && strcmp(function->name, region) == 0;
     if (trail.in_region && run->model->nodes[node].times.estimated_self_s > 0) {
         const struct tw_function *owner = tw_node_function(run->model, trail.owner);
-        char *path_key = tw_format("%d", trail.path), *function_key = identity(owner);
+        char *path_key = tw_format("%d", trail.path), *function_key = identity(comparer, owner);
         add_time(comparer, tw_is_wait(owner) ? TW_OF_WAIT : TW_OF_PATH, path_key, run, trail.owner,
                  node);
         if (!tw_is_wait(owner))
@@ -250,6 +289,10 @@ char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_S
     sh_new_arena(comparer.paths);
     for (int subject = 0; subject < TW_SUBJECTS; subject++)
         sh_new_arena(comparer.items[subject]);
+    sh_new_arena(comparer.full_names);
+    for (int side = 0; side < TW_SIDES; side++)
+        TW_EACH (model, sides[side])
+            note_full_names(&comparer, model);
     for (int side = 0; side < TW_SIDES; side++)
         TW_EACH (model, sides[side])
             note_timed_functions(&comparer, model);
@@ -270,6 +313,7 @@ char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_S
         arrfree(by_run[side]);
         arrfree(by_pass[side]);
     }
+    shfree(comparer.full_names);
     shfree(comparer.timed);
     shfree(comparer.paths);
     return error;
