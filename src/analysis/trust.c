@@ -218,11 +218,15 @@ void tw_judge_run(struct tw_loader *loader)
     loader->overhead_s += fmax(loader->hooks_s, at_least(loader->in_runtime));
     model->run.overhead_percent = overhead_percent(loader->overhead_s, loader->busy_s);
     model->run.build_overhead_percent = overhead_percent(build_s, loader->busy_s);
+    bool filter_helps = false;
+    TW_EACH (function, model->functions)
+        filter_helps |= function->retired && !function->filtered;
     if (model->run.build_overhead_percent > model->run.budget_percent && build_s > 0.01)
         WARN("The build itself is likely to cost more than the budget, %.0f%% or more: hooks added "
              "before inlining slow hot functions even once retired. To cure it, rebuild with "
-             "`TRACE_WRAP_FLAGS=--trace-hooks=fentry` (x86-64 only), or run "
-             "`tracewrap filter > trace.filter` and "
-             "rebuild with `TRACE_WRAP_FLAGS=--trace-filter=$PWD/trace.filter`.",
-             model->run.build_overhead_percent);
+             "`TRACE_WRAP_FLAGS=--trace-hooks=fentry` (x86-64 only)%s.",
+             model->run.build_overhead_percent,
+             filter_helps ? ", or run `tracewrap filter > trace.filter` and rebuild with "
+                            "`TRACE_WRAP_FLAGS=--trace-filter=$PWD/trace.filter`"
+                          : "");
 }

@@ -5,6 +5,9 @@
 #include "common/names.h"
 #include "report/reports.h"
 
+/* About what timing one call costs. A shorter time is lost in the error of taking that out. */
+static const double hooks_s = 30e-9;
+
 static double seconds_per_call(const struct tw_function *function)
 {
     return function->times.inclusive_s / (double)function->times.calls;
@@ -14,7 +17,7 @@ static double seconds_per_call(const struct tw_function *function)
  */
 static bool is_too_short(const struct tw_model *model, const struct tw_function *function)
 {
-    const double hooks_s = 30e-9, negligible = 0.0001;
+    const double negligible = 0.0001;
     double calls = (double)function->times.calls;
     return function->retired ||
            (function->kind == TW_KIND_FUNCTION && calls >= TW_RETIRE_FEWEST_CALLS &&
@@ -49,14 +52,15 @@ void tw_report_filter(const struct tw_model *model, FILE *out)
         if (!is_too_short(model, function) || !can_be_listed(function))
             continue;
         fprintf(out, "function %-40s # ", function->name);
-        if (function->times.calls)
-            fprintf(out, "%s%s calls of %s\n", tw_count(function->times.calls).text,
-                    function->retired ? "+" : "",
-                    seconds_per_call(function) < 1e-9
-                        ? "under 1 ns"
-                        : tw_seconds(seconds_per_call(function)).text);
-        else
+        const char *more = function->retired ? "+" : "";
+        if (!function->times.calls)
             fputs("retired at its first call\n", out);
+        else if (seconds_per_call(function) < hooks_s)
+            fprintf(out, "%s%s calls, too short to time\n", tw_count(function->times.calls).text,
+                    more);
+        else
+            fprintf(out, "%s%s calls of %s\n", tw_count(function->times.calls).text, more,
+                    tw_seconds(seconds_per_call(function)).text);
         /* Nothing in the run says whether a Fortran procedure is internal or external. */
         if (function->file && tw_is_fortran(function->file) && !strpbrk(function->name, ":."))
             fprintf(out, "function %s_ # its symbol, if it is external\n", function->name);

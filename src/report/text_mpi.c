@@ -2,6 +2,14 @@
 #include "analysis/units.h"
 #include "report/reports.h"
 
+static int by_measured_time(const void *a, const void *b, void *nodes)
+{
+    int left = *(const int *)a, right = *(const int *)b;
+    const struct tw_node *all = nodes;
+    int order = TW_ORDER(all[right].times.inclusive_s, all[left].times.inclusive_s);
+    return order ? order : left - right;
+}
+
 static void print_paths(const struct tw_model *model, const struct tw_page *page, int top)
 {
     static const struct tw_column columns[] = {{"time", false, 0},
@@ -16,7 +24,7 @@ static void print_paths(const struct tw_model *model, const struct tw_page *page
     for (int i = TW_ROOT + 1; i < arrlen(model->nodes); i++)
         if (tw_node_function(model, i)->kind == TW_KIND_MPI && model->nodes[i].times.calls)
             arrput(nodes, i);
-    TW_SORT_WITH(nodes, tw_compare_nodes, model->nodes);
+    TW_SORT_WITH(nodes, by_measured_time, model->nodes);
     for (int i = 0; i < arrlen(nodes) && i < top; i++) {
         const struct tw_node *node = &model->nodes[nodes[i]];
         struct tw_bytes_moved moved = tw_bytes_of(model->traffic.by_node, nodes[i]);
