@@ -157,6 +157,16 @@ END
     report
     holds '[.placement[].kind] == ["shared_cpus"]' \
         ".placement[0].text | contains(\"2 busy threads\") and contains(\"share 1 CPU ($cpu)\")"
+    contains "$(tracewrap report --tree)" "Threads had no CPU for"
+}
+
+@test "ranks that share a CPU keep their running time, and the finding says that they share it" {
+    tcc-wrap mpicc -O2 -D_GNU_SOURCE -I"$ROOT/tests" "$PROGRAMS/mpi/short_turns.c" -o app
+    cpu=$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//')
+    mpi 4 taskset -c "$cpu" ./app
+    report
+    holds '[.threads[].running_s] | add | near(0.6; 0.3; 0)' \
+        '.findings[0].text | contains("MPI_Barrier") and contains("ranks 0-3 share 1 CPU")'
 }
 
 @test "a large run's results are kept, and never trusted when stale or damaged" {

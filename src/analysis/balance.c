@@ -49,7 +49,7 @@ struct tw_efficiency tw_find_efficiency(const struct tw_model *model)
 struct load {
     int process;
     int busy; /* threads that wanted a CPU for most of the time; MPI spins while it waits */
-    double running_s, descheduled_s;
+    double on_cpu_s, kept_off_s;
     double useful_s; /* of a rank's main thread, or 0 */
 };
 
@@ -66,8 +66,8 @@ static struct load *loads_of(const struct tw_model *model)
             load->useful_s = useful_s(model, thread);
         if (isnan(thread->running_s))
             continue;
-        load->running_s += thread->running_s;
-        load->descheduled_s += thread->descheduled_s;
+        load->on_cpu_s += thread->sampled_s;
+        load->kept_off_s += thread->kept_off_s;
         load->busy += thread->running_s + thread->descheduled_s + thread->waiting_s[TW_KIND_MPI] >
                       model->run.wall_s / 2;
     }
@@ -118,12 +118,12 @@ static void find_shared_cpus(const struct tw_model *model, const struct load *fi
     struct load sum = {0};
     for (const struct load *load = first; load < end; load++) {
         sum.busy += load->busy;
-        sum.running_s += load->running_s;
-        sum.descheduled_s += load->descheduled_s;
+        sum.on_cpu_s += load->on_cpu_s;
+        sum.kept_off_s += load->kept_off_s;
     }
     uint64_t cpus = count_cpus(process->cpus);
     if (!cpus || (uint64_t)sum.busy <= cpus ||
-        sum.descheduled_s <= kept_off * (sum.running_s + sum.descheduled_s))
+        sum.kept_off_s <= kept_off * (sum.on_cpu_s + sum.kept_off_s))
         return;
     struct tw_misplacement found = {.kind = "shared_cpus"};
     char *who = name_group(model, first, end, &found);
@@ -131,7 +131,7 @@ static void find_shared_cpus(const struct tw_model *model, const struct load *fi
         tw_format("The %d busy threads of %s share %s (%s) on %s, and were kept off %s for "
                   "%s. Give them more CPUs, or start fewer.",
                   sum.busy, who, tw_counted(cpus, "CPU").text, process->cpus, process->host,
-                  cpus == 1 ? "it" : "them", tw_seconds(sum.descheduled_s).text);
+                  cpus == 1 ? "it" : "them", tw_seconds(sum.kept_off_s).text);
     arrput(*all, found);
     free(who);
 }

@@ -10,6 +10,16 @@ static double on_other_ranks(const struct tw_model *model, const struct tw_funct
     return (function->times.estimated_self_s - function->slowest_rank_s) / (model->run.ranks - 1);
 }
 
+/* A rank that is kept off its CPU keeps the others waiting, whatever the program does. */
+static const char *shared_cpus(struct tw_finder *finder)
+{
+    const struct tw_study *study = finder->model->study;
+    TW_EACH (misplacement, study ? study->misplacements : NULL)
+        if (strcmp(misplacement->kind, "shared_cpus") == 0)
+            return TW_PHRASE(" %s", misplacement->text);
+    return "";
+}
+
 static void find_mpi_time(struct tw_finder *finder)
 {
     const struct tw_model *model = finder->model;
@@ -44,9 +54,10 @@ static void find_mpi_time(struct tw_finder *finder)
             tw_phrase_share(finder, mpi_s), call->name);
         tw_finding_is_about(finder, uneven, call, NULL);
     } else {
-        TW_FIND("mpi", mpi_s, "Ranks spend %s in MPI calls, most of all in %s (%s)%s.",
+        TW_FIND("mpi", mpi_s, "Ranks spend %s in MPI calls, most of all in %s (%s)%s.%s",
                 tw_phrase_share(finder, mpi_s), call->name,
-                tw_counted(call->times.calls, "call").text, tw_phrase_main_caller(finder, call));
+                tw_counted(call->times.calls, "call").text, tw_phrase_main_caller(finder, call),
+                shared_cpus(finder));
         tw_finding_is_about(finder, call, call, NULL);
     }
 }

@@ -151,16 +151,14 @@ static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
     arrfree(hits);
 }
 
-/* Waits are measured. Samples share out the rest, and are scaled down if they exceed it. */
+/* Waits are measured, and samples share out the rest. CPU time goes first: the time without a CPU
+ * that a sample brings may have passed in a wait before it. */
 static void settle_states(struct tw_thread *thread, bool has_samples)
 {
     double rest_s = fmax(0, thread->time_s - thread->wait_s);
-    double sampled_s = thread->running_s + thread->descheduled_s;
-    if (sampled_s > rest_s) {
-        thread->running_s *= rest_s / sampled_s;
-        thread->descheduled_s *= rest_s / sampled_s;
-    }
-    thread->blocked_s = fmax(0, rest_s - sampled_s);
+    thread->running_s = fmin(thread->running_s, rest_s);
+    thread->descheduled_s = fmin(thread->descheduled_s, rest_s - thread->running_s);
+    thread->blocked_s = fmax(0, rest_s - thread->running_s - thread->descheduled_s);
     if (!has_samples)
         thread->running_s = thread->descheduled_s = thread->blocked_s = NAN;
 }

@@ -44,6 +44,7 @@ static void add_to_totals(struct tw_stacks *stacks, const struct tw_sample_row *
     model->run.samples += sample->count;
     model->run.sampled_s += cpu_s;
     thread->sampled_s += cpu_s;
+    thread->kept_off_s += fmax(0, runnable_s - cpu_s);
     path->runnable_s += runnable_s;
     if (path->node == TW_ROOT || !tw_is_wait(tw_node_function(model, path->node))) {
         thread->running_s += cpu_s;

@@ -196,6 +196,7 @@ struct tw_thread {
     int tid;
     char *name;
     double time_s, sampled_s;
+    double kept_off_s; /* ready but without a CPU, within its waits too */
     /* These four make up time_s. All but the first come from samples, and are NAN without. */
     double wait_s, running_s, descheduled_s, blocked_s;
     double waiting_s[TW_KIND_WAIT + 1]; /* wait_s by kind of call */
@@ -316,6 +317,9 @@ static inline int tw_rank_of_thread(const struct tw_model *model, int thread)
 {
     return model->processes[model->threads[thread].process].rank;
 }
+
+/* A sentence for the caller to free, if threads went without a CPU for much of their work. */
+char *tw_crowding_text(const struct tw_model *model);
 
 /* For qsort(): contention first, and the longest first. */
 int tw_compare_waits(const void *a, const void *b);

@@ -40,6 +40,9 @@ void tw_text_trust(const struct tw_model *model, const struct tw_page *page)
                                 tw_counted(retired, "function").text,
                                 tw_counted(run->lost_events, "event").text, samples));
     free(samples);
+    char *crowding = tw_crowding_text(model);
+    if (crowding)
+        tw_page_paragraph(page, TW_ALERT, "  ", crowding);
     if (model->traffic.timeline_bytes_per_minute > 0)
         tw_page_paragraph(page, TW_PLAIN, "  ",
                           tw_format("The timeline grows by %s a minute%s.",

@@ -36,7 +36,8 @@
  * @typedef {object} Profile
  * @property {{program: string, complete: boolean, wall_s: number, active_s: number, ranks: number,
  *             processes: number, threads: number, overhead_percent: ?number, retired: number,
- *             lost_events: number, samples: number, sample_hz: ?number, warnings: string[]}} run
+ *             lost_events: number, samples: number, sample_hz: ?number, crowding: string,
+ *             warnings: string[]}} run
  * @property {{kind: string, text: string, work: number}[]} findings
  * @property {string} ending  where a run that died was, and any deadlock, as lines of text
  * @property {Func[]} functions

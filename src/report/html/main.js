@@ -19,6 +19,7 @@ function showTrust() {
       `${run.samples ? ", plus the samples' interrupts" : ""}; ` +
       `${counted(run.retired, "function")} retired; ${counted(run.lost_events, "event")} lost; ` +
       `${run.sample_hz ? `${counted(run.samples, "sample")} at ${run.sample_hz.toFixed(0)} Hz` : "no samples"}.`),
+    ...run.crowding ? [make("p", "alert", run.crowding)] : [],
     warnings,
     make("p", "note", leftOut.length ? `To stay small, this page leaves out the least of the run: ${leftOut.join(", ")}.` : ""));
 }

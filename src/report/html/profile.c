@@ -22,14 +22,17 @@ static json_t *run_json(struct tw_sketch *sketch)
         retired += function->retired;
     TW_EACH (warning, run->warnings)
         json_array_append_new(warnings, tw_html_text(*warning));
-    return json_pack("{s:o, s:b, s:o, s:o, s:i, s:i, s:i, s:o, s:i, s:f, s:f, s:o, s:o}", "program",
-                     tw_html_text(run->program), "complete", run->complete, "wall_s",
-                     tw_json_real(run->wall_s), "active_s", tw_json_real(run->active_s), "ranks",
-                     run->ranks, "processes", (int)arrlen(model->processes), "threads",
-                     (int)arrlen(model->threads), "overhead_percent",
-                     tw_json_real(run->overhead_percent), "retired", retired, "lost_events",
-                     (double)run->lost_events, "samples", (double)run->samples, "sample_hz",
-                     tw_json_real((double)run->samples / run->sampled_s), "warnings", warnings);
+    char *crowding = tw_crowding_text(model);
+    json_t *crowding_json = tw_html_text(crowding ? crowding : "");
+    free(crowding);
+    return json_pack(
+        "{s:o, s:o, s:b, s:o, s:o, s:i, s:i, s:i, s:o, s:i, s:f, s:f, s:o, s:o}", "crowding",
+        crowding_json, "program", tw_html_text(run->program), "complete", run->complete, "wall_s",
+        tw_json_real(run->wall_s), "active_s", tw_json_real(run->active_s), "ranks", run->ranks,
+        "processes", (int)arrlen(model->processes), "threads", (int)arrlen(model->threads),
+        "overhead_percent", tw_json_real(run->overhead_percent), "retired", retired, "lost_events",
+        (double)run->lost_events, "samples", (double)run->samples, "sample_hz",
+        tw_json_real((double)run->samples / run->sampled_s), "warnings", warnings);
 }
 
 static json_t *findings_json(struct tw_sketch *sketch, const struct tw_finding *findings)
