@@ -3,6 +3,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/units.h"
+#include "common/names.h"
 #include "report/metrics.h"
 #include "report/reports.h"
 #include "report/status.h"
@@ -91,6 +92,20 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
     arrfree(chosen);
 }
 
+/* A long C++ name would crowd out the place. */
+static char *brief_name(const struct tw_function *function)
+{
+    enum {
+        LONGEST = 24
+    };
+    const char *name = function->name;
+    struct tw_span stem = tw_name_stem(name);
+    size_t length = strlen(name);
+    if (length > LONGEST && function->kind == TW_KIND_FUNCTION)
+        length = (size_t)(stem.start - name) + stem.length;
+    return tw_format("%.*s", (int)length, name);
+}
+
 /* Under each lock come the few places that caused most of its waiting. */
 static void add_holders(struct tw_grid *grid, const struct tw_model *model,
                         const struct tw_lock *lock)
@@ -102,16 +117,21 @@ static void add_holders(struct tw_grid *grid, const struct tw_model *model,
         const struct tw_holder *holder = &lock->holders[i];
         if (holder->caused_wait_s < lock->wait_s / 20 || holder->node == TW_ROOT)
             continue;
-        char *place = tw_name_and_line(tw_node_function(model, holder->node)->name, holder->file,
-                                       holder->line);
+        char *name = brief_name(tw_node_function(model, holder->node));
+        char *place = tw_name_and_line(name, holder->file, holder->line);
         TW_CELL(grid, tw_seconds(holder->caused_wait_s));
         for (int blank = 0; blank < 3; blank++)
             tw_grid_cell(grid, "%s", "");
         const struct tw_function *caller = tw_holder_caller(model, lock, holder);
-        tw_grid_cell(grid, "  %s %s%s%s",
-                     lock->is_barrier || !lock->contention_s ? "for" : "held in", place,
-                     caller ? ", under " : "", caller ? caller->name : "");
+        tw_grid_cell(grid, "  %s %s%s", lock->is_barrier || !lock->contention_s ? "for" : "held in",
+                     place, caller ? "," : "");
         free(place);
+        free(name);
+        if (!caller)
+            continue;
+        for (int blank = 0; blank < 4; blank++)
+            tw_grid_cell(grid, "%s", "");
+        tw_grid_cell(grid, "    under %s", caller->name);
     }
 }
 
