@@ -56,12 +56,12 @@ $(PRELOAD)/gomp.a: $(BUILD)/lib/libtracewrap-gomp.a
 
 WHOLE_IN_PRELOAD := $(PRELOAD)/own.a $(PRELOAD)/gomp.a \
     $(if $(OMPT_INCLUDE),$(BUILD)/lib/libtracewrap-ompt.a)
-LINK_LIBRARY = $(quiet)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--build-id,-z,defs,-z,nodelete -o $@
+LINK_LIBRARY = $(quiet)$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,--build-id,-z,defs,-z,nodelete -o $@
 
 $(BUILD)/lib/libtracewrap-preload.so: $(WHOLE_IN_PRELOAD) $(PRELOAD)/renamed.a $(PRELOAD)/exports.map
 	$(LINK_LIBRARY) -Wl,--version-script=$(PRELOAD)/exports.map \
 	    $(addprefix -u ,trace_push_v1 __real_pthread_create $(PRELOADED)) \
-	    -Wl,--whole-archive $(WHOLE_IN_PRELOAD) -Wl,--no-whole-archive $(PRELOAD)/renamed.a -pthread -ldl
+	    -Wl,--whole-archive $(WHOLE_IN_PRELOAD) -Wl,--no-whole-archive $(PRELOAD)/renamed.a -ldl
 
 $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.so): $(BUILD)/lib/tracewrap/%.so: \
     $(BUILD)/lib/tracewrap/%-exports.o $(BUILD)/lib/tracewrap/%-fortran.o \

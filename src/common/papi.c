@@ -22,18 +22,16 @@ enum {
 
 struct tw_papi tw_papi;
 
-static void *open_library(void)
+static void *open_library(__typeof__(dlopen) *open)
 {
-    /* Naming dlopen() would make every static link print a warning. */
-    __typeof__(dlopen) *open = dlsym(RTLD_DEFAULT, "dlopen");
     int flags = RTLD_NOW | RTLD_GLOBAL; /* libraries with events of their own look for it */
-    void *library = open ? open("libpapi.so", flags) : NULL;
-    for (int version = NEWEST; open && !library && version >= OLDEST; version--) {
+    void *library = open("libpapi.so", flags);
+    for (int version = NEWEST; !library && version >= OLDEST; version--) {
         char name[32];
         snprintf(name, sizeof name, "libpapi.so.%d.%d", version / 10, version % 10);
         library = open(name, flags);
     }
-    return library || !open ? library : open("libpapi.so.5", flags); /* as older ones are named */
+    return library ? library : open("libpapi.so.5", flags); /* as older ones are named */
 }
 
 /* The library accepts only the version of its own header. */
@@ -54,10 +52,13 @@ static const char *load(void)
     /* A thread can run only one set of a component's events. */
     if (dlsym(RTLD_DEFAULT, "PAPI_library_init"))
         return "the program uses PAPI itself";
-    void *library = open_library();
+    /* Naming dlopen() would make every static link print a warning. */
+    __typeof__(dlopen) *open = dlsym(RTLD_DEFAULT, "dlopen");
+    if (!open)
+        return "libpapi.so cannot be loaded by a statically linked executable, as this one is";
+    void *library = open_library(open);
     if (!library)
-        return "libpapi.so cannot be loaded; install libpapi-dev or set LD_LIBRARY_PATH, and do "
-               "not link with -static";
+        return "libpapi.so cannot be loaded; install libpapi-dev or set LD_LIBRARY_PATH";
     bool complete = true;
 #define LOOK_UP(result, name, parameters)                                                          \
     tw_papi.name = dlsym(library, "PAPI_" #name);                                                  \
