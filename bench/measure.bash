@@ -34,11 +34,12 @@ heading() {
 
 # compare WAY TITLE UNIT [LABEL TARGET COMMAND]...: the first command is the base of the ratios.
 compare() {
-    local way=$1 rows=("${@:4}") round row
+    local way=$1 rows=("${@:4}") round turn row
     heading "$2" "$3"
     rm -f values.* failed.*
     for ((round = 0; round < ROUNDS; round++)); do
-        for ((row = 0; row < ${#rows[@]}; row += 3)); do
+        for ((turn = 0; turn < ${#rows[@]}; turn += 3)); do
+            row=$((round % 2 ? ${#rows[@]} - 3 - turn : turn)) # so that a drift favours no row
             rm -rf out && mkdir out
             [[ -e failed.$row ]] || "$way" "${rows[row + 2]}" >>"values.$row" ||
                 echo "failed with status $?: $(head -n 1 last.err)" >"failed.$row"

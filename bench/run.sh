@@ -230,6 +230,7 @@ group_mpi() {
 # shellcheck source=bench/sampling.bash
 source "$ROOT/bench/sampling.bash"
 
+# Without --raw, heaptrack interprets as it records, and is far slower over this many call stacks.
 group_heap() {
     build allocations.plain
     tcc-wrap --trace-hooks=none --trace-wrap=heap gcc -O2 -pthread "$SOURCES/allocations.c" -o allocations.heap
@@ -238,7 +239,7 @@ group_heap() {
         run="./allocations.plain $threads 2000000"
         compare seconds "2 million allocations a thread, on $threads" s \
             plain '' "$run" \
-            heaptrack '' "timeout 20 heaptrack -o out/heaptrack $run" \
+            'heaptrack --raw' '' "timeout 60 heaptrack --raw -o out/heaptrack $run" \
             'tracewrap run --wrap heap' heaptrack "tracewrap run --wrap heap -- $run" \
             '--trace-wrap=heap' heaptrack "${run/plain/heap}"
     done

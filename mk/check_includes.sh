@@ -8,8 +8,8 @@ cd "${1:-src}"
 # An item with a dot is one file. A directory without a row goes with its parent.
 layers='
 common:
-arch:
-output: common arch
+arch: common
+output: arch
 core: output
 cyg_profile: core
 wrap: core
