@@ -9,7 +9,7 @@
 # make lint        check format, clang-tidy, shellcheck, and warnings under GCC and Clang
 # make format      format the C sources
 # make docs        bring the reference tables in docs/ up to date with the code
-# make bench        measure overhead, beside other tools
+# make bench       measure overhead, beside other tools
 # make clean       remove build/
 
 .DEFAULT_GOAL := all
