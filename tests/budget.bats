@@ -74,6 +74,7 @@ hot_calls_are_retired() {
     ./app >app.out
     report
     holds 'warns("--trace-hooks=fentry")' '.run.build_overhead_percent > 1'
+    contains "$(tracewrap report)" "% or more for hooks before inlining"
     HOOKS=fentry build_hot_calls
     ./app >app.out
     report

@@ -19,7 +19,7 @@ hang() {
         "rank 1 waits in main > receive_first > MPI_Recv for a message from rank 0 with tag 7"
 }
 
-@test "a child that has no rank, as without mpirun, is called a process" {
+@test "a rank's child is called a process, with mpirun or without" {
     echo '#include <mpi.h>
           #include <sys/wait.h>
           #include <unistd.h>
@@ -33,6 +33,14 @@ hang() {
     contains "$output" "dead: process $child"
     contains "$output" "process $child, thread 0"
     contains "$(tracewrap report)" "pid $child:0"
+
+    mpi 1 ./app
+    report
+    child=$(value '.processes[] | select(.complete | not).pid')
+    run -0 tracewrap status
+    contains "$output" "dead: process $child"
+    contains "$output" "finished: rank 0"
+    holds "warns(\"did not reach exit (process $child)\")"
 }
 
 @test "two ranks that both send first" {

@@ -12,8 +12,8 @@ char *tw_standing_name(const struct tw_model *model, int standing)
     const struct tw_process *process = tw_standing_process(model, standing);
     if (arrlen(model->processes) == 1 && process->rank < 0)
         return tw_format("thread %u", thread->number);
-    const char *unit = process->rank < 0 ? "process" : "rank";
-    int number = process->rank < 0 ? process->pid : process->rank;
+    const char *unit = tw_is_a_rank(process) ? "rank" : "process";
+    int number = tw_is_a_rank(process) ? process->rank : process->pid;
     return tw_whole_process(model, standing).count == 1
                ? tw_format("%s %d", unit, number)
                : tw_format("%s %d thread %u", unit, number, thread->number);

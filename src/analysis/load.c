@@ -226,6 +226,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
         .command = tw_format("%s", tw_property(stored, "command")),
         .complete = header->flags & (TW_SEALED | TW_EXECUTING),
         .running = stored->running && !(header->flags & TW_SEALED),
+        .forked = header->flags & TW_FORKED,
         .start_s = (double)header->start_unix_ns / 1e9,
         .wall_s = (double)tw_ticks_between(header->start.ticks, loader->end) * loader->tick_s};
     tw_load_liveness(loader, &process);

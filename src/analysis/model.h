@@ -183,12 +183,18 @@ struct tw_process {
     int pid, rank; /* rank is -1 without MPI */
     char *host, *cpus, *command;
     bool complete, running;
+    bool forked;         /* its work counts for its parent's rank, but it is not that rank */
     bool remote, copied; /* it ran on another host than this; its file is copied from scratch */
     double silent_s;     /* since its last sign of life */
     int first_standing, standing_count;
     double start_s; /* Unix time */
     double wall_s, wait_s, mpi_s;
 };
+
+static inline bool tw_is_a_rank(const struct tw_process *process)
+{
+    return process->rank >= 0 && !process->forked;
+}
 
 struct tw_thread {
     int process;
@@ -318,7 +324,9 @@ static inline int tw_rank_of_thread(const struct tw_model *model, int thread)
     return model->processes[model->threads[thread].process].rank;
 }
 
-/* A sentence for the caller to free, if threads went without a CPU for much of their work. */
+/* Sentences for the caller to free: whether the run is whole and what it cost, and, or else NULL,
+ * that threads went without a CPU for much of their work. */
+char *tw_trust_text(const struct tw_model *model);
 char *tw_crowding_text(const struct tw_model *model);
 
 /* For qsort(): contention first, and the longest first. */

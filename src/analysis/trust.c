@@ -10,8 +10,8 @@
 
 static char *process_name(const struct tw_process *process)
 {
-    return process->rank >= 0 ? tw_format("rank %d", process->rank)
-                              : tw_format("process %d", process->pid);
+    return tw_is_a_rank(process) ? tw_format("rank %d", process->rank)
+                                 : tw_format("process %d", process->pid);
 }
 
 static void judge_file(struct tw_loader *loader, const char *who)
@@ -205,23 +205,6 @@ static double overhead_percent(double cost_s, double busy_s)
 static double at_least(struct tw_sampled sampled)
 {
     return sampled.count ? sampled.seconds * (1 - 1 / sqrt((double)sampled.count)) : 0;
-}
-
-/* It is no warning, since the recording is sound. */
-char *tw_crowding_text(const struct tw_model *model)
-{
-    const double notable = 0.2, shortest_s = 0.1;
-    double wanted_s = 0, denied_s = 0;
-    TW_EACH (thread, model->threads)
-        if (!isnan(thread->running_s)) {
-            wanted_s += thread->running_s + thread->descheduled_s;
-            denied_s += thread->descheduled_s;
-        }
-    if (denied_s < shortest_s || denied_s < notable * wanted_s)
-        return NULL;
-    return tw_format("Threads had no CPU for %s of their working time, and the times include that: "
-                     "the machine was busy, or the job has too few CPUs.",
-                     tw_percent(denied_s, wanted_s).text);
 }
 
 void tw_judge_run(struct tw_loader *loader)

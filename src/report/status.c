@@ -78,10 +78,10 @@ struct processes {
 
 static void add_process(struct processes *list, const struct tw_process *process)
 {
-    if (process->rank < 0)
-        arrput(list->pids, process->pid);
-    else
+    if (tw_is_a_rank(process))
         arrput(list->ranks, process->rank);
+    else
+        arrput(list->pids, process->pid);
 }
 
 /* Frees the list. */

@@ -21,25 +21,8 @@ void tw_text_title(const struct tw_model *model, const struct tw_page *page)
 void tw_text_trust(const struct tw_model *model, const struct tw_page *page)
 {
     const struct tw_run *run = &model->run;
-    uint64_t retired = 0;
-    TW_EACH (function, model->functions)
-        retired += function->retired;
-    char *samples =
-        run->sampled_s > 0
-            ? tw_format("%s at %.0f Hz (%.0f asked for%s%s)",
-                        tw_counted(run->samples, "sample").text,
-                        (double)run->samples / run->sampled_s, run->requested_hz,
-                        run->rate_limit ? "; " : "", run->rate_limit ? run->rate_limit : "")
-            : tw_format(model->metrics ? "no samples of CPU time" : "no samples");
     tw_page_heading(page, "How far to trust it");
-    tw_page_paragraph(page, run->complete ? TW_PLAIN : TW_ALERT, "  ",
-                      tw_format("The run is %s. Estimated overhead %s%s; %s retired; %s lost; %s.",
-                                run->complete ? "complete" : "incomplete",
-                                tw_percent(run->overhead_percent, 100).text,
-                                run->samples ? ", plus the samples' interrupts" : "",
-                                tw_counted(retired, "function").text,
-                                tw_counted(run->lost_events, "event").text, samples));
-    free(samples);
+    tw_page_paragraph(page, run->complete ? TW_PLAIN : TW_ALERT, "  ", tw_trust_text(model));
     char *crowding = tw_crowding_text(model);
     if (crowding)
         tw_page_paragraph(page, TW_ALERT, "  ", crowding);

@@ -35,8 +35,7 @@
  *
  * @typedef {object} Profile
  * @property {{program: string, complete: boolean, wall_s: number, active_s: number, ranks: number,
- *             processes: number, threads: number, overhead_percent: ?number, retired: number,
- *             lost_events: number, samples: number, sample_hz: ?number, crowding: string,
+ *             processes: number, threads: number, trust: string, crowding: string,
  *             warnings: string[]}} run
  * @property {{kind: string, text: string, work: number}[]} findings
  * @property {string} ending  where a run that died was, and any deadlock, as lines of text

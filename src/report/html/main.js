@@ -14,11 +14,7 @@ function showTrust() {
   const leftOut = Object.entries(profile.left_out).filter(([, many]) => many).map(([noun, many]) => counted(many, noun));
   warnings.id = "warnings";
   byId("trust").append(
-    make("p", run.complete ? "" : "alert",
-      `The run is ${run.complete ? "complete" : "incomplete"}. Estimated overhead ${percent(run.overhead_percent || 0, 100)}` +
-      `${run.samples ? ", plus the samples' interrupts" : ""}; ` +
-      `${counted(run.retired, "function")} retired; ${counted(run.lost_events, "event")} lost; ` +
-      `${run.sample_hz ? `${counted(run.samples, "sample")} at ${run.sample_hz.toFixed(0)} Hz` : "no samples"}.`),
+    make("p", run.complete ? "" : "alert", run.trust),
     ...run.crowding ? [make("p", "alert", run.crowding)] : [],
     warnings,
     make("p", "note", leftOut.length ? `To stay small, this page leaves out the least of the run: ${leftOut.join(", ")}.` : ""));

@@ -17,22 +17,19 @@ static json_t *run_json(struct tw_sketch *sketch)
     const struct tw_model *model = sketch->model;
     const struct tw_run *run = &model->run;
     json_t *warnings = json_array();
-    int retired = 0;
-    TW_EACH (function, model->functions)
-        retired += function->retired;
     TW_EACH (warning, run->warnings)
         json_array_append_new(warnings, tw_html_text(*warning));
-    char *crowding = tw_crowding_text(model);
-    json_t *crowding_json = tw_html_text(crowding ? crowding : "");
+    char *trust = tw_trust_text(model), *crowding = tw_crowding_text(model);
+    json_t *json =
+        json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:i, s:i, s:i, s:o}", "trust",
+                  tw_html_text(trust), "crowding", tw_html_text(crowding ? crowding : ""),
+                  "program", tw_html_text(run->program), "complete", run->complete, "wall_s",
+                  tw_json_real(run->wall_s), "active_s", tw_json_real(run->active_s), "ranks",
+                  run->ranks, "processes", (int)arrlen(model->processes), "threads",
+                  (int)arrlen(model->threads), "warnings", warnings);
+    free(trust);
     free(crowding);
-    return json_pack(
-        "{s:o, s:o, s:b, s:o, s:o, s:i, s:i, s:i, s:o, s:i, s:f, s:f, s:o, s:o}", "crowding",
-        crowding_json, "program", tw_html_text(run->program), "complete", run->complete, "wall_s",
-        tw_json_real(run->wall_s), "active_s", tw_json_real(run->active_s), "ranks", run->ranks,
-        "processes", (int)arrlen(model->processes), "threads", (int)arrlen(model->threads),
-        "overhead_percent", tw_json_real(run->overhead_percent), "retired", retired, "lost_events",
-        (double)run->lost_events, "samples", (double)run->samples, "sample_hz",
-        tw_json_real((double)run->samples / run->sampled_s), "warnings", warnings);
+    return json;
 }
 
 static json_t *findings_json(struct tw_sketch *sketch, const struct tw_finding *findings)
