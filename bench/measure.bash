@@ -10,6 +10,18 @@ seconds() {
     awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }'
 }
 
+# Prints the CPU seconds of the command and of the table's first, which take turns on one CPU. They
+# alternate every few milliseconds, so a host whose speed drifts slows both alike.
+in_turns() (
+    taskset -pc "$(($(nproc) - 1))" $BASHPID >/dev/null
+    TIMEFORMAT='%U %S'
+    # A subshell each, since `time` counts every child that ends meanwhile.
+    (time eval "${rows[2]}" >/dev/null 2>&1) 2>base.time &
+    (time eval "$1" >/dev/null 2>last.err) 2>own.time
+    local status=$?
+    wait $! && ((status == 0)) && cat own.time base.time | awk '{ print $1 + $2 }' | paste -s
+)
+
 printed() {
     eval "$1" 2>last.err
 }
@@ -32,7 +44,8 @@ heading() {
     printf '\n%-46s %12s %8s  %-14s %s\n' "$1" "$2" ratio '(quartiles)' target
 }
 
-# compare WAY TITLE UNIT [LABEL TARGET COMMAND]...: the first command is the base of the ratios.
+# compare WAY TITLE UNIT [LABEL TARGET COMMAND]...: the first command is the base of the ratios,
+# unless the way prints a base of its own as a second number.
 compare() {
     local way=$1 rows=("${@:4}") round turn row
     heading "$2" "$3"
@@ -57,7 +70,7 @@ print_row() {
         return
     fi
     read -r _ median _ < <(quartiles <"values.$1")
-    read -r low ratio high < <(paste values.0 "values.$1" | awk '{ print $2 / $1 }' | quartiles)
+    read -r low ratio high < <(paste "values.$1" values.0 | awk '{ print $1 / $2 }' | quartiles)
     printf '  %-44s %12.4g %8.3f  %-14s %s\n' "$2" "$median" "$ratio" \
         "$(printf '(%.2f-%.2f)' "$low" "$high")" "$3"
 }

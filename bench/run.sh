@@ -70,12 +70,14 @@ whole_program() {
     seconds "./$1.functions $run" >/dev/null
     tracewrap filter out >"$1.list"
     build "$1.filter"
-    compare seconds "$1" seconds plain '' "./$1.plain $run" \
-        'tracewrap, default' "$3" "./$1.functions $run" \
-        'tracewrap, after one filter rebuild' "$4" "./$1.filter $run" \
-        'tracewrap, fentry' "$5" "./$1.fentry $run" \
-        'gperftools, samples only' '' "$GPERFTOOLS ./$1.plain $run" \
-        'perf record, samples only' '' "$PERF ./$1.plain $run"
+    local variants=(plain '' "./$1.plain $run"
+        'tracewrap, default' "$3" "./$1.functions $run"
+        'tracewrap, after one filter rebuild' "$4" "./$1.filter $run"
+        'tracewrap, fentry' "$5" "./$1.fentry $run"
+        'gperftools, samples only' '' "$GPERFTOOLS ./$1.plain $run"
+        'perf record, samples only' '' "$PERF ./$1.plain $run")
+    compare in_turns "$1, in turns with plain" 'CPU s' "${variants[@]}"
+    compare seconds "$1, alone" seconds "${variants[@]}"
     ROUNDS=3 compare seconds "$1, a twentieth as long" seconds plain '' "./$1.plain $short" \
         'uftrace, -pg' '' "$UFTRACE ./$1.uftrace $short" \
         'XRay, basic mode' '' "$XRAY ./$1.xray $short"
@@ -136,7 +138,7 @@ bytes_per_event() {
 }
 
 group_footprint() {
-    build quiet_threads.{plain,functions,uftrace} calls.{functions,uftrace}
+    build quiet_threads.{plain,functions,uftrace} calls.{plain,functions,uftrace}
     ROUNDS=1 compare bytes_per_event 'the whole run, for each entry or exit' bytes \
         tracewrap '8 bytes' 'TRACE_BUDGET=unlimited ./calls.functions call' \
         uftrace '' "$UFTRACE ./calls.uftrace call"
@@ -148,6 +150,11 @@ group_footprint() {
     TRACE_BUDGET=unlimited TRACE_MAX_SIZE=2G ROUNDS=3 compare peak_kib 'peak resident memory, with the timeline' KiB \
         '10 million calls' '' './calls.functions call 10000000' \
         '100 million calls' flat './calls.functions call 100000000'
+    local locks
+    for locks in 1000000 10000000; do
+        ROUNDS=3 compare peak_kib "peak resident memory, $locks locks" KiB \
+            plain '' "./calls.plain locks $locks" tracewrap 'bounded excess' "./calls.functions locks $locks"
+    done
 }
 
 group_report() {
@@ -181,13 +188,14 @@ group_replay() {
     shared+=' --mca btl self,vader --mca oob_tcp_if_include lo -n 2 tracewrap report'
     (
         ulimit -n 1024
-        ROUNDS=1 compare seconds 'a report on an invented job' seconds \
+        ROUNDS=5 compare seconds 'a report on an invented job' seconds \
             '410 ranks, 5 million events' '' "$fresh runs/narrow" \
             '4,096 ranks, 5 million events' '' "$fresh runs/short" \
             '  on 64 hosts whose clocks drift' '' "$fresh runs/hosts" \
-            '4,096 ranks, 50 million events' 'at most 12' "$fresh runs/large" \
-            '  a second time' '' 'tracewrap report runs/large'
-        ROUNDS=1 compare seconds 'the largest, shared' seconds \
+            '4,096 ranks, 50 million events' 'at most 12' "$fresh runs/large"
+        tracewrap report runs/large >/dev/null
+        compare seconds 'the largest, a second time' seconds 'one process' '' 'tracewrap report runs/large'
+        ROUNDS=5 compare seconds 'the largest, shared' seconds \
             'one process' '' "$fresh runs/large" 'two processes' 0.65 "$shared runs/large"
         rm runs/large/.replay
         ROUNDS=1 compare peak_kib 'its peak resident memory' KiB \

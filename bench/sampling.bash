@@ -25,7 +25,7 @@ group_sampling() {
     build duktape.{plain,none}
     local run hz split=(-O2 -g -D_GNU_SOURCE -I"$ROOT/tests" "$ROOT/tests/programs/sampling/split_cpu_time.c")
     run="$SOURCES/mixed.js $(size_for duktape 20 "$SOURCES/mixed.js")"
-    compare seconds 'Duktape, samples with stacks' seconds plain '' "./duktape.plain $run" \
+    compare in_turns 'Duktape with stacks, in turns with plain' 'CPU s' plain '' "./duktape.plain $run" \
         'tracewrap, no hooks, 300 Hz' 1.01 "./duktape.none $run" \
         'tracewrap, no hooks, 10 kHz' '' "TRACE_EVENTS=cputime@f10000 ./duktape.none $run" \
         'gperftools, 300 Hz' '' "$GPERFTOOLS ./duktape.plain $run" \

@@ -69,7 +69,7 @@ static void *regions(void *unused)
     return unused;
 }
 
-static void *locks(void *unused)
+static void *one_lock(void *unused)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     for (long i = 0; i < count; i++) {
@@ -79,11 +79,28 @@ static void *locks(void *unused)
     return unused;
 }
 
+static void *different_locks(void *unused)
+{
+    pthread_mutex_t *mutexes = calloc((size_t)count, sizeof(pthread_mutex_t));
+    for (long i = 0; mutexes && i < count; i++) {
+        pthread_mutex_init(&mutexes[i], NULL);
+        pthread_mutex_lock(&mutexes[i]);
+        pthread_mutex_unlock(&mutexes[i]);
+    }
+    free(mutexes);
+    return unused;
+}
+
 static const struct kind {
     const char *name;
     void *(*run)(void *);
-} kinds[] = {{"floor", floor_of_two_reads}, {"call", one_callee}, {"many", many_callees},
-             {"region", regions},           {"lock", locks},      {NULL, NULL}};
+} kinds[] = {{"floor", floor_of_two_reads},
+             {"call", one_callee},
+             {"many", many_callees},
+             {"region", regions},
+             {"lock", one_lock},
+             {"locks", different_locks},
+             {NULL, NULL}};
 
 int main(int argc, char **argv)
 {
