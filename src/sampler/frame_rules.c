@@ -24,12 +24,23 @@ enum {
     LONGEST_RECORD = 1 << 20
 };
 
+/* Another module may have had the same addresses before. */
+static struct tw_window *current_window(struct tw_rule_reader *reader)
+{
+    size_t index = reader->at / TW_WINDOW_BYTES % TW_TABLE_WINDOWS;
+    if (reader->owners[index] != reader->table)
+        tw_window_reset(&reader->windows[index], reader->thread_id);
+    reader->owners[index] = reader->table;
+    reader->windows[index].thread_id = reader->thread_id; /* a fork changes it */
+    return &reader->windows[index];
+}
+
 /* ---- Numbers. After a failure they are 0. ---- */
 
 static uint64_t fixed(struct tw_rule_reader *reader, size_t size)
 {
     uint64_t value = 0; /* the processors that have an unwinder are little-endian */
-    reader->failed = reader->failed || !tw_peek(&reader->window, reader->at, &value, size);
+    reader->failed = reader->failed || !tw_peek(current_window(reader), reader->at, &value, size);
     reader->at += size;
     return reader->failed ? 0 : value;
 }
@@ -330,11 +341,13 @@ static uintptr_t search(struct tw_rule_reader *reader, const struct tw_unwind_ta
     return found;
 }
 
-const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader,
+const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader, int thread_id,
                                                const struct tw_unwind_table *table,
                                                uintptr_t address)
 {
     reader->failed = false;
+    reader->thread_id = thread_id;
+    reader->table = table;
     reader->address = address;
     uintptr_t record = table->size ? search(reader, table) : 0;
     if (!record)

@@ -1,5 +1,5 @@
 /* Works out from .eh_frame how to get from the frame at an address to its caller's. It takes no
- * lock, reads only through a window, and keeps its state off the stack. Signal-safe. */
+ * lock, reads only through windows, and keeps its state off the stack. Signal-safe. */
 #ifndef TW_SAMPLER_FRAME_RULES_H
 #define TW_SAMPLER_FRAME_RULES_H
 
@@ -32,8 +32,14 @@ struct tw_frame_rules {
     bool is_signal_frame; /* its return address is that of an instruction yet to run */
 };
 
+enum {
+    TW_TABLE_WINDOWS = 16
+};
+
+/* Starts as zeros. */
 struct tw_rule_reader {
-    struct tw_window window; /* the caller resets it */
+    int thread_id;
+    const struct tw_unwind_table *table;
     uintptr_t at;
     bool failed;
     uintptr_t address, location;
@@ -47,10 +53,13 @@ struct tw_rule_reader {
         uint8_t base;
         int64_t offset;
     } terms[4];
+    /* A table never changes, so its blocks are kept from one search to the next. */
+    const struct tw_unwind_table *owners[TW_TABLE_WINDOWS];
+    struct tw_window windows[TW_TABLE_WINDOWS];
 };
 
 /* The result is valid until the next call. NULL if the table does not cover the address. */
-const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader,
+const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader, int thread_id,
                                                const struct tw_unwind_table *table,
                                                uintptr_t address);
 

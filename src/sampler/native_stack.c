@@ -25,7 +25,7 @@ struct tw_unwinder {
     uintptr_t pc;
     bool interrupted; /* `pc` is of an instruction yet to run, not a return address */
     _Alignas(16) uint8_t context[TW_CONTEXT_BYTES];
-    struct tw_window stack;
+    struct tw_window stack, code;
     struct tw_rule_reader reader;
     size_t seen;
     struct tw_native_frame frames[MOST_FRAMES + 1], outer[OUTER_FRAMES];
@@ -60,8 +60,8 @@ static const struct tw_frame_rules *rules_for(struct tw_unwinder *unwinder,
         return NULL;
     if (known->address == frame.address && known->module == frame.module)
         return &known->rules;
-    const struct tw_frame_rules *rules =
-        tw_frame_rules_at(&unwinder->reader, &frame.module->unwind, frame.address);
+    const struct tw_frame_rules *rules = tw_frame_rules_at(&unwinder->reader, unwinder->thread_id,
+                                                           &frame.module->unwind, frame.address);
     if (rules)
         *known = (struct known_rules){frame.address, frame.module, *rules};
     return rules;
@@ -116,7 +116,7 @@ static bool cross_signal(struct tw_unwinder *unwinder)
 {
     uint8_t code[TW_STUB_BYTES];
     uintptr_t context = 0;
-    if (TW_HAS_LINK_REGISTER && tw_peek(&unwinder->reader.window, unwinder->pc, code, sizeof code))
+    if (TW_HAS_LINK_REGISTER && tw_peek(&unwinder->code, unwinder->pc, code, sizeof code))
         context = tw_arch_signal_context(code, unwinder->registers[tw_arch_sp_register]);
     if (!context || !tw_peek(&unwinder->stack, context, unwinder->context, TW_CONTEXT_BYTES))
         return false;
@@ -128,7 +128,7 @@ static bool is_in_stub(struct tw_unwinder *unwinder)
 {
     uint8_t code[TW_STUB_BYTES];
     return TW_HAS_LINK_REGISTER && unwinder->interrupted &&
-           tw_peek(&unwinder->reader.window, unwinder->pc, code, sizeof code) &&
+           tw_peek(&unwinder->code, unwinder->pc, code, sizeof code) &&
            tw_arch_is_linkers_stub(code);
 }
 
@@ -148,7 +148,7 @@ static struct tw_module *module_of_caller(struct tw_unwinder *unwinder, uintptr_
 {
     uint8_t code[TW_CALL_BYTES];
     struct tw_module *module = tw_module_known(address);
-    if (module || !tw_peek(&unwinder->reader.window, address + 1 - sizeof code, code, sizeof code))
+    if (module || !tw_peek(&unwinder->code, address + 1 - sizeof code, code, sizeof code))
         return module;
     bool trusted = tw_arch_ends_with_call(code) || (TW_HAS_LINK_REGISTER && unwinder->interrupted);
     return trusted ? tw_module_of(address) : NULL;
@@ -197,7 +197,7 @@ const struct tw_native_frame *tw_native_stack(struct tw_unwinder *unwinder, cons
     struct tw_native_frame frame = {.address = tw_arch_context_pc(context)};
     frame.module = tw_module_of(frame.address);
     tw_window_reset(&unwinder->stack, unwinder->thread_id);
-    tw_window_reset(&unwinder->reader.window, unwinder->thread_id);
+    tw_window_reset(&unwinder->code, unwinder->thread_id);
     start_from(unwinder, context);
     unwinder->seen = 0;
     keep(unwinder, frame);

@@ -28,6 +28,7 @@ struct tw_usage_tables {
     const struct tw_thread_record *record; /* of the thread that the tables are for */
     struct tw_table callers, rows;
     uintptr_t readable_from, readable_to;
+    struct tw_window window;
     struct tw_rule_reader reader;
     struct tw_native_frame frames[TW_MAX_CALLERS + 1];
     struct known_frame cache[1 << CACHE_BITS];
@@ -65,8 +66,8 @@ char *tw_usage_path_buffer(struct tw_thread *thread)
 
 static bool peek(struct tw_usage_tables *tables, uintptr_t address, void *out, size_t size)
 {
-    tw_window_reset(&tables->reader.window, tables->record->tid);
-    return tw_peek(&tables->reader.window, address, out, size);
+    tw_window_reset(&tables->window, tables->record->tid);
+    return tw_peek(&tables->window, address, out, size);
 }
 
 __attribute__((noinline)) static bool reach(struct tw_usage_tables *tables, uintptr_t end)
@@ -105,10 +106,10 @@ learn(struct tw_usage_tables *tables, struct known_frame *known, uintptr_t addre
     if (!module && (trusted || (peek(tables, address + 1 - sizeof code, code, sizeof code) &&
                                 tw_arch_ends_with_call(code))))
         module = tw_module_of(address);
-    tw_window_reset(&tables->reader.window, tables->record->tid);
     const struct tw_frame_rules *rules =
-        module && tw_arch_sp_register ? tw_frame_rules_at(&tables->reader, &module->unwind, address)
-                                      : NULL;
+        module && tw_arch_sp_register
+            ? tw_frame_rules_at(&tables->reader, tables->record->tid, &module->unwind, address)
+            : NULL;
     *known = (struct known_frame){address, module, .has_rules = rules != NULL};
     if (rules)
         known->rules = *rules;

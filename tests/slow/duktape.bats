@@ -26,3 +26,11 @@ setup_file() {
     "$ROOT/tests/support/beside_perf.sh" perf.data report.json 5 | tee shares
     awk '($2 - $3) ^ 2 > (3 + $2 / 10) ^ 2 { far = 1 } END { exit far || NR != 5 }' shares
 }
+
+@test "samples at ever new addresses do not read the unwind tables anew" {
+    strace -qq -o probe true || skip "strace may not trace here"
+    TRACE_EVENTS=cputime@f250 strace -f -qq -e trace=process_vm_readv -e signal=none -o reads \
+        "$BATS_FILE_TMPDIR/app" "$SCRIPT" 60
+    report
+    holds '.run.samples > 50' "$(wc -l <reads) / .run.samples < 4"
+}
