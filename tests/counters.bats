@@ -70,6 +70,15 @@ build_toy() {
     warnings_are 'the program uses PAPI itself'
 }
 
+@test "the presets that are listed are those that can be counted" {
+    build known_calls.c
+    TRACE_COUNTERS=PAPI_TOT_CYC run -3 ./app
+    report
+    listed=false
+    [[ $(tracewrap events) != *PAPI_TOT_CYC* ]] || listed=true
+    holds "(fn(\"main\").counters.PAPI_TOT_CYC > 0) == $listed"
+}
+
 @test "hardware counters give instructions per cycle" {
     [[ $(tracewrap events) == *PAPI_TOT_CYC* ]] || skip "PAPI finds no hardware counters here"
     build sampling/split_cpu_time.c

@@ -80,6 +80,19 @@ const char *tw_papi_load(void)
     return problem;
 }
 
+/* PAPI calls a preset available if the CPU's model has it, even where the kernel has no counters.
+ */
+static bool can_count(int code)
+{
+    int set = TW_PAPI_NO_SET;
+    if (tw_papi.create_eventset(&set) != 0)
+        return false;
+    bool added = tw_papi.add_event(set, code) == 0;
+    tw_papi.cleanup_eventset(set);
+    tw_papi.destroy_eventset(&set);
+    return added;
+}
+
 int tw_papi_next_preset(int *code, int only_available, char *name)
 {
     for (;;) {
@@ -88,8 +101,7 @@ int tw_papi_next_preset(int *code, int only_available, char *name)
         int modifier = only_available ? PRESET_ENUM_AVAIL : ENUM_EVENTS;
         if (tw_papi.enum_event(code, first ? ENUM_FIRST : modifier) != 0)
             return 0;
-        if (tw_papi.event_code_to_name(*code, name) == 0 &&
-            (!only_available || tw_papi.query_event(*code) == 0))
+        if (tw_papi.event_code_to_name(*code, name) == 0 && (!only_available || can_count(*code)))
             return 1;
     }
 }

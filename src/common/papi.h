@@ -14,7 +14,6 @@ typedef void tw_overflow_handler(int set, void *address, long long vector, void 
     CALL(int, enum_event, (int *code, int modifier))                                               \
     CALL(int, event_name_to_code, (const char *name, int *code))                                   \
     CALL(int, event_code_to_name, (int code, char *name))                                          \
-    CALL(int, query_event, (int code))                                                             \
     CALL(int, get_event_component, (int code))                                                     \
     CALL(int, create_eventset, (int *set))                                                         \
     CALL(int, cleanup_eventset, (int set))                                                         \
@@ -43,8 +42,8 @@ enum {
 /* Fills in tw_papi and starts the library, once. Returns NULL, or why PAPI cannot be used. */
 const char *tw_papi_load(void);
 
-/* Steps through the preset events, from *code == 0: all, or those that this machine has. `name` has
- * TW_PAPI_NAME_BYTES. Returns 0 after the last. */
+/* Steps through the preset events, from *code == 0: all, or those that can be counted here. `name`
+ * has TW_PAPI_NAME_BYTES. Returns 0 after the last. */
 int tw_papi_next_preset(int *code, int only_available, char *name);
 
 #endif
