@@ -18,7 +18,10 @@ split_is_found() {
     HOOKS=none build sampling/split_cpu_time.c
     ./app 1.5 >app.out
     report
-    holds '.run.sample_hz | near(300; 0.07; 0)' '.run.sample_rate_limit == null'
+    # A thread that shares its CPU meets more or fewer ticks than its due.
+    local used="($(measured seventy) + $(measured twenty) + $(measured ten))"
+    holds ".run | (1 - $used / .wall_s) as \$away | .sample_hz | near(300; 0.07 + \$away; 0)" \
+        ".run.sampled_s | near($used; 0.05; 0)" '.run.sample_rate_limit == null'
     split_is_found 5
     for hz in 1000 10000; do
         TRACE_EVENTS=cputime@f$hz ./app 0.7 >app.out
