@@ -25,9 +25,13 @@ group_sampling() {
     build duktape.{plain,none}
     local run hz split=(-O2 -g -D_GNU_SOURCE -I"$ROOT/tests" "$ROOT/tests/programs/sampling/split_cpu_time.c")
     run="$SOURCES/mixed.js $(size_for duktape 20 "$SOURCES/mixed.js")"
-    compare in_turns 'Duktape with stacks, in turns with plain' 'CPU s' plain '' "./duktape.plain $run" \
+    # Each against its own binary, since another link moves the code and so its speed.
+    compare in_turns 'Duktape with stacks, in turns with no sampling' 'CPU s' \
+        'tracewrap, no hooks, no sampling' '' "TRACE_EVENTS=none ./duktape.none $run" \
         'tracewrap, no hooks, 300 Hz' 1.01 "./duktape.none $run" \
-        'tracewrap, no hooks, 10 kHz' '' "TRACE_EVENTS=cputime@f10000 ./duktape.none $run" \
+        'tracewrap, no hooks, 10 kHz' '' "TRACE_EVENTS=cputime@f10000 ./duktape.none $run"
+    compare in_turns 'Duktape with stacks, in turns with plain' 'CPU s' plain '' "./duktape.plain $run" \
+        'tracewrap, no hooks, no sampling' '' "TRACE_EVENTS=none ./duktape.none $run" \
         'gperftools, 300 Hz' '' "$GPERFTOOLS ./duktape.plain $run" \
         'perf record -g, 300 Hz' '' "$PERF -g ./duktape.plain $run" \
         'perf record --call-graph dwarf, 300 Hz' '' "$PERF --call-graph dwarf ./duktape.plain $run"
