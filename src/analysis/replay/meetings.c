@@ -45,10 +45,8 @@ void tw_meetings_expect(const struct tw_engine *engine, const struct tw_walker *
     bool has_peer = event->kind == TW_EVENT_SEND || event->kind == TW_EVENT_RECEIVED;
     const struct tw_rank *own = tw_rank_numbered(engine, walker->rank);
     const struct tw_rank *peer = has_peer ? tw_rank_numbered(engine, event->message.peer) : NULL;
-    if (own)
-        tw_prefetch(own, sizeof *own);
-    if (peer)
-        tw_prefetch(peer, sizeof *peer);
+    tw_prefetch(own, sizeof *own);
+    tw_prefetch(peer, sizeof *peer);
 }
 
 void tw_meet_end(struct tw_engine *engine, struct tw_walker *walker)

@@ -33,8 +33,7 @@ __attribute__((always_inline)) static inline void look_ahead(const struct tw_eng
     const struct tw_walker *walker = heap[next].walker;
     for (size_t child = 2 * next + 1; child <= 2 * next + 2; child++)
         tw_prefetch(heap[child].walker, offsetof(struct tw_walker, sample));
-    if (walker->events)
-        tw_prefetch(walker->events, offsetof(struct tw_timeline, words));
+    tw_prefetch(walker->events, offsetof(struct tw_timeline, words));
     tw_prefetch(walker->reading, 2 * (size_t)TW_CACHE_LINE);
     tw_prefetch(walker->paths, 2 * (size_t)TW_CACHE_LINE);
     if (walker->stack)
