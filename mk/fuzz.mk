@@ -46,7 +46,7 @@ $(BUILD)/tests/replay $(BUILD)/tests/show_events: $(BUILD)/tests/%: \
 
 $(BUILD)/tests/invented_clock: always
 	@$(MAKE) BUILD=$@ CPPFLAGS='-iquote tests/support/invented_clock' \
-	    $@/bin/tcc-wrap $@/include/trace.h $@/lib/libtracewrap.a
+	    $@/bin/tcc-wrap $@/include/tracewrap/trace.h $@/lib/libtracewrap.a
 
 # ---- Invented runs, made with the runtime's writer ----
 

@@ -19,7 +19,7 @@ split_is_found() {
     ./app 1.5 >app.out
     report
     # A thread that shares its CPU meets more or fewer ticks than its due.
-    local used="($(measured seventy) + $(measured twenty) + $(measured ten))"
+    used="($(measured seventy) + $(measured twenty) + $(measured ten))"
     holds ".run | (1 - $used / .wall_s) as \$away | .sample_hz | near(300; 0.07 + \$away; 0)" \
         ".run.sampled_s | near($used; 0.05; 0)" '.run.sample_rate_limit == null'
     split_is_found 5
