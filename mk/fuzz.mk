@@ -44,9 +44,12 @@ $(BUILD)/tests/replay $(BUILD)/tests/show_events: $(BUILD)/tests/%: \
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
 
+# The least that builds a C program, for tests that need an altered runtime.
+.PHONY: least-runtime
+least-runtime: $(addprefix $(BUILD)/,bin/tcc-wrap include/tracewrap/trace.h lib/libtracewrap.a)
+
 $(BUILD)/tests/invented_clock: always
-	@$(MAKE) BUILD=$@ CPPFLAGS='-iquote tests/support/invented_clock' \
-	    $@/bin/tcc-wrap $@/include/tracewrap/trace.h $@/lib/libtracewrap.a
+	@$(MAKE) BUILD=$@ CPPFLAGS='-iquote tests/support/invented_clock' least-runtime
 
 # ---- Invented runs, made with the runtime's writer ----
 

@@ -5,6 +5,10 @@ load support/common
 load support/sampling
 load support/unharmed
 
+cpu_time_used() {
+    echo "($(measured seventy) + $(measured twenty) + $(measured ten))"
+}
+
 # split_is_found POINTS
 split_is_found() {
     local name
@@ -19,9 +23,8 @@ split_is_found() {
     ./app 1.5 >app.out
     report
     # A thread that shares its CPU meets more or fewer ticks than its due.
-    used="($(measured seventy) + $(measured twenty) + $(measured ten))"
-    holds ".run | (1 - $used / .wall_s) as \$away | .sample_hz | near(300; 0.07 + \$away; 0)" \
-        ".run.sampled_s | near($used; 0.05; 0)" '.run.sample_rate_limit == null'
+    holds ".run | (1 - $(cpu_time_used) / .wall_s) as \$away | .sample_hz | near(300; 0.07 + \$away; 0)" \
+        ".run.sampled_s | near($(cpu_time_used); 0.05; 0)" '.run.sample_rate_limit == null'
     split_is_found 5
     for hz in 1000 10000; do
         TRACE_EVENTS=cputime@f$hz ./app 0.7 >app.out
@@ -35,7 +38,7 @@ split_is_found() {
     HOOKS=none build sampling/split_cpu_time.c
     ./app 0.8 system >app.out
     report
-    holds ".run.sampled_s | near($(measured seventy) + $(measured twenty) + $(measured ten); 0.05; 0)"
+    holds ".run.sampled_s | near($(cpu_time_used); 0.05; 0)"
     split_is_found 10
     TRACE_EVENTS=cputime@f4000 ./app 1.5 system >app.out
     report

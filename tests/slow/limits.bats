@@ -31,7 +31,7 @@ load ../support/unharmed
 @test "samples past the limit of places keep their path and time, and are counted" {
     cp -a "$ROOT"/{Makefile,mk,src,include} .
     sed -i 's/TW_MAX_SAMPLE_SITES = 1 << 18/TW_MAX_SAMPLE_SITES = 4/' src/common/limits.h
-    MAKEFLAGS='' make -s "$PWD"/build/{bin/tcc-wrap,include/tracewrap/trace.h,lib/libtracewrap.a} BUILD="$PWD/build"
+    MAKEFLAGS='' make -s least-runtime BUILD="$PWD/build"
     PATH=$PWD/build/bin:$PATH build limits/many_sample_sites.c
     ./app
     report
