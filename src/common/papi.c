@@ -80,8 +80,7 @@ const char *tw_papi_load(void)
     return problem;
 }
 
-/* PAPI calls a preset available if the CPU's model has it, even where the kernel has no counters.
- */
+/* PAPI calls a preset available if the CPU's model has it, even where nothing can count it. */
 static bool can_count(int code)
 {
     int set = TW_PAPI_NO_SET;
