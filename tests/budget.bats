@@ -69,6 +69,15 @@ hot_calls_are_retired() {
         '.run.overhead_percent > 5'
 }
 
+@test "the hooks' estimated cost is near what the program measured, in either mode" {
+    build empty_calls.c
+    for mode in trace profile; do
+        TRACE_BUDGET=unlimited TRACE_MODE=$mode ./app work >app.out
+        report
+        holds ".run.overhead_percent / 100 * $(measured work) | near($(measured cpu); 0.6; 0)"
+    done
+}
+
 @test "when the build itself is dear, the report prints the cure, and the cure works" {
     build_hot_calls
     ./app >app.out

@@ -106,7 +106,7 @@ bool tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t n
         next_chunk(events, now);
         tw_signals_restore(signals);
     }
-    if (!events->chunk)
+    if (!tw_events_have_room(events))
         return false;
     events->cursor[1] = (uint32_t)now;
     events->cursor[2] = (uint32_t)(now >> 32);

@@ -1,4 +1,5 @@
-/* Two million calls that do nothing, so that all their time is the hooks' own. */
+/* Two million calls that do nothing, so that all their time is the hooks' own. With an argument,
+ * work without calls follows, for five times as long. */
 #include "support/work.h"
 
 KEEP static void nothing(void)
@@ -12,11 +13,19 @@ KEEP static void caller(void)
         nothing();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     double start = now(), cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     caller();
-    tell("cpu", seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu);
+    cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu;
+    tell("cpu", cpu);
     tell("wall", now() - start);
+    if (argc > 1) {
+        start = now();
+        while (now() < start + 5 * cpu)
+            spin(100000);
+        tell("work", now() - start);
+    }
     return 0;
 }
