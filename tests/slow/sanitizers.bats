@@ -56,6 +56,9 @@ seeds() {
     copy=$(echo trace.out/*/modules/*-app)
     size=$(stat -c %s app)
     RANDOM=1
+    # For some damage libdw loses a debug file that it has opened, out of its caller's reach.
+    echo leak:dwfl_standard_find_debuginfo >known_leaks
+    export ASAN_OPTIONS=fast_unwind_on_malloc=0 LSAN_OPTIONS=suppressions=$PWD/known_leaks
     for ((round = 0; round < 30; round++)); do
         # Symbols and debug information are in the second half.
         rm "$copy"
