@@ -1,39 +1,51 @@
 #!/bin/sh
-# Checks that includes under src/ point one way. docs/architecture.md explains the layers.
+# Checks that includes under src/ and tools/ point one way. docs/architecture.md explains the layers.
 # The argument is another tree to check, for this script's own test.
 set -eu
-cd "${1:-src}"
+cd "${1:-.}"
 
 # A directory may include from itself, from those after its colon, and from all that they may.
 # An item with a dot is one file. A directory without a row goes with its parent.
+# Names are as includes spell them: from src/, tools/ or tools/tracewrap/.
 layers='
 common:
 arch: common
 output: arch
 core: output
 cyg_profile: core
-wrap: core
 sampler: core
-kokkos: core
-openmp: wrap
-usage: wrap sampler
-preload: wrap
-.: cyg_profile wrap sampler
+wrap: sampler
+wrap/control: wrap
+wrap/locks: wrap
+wrap/cxx: wrap/locks
+wrap/openmp: wrap/locks
+wrap/mpi: wrap
+wrap/io: wrap
+wrap/heap: wrap
+wrap/kokkos: wrap
+preload: wrap/locks
+.: cyg_profile wrap/locks
 
-crew:
-analysis: common output/format.h
-analysis/replay: analysis crew
-report: analysis/replay
-report/export: report
-report/html: report/export
-cli: report/html
-
-tcc-wrap: common
+util: common
+tcc-wrap: util
 manual: common
+
+base: util
+read: base output/format.h
+symbols: read
+profile: symbols
+profile/load: profile
+replay: profile/load
+analysis: replay
+text: analysis
+json: text
+export: json
+html: export
+cli: html
 '
 
-includes=$(grep -rE '^ *# *include "' --include='*.[chS]' --include='*.def' . |
-    sed -E 's|^\./([^:]*):[^"]*"([^"]*)".*|\1 \2|')
+includes=$(grep -rE '^ *# *include "' --include='*.[chS]' --include='*.def' src tools |
+    sed -E 's#^(src|tools/tracewrap|tools)/([^:]*):[^"]*"([^"]*)".*#\2 \3 \1#')
 
 echo "$includes" | LAYERS=$layers awk '
     function layer(path) {
@@ -57,10 +69,10 @@ echo "$includes" | LAYERS=$layers awk '
                 below[halves[1]] = halves[2]
     }
     $2 ~ /\.\./ || $2 ~ /\// && !may(layer($1), $2) {
-        print "src/" $1 " may not include " $2 ": see mk/check_includes.sh"
+        print $3 "/" $1 " may not include " $2 ": see mk/check_includes.sh"
         wrong = 1
     }
     END { exit wrong }'
 
 # No header may come back to itself. tsort names those that do.
-echo "$includes" | tsort >/dev/null
+echo "$includes" | cut -d " " -f 1,2 | tsort >/dev/null

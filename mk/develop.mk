@@ -32,17 +32,15 @@ $(RESULTS)/unit/%.tap: $(BUILD)/tests/unit/% always
 	@echo 'Testing tests/unit/$*.c'
 	@CMOCKA_MESSAGE_OUTPUT=TAP $< > $@ 2>&1 || echo "exit $$?" >> $@
 
-UNIT_SUBJECTS := $(sort $(filter-out src/cli/%,$(TOOL_SOURCES)) src/common/filter.c)
-
 .PRECIOUS: $(BUILD)/tests/unit/% $(OBJ)/programs/%.o
-$(BUILD)/tests/unit/%: $(OBJ)/programs/tests/unit/%.o $(call objects,programs,$(UNIT_SUBJECTS))
+$(BUILD)/tests/unit/%: $(OBJ)/programs/tests/unit/%.o $(call objects,programs,$(READER_SOURCES))
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(TOOL_LDLIBS) $(LDLIBS) -o $@
 
 # ---- Lint ----
 
 found = $(sort $(shell find $1 -type f \( $(foreach pattern,$2,-name '$(pattern)' -o) -false \)))
-C_DIRECTORIES := $(wildcard include src examples tests bench)
+C_DIRECTORIES := $(wildcard include src tools examples tests bench)
 FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(call found,$(C_DIRECTORIES),*.c *.cpp))
 
@@ -59,11 +57,11 @@ lint-includes:
 	@mk/check_includes.sh
 
 lint-shell:
-	@shellcheck --external-sources .ci/run $(call found,mk share src tests bench,*.sh *.bash *.bats)
+	@shellcheck --external-sources .ci/run $(call found,mk share src tools tests bench,*.sh *.bash *.bats)
 
 lint-python:
-	@flake8 --max-line-length 100 src/debugger
-	@mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy src/debugger
+	@flake8 --max-line-length 100 tools/gdb
+	@mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy tools/gdb
 
 # CI makes GCC's build the one that it tests. Only GCC's warnings depend on optimisation.
 LINT_GCC_BUILD ?= $(BUILD)/lint/gcc
@@ -77,9 +75,9 @@ lint-warnings: lint-gcc
 	@$(MAKE) -s BUILD=$(BUILD)/lint/clang CC=clang $(UNOPTIMISED) all
 	@$(MAKE) -s BUILD=$(BUILD)/lint/generic CC=gcc $(UNOPTIMISED) ARCH=generic MPIS= runtime
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src,*.h *.def) | $(GEN)/wrapped.def
+$(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src tools,*.h *.def) | $(GEN)/wrapped.def
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(MPI_CPPFLAGS) -Itests -DTW_DEBUGGER_SUPPORT='""' -isystem /usr/share/duktape \
+	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(TOOL_CPPFLAGS) $(MPI_CPPFLAGS) -Itests -DTW_DEBUGGER_SUPPORT='""' -isystem /usr/share/duktape \
 	    -std=$(if $(filter %.cpp,$<),gnu++17,gnu11) -Wall -Wextra > $@.log 2>&1 || \
 	    { cat $@.log; exit 1; }
 	@touch $@

@@ -15,19 +15,19 @@ HAS_PROTOBUF := $(and $(shell command -v $(PROTOC_C)),\
 # For each: whether it can be built, what it is made of, and what it needs.
 OPTIONAL_FORMATS := perfetto pprof otf2 sqlite
 perfetto_FOUND := $(HAS_PROTOBUF)
-perfetto_SOURCES := src/report/export/perfetto.c $(GEN)/perfetto.pb-c.c
+perfetto_SOURCES := tools/tracewrap/export/perfetto.c $(GEN)/perfetto.pb-c.c
 perfetto_LIBS := -lprotobuf-c
 perfetto_PACKAGES := libprotobuf-c-dev protobuf-c-compiler
 pprof_FOUND := $(and $(HAS_PROTOBUF),$(call has_header,zlib.h,,gzfwrite))
-pprof_SOURCES := src/report/export/pprof.c $(GEN)/pprof.pb-c.c
+pprof_SOURCES := tools/tracewrap/export/pprof.c $(GEN)/pprof.pb-c.c
 pprof_LIBS := -lprotobuf-c -lz
 pprof_PACKAGES := $(perfetto_PACKAGES) zlib1g-dev
 otf2_FOUND := $(call has_header,otf2/OTF2_Definitions.h,$(OTF2_CPPFLAGS),OTF2_CommFlag)
-otf2_SOURCES := $(addprefix src/report/export/,otf2.c otf2_definitions.c ordered.c spool.c)
+otf2_SOURCES := $(addprefix tools/tracewrap/export/,otf2.c otf2_definitions.c ordered.c spool.c)
 otf2_LIBS = $(OTF2_LIBS)
 otf2_PACKAGES := libopen-trace-format2-dev
 sqlite_FOUND := $(call has_header,sqlite3.h,,sqlite3_str_new)
-sqlite_SOURCES := src/report/export/sqlite.c
+sqlite_SOURCES := tools/tracewrap/export/sqlite.c
 sqlite_LIBS := -lsqlite3
 sqlite_PACKAGES := libsqlite3-dev
 
@@ -35,19 +35,18 @@ FOUND_FORMATS := $(strip $(foreach format,$(OPTIONAL_FORMATS),$(if $($(format)_F
 MISSING_FORMATS := $(filter-out $(FOUND_FORMATS),$(OPTIONAL_FORMATS))
 of_formats = $(foreach format,$2,$($(format)_$1))
 
-TOOL_SOURCES += $(filter-out $(call of_formats,SOURCES,$(OPTIONAL_FORMATS)),\
-    $(wildcard src/report/export/*.c))
+TOOL_SOURCES := $(filter-out $(call of_formats,SOURCES,$(OPTIONAL_FORMATS)),$(TOOL_SOURCES))
 TOOL_LDLIBS += -pthread $(call of_formats,LIBS,$(FOUND_FORMATS))
 
 $(call objects,programs,$(otf2_SOURCES)): private TW_CPPFLAGS += $(OTF2_CPPFLAGS)
 
 .PRECIOUS: $(GEN)/%.pb-c.c $(GEN)/%.pb-c.h
-$(GEN)/%.pb-c.c $(GEN)/%.pb-c.h: src/report/export/%.proto
+$(GEN)/%.pb-c.c $(GEN)/%.pb-c.h: tools/tracewrap/export/%.proto
 	@mkdir -p $(@D)
 	$(quiet)$(PROTOC_C) -I$(<D) --c_out=$(GEN) $<
 
-$(foreach format,perfetto pprof,$(eval $(OBJ)/programs/src/report/export/$(format).o \
-    $(BUILD)/tidy/src/report/export/$(format).c.ok: $(GEN)/$(format).pb-c.h))
+$(foreach format,perfetto pprof,$(eval $(OBJ)/programs/tools/tracewrap/export/$(format).o \
+    $(BUILD)/tidy/tools/tracewrap/export/$(format).c.ok: $(GEN)/$(format).pb-c.h))
 
 # Rewritten only when something else is found, so that the program is then made again.
 HASH := \#
@@ -58,7 +57,7 @@ $(GEN)/formats.h: always
 	@mkdir -p $(@D)
 	@printf '%s\n' $(FORMAT_FACTS) | cmp -s - $@ || printf '%s\n' $(FORMAT_FACTS) > $@
 
-$(OBJ)/programs/src/cli/export.o $(BUILD)/tidy/src/cli/export.c.ok: $(GEN)/formats.h
+$(OBJ)/programs/tools/tracewrap/cli/export.o $(BUILD)/tidy/tools/tracewrap/cli/export.c.ok: $(GEN)/formats.h
 
 .PHONY: say-formats
 all: say-formats

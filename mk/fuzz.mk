@@ -2,7 +2,6 @@
 # To fuzz for longer:   make build/tests/fuzz/reader && build/tests/fuzz/reader CORPUS tests/stored/v1
 
 FUZZ_CC ?= clang
-READER_SOURCES := $(sort $(filter-out src/cli/%,$(TOOL_SOURCES)) src/common/filter.c)
 
 # ---- Fuzzers, under ASan and UBSan ----
 
@@ -10,10 +9,10 @@ FUZZ_CFLAGS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize
 
 $(OBJ)/fuzz/%.o: CC := $(FUZZ_CC)
 $(OBJ)/fuzz/%.o: %.c mk/fuzz.mk | $(GEN)/wrapped.def
-	$(call compile,$(FUZZ_CFLAGS) $(COVERAGE))
+	$(call compile,$(TOOL_CPPFLAGS) $(FUZZ_CFLAGS) $(COVERAGE))
 $(OBJ)/fuzz/%.o: COVERAGE := -fsanitize=fuzzer-no-link
 # stb_ds shifts into an int's sign bit and has an array of open size. It is not worth steering by.
-$(OBJ)/fuzz/src/analysis/containers.o: COVERAGE := -fno-sanitize=shift-base,array-bounds
+$(OBJ)/fuzz/tools/tracewrap/base/containers.o: COVERAGE := -fno-sanitize=shift-base,array-bounds
 
 $(BUILD)/tests/fuzz/reader: $(call objects,fuzz,$(READER_SOURCES))
 $(BUILD)/tests/fuzz/settings: $(call objects,fuzz,src/common/settings.c src/common/event_types.c)
@@ -27,7 +26,7 @@ $(BUILD)/tests/fuzz/%: $(OBJ)/fuzz/tests/fuzz/%.o
 # ---- The lock-free parts, under ThreadSanitizer ----
 
 LOCK_FREE_SOURCES := $(wildcard src/output/*.c src/common/unwind_table.c) \
-    $(addprefix src/core/,keep.c labels.c maps.c modules.c process.c thread.c)
+    $(addprefix src/core/,module_archive.c labels.c maps.c modules.c process.c thread.c)
 
 $(OBJ)/races/%.o: CC := $(FUZZ_CC)
 $(OBJ)/races/%.o: %.c

@@ -1,7 +1,6 @@
 # The page of `tracewrap export --format html`. The assembler reads its sources into page.o.
 
-PAGE := src/report/html
-TOOL_SOURCES += $(wildcard $(PAGE)/*.c)
+PAGE := tools/tracewrap/html
 
 $(call objects,programs,$(PAGE)/page.c): $(wildcard $(addprefix $(PAGE)/*.,html css js))
 

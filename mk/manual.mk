@@ -2,18 +2,18 @@
 
 .PHONY: docs lint-docs
 
-FILL := awk -v build='$(BUILD)' -v version=$(VERSION) -f src/manual/fill.awk
+FILL := awk -v build='$(BUILD)' -v version=$(VERSION) -f tools/manual/fill.awk
 MAN := $(BUILD)/share/man
 FILLED_DOCS = $(shell grep -l '^<!-- from the code: ' docs/*.md)
 
-$(OBJ)/list_settings: $(call objects,programs,src/manual/list_settings.c \
+$(OBJ)/list_settings: $(call objects,programs,tools/manual/list_settings.c \
     $(addprefix src/common/,settings.c event_types.c))
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 # $(call man_page,PART,NAME,SECTION,WHAT IT IS FILLED FROM)
 define man_rule
 $1: $(MAN)/man$3/$2.$3
-$(MAN)/man$3/$2.$3: man/$2.$3 $4 src/manual/fill.awk src/manual/rows.sh src/common/version.h
+$(MAN)/man$3/$2.$3: man/$2.$3 $4 tools/manual/fill.awk tools/manual/rows.sh src/common/version.h
 	@mkdir -p $$(@D)
 	$(quiet)$(FILL) $$< > $$@
 endef

@@ -18,8 +18,8 @@ $(error MPICC=$(MPICC) cannot compile a file that includes mpi.h)
 endif
 endif
 
-MPI_GENERATOR := src/wrap/mpi/generate.awk src/wrap/mpi.table
-MPI_SOURCES := $(wildcard src/wrap/mpi/*.c)
+MPI_GENERATOR := src/wrap/mpi/per_mpi/generate.awk src/wrap/mpi/mpi.table
+MPI_SOURCES := $(wildcard src/wrap/mpi/per_mpi/*.c)
 
 # The generated code only moves arguments, which -O1 does as well in half the time.
 MPI_GENERATED_CFLAGS := -O1 -Wno-deprecated-declarations

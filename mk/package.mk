@@ -25,7 +25,7 @@ STATIC_TOOL := $(OBJ)/static/tracewrap
 PORTABLE := $(if $(SYSROOT),$(BUILD)/portable,$(BUILD))
 PORTABLE_NAME := $(NAME)-linux-$(MACHINE)
 
-$(STATIC_TOOL): $(TOOL_OBJECTS) $(call objects,programs,src/cli/static/no_plugins.c)
+$(STATIC_TOOL): $(TOOL_OBJECTS) $(call objects,programs,tools/tracewrap/cli/static/no_plugins.c)
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--wrap=dlopen $^ $(TOOL_LDLIBS) \
 	    $(shell pkg-config --static --libs libdw) -lm $(LDLIBS) -o $@

@@ -6,7 +6,7 @@
 
 PRELOAD := $(OBJ)/preload
 PRELOAD_OBJECTS := $(call objects,runtime,$(addprefix src/preload/, \
-    start.c choose_mpi.c launchers.c relays.c screen.c))
+    start.c choose_mpi.c launchers.c relays.c caller_filter.c))
 
 # libstdc++'s waits are seen when they call pthreads, and a process may have several C++ runtimes.
 PRELOADED := $(filter-out __cxa_%,$(call wrapped,control) $(call wrapped,locks))
@@ -16,7 +16,7 @@ MPI_EXPORTS := $(foreach name,$(MPI_NAMES),$(addprefix $(BUILD)/lib/tracewrap/$(
 CONDITION_VERSION = $(or $(shell $(NM) -D --with-symbol-versions $$($(CC) -print-file-name=libc.so.6) | \
     sed -n 's/.* pthread_cond_wait@@//p'),$(error Cannot read the version of pthread_cond_wait in libc.so.6))
 
-$(GEN)/relays.def: src/wrap/control.def src/wrap/locks.def $(MPI_EXPORTS)
+$(GEN)/relays.def: src/wrap/control/control.def src/wrap/locks/locks.def $(MPI_EXPORTS)
 	@mkdir -p $(@D)
 	$(quiet){ echo '#define TW_CONDITION_VERSION "$(CONDITION_VERSION)"'; \
 	    printf 'TW_REAL(%s)\n' $(filter-out pthread_create,$(PRELOADED)); \

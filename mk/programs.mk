@@ -1,14 +1,19 @@
 # tcc-wrap, which needs only libc, and tracewrap.
 
-WRAP_SOURCES := $(wildcard src/tcc-wrap/*.c) $(addprefix src/common/,filter.c names.c program.c)
-TOOL_SOURCES := $(wildcard src/analysis/*.c src/analysis/*/*.c src/report/*.c src/cli/*.c) \
-    $(addprefix src/common/,event_list.c event_types.c names.c papi.c program.c settings.c unwind_table.c)
+WRAP_SOURCES := $(wildcard tools/tcc-wrap/*.c tools/util/*.c) $(addprefix src/common/,filter.c names.c)
+TOOL_SOURCES := $(wildcard tools/util/*.c tools/tracewrap/*/*.c tools/tracewrap/profile/load/*.c \
+    tools/tracewrap/analysis/findings/*.c) \
+    $(addprefix src/common/,event_list.c event_types.c names.c papi.c settings.c unwind_table.c)
+TOOL_CPPFLAGS := -Itools/tracewrap -Itools
 TOOL_LDLIBS := -ldw -lelf -ljansson -liberty -lm
 
-include mk/crew.mk mk/export.mk mk/html.mk
+include mk/transport.mk mk/export.mk mk/html.mk
+
+# The tool without its command line, for test programs.
+READER_SOURCES := $(sort $(filter-out tools/tracewrap/cli/%,$(TOOL_SOURCES)) src/common/filter.c)
 
 $(OBJ)/programs/%.o: %.c | $(GEN)/wrapped.def
-	$(call compile)
+	$(call compile,$(TOOL_CPPFLAGS))
 
 $(BUILD)/bin/tcc-wrap: $(call objects,programs,$(WRAP_SOURCES))
 TOOL_OBJECTS := $(call objects,programs,$(TOOL_SOURCES) $(call of_formats,SOURCES,$(FOUND_FORMATS)))

@@ -1,7 +1,7 @@
 # What goes into users' programs: the archives, trace.h and trace.mk.
 
 FAMILIES := control locks cxx openmp io heap
-wrapped = ${shell sed -n 's/^TW_[A-Z_]*(\([A-Za-z0-9_]*\).*/\1/p' src/wrap/$1.def}
+wrapped = ${shell sed -n 's/^TW_[A-Z_]*(\([A-Za-z0-9_]*\).*/\1/p' src/wrap/$1/$1.def}
 wrappers = $(foreach name,$(call wrapped,$1),$(GEN)/wrap/$1/$(name).c)
 BASIC_WRAPPERS := $(foreach family,control locks cxx,$(call wrappers,$(family)))
 
@@ -13,7 +13,7 @@ RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) src/runtime.c 
     $(addprefix src/common/,filter.c names.c settings.c unwind_table.c) \
     $(addprefix src/common/,event_list.c event_types.c papi.c) \
     $(wildcard src/arch/$(ARCH)/*.S) \
-    $(wildcard $(patsubst %,src/%/*.c,arch/$(ARCH) output core cyg_profile wrap sampler))))
+    $(wildcard $(patsubst %,src/%/*.c,arch/$(ARCH) output core cyg_profile wrap wrap/* sampler))))
 
 # After the user's CFLAGS, since the runtime depends on them. -fno-plt keeps the loader's lazy
 # binding out of signal handlers, and -O2 makes a wrapper's last call a jump.
@@ -45,20 +45,20 @@ $(OBJ)/stubs/%.o: %.c
 $(OBJ)/stubs/%.o: %.S
 	$(call compile_runtime,-DTW_STUBS)
 
-# A wrapper's source is its family's header, or SHAPES, and its row of the family's table.
+# A wrapper's source is its family's shapes.h and its row of the family's table.
 define wrapper_rule
-$(call wrappers,$1): $(GEN)/wrap/$1/%.c: src/wrap/$1.def
+$(call wrappers,$1): $(GEN)/wrap/$1/%.c: src/wrap/$1/$1.def
 	@mkdir -p $$(@D)
-	$(quiet){ echo '#include "$$(or $$(SHAPES),wrap/$1.h)"'; \
+	$(quiet){ echo '#include "wrap/$1/shapes.h"'; \
 	    awk '/^[^ ]/ { mine = /^TW_[A-Z_]*\($$*[,)]/ } mine' $$<; } > $$@
 endef
 $(foreach family,$(FAMILIES),$(eval $(call wrapper_rule,$(family))))
 
-$(GEN)/wrapped.def: $(FAMILIES:%=src/wrap/%.def) src/wrap/mpi.table
+$(GEN)/wrapped.def: $(foreach family,$(FAMILIES),src/wrap/$(family)/$(family).def) src/wrap/mpi/mpi.table
 	@mkdir -p $(@D)
 	$(quiet)printf 'TW_WRAPPED(%s, %s)\n' \
 	    $(foreach family,$(FAMILIES),$(addprefix $(family) ,$(call wrapped,$(family)))) \
-	    $$(sed -n '/^[A-Z]/s/[^ ]*/mpi MPI_&/gp' src/wrap/mpi.table) > $@
+	    $$(sed -n '/^[A-Z]/s/[^ ]*/mpi MPI_&/gp' src/wrap/mpi/mpi.table) > $@
 
 $(GEN)/plain_api.c: src/cyg_profile/api.c
 	@mkdir -p $(@D)
@@ -81,7 +81,7 @@ $(BUILD)/include/trace.h: include/trace.h
 $(BUILD)/share/tracewrap/trace.mk: mk/trace.mk
 	$(quiet)install -D -m 644 $< $@
 
-$(GDB_SUPPORT): src/debugger/tracewrap_gdb.py
+$(GDB_SUPPORT): tools/gdb/tracewrap_gdb.py
 	$(quiet)install -D -m 644 $< $@
 
 .PHONY: runtime

@@ -11,8 +11,8 @@
 #include "cyg_profile/regions.h"
 #include "sampler/counting.h"
 #include "sampler/sampler.h"
-#include "wrap/contention.h"
-#include "wrap/waits.h"
+#include "wrap/locks/contention.h"
+#include "wrap/locks/waits.h"
 
 const struct tw_part *const tw_parts[] = {
     &tw_counting_part, &tw_budget_part,     &tw_filtered_part, &tw_fentry_part,   &tw_regions_part,

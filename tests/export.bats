@@ -26,7 +26,7 @@ setup_file() {
     needs protoc
     report "$JOB"
     to perfetto out.pftrace "$JOB"
-    protoc -I"$ROOT/src/report/export" --decode tw.perfetto.Trace perfetto.proto <out.pftrace >decoded
+    protoc -I"$ROOT/tools/tracewrap/export" --decode tw.perfetto.Trace perfetto.proto <out.pftrace >decoded
     same "$(awk '$1 == "event_names" { getline; id = $2; getline; gsub(/"/, ""); names[id] = $2 }
         $2 == "BEGIN" { getline; if (names[$2] !~ /^\[/) print names[$2] }' decoded | counted)" "$(reported_calls)"
     same "$(grep -c 'type: END' decoded)" "$(grep -c 'type: BEGIN' decoded)"

@@ -153,23 +153,26 @@ END
     use "$PREFIX"
     local word page
     page=$(MANWIDTH=200 LC_ALL=C man tracewrap tcc-wrap tracewrap-settings trace_push)
-    for word in $(grep -ohE '\{"[a-z-]+", ("[^"]*"|[a-z]+), \.(flag|text|number)' "$ROOT"/src/cli/*.c | sed 's/{"\([^"]*\).*/--\1/') \
-        $(grep -ohE '"(--trace-[a-z]+|TRACE_[A-Z_]+)"' "$ROOT"/src/{tcc-wrap/options,common/settings}.c | tr -d '"') \
+    for word in $(grep -ohE '\{"[a-z-]+", ("[^"]*"|[a-z]+), \.(flag|text|number)' "$ROOT"/tools/tracewrap/cli/*.c | sed 's/{"\([^"]*\).*/--\1/') \
+        $(grep -ohE '"(--trace-[a-z]+|TRACE_[A-Z_]+)"' "$ROOT"/{tools/tcc-wrap/options,src/common/settings}.c | tr -d '"') \
         $(grep -oE 'define trace_[a-z_]+' "$ROOT/include/trace.h" | cut -c 8-) "tracewrap filter" TRACE_SCOPE; do
         contains "$page" "$word"
     done
 }
 
 @test "an include that points up, or comes round, is caught" {
-    mkdir -p tree/{core,output,analysis}
-    echo '#include "output/file.h"' >tree/core/thread.h
+    mkdir -p tree/src/core tree/tools/tracewrap/read
+    echo '#include "output/file.h"' >tree/src/core/thread.h
     "$ROOT/mk/check_includes.sh" tree
-    echo '#include "output/file.h"' >tree/analysis/reader.c
-    run -1 "$ROOT/mk/check_includes.sh" tree
-    contains "$output" "src/analysis/reader.c may not include output/file.h"
-    echo '#include "output/format.h"' >tree/analysis/reader.c
-    echo '#include "core/b.h"' >tree/core/a.h
-    echo '#include "core/a.h"' >tree/core/b.h
+    local header
+    for header in output/file.h profile/model.h; do
+        echo "#include \"$header\"" >tree/tools/tracewrap/read/reader.c
+        run -1 "$ROOT/mk/check_includes.sh" tree
+        contains "$output" "tools/tracewrap/read/reader.c may not include $header"
+    done
+    echo '#include "output/format.h"' >tree/tools/tracewrap/read/reader.c
+    echo '#include "core/b.h"' >tree/src/core/a.h
+    echo '#include "core/a.h"' >tree/src/core/b.h
     run -1 "$ROOT/mk/check_includes.sh" tree
     contains "$output" core/a.h
 }

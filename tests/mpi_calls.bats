@@ -14,7 +14,7 @@ table_covers_header() {
     local name patterns missing=()
     echo '#include <mpi.h>' >header.c
     "mpicc.$MPI" -aux-info declared -c header.c
-    read -ra patterns <<<"$(sed -n 's/^- //p' "$ROOT/src/wrap/mpi.table" | tr '\n' ' ')"
+    read -ra patterns <<<"$(sed -n 's/^- //p' "$ROOT/src/wrap/mpi/mpi.table" | tr '\n' ' ')"
     grep -oP '^/\*.*?\*/ extern \w+ MPI_\K\w+(?= \()' declared | sort -u >functions
     nm --defined-only "$BUILD/lib/libtracewrap-$MPI.a" | sed -n 's/.* __wrap_MPI_//p' | sort >wrapped
     same "$(comm -13 functions wrapped)" ''

@@ -52,7 +52,7 @@ struct tw_wait {
     bool in_debt;
 };
 
-#include "core/usage_entries.h"
+#include "core/io_heap_entries.h"
 
 enum {
     TW_HOOK_COUNT = 4

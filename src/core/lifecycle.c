@@ -8,7 +8,7 @@
 #include "core/describe.h"
 #include "core/entries.h"
 #include "core/interpose.h"
-#include "core/keep.h"
+#include "core/module_archive.h"
 #include "core/process.h"
 #include "core/stack.h"
 #include "output/file.h"

@@ -7,9 +7,9 @@
 #include "core/elf_notes.h"
 #include "core/process.h"
 #include "output/file.h"
+#include "preload/caller_filter.h"
 #include "preload/launchers.h"
 #include "preload/relays.h"
-#include "preload/screen.h"
 #include "wrap/calls.h"
 
 const struct tw_entries *tw_runtime;

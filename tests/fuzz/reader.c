@@ -4,11 +4,11 @@
 #include <jansson.h>
 #include <locale.h>
 
-#include "analysis/load.h"
-#include "analysis/replay/replay.h"
-#include "analysis/replay/study.h"
-#include "analysis/timeline.h"
-#include "report/reports.h"
+#include "analysis/wait_states.h"
+#include "profile/load/load.h"
+#include "read/timeline.h"
+#include "replay/replay.h"
+#include "text/reports.h"
 
 const char tw_program_name[] = "reader";
 

@@ -3,8 +3,8 @@
  * the number of events, or what differs. */
 #include <inttypes.h>
 
-#include "analysis/containers.h"
-#include "analysis/timeline.h"
+#include "base/containers.h"
+#include "read/timeline.h"
 
 const char tw_program_name[] = "replay";
 

@@ -2,8 +2,8 @@
  * lines that start with the rank. Times are seconds from the process's start. */
 #include <inttypes.h>
 
-#include "analysis/containers.h"
-#include "analysis/timeline.h"
+#include "base/containers.h"
+#include "read/timeline.h"
 
 const char tw_program_name[] = "show_events";
 

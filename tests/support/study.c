@@ -2,8 +2,8 @@
 
 #include <ftw.h>
 
-#include "analysis/findings.h"
-#include "analysis/replay/replay.h"
+#include "analysis/findings/findings.h"
+#include "replay/replay.h"
 
 const char tw_program_name[] = "replay";
 

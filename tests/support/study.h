@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/replay/study.h"
+#include "analysis/wait_states.h"
 #include "support/invent.h"
 
 static const struct tw_selection all = {.rank = TW_EVERY, .thread = TW_EVERY};

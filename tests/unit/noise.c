@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "analysis/containers.h"
 #include "analysis/noise.h"
+#include "base/containers.h"
 
 const char tw_program_name[] = "test";
 

@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "analysis/load.h"
-#include "analysis/timeline.h"
+#include "profile/load/load.h"
+#include "read/timeline.h"
 
 const char tw_program_name[] = "reader";
 

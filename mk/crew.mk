@@ -1,8 +1,0 @@
-# tracewrap/NAME-post.so: what `tracewrap report` loads when that MPI's launcher starts it.
-
-$(BUILD)/lib/tracewrap/%-post.so: src/crew/post.c src/crew/post.h $(GEN)/%/mpi.i
-	@mkdir -p $(@D)
-	$(quiet)$(call mpi_compiler,$*) $(TW_CPPFLAGS) $(CPPFLAGS) $(TW_CFLAGS) $(CFLAGS) $(LDFLAGS) \
-	    -fPIC -shared $< -o $@ || echo 'Without $@, a report under mpirun is made by one process.'
-
-all: $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%-post.so)

@@ -1,0 +1,16 @@
+/* What the `io` and `heap` families share: a thread's rows, each under its native callers. */
+#ifndef TW_WRAP_CALLERS_H
+#define TW_WRAP_CALLERS_H
+
+#include "core/entries.h"
+#include "core/thread.h"
+
+/* The thread's row with the kind, file and call of `wanted`, for the stack that led to `origin`.
+ * Needs an acquired thread. Returns NULL if there is no memory. */
+struct tw_usage_row *tw_usage_row(struct tw_thread *thread, const struct tw_origin *origin,
+                                  struct tw_usage_row *wanted);
+
+/* Room for a path, which lasts as long as the thread is acquired. NULL if there is no memory. */
+char *tw_usage_path_buffer(struct tw_thread *thread);
+
+#endif

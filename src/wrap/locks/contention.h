@@ -1,0 +1,65 @@
+/* Where threads that wait for something meet the threads that keep them waiting. Each object has a
+ * slot by the hash of its address, so memory is fixed however many there are. A slot is written
+ * only while some thread waits. Lock-free and signal-safe.
+ *
+ * Times are ticks on a clock that stands still during pauses. */
+#ifndef TW_WRAP_LOCKS_CONTENTION_H
+#define TW_WRAP_LOCKS_CONTENTION_H
+
+#include <stdbool.h>
+
+#include "common/hash.h"
+#include "core/process.h"
+
+/* A thread and one of its paths. All zeros: unknown. */
+struct tw_cause {
+    uint32_t thread, path;
+} __attribute__((aligned(8)));
+
+struct tw_slot {
+    uint64_t debt; /* packed: see contention.c */
+    struct tw_cause causes[2];
+    uint64_t caused_at[2];
+    uint32_t round, sleepers;
+} __attribute__((aligned(64)));
+
+enum {
+    TW_SLOT_BITS = 13
+};
+extern struct tw_slot tw_slots[1 << TW_SLOT_BITS] __attribute__((visibility("hidden")));
+extern const struct tw_part tw_contention_part;
+
+static inline struct tw_slot *tw_slot_of(const void *object)
+{
+    return &tw_slots[tw_hash_word((uintptr_t)object) >> (64 - TW_SLOT_BITS)];
+}
+
+/* ---- Locks. Their waiters run up a debt, which each holder settles as it lets go. ---- */
+
+static inline bool tw_may_be_in_debt(const void *lock)
+{
+    return __atomic_load_n(&tw_slot_of(lock)->debt, __ATOMIC_RELAXED) != 0;
+}
+
+/* Returns false if another lock's waiters have the slot. Stop only after a start that succeeded. */
+bool tw_debt_start(const void *lock, uint64_t now);
+void tw_debt_stop(const void *lock, uint64_t now);
+
+/* Returns all waiters' time since the last settling. */
+uint64_t tw_debt_settle(const void *lock, uint64_t now);
+
+/* ---- Who ended a wait ---- */
+
+/* A barrier's rounds overlap, so it has a cause for each of two. Others use round 0. */
+void tw_cause_set(const void *object, uint32_t round, struct tw_cause cause, uint64_t now);
+
+/* What the timeline calls an object's round: TW_EVENT_RELEASE and TW_EVENT_WOKEN have this. */
+static inline uint32_t tw_token(const void *object, uint32_t round)
+{
+    return (uint32_t)(tw_hash_word((uintptr_t)object) >> 33) << 1 | (round & 1);
+}
+
+/* The latest cause, if it was set at `since` or later. */
+struct tw_cause tw_cause_get(const void *object, uint32_t round, uint64_t since);
+
+#endif

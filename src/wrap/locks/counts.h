@@ -1,0 +1,81 @@
+/* A thread's account of its locks and other waits. The inline calls are the fast paths of the
+ * program's own wrappers. They read no clock, since two readings cost more than a lock, and they
+ * change nothing when they fail. */
+#ifndef TW_WRAP_LOCKS_COUNTS_H
+#define TW_WRAP_LOCKS_COUNTS_H
+
+#include "wrap/calls.h"
+#include "wrap/locks/contention.h"
+#include "wrap/locks/names.h"
+
+static inline void tw_hold(struct tw_thread *thread, const void *lock, struct tw_lock_row *row)
+{
+    struct tw_held_record *held = thread->holding.held;
+    held->slots[++held->top % TW_HELD_SLOTS] = (struct tw_held){lock, row};
+}
+
+static inline struct tw_recent_lock *tw_recent_lock(struct tw_thread *thread, uint64_t key)
+{
+    return &thread->holding.recent[key % TW_RECENT_LOCKS];
+}
+
+/* Cheaper than tw_site_key(), and as good among the few sites that are remembered. */
+static inline uint64_t tw_recent_site(const struct tw_site *site)
+{
+    return site->return_address + (uintptr_t)site->call;
+}
+
+/* For an acquisition without a wait. */
+static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock lock)
+{
+    struct tw_thread *thread = tw_self;
+    if (TW_UNLIKELY(!lock.tag) || !tw_thread_try_acquire(thread, site.sp))
+        return false;
+    uint64_t id = tw_tagged_id(lock), key = tw_recent_site(&site);
+    const struct tw_recent_lock *recent = tw_recent_lock(thread, key + id);
+    bool done = TW_LIKELY(recent->site == key) && TW_LIKELY(recent->id == id) &&
+                TW_LIKELY(site.sp <= thread->top->sp) &&
+                TW_LIKELY(recent->caller == (uintptr_t)thread->top->path + thread->paused);
+    if (done) {
+        recent->row->acquisitions++;
+        ((struct tw_path *)recent->row->row.owner)->stored.totals[0].calls++;
+        tw_hold(thread, lock.address, recent->row);
+    }
+    tw_thread_release(thread);
+    return done;
+}
+
+/* For the release of the lock that was taken last, if nobody waits for it. */
+static inline bool tw_lock_try_release(const void *lock)
+{
+    struct tw_thread *thread = tw_self;
+    struct tw_held_record *held = tw_thread_is_calm(thread) ? thread->holding.held : NULL;
+    if (TW_UNLIKELY(!held || tw_may_be_in_debt(lock) ||
+                    held->slots[held->top % TW_HELD_SLOTS].lock != lock))
+        return false;
+    held->slots[held->top-- % TW_HELD_SLOTS].lock = NULL;
+    return true;
+}
+
+/* ---- For waits.c and for OpenMP. All need an acquired thread. ---- */
+
+/* The time of the thread's latest event, or the present, on the clock of contention.h. */
+uint64_t tw_unpaused_last(const struct tw_thread *thread);
+uint64_t tw_unpaused_now(void);
+
+/* The thread's row for a lock at a path. NULL if either is, or past the runtime's limits. */
+struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
+                                struct tw_label *label);
+
+/* Opens a frame for a call that waits for `object`. Returns NULL past the runtime's limits. */
+struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site *site,
+                                 struct tw_label *label, const void *object);
+
+/* Closes it, and returns how long it waited. */
+uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
+                       struct tw_lock_row *wait, bool acquired, bool contended);
+
+/* Adds `blame->ticks` to the thread's row with the same other members. */
+void tw_blame(struct tw_thread *thread, struct tw_blame_row blame);
+
+#endif

@@ -1,0 +1,117 @@
+#include "wrap/locks/names.h"
+
+#include "common/limits.h"
+#include "output/file.h"
+#include "wrap/calls.h"
+
+enum {
+    SET_BITS = 14,
+    WAYS = 4
+};
+
+uint64_t tw_tag_secret;
+static struct tw_label *by_id[TW_MAX_LABELS + 1];
+
+/* An object that finds its set full is named after each place that uses it. */
+static struct entry {
+    uintptr_t address;
+    struct tw_label *label;
+} untagged[1 << SET_BITS][WAYS] __attribute__((aligned(64)));
+
+static struct entry *set_of(uintptr_t address)
+{
+    return untagged[tw_hash_word(address) >> (64 - SET_BITS)];
+}
+
+static struct entry *find_entry(uintptr_t address)
+{
+    struct entry *set = set_of(address);
+    for (size_t way = 0; way < WAYS; way++)
+        if (TW_LOAD(set[way].address) == address)
+            return &set[way];
+    return NULL;
+}
+
+static struct entry *claim_entry(uintptr_t address)
+{
+    struct entry *set = set_of(address), *known = find_entry(address);
+    for (size_t way = 0; !known && way < WAYS; way++) {
+        uintptr_t held = TW_LOAD(set[way].address);
+        if ((!held && TW_CAS(set[way].address, held, address)) || held == address)
+            return &set[way];
+    }
+    return known;
+}
+
+struct tw_label *tw_lock_known(struct tw_lock lock)
+{
+    if (lock.tag) {
+        uint64_t id = tw_tagged_id(lock);
+        return id <= TW_MAX_LABELS ? TW_LOAD(by_id[id]) : NULL;
+    }
+    const struct entry *entry = find_entry((uintptr_t)lock.address);
+    struct tw_label *label = entry ? TW_LOAD(entry->label) : NULL;
+    return label && TW_LOAD(label->timed) ? label : NULL;
+}
+
+/* Each lock in a large array would take a label, so past some number they are named by site. */
+static struct tw_label *new_label(const struct tw_site *site, uintptr_t address)
+{
+    static unsigned variables;
+    const char *kind = site->call->lock_kind;
+    if (tw_module_known(address)) {
+        bool known = tw_label_find(TW_LABEL_LOCK_VARIABLE, address);
+        if (known || TW_LOAD(variables) < TW_MAX_LOCK_VARIABLES) {
+            TW_ADD(variables, !known);
+            return tw_label_get(TW_LABEL_LOCK_VARIABLE, address, address, kind);
+        }
+    }
+    struct tw_label *context = tw_frame_label(tw_self->top);
+    struct tw_label *label =
+        tw_label_get(TW_LABEL_LOCK_SITE, tw_site_key(site) ^ tw_hash_word(context->id),
+                     site->return_address, kind);
+    if (label)
+        label->context = context->id;
+    return label;
+}
+
+static struct tw_label *put_in_tag(struct tw_lock lock, struct tw_label *label, bool renewed)
+{
+    uint64_t none = 0, old = TW_LOAD(*lock.tag);
+    if (!TW_LOAD(tw_tag_secret))
+        TW_CAS(tw_tag_secret, none, tw_hash_word(tw_header->start_unix_ns) | 1ULL << 63);
+    struct tw_label *rival = renewed ? NULL : tw_lock_known(lock);
+    if (rival || label->id > TW_MAX_LABELS)
+        return rival;
+    TW_STORE(by_id[label->id], label);
+    TW_CAS(*lock.tag, old, label->id ^ (uintptr_t)lock.address ^ TW_LOAD(tw_tag_secret));
+    return tw_lock_known(lock);
+}
+
+static struct tw_label *put_in_table(struct tw_lock lock, struct tw_label *label, bool renewed)
+{
+    struct entry *entry = claim_entry((uintptr_t)lock.address);
+    if (!entry)
+        return label;
+    struct tw_label *rival = TW_LOAD(entry->label);
+    if (!renewed && rival && TW_LOAD(rival->timed))
+        return rival;
+    return TW_CAS(entry->label, rival, label) ? label : rival;
+}
+
+struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock lock, bool renewed)
+{
+    struct tw_label *label = renewed ? NULL : tw_lock_known(lock);
+    if (label || !(label = new_label(site, (uintptr_t)lock.address)))
+        return label;
+    return lock.tag ? put_in_tag(lock, label, renewed) : put_in_table(lock, label, renewed);
+}
+
+void tw_lock_forget(const void *address)
+{
+    struct entry *entry = find_entry((uintptr_t)address);
+    if (entry) {
+        TW_STORE(entry->label, NULL);
+        TW_STORE(entry->address, 0);
+    }
+}

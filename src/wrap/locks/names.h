@@ -1,0 +1,32 @@
+/* Which lock is at an address: a variable, or one of those that a place in the code initialised or
+ * first used. Lock-free.
+ *
+ * A std::mutex begins and ends without any call, so nothing tells when its address passes to
+ * another lock. Its label is therefore kept in the lock itself, in a word that glibc clears and
+ * never uses. Objects with no such word are kept in a table of fixed size, from their init to their
+ * destroy. */
+#ifndef TW_WRAP_LOCKS_NAMES_H
+#define TW_WRAP_LOCKS_NAMES_H
+
+#include "core/entries.h"
+#include "core/labels.h"
+
+/* Differs between runs, so that a lock which outlives a process in a file brings no name along. */
+extern uint64_t tw_tag_secret __attribute__((visibility("hidden")));
+
+/* The id of the label in a lock's tag. Far out of range if it has none, or was copied here. */
+static inline uint64_t tw_tagged_id(struct tw_lock lock)
+{
+    return __atomic_load_n(lock.tag, __ATOMIC_RELAXED) ^ (uintptr_t)lock.address ^ tw_tag_secret;
+}
+
+/* The lock's label, or NULL if it has none yet. */
+struct tw_label *tw_lock_known(struct tw_lock lock);
+
+/* The lock's label, made from this site if it has none or is `renewed`. NULL past the limits.
+ * Needs an acquired thread. */
+struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock lock, bool renewed);
+
+void tw_lock_forget(const void *address);
+
+#endif

@@ -1,0 +1,100 @@
+#include "wrap/locks/waits.h"
+
+#include "wrap/locks/counts.h"
+
+static bool is_barrier(const struct tw_site *site)
+{
+    return site->call->kind == TW_LABEL_BARRIER;
+}
+
+/* A thread's handle says nothing lasting, so a join is known by its site. */
+static struct tw_label *label_of(const struct tw_site *site, const void *object)
+{
+    if (site->call->kind != TW_LABEL_JOINING)
+        return tw_lock_name(site, (struct tw_lock){object, NULL}, false);
+    return tw_label_get(TW_LABEL_LOCK_SITE, tw_site_key(site), site->return_address,
+                        site->call->lock_kind);
+}
+
+/* In a static program, libstdc++'s own calls are wrapped as well as the program's calls of it. */
+static bool is_inside_wait(const struct tw_thread *thread, const struct tw_site *site)
+{
+    enum tw_label_kind kind = tw_frame_label(thread->top)->kind;
+    return kind == site->call->kind && !is_barrier(site) && site->sp <= thread->top->sp;
+}
+
+struct tw_wait tw_wait_begin(const struct tw_site *site, const void *object)
+{
+    struct tw_wait wait = {.object = object};
+    struct tw_thread *thread = tw_site_acquire(site);
+    if (!thread)
+        return wait;
+    if (!is_inside_wait(thread, site))
+        wait.row = tw_wait_open(thread, site, label_of(site, object), object);
+    if (wait.row && is_barrier(site)) {
+        wait.round = TW_LOAD(tw_slot_of(object)->round);
+        tw_cause_set(object, wait.round, (struct tw_cause){thread->number, wait.row->path},
+                     wait.row->waiting_since);
+        tw_stack_release(thread, tw_token(object, wait.round));
+    } else if (wait.row) {
+        TW_ADD(tw_slot_of(object)->sleepers, 1);
+    }
+    tw_thread_release(thread);
+    return wait;
+}
+
+void tw_wait_end(const struct tw_site *site, const struct tw_wait *wait, bool succeeded)
+{
+    struct tw_slot *slot = tw_slot_of(wait->object);
+    uint32_t round = wait->round;
+    if (is_barrier(site)) /* the first to leave starts the next round */
+        TW_CAS(slot->round, round, wait->round + 1);
+    else
+        TW_ADD(slot->sleepers, -1);
+    struct tw_thread *thread = tw_site_acquire(site);
+    if (!thread)
+        return;
+    struct tw_cause cause = tw_cause_get(wait->object, wait->round, wait->row->waiting_since);
+    bool last = cause.path && cause.thread == thread->number;
+    if (succeeded && cause.path && !last)
+        tw_stack_woken(thread, tw_token(wait->object, wait->round));
+    uint64_t waited = tw_wait_close(thread, site, wait->row, succeeded, !last);
+    if (succeeded)
+        tw_blame(thread, (struct tw_blame_row){.waiter = wait->row->row.id,
+                                               .lock = wait->row->lock,
+                                               .cause_thread = cause.thread,
+                                               .cause_path = cause.path,
+                                               .idle = !is_barrier(site),
+                                               .ticks = waited});
+    tw_thread_release(thread);
+}
+
+static bool has_sleepers(const void *object)
+{
+    return TW_LOAD(tw_slot_of(object)->sleepers) != 0;
+}
+
+static void leave_word(struct tw_thread *thread, const void *object, const struct tw_path *path)
+{
+    tw_cause_set(object, 0, (struct tw_cause){thread->number, path->stored.row.id},
+                 tw_unpaused_now());
+    tw_stack_release(thread, tw_token(object, 0));
+}
+
+void tw_signalling(const struct tw_site *site, const void *object)
+{
+    struct tw_thread *thread = has_sleepers(object) ? tw_site_acquire(site) : NULL;
+    if (!thread)
+        return;
+    const struct tw_path *path = tw_site_path(thread, site);
+    if (path)
+        leave_word(thread, object, path);
+    tw_thread_release(thread);
+}
+
+static void thread_end(struct tw_thread *thread)
+{
+    leave_word(thread, (const void *)pthread_self(), thread->frames->path);
+}
+
+const struct tw_part tw_waits_part = {.thread_end = thread_end};

@@ -1,0 +1,156 @@
+/* An MPI call in the runtime: its frame, and the operations that it posts. */
+#include "output/arena.h"
+#include "wrap/mpi/traffic.h"
+#include "wrap/records.h"
+
+/* The state outlasts its thread, and serves the next one to take that thread's place. */
+__attribute__((noinline)) static struct tw_mpi_thread *begin_thread(struct tw_thread *thread)
+{
+    tw_handles_check_process();
+    struct tw_mpi_thread *self = thread->mpi ? thread->mpi : tw_alloc(sizeof *self);
+    struct tw_mpi_wait_record *record =
+        self ? tw_record_new(TW_CHUNK_MPI_WAIT, thread->number, sizeof *record) : NULL;
+    if (!record)
+        return NULL;
+    *self = (struct tw_mpi_thread){.thread = thread->number,
+                                   .record = record,
+                                   .awaited = self->awaited,
+                                   .scratch = self->scratch};
+    return thread->mpi = self;
+}
+
+static inline bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thread,
+                              const struct tw_site *site)
+{
+    struct tw_frame frame = tw_site_frame(site);
+    tw_polls_entering(&self->polls, &thread->events);
+    if (!thread->calm || !tw_stack_try_enter(thread, tw_site_key(site), frame)) {
+        frame.path = tw_site_path(thread, site);
+        if (!tw_stack_enter(thread, frame))
+            return false;
+    }
+    tw_polls_entered(&self->polls, &thread->events);
+    self->site = *site;
+    self->path = thread->top->path;
+    self->entered = thread->record->last;
+    self->ended = 0;
+    self->mode = TW_MPI_BLOCKING;
+    self->fruitless = false;
+    self->posted_count = 0;
+    return true;
+}
+
+static inline struct tw_mpi_thread *enter(struct tw_thread *thread, const struct tw_site *site,
+                                          bool fortran)
+{
+    struct tw_mpi_thread *self = thread->mpi;
+    if (TW_UNLIKELY(!self || self->thread != thread->number) && !(self = begin_thread(thread)))
+        return NULL;
+    if (site->sp < self->site.sp && tw_site_open_frame(thread, &self->site)) {
+        if (fortran || self->language != IN_FORTRAN || site->call != self->site.call)
+            return NULL;
+        self->language = IN_C_FOR_FORTRAN;
+        return self;
+    }
+    if (TW_UNLIKELY(self->site.sp)) { /* an error handler jumped or threw out of the last call */
+        tw_mpi_put_back_awaited(self);
+        tw_awaited_clear(self->record);
+    }
+    self->language = fortran ? IN_FORTRAN : IN_C;
+    return open_frame(self, thread, site) ? self : NULL;
+}
+
+struct tw_mpi_thread *tw_mpi_enter(const struct tw_site *site, bool fortran)
+{
+    struct tw_thread *thread = tw_site_acquire(site);
+    if (!thread)
+        return NULL;
+    struct tw_mpi_thread *self = enter(thread, site, fortran);
+    tw_thread_release(thread);
+    return self;
+}
+
+void *tw_mpi_scratch(struct tw_mpi_thread *self, size_t size)
+{
+    return tw_reserve(&self->scratch, size);
+}
+
+void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *operation,
+                 enum tw_mpi_mode mode)
+{
+    struct tw_request *request = &self->posted[self->posted_count++];
+    request->operation.on = operation->on; /* field by field, as in tw_traffic_put_message() */
+    request->operation.action = operation->action;
+    request->operation.shape = operation->shape;
+    request->operation.peer = operation->peer;
+    request->operation.tag = operation->tag;
+    request->operation.bytes = operation->bytes;
+    request->communicator = operation->on->number;
+    request->persistent = mode == TW_MPI_PERSISTENT;
+    request->active = !request->persistent;
+    request->begun = self->entered;
+    request->counted = NULL;
+    self->mode = mode;
+    if (operation->action == TW_MPI_COLLECTIVE)
+        request->sequence = TW_ADD(operation->on->begun, 1);
+    if (mode == TW_MPI_BLOCKING) {
+        tw_awaited_begin_change(self->record);
+        self->record->path = self->path->stored.row.id;
+        self->record->waiting = TW_MPI_FOR_ALL;
+        tw_awaited_add(self->record, request);
+        tw_awaited_end_change(self->record);
+    }
+    if (request->persistent || operation->action == TW_MPI_RECEIVE)
+        return;
+    struct tw_thread *thread = tw_site_acquire(&self->site);
+    if (thread) {
+        tw_traffic_put_beginning(thread, request, mode == TW_MPI_IMMEDIATE);
+        tw_thread_release(thread);
+    }
+}
+
+static inline void finish_operations(struct tw_mpi_thread *self, struct tw_thread *thread,
+                                     const struct tw_mpi_ending *ending)
+{
+    tw_mpi_note_return(self, thread);
+    for (int i = 0; i < self->posted_count; i++) {
+        struct tw_request *request = &self->posted[i];
+        if (request->active)
+            tw_traffic_count_begun(self, thread, request);
+        if (request->operation.action == TW_MPI_RECEIVE && ending->outcome)
+            tw_traffic_put_received(self, thread, request, ending->outcome, 0);
+    }
+    if (self->mode >= TW_MPI_IMMEDIATE && self->posted_count)
+        tw_mpi_keep_request(self, &self->posted[self->posted_count - 1], ending->request);
+}
+
+static inline void close_frame(struct tw_mpi_thread *self, struct tw_thread *thread)
+{
+    bool on_top = thread->top->exit_key == tw_site_frame(&self->site).sp && !thread->folded_from;
+    struct tw_frame *frame = on_top ? thread->top : tw_site_open_frame(thread, &self->site);
+    if (frame == thread->top && self->fruitless)
+        tw_polls_missed(&self->polls, thread, self->entered);
+    else if (!on_top || !self->ended || !tw_stack_try_exit_at(thread, self->ended))
+        tw_site_close(thread, frame);
+    self->site.sp = 0;
+}
+
+void tw_mpi_leave(struct tw_mpi_thread *self, const struct tw_site *site,
+                  const struct tw_mpi_ending *ending)
+{
+    tw_mpi_put_back_awaited(self);
+    struct tw_thread *thread = tw_site_acquire(site);
+    if (!thread)
+        return;
+    tw_awaited_clear(self->record);
+    bool completed_nothing = self->mode == TW_MPI_POLLING && !self->ended && !self->posted_count;
+    if (ending->fruitless || completed_nothing)
+        self->fruitless = true;
+    else if (ending->succeeded)
+        finish_operations(self, thread, ending);
+    if (self->language == IN_C_FOR_FORTRAN)
+        self->language = BACK_IN_FORTRAN;
+    else
+        close_frame(self, thread);
+    tw_thread_release(thread);
+}

@@ -1,0 +1,149 @@
+/* What an MPI operation leaves behind: events on the timeline, and rows of totals. All need an
+ * acquired thread. */
+#ifndef TW_WRAP_MPI_TRAFFIC_H
+#define TW_WRAP_MPI_TRAFFIC_H
+
+#include "wrap/mpi/thread.h"
+
+/* Returns NULL if memory has run out. */
+struct tw_traffic_row *tw_traffic_add_row(struct tw_thread *thread, const struct tw_path *path,
+                                          uint64_t key, uint32_t members);
+
+void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind,
+                               const struct tw_request *request, bool pending);
+
+/* Takes a send that came to nothing off the totals. */
+void tw_traffic_take_back_send(struct tw_thread *thread, const struct tw_request *request);
+
+/* `whom` is a peer, or for a collective, which has `members`, a group. */
+static inline uint64_t tw_traffic_key(enum tw_mpi_action action, uint32_t whom, uint8_t size_class,
+                                      bool synchronising)
+{
+    return (uint64_t)whom << 32 | (uint32_t)synchronising << 16 | (uint32_t)size_class << 8 |
+           action;
+}
+
+TW_HOT struct tw_traffic_row *tw_traffic_count(struct tw_thread *thread, const struct tw_path *path,
+                                               uint64_t key, uint32_t members, uint64_t bytes)
+{
+    struct tw_traffic_row *row = tw_table_find(&thread->traffic, (uintptr_t)path, key);
+    if (TW_UNLIKELY(!row) && !(row = tw_traffic_add_row(thread, path, key, members)))
+        return NULL;
+    row->bytes += bytes;
+    row->messages++;
+    return row;
+}
+
+/* Tells a reader of a hung job whether a message is still on its way. */
+TW_HOT struct tw_traffic_row *tw_traffic_count_running(struct tw_thread *thread,
+                                                       enum tw_mpi_action action, int32_t peer)
+{
+    return tw_traffic_count(thread, NULL, tw_traffic_key(action, (uint32_t)peer, 0, false), 0, 0);
+}
+
+/* The common case is written in place. */
+TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind kind,
+                                   struct tw_message_event message)
+{
+    enum {
+        WORDS = sizeof message / sizeof(uint32_t)
+    };
+    struct tw_events *events = &thread->events;
+    uint64_t now = thread->record->last;
+    if (now < events->edge && events->state == TW_EVENTS_OFF)
+        return;
+    bool in_place =
+        now < events->edge && events->state == TW_EVENTS_ON && tw_events_have_room(events);
+    uint32_t spare[WORDS], *words = in_place ? events->cursor + TW_LONG_EVENT_WORDS : spare;
+    struct tw_message_event *stored = (struct tw_message_event *)words;
+    /* Field by field: a wide load of what narrow stores have just written would stall. */
+    stored->peer = message.peer;
+    stored->bytes = message.bytes;
+    stored->communicator = message.communicator;
+    stored->tag = message.tag;
+    stored->pending = message.pending;
+    stored->begun = message.begun;
+    TW_BARRIER();
+    if (TW_UNLIKELY(!in_place)) {
+        tw_stack_event(thread, kind, now, words, WORDS);
+        return;
+    }
+    events->cursor[1] = (uint32_t)now;
+    events->cursor[2] = (uint32_t)(now >> 32);
+    tw_events_commit(events, TW_FORM_LONG | kind << 2 | WORDS << 8, TW_LONG_EVENT_WORDS + WORDS,
+                     now);
+}
+
+TW_HOT struct tw_message_event tw_message_of(const struct tw_request *request)
+{
+    const struct tw_mpi_operation *operation = &request->operation;
+    return (struct tw_message_event){.peer = tw_world_rank(operation->on, operation->peer),
+                                     .bytes = operation->bytes,
+                                     .communicator = request->communicator,
+                                     .tag = operation->tag};
+}
+
+TW_HOT void tw_traffic_put_beginning(struct tw_thread *thread, const struct tw_request *request,
+                                     bool pending)
+{
+    const struct tw_mpi_operation *operation = &request->operation;
+    if (operation->action == TW_MPI_SEND) {
+        struct tw_message_event message = tw_message_of(request);
+        message.pending = pending;
+        tw_traffic_put_message(thread, TW_EVENT_SEND, message);
+        tw_traffic_count_running(thread, TW_MPI_SEND, message.peer);
+    } else if (operation->action == TW_MPI_COLLECTIVE) {
+        tw_traffic_put_collective(thread, TW_EVENT_COLLECTIVE, request, pending);
+    } else if (operation->action == TW_MPI_PUT) {
+        struct tw_message_event message = tw_message_of(request);
+        message.communicator = 0;
+        tw_traffic_put_message(thread, TW_EVENT_SEND, message);
+    }
+}
+
+/* Receives are counted when they complete, and all else when it has begun. */
+TW_HOT void tw_traffic_count_begun(const struct tw_mpi_thread *self, struct tw_thread *thread,
+                                   struct tw_request *request)
+{
+    const struct tw_mpi_operation *operation = &request->operation;
+    const struct tw_communicator_record *on = operation->on;
+    enum tw_mpi_action action = operation->action;
+    if (action == TW_MPI_RECEIVE || action == TW_MPI_PROBE || thread->paused)
+        return;
+    if (action != TW_MPI_COLLECTIVE) {
+        uint64_t key = tw_traffic_key(action, (uint32_t)tw_world_rank(on, operation->peer),
+                                      tw_size_class(operation->bytes), false);
+        request->counted = tw_traffic_count(thread, self->path, key, 0, operation->bytes);
+        return;
+    }
+    bool blocking = self->mode == TW_MPI_BLOCKING;
+    uint64_t key =
+        tw_traffic_key(action, on->group, 0, blocking && operation->shape == TW_ALL_TO_ALL);
+    struct tw_traffic_row *row =
+        tw_traffic_count(thread, self->path, key, on->members, operation->bytes);
+    if (row && blocking)
+        row->ticks += self->ended - self->entered;
+}
+
+TW_HOT void tw_traffic_put_received(const struct tw_mpi_thread *self, struct tw_thread *thread,
+                                    const struct tw_request *request,
+                                    const struct tw_mpi_outcome *outcome, uint64_t begun)
+{
+    const struct tw_mpi_operation *operation = &request->operation;
+    int32_t source = operation->peer == TW_ANY ? outcome->source : operation->peer;
+    int32_t peer = source < 0 ? TW_NO_PEER : tw_world_rank(operation->on, source);
+    tw_traffic_put_message(
+        thread, TW_EVENT_RECEIVED,
+        (struct tw_message_event){.peer = peer,
+                                  .bytes = outcome->bytes,
+                                  .communicator = request->communicator,
+                                  .tag = operation->tag == TW_ANY ? outcome->tag : operation->tag,
+                                  .begun = begun});
+    tw_traffic_count_running(thread, TW_MPI_RECEIVE, peer);
+    if (!thread->paused)
+        tw_traffic_count(thread, self->path,
+                         tw_traffic_key(TW_MPI_RECEIVE, (uint32_t)TW_NO_PEER, 0, false), 0,
+                         outcome->bytes);
+}
+
+#endif

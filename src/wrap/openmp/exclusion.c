@@ -1,0 +1,121 @@
+/* Critical sections and their like. libomp tells of a release only after it, when the next holder
+ * may already be running. So here each new holder settles the debt of the one before it. */
+#include "wrap/openmp/scopes.h"
+
+/* An acquisition that takes less than this has not waited. */
+enum {
+    UNCONTENDED_TICKS = 1 << 10
+};
+
+__thread enum tw_lock_test tw_lock_test __attribute__((tls_model("initial-exec")));
+
+const struct tw_call tw_omp_critical = {"omp critical", TW_LABEL_LOCKING, "omp critical"},
+                     tw_omp_atomic = {"omp atomic", TW_LABEL_LOCKING, "omp atomic"},
+                     tw_omp_ordered = {"omp ordered", TW_LABEL_LOCKING, "omp ordered"},
+                     tw_omp_lock = {"omp_set_lock", TW_LABEL_LOCKING, "omp lock"};
+
+static struct tw_lock identity_of(const struct tw_call *call, const void *lock)
+{
+    return (struct tw_lock){call == &tw_omp_lock ? lock : (const void *)~(uintptr_t)lock, NULL};
+}
+
+/* What `ordered` waits for belongs to a team, not to a loop. A critical section's lock is the
+ * OpenMP runtime's, so it is known by its first use and not by its variable. */
+static struct tw_label *name_of(const struct tw_site *site, const void *lock)
+{
+    if (site->call == &tw_omp_ordered)
+        return tw_scope_label(TW_LABEL_LOCK_SITE, tw_site_key(site), site->return_address,
+                              site->call->lock_kind);
+    return tw_lock_name(site, identity_of(site->call, lock), false);
+}
+
+void tw_exclusion_begin(const struct tw_call *call, uintptr_t address, const void *lock)
+{
+    struct tw_thread *thread = tw_openmp_acquire();
+    if (!thread)
+        return;
+    struct tw_openmp *state = thread->openmp;
+    struct tw_wait *wait = &state->exclusion;
+    struct tw_site site = tw_openmp_site(thread, call, address);
+    wait->object = lock;
+    wait->row = tw_wait_open(thread, &site, name_of(&site, lock), lock);
+    state->asking = tw_site_frame(&site).exit_key;
+    wait->in_debt = wait->row && tw_debt_start(lock, wait->row->waiting_since);
+    tw_thread_release(thread);
+}
+
+static void take_over(struct tw_thread *thread, const void *lock, struct tw_lock_row *row,
+                      uint64_t now)
+{
+    struct tw_cause before = tw_cause_get(lock, 0, 0);
+    uint64_t owed = tw_may_be_in_debt(lock) ? tw_debt_settle(lock, now) : 0;
+    if (owed >= UNCONTENDED_TICKS)
+        tw_blame(thread, (struct tw_blame_row){.lock = row->lock,
+                                               .cause_thread = before.thread,
+                                               .cause_path = before.path,
+                                               .ticks = owed});
+    tw_cause_set(lock, 0, (struct tw_cause){thread->number, row->path}, now);
+    tw_hold(thread, lock, row);
+}
+
+void tw_exclusion_acquired(void)
+{
+    struct tw_thread *thread = tw_openmp_acquire();
+    if (!thread)
+        return;
+    struct tw_openmp *state = thread->openmp;
+    struct tw_wait *wait = &state->exclusion;
+    if (wait->row) {
+        uint64_t now = tw_scope_tick(thread);
+        uint64_t waited = tw_ticks_between(wait->row->waiting_since, now);
+        struct tw_cause before = tw_cause_get(wait->object, 0, 0);
+        bool contended =
+            waited >= UNCONTENDED_TICKS && before.path && before.thread != thread->number;
+        if (contended)
+            tw_scope_event(thread, TW_EVENT_WOKEN, wait->object, 0);
+        tw_frame_close(thread, &state->asking);
+        wait->row->waiting_since = 0;
+        wait->row->wait_ticks += contended ? waited : 0;
+        wait->row->acquisitions += !thread->paused;
+        wait->row->contended += contended && !thread->paused;
+        if (wait->in_debt)
+            tw_debt_stop(wait->object, now);
+        take_over(thread, wait->object, wait->row, now);
+        wait->row = NULL;
+    }
+    tw_thread_release(thread);
+}
+
+void tw_exclusion_released(const void *lock)
+{
+    if (tw_lock_try_release(lock))
+        return;
+    struct tw_site site = {&tw_omp_lock, 0, TW_CALLER_SP()};
+    tw_lock_releasing(&site, (struct tw_lock){lock, NULL}, true);
+    struct tw_thread *thread = tw_may_be_in_debt(lock) ? tw_openmp_acquire() : NULL;
+    if (!thread)
+        return;
+    tw_stack_release(thread, tw_token(lock, 0));
+    tw_thread_release(thread);
+}
+
+void tw_exclusion_taken(const struct tw_call *call, uintptr_t address, const void *lock)
+{
+    struct tw_thread *thread = tw_openmp_acquire();
+    if (!thread)
+        return;
+    struct tw_site site = tw_openmp_site(thread, call, address);
+    struct tw_path *path = tw_site_path(thread, &site);
+    struct tw_lock_row *row = tw_lock_row(thread, path, name_of(&site, lock));
+    if (row) {
+        path->stored.totals[thread->paused].calls++;
+        row->acquisitions += !thread->paused;
+        take_over(thread, lock, row, tw_may_be_in_debt(lock) ? tw_unpaused_now() : 0);
+    }
+    tw_thread_release(thread);
+}
+
+void tw_exclusion_renewed(const struct tw_call *call, uintptr_t address, const void *lock)
+{
+    tw_lock_renewed(&(struct tw_site){call, address, TW_CALLER_SP()}, (struct tw_lock){lock, NULL});
+}

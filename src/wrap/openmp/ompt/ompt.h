@@ -1,0 +1,24 @@
+/* tracewrap as a tool of LLVM's libomp, alone or as the host of one more tool, its guest. */
+#ifndef TW_WRAP_OPENMP_OMPT_OMPT_H
+#define TW_WRAP_OPENMP_OMPT_OMPT_H
+
+#include <omp-tools.h>
+#include <stdbool.h>
+
+/* ---- callbacks.c ---- */
+
+#define TW_CALLBACK(event, type, parameters, arguments) void tw_on_##event parameters;
+#include "wrap/openmp/ompt/callbacks.def"
+#undef TW_CALLBACK
+
+/* Before any callback. With a guest, they leave every data slot to it. Returns false if there is
+ * no memory for that. */
+bool tw_callbacks_init(ompt_function_lookup_t lookup, bool has_guest);
+
+/* ---- guest.c ---- */
+
+/* The first other tool that agrees to start, or NULL. Unless `hosting`, libomp will go on to its
+ * own candidates, so those are left to it. */
+ompt_start_tool_result_t *tw_guest_start(unsigned version, const char *runtime, bool hosting);
+
+#endif

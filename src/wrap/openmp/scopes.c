@@ -1,0 +1,67 @@
+#include "wrap/openmp/scopes.h"
+
+#include "core/unwind.h"
+
+bool tw_gomp_is_libomp;
+
+bool tw_openmp_prepare(struct tw_thread *thread)
+{
+    struct tw_openmp *state = thread->openmp;
+    if (state)
+        tw_table_destroy(&state->totals);
+    else if (!(state = thread->openmp = tw_map(sizeof *state)))
+        return false;
+    state->record = thread->record;
+    state->epoch = tw_file_epoch();
+    state->top = state->scopes;
+    state->excess = 0;
+    state->idle = 0;
+    state->exclusion.row = NULL;
+    tw_table_init(&state->totals, TW_CHUNK_TEAMS, sizeof(struct tw_team_row), thread->number);
+    return true;
+}
+
+uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool counted)
+{
+    if (!label)
+        return 0;
+    if (TW_UNLIKELY(thread->top->sp < TW_CALLER_SP()))
+        tw_unwind_to(thread, TW_CALLER_SP(), false);
+    uintptr_t key = ~++thread->openmp->frames_opened;
+    struct tw_frame frame = {.sp = thread->top->sp, .exit_key = key};
+    if (!counted) {
+        tw_stack_resume(thread, label, frame);
+        return tw_frame_exit_key(thread, thread->top) == key ? key : 0;
+    }
+    frame.path = thread->folded_from ? NULL : tw_stack_known_path(thread, label->key, frame.sp);
+    if (TW_UNLIKELY(!frame.path)) {
+        frame.path = tw_stack_path(thread, label, 0);
+        return tw_stack_enter(thread, frame) ? key : 0;
+    }
+    struct tw_path_row *row = &frame.path->stored;
+    uint64_t now = row->entered = thread->record->last;
+    row->totals[thread->paused].calls++;
+    tw_stack_push(thread, &frame, now);
+    tw_stack_event(thread, TW_EVENT_ENTER, now, &row->row.id, 1);
+    return key;
+}
+
+void tw_frame_close(struct tw_thread *thread, uintptr_t *frame)
+{
+    struct tw_frame *open = *frame ? thread->top : thread->frames;
+    while (open > thread->frames && tw_frame_exit_key(thread, open) != *frame)
+        open--;
+    *frame = 0;
+    if (open == thread->frames)
+        return;
+    if (open == thread->top)
+        tw_stack_remove(thread, open, thread->record->last);
+    else
+        tw_stack_return_from(thread, open);
+}
+
+const void *tw_team_address(void)
+{
+    const struct tw_openmp *state = tw_self ? tw_self->openmp : NULL;
+    return state && state->top->team ? (const void *)state->top->team : state;
+}

@@ -1,0 +1,134 @@
+/* The OpenMP constructs that a thread is inside. Only this directory includes this. */
+#ifndef TW_WRAP_OPENMP_SCOPES_H
+#define TW_WRAP_OPENMP_SCOPES_H
+
+#include "common/limits.h"
+#include "output/file.h"
+#include "wrap/locks/counts.h"
+#include "wrap/openmp/team.h"
+
+enum tw_scope_kind {
+    TW_SCOPE_NONE,
+    TW_SCOPE_OPENER,
+    TW_SCOPE_WORKER,
+    TW_SCOPE_ARRIVED, /* a worker that has done its share */
+    TW_SCOPE_TASK,
+    TW_SCOPE_JOIN, /* this and the rest are waits */
+    TW_SCOPE_BARRIER,
+    TW_SCOPE_TASKWAIT,
+};
+
+struct tw_scope {
+    enum tw_scope_kind kind;
+    uint32_t size, round; /* of the team, and how many barriers this thread has passed in it */
+    uintptr_t frame;      /* the exit key of its open frame, or 0 */
+    uintptr_t address;
+    struct tw_label *label;
+    struct tw_team *team;
+    struct tw_scope *region; /* the innermost opener or worker, or NULL */
+    union {
+        struct tw_team_row *totals;
+        struct tw_member *member;
+        struct tw_lock_row *wait;
+    };
+    uint64_t since, waited;
+    const void *task, *suspended;
+};
+
+struct tw_openmp {
+    const struct tw_thread_record *record; /* with `epoch`, whose state this is */
+    uint32_t epoch;
+    uint32_t excess; /* tasks and regions that are open past the limit */
+    struct tw_scope *top;
+    struct tw_team *teams; /* that it opens, from the outermost in */
+    uintptr_t idle;        /* a frame */
+    uintptr_t frames_opened;
+    uintptr_t asking; /* the frame of a wait for a lock */
+    struct tw_wait exclusion;
+    struct tw_table totals;
+    struct tw_scope scopes[TW_MAX_OPENMP_DEPTH + 2]; /* the first is empty; a wait always fits */
+};
+
+bool tw_openmp_prepare(struct tw_thread *thread);
+
+/* The acquired thread, whose `openmp` is ready, or NULL. */
+static inline __attribute__((always_inline)) struct tw_thread *tw_openmp_acquire(void)
+{
+    uintptr_t sp = TW_CALLER_SP();
+    struct tw_thread *thread = tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
+    if (!thread)
+        return NULL;
+    const struct tw_openmp *state = thread->openmp;
+    if ((state && state->record == thread->record && state->epoch == tw_file_epoch()) ||
+        tw_openmp_prepare(thread))
+        return thread;
+    tw_thread_release(thread);
+    return NULL;
+}
+
+/* The callbacks that begin and end a construct run at any depth of the OpenMP runtime's stack. So
+ * its frame takes the stack address of the frame that it is opened in. */
+static inline struct tw_site tw_openmp_site(const struct tw_thread *thread,
+                                            const struct tw_call *call, uintptr_t address)
+{
+    return (struct tw_site){call, address, thread->top->sp};
+}
+
+/* Reads the clock. Frames open and close at the latest reading, so that one serves several. */
+static inline uint64_t tw_scope_tick(struct tw_thread *thread)
+{
+    thread->record->last = tw_thread_now(thread);
+    return tw_unpaused_last(thread);
+}
+
+/* A label for a call, a lock or a construct, which `key` tells from others of its kind. */
+static inline struct tw_label *tw_scope_label(enum tw_label_kind kind, uint64_t key,
+                                              uintptr_t address, const char *name)
+{
+    struct tw_label *label = tw_label_find(kind, key);
+    return label ? label : tw_label_get(kind, key, address, name);
+}
+
+/* Returns the frame's exit key, or 0 past the runtime's limits. `label` may be NULL. */
+uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool counted);
+void tw_frame_close(struct tw_thread *thread, uintptr_t *frame);
+
+/* A new innermost scope, in the same team as the one before. */
+static inline struct tw_scope *tw_scope_push(struct tw_openmp *state, enum tw_scope_kind kind)
+{
+    struct tw_scope *scope = ++state->top;
+    scope->kind = kind;
+    scope->team = scope[-1].team;
+    scope->region = scope[-1].region;
+    scope->frame = 0;
+    scope->waited = 0;
+    return scope;
+}
+
+static inline bool tw_scopes_are_full(const struct tw_openmp *state)
+{
+    return state->top >= state->scopes + TW_MAX_OPENMP_DEPTH;
+}
+
+static inline void tw_scope_event(struct tw_thread *thread, enum tw_event_kind kind,
+                                  const void *object, uint32_t round)
+{
+    uint32_t token = tw_token(object, round);
+    if (thread->events.state == TW_EVENTS_ON)
+        tw_stack_event(thread, kind, thread->record->last, &token, 1);
+}
+
+/* ---- team.c: a worker's passage between its region and idleness ---- */
+
+void tw_worker_rest(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
+void tw_worker_resume(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
+
+/* ---- sync.c ---- */
+
+void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struct tw_call *call,
+                  uintptr_t address, uint64_t now);
+
+/* Ends the innermost scope, a wait that `cause` ended. That may be this thread, or unknown. */
+void tw_sync_close(struct tw_thread *thread, struct tw_cause cause, uint64_t now);
+
+#endif

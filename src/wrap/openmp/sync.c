@@ -1,0 +1,186 @@
+/* Barriers, waits for tasks, and the tasks that threads run while they wait. */
+#include "core/debugger.h"
+#include "wrap/openmp/scopes.h"
+
+/* Shorter tasks are not named as the cause of a wait, which spares them a shared cache line. */
+enum {
+    LONG_TASK_TICKS = 1 << 15
+};
+
+static const struct tw_call calls[] = {
+    [TW_SYNC_BARRIER] = {"omp barrier", TW_LABEL_BARRIER, TW_OPENMP_BARRIER},
+    [TW_SYNC_TASKWAIT] = {"omp taskwait", TW_LABEL_BARRIER, "omp taskwait"},
+    [TW_SYNC_TASKGROUP] = {"omp taskgroup", TW_LABEL_BARRIER, "omp taskgroup"}};
+
+static void start_waiting(struct tw_thread *thread, struct tw_scope *scope, uint64_t now)
+{
+    scope->since = now;
+    if (!scope->wait)
+        return;
+    scope->wait->waiting_since = now;
+    if (scope->kind != TW_SCOPE_BARRIER)
+        return;
+    struct tw_cause cause = {thread->number, scope->wait->path};
+    __atomic_store(&scope->team->arrivals[scope->region->round & 1], &cause, __ATOMIC_RELAXED);
+    tw_scope_event(thread, TW_EVENT_RELEASE, scope->team->arrivals, scope->region->round);
+}
+
+static void stop_waiting(struct tw_thread *thread, struct tw_scope *scope, uint64_t ticks)
+{
+    tw_frame_close(thread, &scope->frame);
+    scope->waited += ticks;
+    if (scope->wait) {
+        scope->wait->waiting_since = 0;
+        scope->wait->wait_ticks += ticks;
+    }
+}
+
+/* A barrier with no address is known by its region. */
+static struct tw_label *object_label(const struct tw_thread *thread, const struct tw_site *site)
+{
+    const struct tw_label *region = thread->openmp->top->region->label;
+    uint32_t context = 0;
+    if (region && !site->return_address)
+        context = region->kind == TW_LABEL_CONTINUED ? (uint32_t)region->address : region->id;
+    struct tw_label *label = tw_scope_label(TW_LABEL_LOCK_SITE, tw_site_key(site) + context,
+                                            site->return_address, site->call->lock_kind);
+    if (label && label->context != context)
+        label->context = context;
+    return label;
+}
+
+void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struct tw_call *call,
+                  uintptr_t address, uint64_t now)
+{
+    struct tw_site site = tw_openmp_site(thread, call, address);
+    struct tw_scope *scope = tw_scope_push(thread->openmp, kind);
+    scope->label = tw_scope_label(call->kind, tw_site_key(&site), address, call->name);
+    scope->frame = tw_frame_open(thread, scope->label, true);
+    scope->wait =
+        scope->frame ? tw_lock_row(thread, thread->top->path, object_label(thread, &site)) : NULL;
+    start_waiting(thread, scope, now);
+}
+
+void tw_sync_close(struct tw_thread *thread, struct tw_cause cause, uint64_t now)
+{
+    struct tw_scope *scope = thread->openmp->top--;
+    struct tw_team *team = scope->team;
+    bool delayed = cause.path && cause.thread != thread->number;
+    if (delayed && scope->kind == TW_SCOPE_BARRIER)
+        tw_scope_event(thread, TW_EVENT_WOKEN, team->arrivals, scope->region->round);
+    else if (delayed)
+        tw_scope_event(thread, TW_EVENT_WOKEN,
+                       scope->kind == TW_SCOPE_JOIN ? (void *)team->members : &team->long_task, 0);
+    bool waited = delayed || scope->kind == TW_SCOPE_TASKWAIT;
+    stop_waiting(thread, scope, waited ? tw_ticks_between(scope->since, now) : 0);
+    if (!scope->wait)
+        return;
+    scope->wait->acquisitions += !thread->paused;
+    scope->wait->contended += delayed && !thread->paused;
+    if (delayed)
+        tw_blame(thread, (struct tw_blame_row){.waiter = scope->wait->row.id,
+                                               .lock = scope->wait->lock,
+                                               .cause_thread = cause.thread,
+                                               .cause_path = cause.path,
+                                               .ticks = scope->waited});
+}
+
+void tw_sync_begin(enum tw_sync kind, uintptr_t address)
+{
+    struct tw_thread *thread = tw_openmp_acquire();
+    if (!thread)
+        return;
+    const struct tw_scope *top = thread->openmp->top;
+    if (!thread->openmp->excess && top->region && top->region->size > 1 &&
+        top->kind != TW_SCOPE_ARRIVED && top->kind < TW_SCOPE_JOIN)
+        tw_sync_open(thread, kind == TW_SYNC_BARRIER ? TW_SCOPE_BARRIER : TW_SCOPE_TASKWAIT,
+                     &calls[kind], address, tw_scope_tick(thread));
+    tw_thread_release(thread);
+}
+
+void tw_sync_end(bool real)
+{
+    struct tw_thread *thread = tw_openmp_acquire();
+    if (!thread)
+        return;
+    struct tw_scope *scope = thread->openmp->top;
+    if (!thread->openmp->excess && scope->kind > TW_SCOPE_JOIN) {
+        struct tw_cause cause = {0};
+        bool passes = real && scope->kind == TW_SCOPE_BARRIER;
+        if (passes)
+            __atomic_load(&scope->team->arrivals[scope->region->round & 1], &cause,
+                          __ATOMIC_RELAXED);
+        else if (real && TW_LOAD(scope->team->long_task_end) >= scope->since)
+            __atomic_load(&scope->team->long_task, &cause, __ATOMIC_RELAXED);
+        tw_sync_close(thread, cause, tw_scope_tick(thread));
+        scope->region->round += passes;
+    }
+    tw_thread_release(thread);
+}
+
+/* ---- Tasks ---- */
+
+void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
+{
+    struct tw_thread *thread = tw_openmp_acquire();
+    if (!thread)
+        return;
+    struct tw_openmp *state = thread->openmp;
+    struct tw_scope *host = state->top;
+    if (tw_scopes_are_full(state)) {
+        state->excess++;
+        tw_thread_release(thread);
+        return;
+    }
+    uint64_t now = tw_scope_tick(thread);
+    if (host->kind == TW_SCOPE_ARRIVED)
+        tw_worker_resume(thread, host, now);
+    else if (host->kind >= TW_SCOPE_JOIN)
+        stop_waiting(thread, host, tw_ticks_between(host->since, now));
+    struct tw_scope *scope = tw_scope_push(state, TW_SCOPE_TASK);
+    scope->task = task;
+    scope->suspended = suspended;
+    scope->since = now;
+    scope->frame = tw_frame_open(
+        thread, tw_scope_label(TW_LABEL_TASK, tw_hash_word(~address), address, "omp task"), true);
+    TW_BREAKPOINT(task_begin);
+    tw_thread_release(thread);
+}
+
+static void finish_task(struct tw_thread *thread)
+{
+    struct tw_scope *scope = thread->openmp->top--, *host = scope - 1;
+    uint64_t now = tw_scope_tick(thread);
+    if (scope->team && scope->frame && now - scope->since > LONG_TASK_TICKS) {
+        struct tw_cause cause = {thread->number, thread->top->path->stored.row.id};
+        __atomic_store(&scope->team->long_task, &cause, __ATOMIC_RELAXED);
+        TW_STORE(scope->team->long_task_end, now);
+        tw_scope_event(thread, TW_EVENT_RELEASE, &scope->team->long_task, 0);
+    }
+    TW_BREAKPOINT(task_end);
+    tw_frame_close(thread, &scope->frame);
+    if (host->kind == TW_SCOPE_ARRIVED) {
+        tw_worker_rest(thread, host, now);
+    } else if (host->kind >= TW_SCOPE_JOIN) {
+        host->frame = tw_frame_open(thread, host->label, false);
+        start_waiting(thread, host, now);
+    }
+}
+
+bool tw_task_end(const void *task, const void *resumed)
+{
+    struct tw_thread *thread = tw_openmp_acquire();
+    if (!thread)
+        return false;
+    struct tw_openmp *state = thread->openmp;
+    const struct tw_scope *scope = state->top;
+    bool ends = state->excess ? !resumed
+                              : scope->kind == TW_SCOPE_TASK && scope->task == task &&
+                                    (!resumed || resumed == scope->suspended);
+    if (ends && state->excess)
+        state->excess--;
+    else if (ends)
+        finish_task(thread);
+    tw_thread_release(thread);
+    return ends;
+}

@@ -1,0 +1,10 @@
+/* The process-wide state of the `io` and `heap` families. Lock-free. */
+#ifndef TW_WRAP_OPTIONAL_STATE_H
+#define TW_WRAP_OPTIONAL_STATE_H
+
+#include <stddef.h>
+
+/* *memory, mapped if need be. A child process finds it zeroed. NULL if there is none. */
+void *tw_usage_memory(void **memory, size_t size);
+
+#endif

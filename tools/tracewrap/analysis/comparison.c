@@ -1,0 +1,336 @@
+#include "analysis/comparison.h"
+
+#include <math.h>
+
+#include "analysis/passes.h"
+
+/* A change below this share of the whole is not listed. */
+static const double negligible = 0.005;
+
+/* One thing's times in every run. */
+struct item {
+    char *key;
+    const struct tw_model *model; /* a run that has it, and where */
+    int node;
+    bool sampled;
+    double *sum_s[TW_SIDES], *slowest_s[TW_SIDES]; /* arrays, by run */
+};
+
+struct comparer {
+    struct tw_comparison *result;
+    struct item *items[TW_SUBJECTS]; /* hash maps */
+    struct {
+        char *key;
+        int value;
+    } * timed, *paths; /* functions that some run has timed; numbers for call paths */
+    struct {
+        char *key;
+        const char *value; /* NULL if several fit */
+    } * full_names;        /* by bare name and file, with and without the line */
+    double sample_s;       /* what one sample stands for, in the units of the comparison */
+    double whole_s;        /* the largest run's active time, likewise */
+};
+
+/* The run that is being added. */
+struct run {
+    const struct tw_model *model;
+    enum tw_side side;
+    int index;
+    double scale;
+};
+
+static char *bare_key(const struct tw_function *function, const char *bare, bool with_line)
+{
+    return tw_format("%s:%d %s", basename(function->file), with_line ? function->line : -1, bare);
+}
+
+static void note_full_names(struct comparer *comparer, const struct tw_model *model)
+{
+    TW_EACH (function, model->functions) {
+        if (!function->file || function->is_construct || function->is_outlined)
+            continue;
+        char *bare = tw_bare_name(function->name);
+        for (int with_line = 0; with_line < 2 && strcmp(bare, function->name) != 0; with_line++) {
+            char *key = bare_key(function, bare, with_line);
+            bool is_new = shgeti(comparer->full_names, key) < 0;
+            const char *known = is_new ? function->name : shget(comparer->full_names, key);
+            shput(comparer->full_names, key,
+                  known && strcmp(known, function->name) == 0 ? known : NULL);
+            free(key);
+        }
+        free(bare);
+    }
+}
+
+/* A static C++ function has its full name only in a build that keeps a copy of it out of line. */
+static const char *full_name(struct comparer *comparer, const struct tw_function *function)
+{
+    const char *name = NULL;
+    for (int with_line = 1; function->file && !name && with_line >= 0; with_line--) {
+        char *key = bare_key(function, function->name, with_line);
+        name = shget(comparer->full_names, key);
+        free(key);
+    }
+    return name ? name : function->name;
+}
+
+static char *identity(struct comparer *comparer, const struct tw_function *function)
+{
+    return tw_format("%d %s %s", function->kind, function->file ? basename(function->file) : "",
+                     full_name(comparer, function));
+}
+
+static void note_timed_functions(struct comparer *comparer, const struct tw_model *model)
+{
+    TW_EACH (function, model->functions) {
+        char *key = identity(comparer, function);
+        if (function->timed || function->retired)
+            shput(comparer->timed, key, 1);
+        free(key);
+    }
+}
+
+/* ---- Gathering ---- */
+
+static void add_time(struct comparer *comparer, enum tw_subject subject, const char *key,
+                     const struct run *run, int owner, int node)
+{
+    if (shgeti(comparer->items[subject], key) < 0) {
+        struct item item = {.key = (char *)key, .model = run->model, .node = owner};
+        for (int side = 0; side < TW_SIDES; side++)
+            for (int i = 0; i < comparer->result->runs[side]; i++) {
+                arrput(item.sum_s[side], 0);
+                arrput(item.slowest_s[side], 0);
+            }
+        shputs(comparer->items[subject], item);
+    }
+    struct item *item = shgetp(comparer->items[subject], key);
+    const struct tw_function *function = tw_node_function(run->model, node);
+    double time_s = run->model->nodes[node].times.estimated_self_s * run->scale;
+    double share = run->model->run.ranks > 1
+                       ? fmin(1, function->slowest_rank_s / function->times.estimated_self_s)
+                       : 1;
+    item->sum_s[run->side][run->index] += time_s;
+    item->slowest_s[run->side][run->index] += time_s * share;
+    item->sampled |= node == owner && !tw_is_fully_timed(function);
+}
+
+/* What a node inherits from its callers. */
+struct trail {
+    int owner; /* the node that its time counts for */
+    int path;  /* the owner's number, the same in every run */
+    bool owner_is_timed, in_region;
+};
+
+/* A function stands for itself if any run has timed it, whether or not this one has. So retiring
+ * and inlining move no time. Where nothing is timed, the program's own functions do. */
+static void add_node(struct comparer *comparer, const struct run *run, int node, struct trail trail)
+{
+    const struct tw_function *function = tw_node_function(run->model, node);
+    char *key = identity(comparer, function);
+    bool timed = shget(comparer->timed, key);
+    if (timed || trail.owner == TW_ROOT ||
+        (!trail.owner_is_timed && function->file && !tw_is_system_header(function->file))) {
+        char *step = tw_format("%d %s", trail.path, key);
+        int next = (int)shlen(comparer->paths) + 1;
+        if (shgeti(comparer->paths, step) < 0)
+            shput(comparer->paths, step, next);
+        trail = (struct trail){node, shget(comparer->paths, step), timed, trail.in_region};
+        free(step);
+    }
+    free(key);
+    const char *region = comparer->result->region;
+    trail.in_region |= region && strcmp(function->name, region) == 0;
+    if (trail.in_region && run->model->nodes[node].times.estimated_self_s > 0) {
+        const struct tw_function *owner = tw_node_function(run->model, trail.owner);
+        char *path_key = tw_format("%d", trail.path), *function_key = identity(comparer, owner);
+        add_time(comparer, tw_is_wait(owner) ? TW_OF_WAIT : TW_OF_PATH, path_key, run, trail.owner,
+                 node);
+        if (!tw_is_wait(owner))
+            add_time(comparer, TW_OF_FUNCTION, function_key, run, trail.owner, node);
+        free(path_key);
+        free(function_key);
+    }
+    TW_EACH (child, run->model->nodes[node].children)
+        add_node(comparer, run, *child, trail);
+}
+
+/* ---- Runs ---- */
+
+static const struct tw_function *find_region(const struct tw_model *model, const char *name)
+{
+    TW_EACH (function, model->functions)
+        if (strcmp(function->name, name) == 0 && function->times.calls &&
+            tw_is_fully_timed(function))
+            return function;
+    return NULL;
+}
+
+/* `by_run` gets the run's time, and `by_pass` those of its region's passes. */
+static char *add_run(struct comparer *comparer, struct run run, double **by_run, double **by_pass)
+{
+    struct tw_comparison *result = comparer->result;
+    const struct tw_run *about = &run.model->run;
+    double time_s = about->wall_s;
+    if (result->region) {
+        const struct tw_function *region = find_region(run.model, result->region);
+        if (!region)
+            return tw_format("the run %s has no region or timed function \"%s\"", about->directory,
+                             result->region);
+        double *lengths_s = tw_pass_lengths(run.model, result->region);
+        time_s = lengths_s ? tw_median(lengths_s)
+                           : region->times.inclusive_s / (double)region->times.calls;
+        TW_EACH (length_s, lengths_s)
+            arrput(*by_pass, *length_s);
+        arrfree(lengths_s);
+        result->passes[run.side] += region->times.calls;
+        run.scale = fmax(1, about->ranks) / (double)region->times.calls;
+    }
+    arrput(*by_run, time_s);
+    if (!about->complete)
+        arrput(result->warnings, tw_format("The run %s is incomplete.", about->directory));
+    if (run.index > 0 && about->ranks != result->ranks[run.side])
+        return tw_format("the runs of one side must have the same number of ranks, and %s does not",
+                         about->directory);
+    result->ranks[run.side] = about->ranks;
+    comparer->whole_s = fmax(comparer->whole_s, about->active_s * run.scale);
+    if (about->samples)
+        comparer->sample_s =
+            fmax(comparer->sample_s, about->sampled_s / (double)about->samples * run.scale);
+    TW_EACH (child, run.model->nodes[TW_ROOT].children)
+        add_node(comparer, &run, *child,
+                 (struct trail){.owner = TW_ROOT, .in_region = !result->region});
+    return NULL;
+}
+
+/* ---- Judging ---- */
+
+static const char **path_of(const struct tw_model *model, int node, bool whole)
+{
+    const char **path = NULL;
+    for (; node != TW_ROOT && (whole || !path); node = model->nodes[node].parent)
+        arrins(path, 0, tw_node_function(model, node)->name);
+    return path;
+}
+
+static enum tw_evidence judge_item(const struct comparer *comparer, struct item *item,
+                                   const struct tw_difference *difference)
+{
+    enum tw_evidence of_sum = tw_test_difference(item->sum_s[TW_BASE], item->sum_s[TW_NEW]);
+    enum tw_evidence of_slowest =
+        tw_test_difference(item->slowest_s[TW_BASE], item->slowest_s[TW_NEW]);
+    if (of_sum != TW_UNTESTED)
+        return of_sum == TW_REAL ? TW_REAL : of_slowest;
+    const double *sum_s = difference->sum_s;
+    double sampling_error_s =
+        item->sampled ? sqrt((sum_s[TW_BASE] + sum_s[TW_NEW]) * comparer->sample_s) : 0;
+    return fabs(difference->change_s) < 2 * sampling_error_s ? TW_NOISE : TW_UNTESTED;
+}
+
+/* One rank's growth holds up all the others. With more ranks, the sum shows where scaling is lost.
+ */
+static double weigh(const struct tw_comparison *result, const struct tw_difference *difference)
+{
+    double of_sum_s = difference->sum_s[TW_NEW] - difference->sum_s[TW_BASE];
+    double of_slowest_s = (difference->slowest_s[TW_NEW] - difference->slowest_s[TW_BASE]) *
+                          fmax(1, result->ranks[TW_NEW]);
+    return result->ranks[TW_BASE] == result->ranks[TW_NEW] && fabs(of_slowest_s) > fabs(of_sum_s)
+               ? of_slowest_s
+               : of_sum_s;
+}
+
+static int by_weight(const void *a, const void *b, void *context)
+{
+    const struct tw_comparison *result = context;
+    const struct tw_difference *left = a, *right = b;
+    bool growth_first = result->time_s[TW_NEW] >= result->time_s[TW_BASE] ||
+                        result->ranks[TW_BASE] != result->ranks[TW_NEW];
+    int order = (left->evidence == TW_NOISE) - (right->evidence == TW_NOISE);
+    order = order
+                ? order
+                : ((right->change_s > 0) == growth_first) - ((left->change_s > 0) == growth_first);
+    return order ? order : TW_ORDER(fabs(right->change_s), fabs(left->change_s));
+}
+
+static void judge_items(struct comparer *comparer, enum tw_subject subject)
+{
+    struct tw_difference **list = &comparer->result->differences[subject];
+    for (ptrdiff_t i = 0; i < shlen(comparer->items[subject]); i++) {
+        struct item *item = &comparer->items[subject][i];
+        struct tw_difference difference = {.function = tw_node_function(item->model, item->node)};
+        for (int side = 0; side < TW_SIDES; side++) {
+            difference.sum_s[side] = tw_median(item->sum_s[side]);
+            difference.slowest_s[side] = tw_median(item->slowest_s[side]);
+        }
+        difference.change_s = weigh(comparer->result, &difference);
+        difference.evidence = judge_item(comparer, item, &difference);
+        if (fabs(difference.change_s) > negligible * comparer->whole_s) {
+            difference.path = path_of(item->model, item->node, subject != TW_OF_FUNCTION);
+            arrput(*list, difference);
+        }
+        for (int side = 0; side < TW_SIDES; side++) {
+            arrfree(item->sum_s[side]);
+            arrfree(item->slowest_s[side]);
+        }
+    }
+    shfree(comparer->items[subject]);
+    TW_SORT_WITH(*list, by_weight, comparer->result);
+}
+
+char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES],
+                 const char *region)
+{
+    *result = (struct tw_comparison){
+        .region = region, .runs = {(int)arrlen(sides[TW_BASE]), (int)arrlen(sides[TW_NEW])}};
+    struct comparer comparer = {.result = result};
+    double *by_run[TW_SIDES] = {0}, *by_pass[TW_SIDES] = {0};
+    char *error = NULL;
+    sh_new_arena(comparer.timed);
+    sh_new_arena(comparer.paths);
+    for (int subject = 0; subject < TW_SUBJECTS; subject++)
+        sh_new_arena(comparer.items[subject]);
+    sh_new_arena(comparer.full_names);
+    for (int side = 0; side < TW_SIDES; side++)
+        TW_EACH (model, sides[side])
+            note_full_names(&comparer, model);
+    for (int side = 0; side < TW_SIDES; side++)
+        TW_EACH (model, sides[side])
+            note_timed_functions(&comparer, model);
+    for (int side = 0; side < TW_SIDES; side++) {
+        TW_EACH (model, sides[side])
+            if (!error)
+                error = add_run(&comparer, (struct run){model, side, (int)(model - sides[side]), 1},
+                                &by_run[side], &by_pass[side]);
+        result->time_s[side] = tw_median(by_run[side]);
+    }
+    /* Runs differ by more than the passes of one run do, so where there are enough, they decide. */
+    result->evidence = tw_test_difference(by_run[TW_BASE], by_run[TW_NEW]);
+    if (result->evidence == TW_UNTESTED)
+        result->evidence = tw_test_difference(by_pass[TW_BASE], by_pass[TW_NEW]);
+    for (int subject = 0; subject < TW_SUBJECTS; subject++)
+        judge_items(&comparer, subject);
+    for (int side = 0; side < TW_SIDES; side++) {
+        arrfree(by_run[side]);
+        arrfree(by_pass[side]);
+    }
+    shfree(comparer.full_names);
+    shfree(comparer.timed);
+    shfree(comparer.paths);
+    return error;
+}
+
+bool tw_is_regression(const struct tw_comparison *comparison, double percent)
+{
+    return comparison->evidence != TW_NOISE &&
+           comparison->time_s[TW_NEW] > comparison->time_s[TW_BASE] * (1 + percent / 100);
+}
+
+void tw_comparison_free(struct tw_comparison *comparison)
+{
+    for (int subject = 0; subject < TW_SUBJECTS; subject++) {
+        TW_EACH (difference, comparison->differences[subject])
+            arrfree(difference->path);
+        arrfree(comparison->differences[subject]);
+    }
+    tw_free_texts(comparison->warnings);
+}

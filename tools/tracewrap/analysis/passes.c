@@ -1,0 +1,43 @@
+#include "analysis/passes.h"
+
+#include "replay/replay.h"
+
+struct passes {
+    const struct tw_model *model;
+    const char *region;
+    struct open_pass {
+        int depth;
+        double since_s;
+    } * threads;
+    double *lengths_s;
+};
+
+static bool is_region(const struct passes *passes, int node)
+{
+    return node != TW_ROOT &&
+           strcmp(tw_node_function(passes->model, node)->name, passes->region) == 0;
+}
+
+static void begin_pass(void *context, int thread, int node, double at_s)
+{
+    struct passes *passes = context;
+    if (is_region(passes, node) && passes->threads[thread].depth++ == 0)
+        passes->threads[thread].since_s = at_s;
+}
+
+static void end_pass(void *context, int thread, int node, double at_s)
+{
+    struct passes *passes = context;
+    if (is_region(passes, node) && --passes->threads[thread].depth == 0)
+        arrput(passes->lengths_s, at_s - passes->threads[thread].since_s);
+}
+
+double *tw_pass_lengths(const struct tw_model *model, const char *region)
+{
+    struct passes passes = {model, region,
+                            tw_zeroed(arrlenu(model->threads), sizeof *passes.threads), NULL};
+    tw_replay(model,
+              &(struct tw_observer){.context = &passes, .enter = begin_pass, .exit = end_pass});
+    free(passes.threads);
+    return passes.lengths_s;
+}

@@ -1,0 +1,11 @@
+/* How long each pass through a region or a timed function took. */
+#ifndef TW_ANALYSIS_PASSES_H
+#define TW_ANALYSIS_PASSES_H
+
+#include "profile/model.h"
+
+/* An array of seconds, over all threads, for the caller to free. Recursion counts once. NULL if the
+ * run has no timeline. */
+double *tw_pass_lengths(const struct tw_model *model, const char *region);
+
+#endif

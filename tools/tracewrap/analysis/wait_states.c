@@ -1,0 +1,195 @@
+#include "analysis/wait_states.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "common/names.h"
+#include "profile/late_work.h"
+#include "replay/cache.h"
+
+/* ---- Changes ---- */
+
+/* A C++ function also goes by its name without parameters. */
+static bool is_named(const struct tw_function *function, const char *name)
+{
+    struct tw_span stem = tw_name_stem(function->name);
+    return strcmp(function->name, name) == 0 ||
+           (stem.length == strlen(name) && strncmp(stem.start, name, stem.length) == 0);
+}
+
+/* By node. Where changed functions nest, the innermost counts. */
+static char *find_savings(const struct tw_model *model, const struct tw_change *changes,
+                          double *saving)
+{
+    const struct tw_change **change_of = tw_zeroed(arrlenu(model->functions), sizeof(void *));
+    char *error = NULL;
+    TW_EACH (change, changes) {
+        bool known = false;
+        TW_EACH (function, model->functions)
+            if (is_named(function, change->name)) {
+                change_of[function - model->functions] = change;
+                known = true;
+            }
+        if (!known && !error)
+            error = tw_format("--what-if: the run has no function or region called \"%s\"; "
+                              "`tracewrap report --tree` shows their names",
+                              change->name);
+    }
+    for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
+        const struct tw_change *change = change_of[model->nodes[node].function];
+        saving[node] = change ? 1 - change->factor : saving[model->nodes[node].parent];
+    }
+    free((void *)change_of);
+    return error;
+}
+
+/* ---- The critical path ---- */
+
+static int by_time(const void *a, const void *b)
+{
+    const struct tw_critical_function *left = a, *right = b;
+    int order = TW_ORDER(right->time_s, left->time_s);
+    return order ? order : left->function - right->function;
+}
+
+static struct tw_critical_function *by_function(const struct tw_model *model,
+                                                const struct tw_share *shares)
+{
+    struct tw_critical_function *all = tw_zeroed(arrlenu(model->functions) + 1, sizeof *all);
+    struct tw_critical_function *critical = NULL;
+    struct {
+        uint64_t key;
+        double value;
+    } *on_thread = NULL;
+    TW_EACH (share, shares) {
+        int function = model->nodes[share->node].function;
+        struct tw_critical_function *entry = &all[function + 1];
+        uint64_t key = (uint64_t)(function + 1) << 32 | (uint32_t)share->thread;
+        double thread_s = hmget(on_thread, key) + share->seconds;
+        hmput(on_thread, key, thread_s);
+        entry->function = function;
+        entry->time_s += share->seconds;
+        if (thread_s > entry->thread_s) {
+            entry->thread = share->thread;
+            entry->thread_s = thread_s;
+        }
+    }
+    for (size_t i = 0; i <= arrlenu(model->functions); i++)
+        if (all[i].time_s > 0)
+            arrput(critical, all[i]);
+    TW_SORT(critical, by_time);
+    hmfree(on_thread);
+    free(all);
+    return critical;
+}
+
+/* A lone thread is its own critical path, so its events need not be read. */
+static void take_from_totals(const struct tw_model *model, struct tw_pass *pass)
+{
+    for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
+        double seconds = model->nodes[node].times.estimated_self_s;
+        arrput(pass->critical, ((struct tw_share){node, 0, seconds}));
+        model->study->predicted_wall_s -= pass->saving ? seconds * pass->saving[node] : 0;
+    }
+}
+
+/* ---- The replay ---- */
+
+static void judge_replay(struct tw_model *model, const struct tw_pass *pass)
+{
+    const struct tw_study *study = model->study;
+    if (study->is_partial && !study->is_range) {
+        char *coverage = tw_coverage_text(study);
+        TW_WARN(
+            model,
+            "Waits in MPI calls and the critical path are known only %s, where all threads have a "
+            "timeline.",
+            coverage);
+        free(coverage);
+    }
+    if (pass->broken)
+        TW_WARN(
+            model,
+            "A timeline ends early, at a gap or at damage. Waits and the critical path are known "
+            "as far as it goes.");
+    if (pass->unmatched && !model->run.complete)
+        TW_WARN(
+            model,
+            "For %s, the other side is not in the run. Waiting in those is left out, or blamed on "
+            "the last of the ranks that are there.",
+            tw_counted(pass->unmatched, "MPI operation").text);
+    else if (pass->unmatched > 0 && !study->is_partial)
+        TW_WARN(model, "For %s, the other side was not recorded. Waiting in those has no cause.",
+                tw_counted(pass->unmatched, "MPI operation").text);
+    if (isnan(study->clock_error_s))
+        TW_WARN(
+            model,
+            "Some hosts' clocks could not be checked, for want of messages both ways. Waits are "
+            "as wrong as their times of day differ.");
+}
+
+static void replay(struct tw_model *model, struct tw_pass *pass)
+{
+    struct tw_study *study = model->study;
+    uint64_t key = study->is_range || pass->saving ? 0 : tw_cache_key(model);
+    if (!tw_cache_read(model, key, pass)) {
+        tw_align_clocks(model);
+        tw_covered_range(model, &pass->from_s, &pass->to_s);
+        tw_run_pass(model, pass);
+        tw_cache_write(model, key, pass);
+    }
+    study->replayed = true;
+    study->clocks = model->tracks->domains;
+    study->clock_error_s = model->tracks->clock_error_s;
+    study->unmatched = pass->unmatched;
+    if (pass->saving)
+        study->predicted_wall_s -= pass->to_s - pass->predicted_s;
+    if (!study->is_range) {
+        study->from_s = pass->from_s;
+        study->to_s = pass->to_s;
+        TW_EACH (recording, model->tracks->recordings)
+            study->is_partial |= recording->windowed || recording->header.timeline_end;
+    }
+    TW_EACH (wait, pass->waits)
+        arrput(model->waits, *wait);
+    arrfree(pass->waits);
+    TW_SORT(model->waits, tw_compare_waits);
+    study->delays = tw_find_delays(model);
+    judge_replay(model, pass);
+}
+
+char *tw_study_run(struct tw_model *model, struct tw_selection selection,
+                   const struct tw_change *changes)
+{
+    if (!model->study) {
+        model->study = tw_zeroed(1, sizeof *model->study);
+        model->study->to_s = model->run.wall_s;
+    }
+    struct tw_study *study = model->study;
+    double *saving = tw_zeroed(arrlenu(model->nodes), sizeof *saving);
+    struct tw_pass pass = {.from_s = study->from_s,
+                           .to_s = study->is_range ? study->to_s : INFINITY,
+                           .tracing = true,
+                           .thread_waits = study->is_range,
+                           .saving = changes ? saving : NULL};
+    bool is_whole = selection.rank == TW_EVERY && selection.thread == TW_EVERY;
+    char *error = changes ? find_savings(model, changes, saving) : NULL;
+    study->changes = changes;
+    study->predicted_wall_s = model->run.wall_s;
+    if (!error && is_whole && arrlen(model->threads) == 1)
+        take_from_totals(model, &pass);
+    else if (!error && is_whole && model->run.timeline_bytes)
+        replay(model, &pass);
+    else if (!error && changes)
+        error = tw_format(is_whole ? "--what-if needs a timeline, and this run has none; record it "
+                                     "with TRACE_MODE=trace"
+                                   : "--what-if needs the whole run, not one rank or thread");
+    study->critical = by_function(model, pass.critical);
+    if (is_whole && model->tracks) {
+        study->efficiency = tw_find_efficiency(model);
+        study->misplacements = tw_find_misplacements(model);
+    }
+    arrfree(pass.critical);
+    free(saving);
+    return error;
+}

@@ -1,0 +1,82 @@
+#include "text/diff.h"
+
+#include <math.h>
+
+#include "cli/commands.h"
+#include "common/trim.h"
+
+enum {
+    ROWS = 8,
+    EXIT_REGRESSION = 1
+};
+
+static double read_limit(const char *text)
+{
+    if (!text)
+        return NAN;
+    char *copy = tw_format("%s", text), *end;
+    double percent = strtod(copy, &end);
+    if (end == copy || !(percent >= 0) || isinf(percent) ||
+        (*tw_trim(end) && strcmp(tw_trim(end), "%") != 0))
+        tw_die("--fail-above takes a percentage, such as 10 or 2.5%%, not \"%s\"", text);
+    free(copy);
+    return percent;
+}
+
+static struct tw_model *load_all(const char **runs)
+{
+    struct tw_model *models = NULL;
+    TW_EACH (run, runs)
+        tw_load_or_die(arraddnptr(models, 1), *run,
+                       (struct tw_selection){.rank = TW_EVERY, .thread = TW_EVERY});
+    return models;
+}
+
+int tw_command_diff(const struct tw_command *command, int argc, char **argv)
+{
+    bool json = false;
+    int top = ROWS;
+    const char *fail_above = NULL, *region = NULL, *latest, **runs[TW_SIDES] = {0};
+    const struct tw_option options[] = {
+        {"base", "the runs to compare against, in place of RUN_A", .text = &latest,
+         .value_name = "RUN...", .texts = &runs[TW_BASE], .takes_operands = true},
+        {"new", "the runs to judge, in place of RUN_B", .text = &latest, .value_name = "RUN...",
+         .texts = &runs[TW_NEW], .takes_operands = true},
+        {"region", "compare the passes of this region or function", .text = &region,
+         .value_name = "NAME"},
+        {"fail-above", "exit 1 if the time grew by more than this", .text = &fail_above,
+         .value_name = "PERCENT"},
+        {"top", "rows in each table (default 8)", .number = &top, .least = 1},
+        {"json", "print everything, as JSON", .flag = &json},
+        {0},
+    };
+    const char **operands = tw_parse_operands(command, options, argc, argv);
+    bool paired = arrlen(operands) == TW_SIDES && !runs[TW_BASE] && !runs[TW_NEW];
+    if (!paired && (operands || !runs[TW_BASE] || !runs[TW_NEW]))
+        tw_die("diff takes two runs, or --base RUN... --new RUN...; see `tracewrap diff --help`");
+    double limit = read_limit(fail_above);
+    struct tw_model *sides[TW_SIDES];
+    for (int side = 0; side < TW_SIDES; side++) {
+        if (paired)
+            arrput(runs[side], operands[side]);
+        sides[side] = load_all(runs[side]);
+        arrfree(runs[side]);
+    }
+    arrfree(operands);
+
+    struct tw_comparison comparison;
+    tw_die_if(tw_compare(&comparison, sides, region));
+    struct tw_page page = tw_page_for(stdout);
+    if (json)
+        tw_diff_json(&comparison, limit, stdout);
+    else
+        tw_diff_text(&comparison, limit, &page, top);
+    int status = tw_is_regression(&comparison, limit) ? EXIT_REGRESSION : 0;
+    tw_comparison_free(&comparison);
+    for (int side = 0; side < TW_SIDES; side++) {
+        TW_EACH (model, sides[side])
+            tw_model_free(model);
+        arrfree(sides[side]);
+    }
+    return status;
+}

@@ -1,0 +1,86 @@
+#include <math.h>
+
+#include "analysis/wait_states.h"
+#include "cli/commands.h"
+#include "common/trim.h"
+#include "replay/workers.h"
+#include "text/focus.h"
+#include "text/reports.h"
+
+enum {
+    TABLE_ROWS = 10,
+    TREE_ROWS = 200
+};
+
+/* A name may hold = itself, as operator== does. The caller frees the name. */
+static struct tw_change read_change(const char *text)
+{
+    char *copy = tw_format("%s", text), *equals = strrchr(copy, '='), *end = NULL;
+    double percent = equals ? strtod(equals + 1, &end) : NAN;
+    if (equals)
+        *equals = '\0';
+    char *name = tw_format("%s", tw_trim(copy));
+    if (!(percent >= 0 && percent <= 1e6) || end == equals + 1 || strcmp(tw_trim(end), "%") != 0 ||
+        !*name)
+        tw_die("--what-if takes a name and how long it would take, such as solve=50%%, not \"%s\"",
+               text);
+    free(copy);
+    return (struct tw_change){name, percent / 100};
+}
+
+int tw_command_report(const struct tw_command *command, int argc, char **argv)
+{
+    bool launched = tw_crew_join(argv);
+    bool json = false, tree = false;
+    int top = 0;
+    const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
+    struct tw_selection selection = {.rank = TW_EVERY, .thread = TW_EVERY};
+    const struct tw_option options[] = {
+        {"json", "print everything, as JSON", .flag = &json},
+        {"tree", "print the call tree", .flag = &tree},
+        {"focus", "print one function's callers, callees and hot lines", .text = &focus,
+         .value_name = "NAME"},
+        {"top", "rows in each table (default 10), or in the tree (200)", .number = &top,
+         .least = 1},
+        {"rank", "only this MPI rank", .number = &selection.rank},
+        {"thread", "only this thread of each process; the main thread is 0",
+         .number = &selection.thread},
+        {"from", "only from this many seconds into the run", .text = &from, .value_name = "S"},
+        {"to", "only up to this many", .text = &to, .value_name = "S"},
+        {"what-if", "predict the wall time, for X like solve=50%; may be repeated",
+         .text = &what_if, .value_name = "X", .texts = &what_ifs},
+        {0},
+    };
+    const char *run = tw_parse_arguments(command, options, argc, argv);
+    double from_s = tw_read_time("from", from, 0), to_s = tw_read_time("to", to, INFINITY);
+    struct tw_change *changes = NULL;
+    TW_EACH (text, what_ifs)
+        arrput(changes, read_change(*text));
+    if (from_s >= to_s)
+        tw_die("--to must be later than --from");
+    if (changes && (focus || (tree && !json)))
+        tw_die("--what-if does not go with --tree or --focus");
+
+    struct tw_model model;
+    tw_load_or_die(&model, run, selection);
+    if (from || to)
+        tw_die_if(tw_model_narrow(&model, selection, from_s, to_s));
+    if (!focus && (json || !tree))
+        tw_die_if(tw_study_run(&model, selection, changes));
+    struct tw_page page = tw_page_for(stdout);
+    page.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
+    if (focus)
+        tw_report_focus(&model, focus, &page, top ? top : TABLE_ROWS, json);
+    else if (json)
+        tw_report_json(&model, stdout);
+    else if (tree)
+        tw_report_tree(&model, &page, top ? top : TREE_ROWS);
+    else
+        tw_report_text(&model, &page, top ? top : TABLE_ROWS);
+    tw_model_free(&model);
+    TW_EACH (change, changes)
+        free((char *)change->name);
+    arrfree(changes);
+    arrfree(what_ifs);
+    return 0;
+}

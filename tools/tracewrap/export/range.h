@@ -1,0 +1,57 @@
+/* The part of the timeline that --rank, --from, --to and --min-duration leave, for a writer.
+ *
+ * Times are whole nanoseconds since the run began. Each thread's calls and waits come in order and
+ * nest. The rest comes when it is known, which for the sender of a message is much later. */
+#ifndef TW_EXPORT_RANGE_H
+#define TW_EXPORT_RANGE_H
+
+#include "export/export.h"
+#include "profile/tracks.h"
+#include "replay/replay.h"
+
+struct tw_slice {
+    int thread, node;
+    int64_t begin_ns, end_ns;
+};
+
+/* At least one end is shown, or within the time and on a rank that were asked for. */
+struct tw_cut_message {
+    uint64_t number; /* from 1 */
+    struct tw_message_end {
+        int thread, node, rank;
+        int64_t at_ns;
+        bool in_time, shown;
+    } from, to;
+    uint64_t bytes;
+    uint32_t communicator;
+    int32_t tag;
+};
+
+/* Any function may be NULL. */
+struct tw_cut_writer {
+    void *context;
+    void (*begin)(void *context, int thread, int node, int64_t at_ns);
+    void (*end)(void *context, const struct tw_slice *call);
+    void (*wait)(void *context, const struct tw_slice *span, enum tw_wait_kind kind, int by_thread);
+    void (*value)(void *context, int thread, const struct tw_value_label *label, double value,
+                  int64_t at_ns);
+    void (*message)(void *context, const struct tw_cut_message *message);
+    /* `members` is an array, and has the ranks that are not shown too. */
+    void (*collective)(void *context, const struct tw_collective_event *event,
+                       const struct tw_slice *members);
+};
+
+void tw_cut_replay(const struct tw_export *export, const struct tw_cut_writer *writer);
+
+static inline bool tw_shows_process(const struct tw_export *export, int process)
+{
+    return export->selection.rank == TW_EVERY ||
+           export->selection.rank == export->model->processes[process].rank;
+}
+
+static inline bool tw_shows_thread(const struct tw_export *export, int thread)
+{
+    return tw_shows_process(export, export->model->threads[thread].process);
+}
+
+#endif

@@ -1,0 +1,55 @@
+#include "html/draft.h"
+
+enum {
+    LONGEST_TEXT = 1000
+};
+
+json_t *tw_html_text(const char *whole)
+{
+    char *part = tw_valid_text(whole ? whole : "", LONGEST_TEXT);
+    json_t *string = json_sprintf("%s%s", part, strlen(part) == LONGEST_TEXT ? "..." : "");
+    free(part);
+    return string ? string : json_string("?");
+}
+
+json_t *tw_html_where(const char *file, int line, const char *otherwise)
+{
+    char *place = file ? tw_format("%s:%d", file, line) : NULL;
+    json_t *string = tw_html_text(place ? place : otherwise);
+    free(place);
+    return string;
+}
+
+int tw_sketch_fit(struct tw_sketch *sketch, const char *noun, ptrdiff_t count, int most)
+{
+    int room = 1 + most / sketch->divisor, kept = count < room ? (int)count : room;
+    json_object_set_new(sketch->left_out, noun, json_integer(count - kept));
+    return kept;
+}
+
+int tw_sketch_function(struct tw_sketch *sketch, int function)
+{
+    if (function == TW_NONE)
+        return TW_NONE;
+    if (!sketch->places[function]) {
+        arrput(sketch->functions, function);
+        sketch->places[function] = (int)arrlen(sketch->functions);
+    }
+    return sketch->places[function] - 1;
+}
+
+int tw_sketch_function_at(struct tw_sketch *sketch, int node)
+{
+    return node == TW_NONE ? TW_NONE
+                           : tw_sketch_function(sketch, sketch->model->nodes[node].function);
+}
+
+int *tw_sorted_indices(ptrdiff_t count, int (*compare)(const void *, const void *, void *),
+                       void *all)
+{
+    int *indices = tw_zeroed((size_t)count + 1, sizeof *indices);
+    for (int i = 0; i < count; i++)
+        indices[i] = i;
+    qsort_r(indices, (size_t)count, sizeof *indices, compare, all);
+    return indices;
+}

@@ -1,0 +1,48 @@
+/* One attempt at the page's profile, and what the files that write its parts share. */
+#ifndef TW_HTML_DRAFT_H
+#define TW_HTML_DRAFT_H
+
+#include "html/html.h"
+#include "json/parts.h"
+
+enum {
+    TW_HTML_MOST_NODES = 32768,
+    TW_HTML_MOST_ROWS = 512 /* of locks, waits, regions and counters */
+};
+
+struct tw_sketch {
+    const struct tw_model *model;
+    struct tw_html_choice *choice;
+    int divisor;    /* of every limit */
+    int *functions; /* an array of those that have been named */
+    int *places;    /* by function: 1 + its index in that */
+    json_t *left_out;
+};
+
+/* Text cut to a length; and FILE:LINE, or else the other text. */
+json_t *tw_html_text(const char *whole);
+json_t *tw_html_where(const char *file, int line, const char *otherwise);
+
+/* How many of `count` things there is room for. Notes the rest as left out. */
+int tw_sketch_fit(struct tw_sketch *sketch, const char *noun, ptrdiff_t count, int most);
+
+/* The page's index for a function, or for that of a node. TW_NONE stays so. */
+int tw_sketch_function(struct tw_sketch *sketch, int function);
+int tw_sketch_function_at(struct tw_sketch *sketch, int node);
+
+/* The numbers below `count`, in the order that `compare` gives. The caller frees them. */
+int *tw_sorted_indices(ptrdiff_t count, int (*compare)(const void *, const void *, void *),
+                       void *all);
+
+/* profile_calls.c */
+json_t *tw_sketch_nodes(struct tw_sketch *sketch);
+json_t *tw_sketch_functions(struct tw_sketch *sketch);
+json_t *tw_sketch_lines(struct tw_sketch *sketch);
+
+/* profile_waits.c */
+json_t *tw_sketch_threads(struct tw_sketch *sketch);
+json_t *tw_sketch_locks(struct tw_sketch *sketch);
+json_t *tw_sketch_waits(struct tw_sketch *sketch);
+json_t *tw_sketch_openmp(struct tw_sketch *sketch);
+
+#endif

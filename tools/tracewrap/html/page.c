@@ -1,0 +1,67 @@
+/* Puts the page together from its sources and the run's data. docs/html.md describes it. */
+#include "html/html.h"
+#include "text/status.h"
+
+enum {
+    ENDING_WIDTH = 140,
+    PROFILE_ROOM = 3000 * 1000,
+    TIMELINE_ROOM = 6500 * 1000
+};
+
+/* In the order in which they run. */
+#define SCRIPTS(X)                                                                                 \
+    X("data.js")                                                                                   \
+    X("units.js")                                                                                  \
+    X("widgets.js")                                                                                \
+    X("functions.js")                                                                              \
+    X("flame.js")                                                                                  \
+    X("track.js")                                                                                  \
+    X("timeline_view.js")                                                                          \
+    X("timeline.js")                                                                               \
+    X("balance.js")                                                                                \
+    X("heat_map.js")                                                                               \
+    X("tables.js")                                                                                 \
+    X("main.js")
+
+#define SOURCE(file) ".incbin \"tools/tracewrap/html/" file "\"\n"
+#define EMBED(name, sources)                                                                       \
+    __asm__(".pushsection .rodata\n.globl " #name "\n" #name ":\n" sources                         \
+            ".byte 0\n.popsection");                                                               \
+    extern const char name[]
+
+EMBED(tw_html_style, SOURCE("page.css"));
+EMBED(tw_html_body, SOURCE("page.html"));
+EMBED(tw_html_script, SCRIPTS(SOURCE));
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+    "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<title>tracewrap</title>\n";
+
+char *tw_html_ending(const struct tw_model *model)
+{
+    struct tw_draft draft;
+    tw_status_lead(model, &(struct tw_page){.out = tw_draft_begin(&draft), .width = ENDING_WIDTH});
+    return tw_draft_finish(&draft);
+}
+
+void tw_export_html(const struct tw_export *export)
+{
+    struct tw_html_choice choice;
+    struct tw_finding *findings = tw_find(export->model);
+    char *profile = tw_html_profile(export->model, findings, PROFILE_ROOM, &choice);
+    char *timeline = tw_html_timeline(export, findings, TIMELINE_ROOM, &choice);
+    fprintf(export->out,
+            "%s<style>\n%s</style>\n%s"
+            "<script id=\"profile-data\" type=\"application/json\">%s</script>\n"
+            "<script id=\"timeline-data\" type=\"application/json\">%s</script>\n"
+            "<script>\n%s</script>\n</html>\n",
+            head, tw_html_style, tw_html_body, profile, timeline, tw_html_script);
+    free(profile);
+    free(timeline);
+    free(choice.nodes);
+    free(choice.threads);
+    tw_findings_free(findings);
+}

@@ -1,0 +1,106 @@
+/* The profile's call paths, functions and source lines. */
+#include <math.h>
+
+#include "html/draft.h"
+#include "profile/wait_analysis.h"
+
+enum {
+    MOST_LINES = 8192
+};
+
+json_t *tw_sketch_nodes(struct tw_sketch *sketch)
+{
+    const struct tw_node *nodes = sketch->model->nodes;
+    int *order = tw_sorted_indices(arrlen(nodes), tw_compare_nodes, (void *)nodes);
+    int *index = sketch->choice->nodes,
+        kept = tw_sketch_fit(sketch, "call path", arrlen(nodes), TW_HTML_MOST_NODES);
+    json_t *list = json_pack("[[i, i, i, i, o]]", TW_NONE, TW_NONE, 0, 0,
+                             tw_json_real(nodes[TW_ROOT].times.estimated_inclusive_s));
+    for (int i = TW_ROOT + 1; i < arrlen(nodes); i++)
+        index[i] = TW_NONE;
+    for (int i = 0; i < kept; i++) {
+        const struct tw_node *node = &nodes[order[i]];
+        if (order[i] == TW_ROOT || index[node->parent] == TW_NONE)
+            continue;
+        index[order[i]] = (int)json_array_size(list);
+        json_array_append_new(list, json_pack("[i, i, f, o, o]", index[node->parent],
+                                              tw_sketch_function_at(sketch, order[i]),
+                                              (double)node->times.calls,
+                                              tw_json_real(node->times.estimated_self_s),
+                                              tw_json_real(node->times.estimated_inclusive_s)));
+    }
+    for (int i = TW_ROOT + 1; i < arrlen(nodes); i++)
+        if (index[i] == TW_NONE)
+            index[i] = index[nodes[i].parent];
+    free(order);
+    return list;
+}
+
+static const char *kind_name(const struct tw_function *function)
+{
+    switch (function->kind) {
+    case TW_KIND_MPI:
+        return "mpi";
+    case TW_KIND_LOCK:
+        return "lock";
+    case TW_KIND_BARRIER:
+        return "barrier";
+    case TW_KIND_WAIT:
+        return tw_is_join(function) ? "join" : "condition";
+    default:
+        return "work";
+    }
+}
+
+json_t *tw_sketch_functions(struct tw_sketch *sketch)
+{
+    const struct tw_model *model = sketch->model;
+    double *critical_s = tw_zeroed(arrlenu(model->functions) + 1, sizeof *critical_s);
+    json_t *list = json_array();
+    TW_EACH (entry, model->study->critical)
+        critical_s[entry->function + 1] = entry->time_s;
+    TW_EACH (index, sketch->functions) {
+        const struct tw_function *function = &model->functions[*index];
+        const struct tw_times *times = &function->times;
+        bool whole = tw_is_fully_timed(function);
+        bool moved = fabs(times->estimated_self_s - times->self_s) > 0.005 * times->self_s;
+        const char *home = function->kind == TW_KIND_REGION ? "region" : function->module;
+        json_array_append_new(
+            list, json_pack("{s:o, s:s, s:o, s:f, s:o, s:o, s:b, s:b, s:o}", "name",
+                            tw_html_text(function->name), "kind", kind_name(function), "where",
+                            tw_html_where(function->file, function->line, home), "calls",
+                            (double)times->calls, "self_s", tw_json_real(times->estimated_self_s),
+                            "total_s", tw_json_real(times->estimated_inclusive_s), "whole", whole,
+                            "estimated", !whole || moved, "critical_s",
+                            tw_json_real(critical_s[*index + 1])));
+    }
+    json_object_set_new(sketch->left_out, "function",
+                        json_integer(arrlen(model->functions) - arrlen(sketch->functions)));
+    free(critical_s);
+    return list;
+}
+
+static int by_line_time(const void *a, const void *b, void *lines)
+{
+    const struct tw_line *all = lines;
+    return TW_ORDER(all[*(const int *)b].total_s, all[*(const int *)a].total_s);
+}
+
+json_t *tw_sketch_lines(struct tw_sketch *sketch)
+{
+    struct tw_line *lines = sketch->model->lines;
+    int *order = tw_sorted_indices(arrlen(lines), by_line_time, lines);
+    json_t *list = json_array();
+    for (int i = 0, kept = tw_sketch_fit(sketch, "source line", arrlen(lines), MOST_LINES);
+         i < kept; i++) {
+        const struct tw_line *line = &lines[order[i]];
+        json_array_append_new(
+            list, json_pack("{s:i, s:o, s:o, s:o}", "func",
+                            tw_sketch_function(sketch, line->function), "where",
+                            tw_html_where(line->file ? basename(line->file) : NULL, line->line, ""),
+                            "self_s", tw_json_real(line->self_s), "total_s",
+                            tw_json_real(line->total_s)));
+    }
+    free(order);
+    return list;
+}

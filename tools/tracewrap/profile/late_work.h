@@ -1,0 +1,30 @@
+/* Finds the work that made a thread late, from threads' totals. So it needs no timeline, and covers
+ * the whole run. Where totals cannot tell, it gives the function around the place of lateness. */
+#ifndef TW_PROFILE_LATE_WORK_H
+#define TW_PROFILE_LATE_WORK_H
+
+#include "profile/model.h"
+
+struct tw_seconds_by_index {
+    int key;
+    double value;
+};
+
+/* A thread's time, less its waits for other threads. Hash maps. */
+struct tw_work {
+    struct tw_seconds_by_index *own;         /* by node */
+    struct tw_seconds_by_index *inclusive;   /* by node; this and the next are made on demand */
+    struct tw_seconds_by_index *by_function; /* inclusive */
+    struct tw_seconds_by_index *calls;       /* by node; counts, not seconds */
+};
+
+void tw_add_seconds(struct tw_seconds_by_index **map, int key, double seconds);
+void tw_work_free(struct tw_work *work);
+
+/* The node of the work that delayed `late` by `delay_s` on its way to a call made from `place`.
+ * `punctual` is a thread with the same job that was on time, or NULL if there is no such thing.
+ * The two met `rounds` times. */
+int tw_delaying_work(const struct tw_model *model, int place, double delay_s, struct tw_work *late,
+                     struct tw_work *punctual, double rounds);
+
+#endif

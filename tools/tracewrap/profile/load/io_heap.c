@@ -1,0 +1,101 @@
+/* Adds a process's I/O and heap to the model's. */
+#include "profile/load/stacks.h"
+
+static const char *label_name(struct tw_loader *loader, uint32_t id)
+{
+    const struct tw_stored_label *label = hmgetp_null(loader->stored->labels, id);
+    return label ? label->name : "[unknown]";
+}
+
+static struct tw_usage_place keep_place(struct tw_source_place place)
+{
+    return (struct tw_usage_place){place.node, tw_valid_copy(place.file), place.line};
+}
+
+static int index_for(struct tw_loader *loader, const char *list, struct tw_source_place place,
+                     ptrdiff_t count)
+{
+    return tw_index_for(
+        &loader->usage,
+        tw_format("%s %d %d %s", list, place.node, place.line, place.file ? place.file : ""),
+        count);
+}
+
+static void add_io_totals(struct tw_io_totals *totals, const struct tw_usage_row *row,
+                          double tick_s)
+{
+    totals->calls += row->calls;
+    totals->bytes_read += row->kind == TW_USAGE_READ ? row->bytes : 0;
+    totals->bytes_written += row->kind == TW_USAGE_WRITE ? row->bytes : 0;
+    totals->time_s += (double)row->ticks * tick_s;
+}
+
+static void add_io(struct tw_loader *loader, const struct tw_usage_row *row,
+                   struct tw_source_place place)
+{
+    struct tw_usage_model *usage = &loader->model->usage;
+    const char *name = label_name(loader, row->file), *call = label_name(loader, row->call);
+    int index = tw_index_for(&loader->usage, tw_format("file %s", name), arrlen(usage->files));
+    if (!usage->files || index == arrlen(usage->files))
+        arrput(usage->files, ((struct tw_io_file){.name = tw_format("%s", name)}));
+    struct tw_io_file *file = &usage->files[index];
+    char *list = tw_format("io %d %s", index, call);
+    index = index_for(loader, list, place, arrlen(file->paths));
+    free(list);
+    if (index == arrlen(file->paths))
+        arrput(file->paths,
+               ((struct tw_io_path){.place = keep_place(place), .call = tw_format("%s", call)}));
+    add_io_totals(&file->totals, row, loader->tick_s);
+    add_io_totals(&file->paths[index].totals, row, loader->tick_s);
+}
+
+static void add_heap_totals(struct tw_heap_totals *totals, const struct tw_usage_row *row)
+{
+    totals->allocations += row->calls;
+    totals->bytes += row->bytes;
+    totals->unfreed_bytes += row->live_bytes;
+    totals->unfreed_blocks += row->live_blocks;
+}
+
+static void add_heap(struct tw_loader *loader, const struct tw_usage_row *row,
+                     struct tw_source_place place, uint64_t peak)
+{
+    struct tw_usage_model *usage = &loader->model->usage;
+    int index = index_for(loader, "heap", place, arrlen(usage->heap_paths));
+    if (index == arrlen(usage->heap_paths))
+        arrput(usage->heap_paths, ((struct tw_heap_path){.place = keep_place(place)}));
+    struct tw_heap_totals *totals = &usage->heap_paths[index].totals;
+    add_heap_totals(&usage->heap, row);
+    add_heap_totals(totals, row);
+    totals->peak_bytes += row->peak >= peak ? row->bytes_at_peak : row->live_bytes;
+}
+
+/* It may be in a thread that is not loaded. */
+static uint64_t peak_of(const struct tw_stored_process *stored)
+{
+    for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++)
+        TW_EACH (row, stored->threads[i].usage)
+            if (row->kind == TW_USAGE_HEAP_TOTAL && row->peak)
+                return row->peak;
+    return 0;
+}
+
+void tw_load_usage(struct tw_loader *loader, struct tw_thread_load *loads)
+{
+    struct tw_usage_model *usage = &loader->model->usage;
+    uint64_t peak = peak_of(loader->stored);
+    if (loader->selection.without_samples)
+        return;
+    usage->heap.peak_bytes += peak;
+    TW_EACH (load, loads) {
+        struct tw_source_place *places = tw_place_usage(loader, load), *place = places;
+        TW_EACH (row, load->stored->usage) {
+            if (row->calls && row->kind == TW_USAGE_HEAP)
+                add_heap(loader, row, *place, peak);
+            else if (row->calls && row->kind >= TW_USAGE_READ && row->kind <= TW_USAGE_OTHER_IO)
+                add_io(loader, row, *place);
+            place++;
+        }
+        arrfree(places);
+    }
+}

@@ -1,0 +1,204 @@
+/* What the steps of loading share. Only load*.c and trust.c include this. */
+#ifndef TW_PROFILE_LOAD_LOADER_H
+#define TW_PROFILE_LOAD_LOADER_H
+
+#include "common/event_types.h"
+#include "profile/late_work.h"
+#include "profile/load/load.h"
+#include "profile/naming.h"
+
+#define TW_CPU_TIME (-2) /* in place of a metric */
+
+struct tw_index_by_text {
+    char *key;
+    int value;
+};
+
+/* The index under `key`, which is freed. A new key gets `count`. */
+static inline int tw_index_for(struct tw_index_by_text **map, char *key, ptrdiff_t count)
+{
+    if (shgeti(*map, key) < 0)
+        shput(*map, key, (int)count);
+    int index = shget(*map, key);
+    free(key);
+    return index;
+}
+
+struct tw_index_by_pair {
+    struct tw_pair {
+        int a, b;
+    } key;
+    int value;
+};
+
+struct tw_loader {
+    struct tw_model *model;
+    struct tw_selection selection;
+    struct tw_naming *naming;
+    struct tw_index_by_pair *children; /* by parent and function */
+    struct tw_index_by_pair *messages; /* by sender and receiver */
+    struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series, *usage;
+    struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
+    struct {
+        struct tw_line_key {
+            int function, line;
+            const char *file;
+        } key;
+        int value;
+    } * lines;
+    uint64_t stacks_seen;
+    int ranks_expected;
+    double overhead_s, busy_s;
+    double hooks_s; /* calls times cost */
+    struct tw_sampled {
+        double seconds;
+        uint64_t count;
+    } in_runtime, at_hook_sites;
+
+    /* The process being loaded. */
+    struct tw_stored_process *stored;
+    double tick_s;
+    uint64_t end;
+    bool has_samples;                                                   /* of CPU time */
+    int event_metrics[TW_MAX_EVENTS], counter_metrics[TW_MAX_COUNTERS]; /* or TW_NONE */
+    double window_start_s, window_end_s;
+    uint64_t unnamed_paths, folded_calls;
+    struct tw_seconds_by_index *process_self_s; /* by function */
+};
+
+/* What becomes of one of a thread's stored paths. */
+struct tw_path_load {
+    int node; /* or TW_NONE */
+    int parent;
+    const struct tw_stored_label *label;
+    bool open, folded;
+    double ticks, child_ticks;
+    uint64_t child_calls;
+    double self_s, hooks_s;
+    double runnable_s; /* that samples found here, */
+    double moved_s;    /* and the parts of it in untimed callees and in tracewrap */
+    double runtime_s;
+};
+
+/* A thread's waiting, from one of its lock rows. */
+struct tw_waiter {
+    uint32_t key; /* the row's id */
+    const struct tw_path_load *path;
+    int lock; /* or TW_NONE, for a join */
+    double seconds;
+};
+
+struct tw_thread_load {
+    const struct tw_stored_thread *stored;
+    int index;                /* in the model */
+    struct tw_thread *thread; /* until the next thread is loaded */
+    uint64_t end;
+    struct tw_path_load *paths; /* one for each stored path */
+    struct tw_waiter *waiters;  /* a hash map */
+    struct tw_work work;
+    struct tw_track_sample *sampled_nodes; /* a hash map, which goes to the thread's track */
+};
+
+/* A node, and a line in its function. The file is not valid text yet, and may be NULL. */
+struct tw_source_place {
+    int node;
+    const char *file;
+    int line;
+};
+
+static inline struct tw_process *tw_loading_process(const struct tw_loader *loader)
+{
+    return &arrlast(loader->model->processes);
+}
+
+static inline const struct tw_stored_module *tw_loader_module(struct tw_loader *loader, uint32_t id)
+{
+    return hmgetp_null(loader->stored->modules, id);
+}
+
+/* In an array that is sorted by their numbers; or NULL. */
+static inline struct tw_thread_load *tw_loaded_thread(struct tw_thread_load *loads, uint32_t number)
+{
+    size_t count = TW_COUNT_UP_TO(loads, stored->key, number);
+    return count && loads[count - 1].stored->key == number ? &loads[count - 1] : NULL;
+}
+
+/* The place of the call that returns to the label's address. */
+static inline struct tw_place tw_loader_call_site(struct tw_loader *loader,
+                                                  const struct tw_stored_label *label)
+{
+    return tw_name_code(loader->naming, tw_loader_module(loader, label->module),
+                        label->address - 1);
+}
+
+/* load_paths.c: the thread's call tree and samples. The caller frees load->paths. */
+void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
+
+/* The stored path with that id, or NULL if it has no node. */
+struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id);
+
+/* load_nodes.c: the node for a function, for a label, and for a label's call site, reached from
+ * `parent`. */
+int tw_child_node(struct tw_loader *loader, int parent, int function);
+int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+
+/* The node for the first `count` frames of a place, reached while `node` was the last timed frame.
+ */
+int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, size_t count);
+
+/* How many of the place's frames, from the outermost, a node's path accounts for. */
+size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place);
+
+/* load_openmp.c: the node for a region, a task or a worker's share; a name for a barrier or a lock
+ * that has no variable; and the regions of all the process's threads. */
+int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label);
+void tw_load_openmp(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* Once all is loaded: the source lines of a region's body count as the region's. */
+void tw_give_lines_to_constructs(struct tw_model *model);
+
+/* Moves up to that much of a worker's idle time to a barrier's node. Returns how much it was. */
+double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,
+                         double seconds);
+
+/* load_metrics.c: what the process sampled and counted. */
+void tw_load_sources(struct tw_loader *loader, const struct tw_event_requests *asked);
+
+/* load_locks.c: its locks; the model's lock for a label; and where a wrapped call was made from. */
+void tw_load_locks(struct tw_loader *loader, struct tw_thread_load *load);
+int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label);
+struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_path_load *call);
+struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
+                                     const struct tw_path_load *path);
+
+/* load_blame.c: once all the process's threads are in `loads`, an array sorted by their numbers. */
+void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* load_standing.c: whether the process lives, which may move its end; then where a thread stands.
+ */
+void tw_load_liveness(struct tw_loader *loader, struct tw_process *process);
+void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load);
+
+/* load_values.c: its marks and counters. */
+void tw_load_values(struct tw_loader *loader, const struct tw_thread_load *load);
+
+/* load_tracks.c: a row of samples whose time moves to `node`; and the process's timelines. */
+void tw_note_sampled_node(struct tw_thread_load *load, const struct tw_sample_row *row, int node);
+void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* load_traffic.c: its MPI totals; and the process's, once all its threads are in. */
+void tw_load_traffic(struct tw_loader *loader, const struct tw_thread_load *load);
+void tw_load_rank_totals(struct tw_loader *loader);
+
+/* load_usage.c: the I/O and the heap of all the process's threads. */
+void tw_load_usage(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* trust.c: warnings about the process just loaded, and then about the run. */
+void tw_judge_process(struct tw_loader *loader);
+void tw_judge_run(struct tw_loader *loader);
+
+/* A call that lets go of locks and is not wrapped, though one that takes them is; or NULL. */
+const char *tw_missing_unlock(const struct tw_stored_process *stored);
+
+#endif

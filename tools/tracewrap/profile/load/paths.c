@@ -1,0 +1,185 @@
+/* Adds a thread's call tree to the model's, and shares its time out by the samples. */
+#include <math.h>
+
+#include "profile/load/samples.h"
+
+struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id)
+{
+    const struct tw_path_row *row = tw_stored_path(load->stored, id);
+    struct tw_path_load *path = row ? &load->paths[row - load->stored->paths] : NULL;
+    return path && path->node != TW_NONE ? path : NULL;
+}
+
+/* The time of a call that was still open when the thread was last heard of. */
+static double open_ticks(const struct tw_loader *loader, const struct tw_thread_load *load,
+                         const struct tw_path_row *row, const struct tw_stored_label *label)
+{
+    const struct tw_thread_record *record = &load->stored->record;
+    uint64_t boundary = tw_pause_boundary(record, loader->stored->header.pauses, load->end);
+    if (label->flags & TW_RETIRED) /* its exit may have gone unseen */
+        return record->paused ? 0 : (double)tw_ticks_between(row->entered, record->last);
+    return (double)(record->paused ? tw_ticks_between(boundary, load->end)
+                                   : tw_ticks_between(row->entered, boundary));
+}
+
+static void place_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
+{
+    const struct tw_path_row *row = &load->stored->paths[index];
+    struct tw_path_load *path = &load->paths[index];
+    const struct tw_path_load *parent =
+        row->parent < row->row.id ? tw_loaded_path(load, row->parent) : NULL;
+    *path = (struct tw_path_load){.node = TW_NONE,
+                                  .parent = parent ? (int)(parent - load->paths) : TW_NONE,
+                                  .label = hmgetp_null(loader->stored->labels, row->label)};
+    if (!path->label || (row->parent && !parent)) {
+        loader->unnamed_paths++;
+        return;
+    }
+    path->node = tw_node_for(loader, parent ? parent->node : TW_ROOT, path->label);
+    path->folded = parent && parent->label->kind == TW_LABEL_FOLDED;
+    path->open =
+        row->entered && !load->stored->record.end && (!parent || parent->open || path->folded);
+    path->ticks = (double)row->totals[0].ticks;
+    if (path->open && !path->folded)
+        path->ticks += open_ticks(loader, load, row, path->label);
+}
+
+/* Uncontended locks are counted without reading the clock, and so are semaphores. */
+static uint64_t timed_calls(const struct tw_path_row *row, const struct tw_path_load *path)
+{
+    return path->label->kind == TW_LABEL_LOCKING || path->label->kind == TW_LABEL_WAITING
+               ? 0
+               : row->totals[0].calls;
+}
+
+/* Part of a timed call's cost falls inside its own time, and the rest in its caller's. */
+static void measure_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
+{
+    const struct tw_header *header = &loader->stored->header;
+    const struct tw_path_row *row = &load->stored->paths[index];
+    struct tw_path_load *path = &load->paths[index];
+    double inner = (double)header->inner_cost / TW_COST_SCALE;
+    double outer = fmax(0, (double)header->call_cost / TW_COST_SCALE - inner);
+    double calls = (double)timed_calls(row, path);
+    double hooks = calls * (path->folded ? inner + outer : inner) +
+                   (double)path->child_calls * outer + (double)row->service_ticks;
+    double away = path->folded ? 0 : path->child_ticks + (double)row->fold_ticks;
+    path->ticks = fmax(path->ticks, away);
+    path->hooks_s = hooks * loader->tick_s;
+    path->self_s = fmax(0, path->ticks - away - hooks) * loader->tick_s;
+    if (path->parent != TW_NONE && !path->folded) {
+        load->paths[path->parent].child_ticks += path->ticks;
+        load->paths[path->parent].child_calls += timed_calls(row, path);
+    }
+}
+
+static void add_estimate(struct tw_loader *loader, struct tw_thread_load *load, int node,
+                         double seconds)
+{
+    int function = loader->model->nodes[node].function;
+    loader->model->nodes[node].times.estimated_self_s += seconds;
+    if (function == TW_NONE || seconds <= 0)
+        return;
+    tw_add_seconds(&loader->process_self_s, function, seconds);
+    enum tw_function_kind kind = loader->model->functions[function].kind;
+    if (kind != TW_KIND_BARRIER && kind != TW_KIND_WAIT)
+        tw_add_seconds(&load->work.own, node, seconds);
+}
+
+static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
+{
+    const struct tw_path_row *row = &load->stored->paths[index];
+    const struct tw_path_load *path = &load->paths[index];
+    struct tw_node *node = &loader->model->nodes[path->node];
+    if (path->node == TW_ROOT) {
+        load->thread->time_s += path->ticks * loader->tick_s;
+        return;
+    }
+    struct tw_function *function = tw_node_function(loader->model, path->node);
+    function->timed = node->timed = true;
+    if (path->parent == TW_NONE || load->paths[path->parent].node != path->node) /* outlined */
+        node->times.calls += row->totals[0].calls;
+    tw_add_seconds(&load->work.calls, path->node, (double)row->totals[0].calls);
+    node->times.self_s += path->self_s;
+    if (path->folded) {
+        double open = path->open ? open_ticks(loader, load, row, path->label) : 0;
+        double inclusive_s = ((double)row->fold_ticks + open) * loader->tick_s;
+        function->times.inclusive_s += inclusive_s;
+        function->times.estimated_inclusive_s += inclusive_s;
+        loader->folded_calls += row->totals[0].calls;
+    } else {
+        node->folded_s += (double)row->fold_ticks * loader->tick_s;
+    }
+    if (tw_is_wait(function)) {
+        load->thread->wait_s += path->self_s;
+        load->thread->waiting_s[function->kind] += path->self_s;
+    }
+    if (function->kind == TW_KIND_MPI)
+        tw_loading_process(loader)->mpi_s += path->self_s;
+}
+
+/* ---- Estimates ---- */
+
+/* Samples are coarse, so where they add up to more than was measured, they share that out. The
+ * hooks' cost, which was taken out of the measurement, is itself known only roughly. */
+static double sample_scale(const struct tw_path_load *path)
+{
+    double sampled_s = path->runnable_s - fmin(path->runtime_s, path->hooks_s);
+    double most_s = path->self_s + path->hooks_s / 5;
+    return sampled_s > most_s ? most_s / sampled_s : 1;
+}
+
+static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
+                          const struct tw_path_load *path)
+{
+    double unexplained_s = fmax(0, path->runtime_s - path->hooks_s);
+    double scale = sample_scale(path);
+    double own_s = fmax(0, path->self_s - (path->moved_s + unexplained_s) * scale);
+    if (path->node == TW_ROOT)
+        return;
+    add_estimate(loader, load, path->node, own_s);
+    if (loader->has_samples)
+        loader->model->nodes[path->node].times.blocked_s +=
+            fmin(own_s, fmax(0, path->self_s + path->hooks_s - path->runnable_s));
+}
+
+static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
+{
+    struct tw_hit *hits = loader->selection.without_samples ? NULL : tw_load_samples(loader, load);
+    TW_EACH (hit, hits)
+        add_estimate(loader, load, hit->node, hit->seconds * sample_scale(hit->path));
+    arrfree(hits);
+}
+
+/* Waits are measured, and samples share out the rest. CPU time goes first: the time without a CPU
+ * that a sample brings may have passed in a wait before it. */
+static void settle_states(struct tw_thread *thread, bool has_samples)
+{
+    double rest_s = fmax(0, thread->time_s - thread->wait_s);
+    thread->running_s = fmin(thread->running_s, rest_s);
+    thread->descheduled_s = fmin(thread->descheduled_s, rest_s - thread->running_s);
+    thread->blocked_s = fmax(0, rest_s - thread->running_s - thread->descheduled_s);
+    if (!has_samples)
+        thread->running_s = thread->descheduled_s = thread->blocked_s = NAN;
+}
+
+void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
+{
+    int count = (int)arrlen(load->stored->paths);
+    load->paths = tw_zeroed((size_t)count, sizeof *load->paths);
+    for (int i = 0; i < count; i++)
+        place_path(loader, load, i);
+    for (int i = count - 1; i >= 0; i--)
+        if (load->paths[i].node != TW_NONE && load->paths[i].label->kind != TW_LABEL_SIGNALLING) {
+            measure_path(loader, load, i);
+            add_path(loader, load, i);
+        }
+    add_samples(loader, load);
+    settle_states(load->thread, loader->has_samples);
+
+    for (int i = 0; i < count; i++)
+        if (load->paths[i].node != TW_NONE) {
+            estimate_path(loader, load, &load->paths[i]);
+            loader->hooks_s += load->paths[i].hooks_s;
+        }
+}

@@ -1,0 +1,43 @@
+/* Names native stacks, and continues the call tree with them. */
+#ifndef TW_PROFILE_LOAD_STACKS_H
+#define TW_PROFILE_LOAD_STACKS_H
+
+#include "profile/load/loader.h"
+
+/* A native frame. A gap has no place. */
+struct tw_stack_frame {
+    const struct tw_sample_row *row;
+    struct tw_place place;
+};
+
+struct tw_stacks {
+    struct tw_loader *loader;
+    struct tw_thread_load *load;
+    struct {
+        uint32_t key;
+        const struct tw_sample_row *value;
+    } * rows;
+    struct tw_stack_frame *stack; /* the one in hand, from the interrupted frame out */
+    bool of_calls;                /* the stacks end in a call, not in an interruption */
+};
+
+/* Those of the thread's samples, or of its calls of I/O and of the heap. */
+struct tw_stacks tw_stacks_open(struct tw_loader *loader, struct tw_thread_load *load,
+                                bool of_calls);
+void tw_stacks_close(struct tw_stacks *stacks);
+
+/* The next frame out, or NULL; and what is at a frame. */
+const struct tw_sample_row *tw_stack_caller(struct tw_stacks *stacks,
+                                            const struct tw_sample_row *row);
+struct tw_place tw_stack_place(struct tw_loader *loader, const struct tw_sample_row *row);
+
+/* Takes in hand the stack that ends in `row`, as it was seen while `node` was open. */
+void tw_stack_read(struct tw_stacks *stacks, const struct tw_sample_row *row, int node);
+
+/* The node that the stack in hand leads to from there. */
+int tw_stack_hang(struct tw_stacks *stacks, int node);
+
+/* The place of each of the thread's rows of usage, as an array for the caller to free. */
+struct tw_source_place *tw_place_usage(struct tw_loader *loader, struct tw_thread_load *load);
+
+#endif

@@ -1,0 +1,134 @@
+/* Adds a process's MPI totals to the model's, and how fast its timeline grew. */
+#include <math.h>
+
+#include "profile/load/loader.h"
+
+static void add_bytes(struct tw_bytes_moved **map, int key, const struct tw_traffic_row *row)
+{
+    struct tw_bytes_moved moved = tw_bytes_of(*map, key);
+    if (row->action == TW_MPI_RECEIVE || row->action == TW_MPI_GET || row->action == TW_MPI_READ)
+        moved.received += row->bytes;
+    else
+        moved.sent += row->bytes;
+    hmputs(*map, moved);
+}
+
+static void add_messages(struct tw_loader *loader, const struct tw_traffic_row *row)
+{
+    struct tw_model *model = loader->model;
+    if (row->size_class && row->size_class < TW_SIZE_CLASSES) {
+        model->traffic.sizes[row->size_class].count += row->messages;
+        model->traffic.sizes[row->size_class].bytes += row->bytes;
+    }
+    struct tw_pair ranks = {tw_loading_process(loader)->rank, row->peer};
+    if (ranks.a < 0 || ranks.b < 0 || !row->messages)
+        return;
+    if (hmgeti(loader->messages, ranks) < 0) {
+        hmput(loader->messages, ranks, (int)arrlen(model->messages));
+        arrput(model->messages, ((struct tw_messages){.from = ranks.a, .to = ranks.b}));
+    }
+    struct tw_messages *messages = &model->messages[hmget(loader->messages, ranks)];
+    messages->count += row->messages;
+    messages->bytes += row->bytes;
+}
+
+static void add_collective(struct tw_loader *loader, int function, const struct tw_traffic_row *row)
+{
+    struct tw_traffic *traffic = &loader->model->traffic;
+    struct tw_collective_key key = {function, row->group, row->members, row->synchronising};
+    if (hmgeti(traffic->collectives, key) < 0)
+        hmputs(traffic->collectives, (struct tw_collective){.key = key});
+    struct tw_collective *collective = hmgetp(traffic->collectives, key);
+    collective->calls += row->messages;
+    collective->loading_s += (double)row->ticks * loader->tick_s;
+}
+
+void tw_load_traffic(struct tw_loader *loader, const struct tw_thread_load *load)
+{
+    struct tw_model *model = loader->model;
+    TW_EACH (row, load->stored->traffic) {
+        const struct tw_path_load *path = tw_loaded_path(load, row->path);
+        if (!path || path->node == TW_ROOT)
+            continue;
+        int function = model->nodes[path->node].function;
+        add_bytes(&model->traffic.by_node, path->node, row);
+        add_bytes(&model->traffic.by_function, function, row);
+        if (row->action == TW_MPI_SEND || row->action == TW_MPI_PUT)
+            add_messages(loader, row);
+        if (row->action == TW_MPI_COLLECTIVE && row->ticks)
+            add_collective(loader, function, row);
+    }
+}
+
+static void add_to_spread(struct tw_spread *spread, int rank, double seconds)
+{
+    if (!spread->ranks || seconds < spread->least_s) {
+        spread->least_s = seconds;
+        spread->least_rank = rank;
+    }
+    if (!spread->ranks || seconds > spread->most_s) {
+        spread->most_s = seconds;
+        spread->most_rank = rank;
+    }
+    spread->sum_s += seconds;
+    spread->ranks++;
+}
+
+/* A stream's last chunk is seldom full. */
+static uint64_t unused_bytes(FILE *file, const struct tw_stored_events *stream)
+{
+    enum {
+        LARGEST_CHUNK = 1 << 20
+    };
+    if (!stream || arrlast(stream).size > LARGEST_CHUNK)
+        return 0;
+    size_t size = arrlast(stream).size, used = size;
+    char *bytes = tw_zeroed(size + 1, 1);
+    tw_read_at(file, arrlast(stream).offset, bytes, size);
+    static const char zeros[256];
+    while (used >= sizeof zeros && memcmp(bytes + used - sizeof zeros, zeros, sizeof zeros) == 0)
+        used -= sizeof zeros;
+    while (used > 0 && !bytes[used - 1])
+        used--;
+    free(bytes);
+    return size - used;
+}
+
+static void add_timeline_growth(struct tw_loader *loader)
+{
+    const struct tw_stored_process *stored = loader->stored;
+    const struct tw_header *header = &stored->header;
+    uint64_t bytes = stored->timeline_bytes;
+    for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++)
+        bytes -= unused_bytes(stored->file, stored->threads[i].events) +
+                 unused_bytes(stored->file, stored->threads[i].sample_events);
+    uint64_t end = header->timeline_end ? header->timeline_end : loader->end;
+    double end_s = (double)tw_ticks_between(header->start.ticks, end) * loader->tick_s;
+    double span_s = fmin(end_s, loader->window_end_s) - loader->window_start_s;
+    double *fastest = &loader->model->traffic.timeline_bytes_per_minute;
+    if (span_s > 0 && !(header->flags & TW_FORKED))
+        *fastest = fmax(*fastest, (double)bytes / span_s * 60);
+}
+
+void tw_load_rank_totals(struct tw_loader *loader)
+{
+    struct tw_traffic *traffic = &loader->model->traffic;
+    int rank = tw_loading_process(loader)->rank;
+    add_timeline_growth(loader);
+    for (ptrdiff_t i = 0; i < hmlen(traffic->collectives); i++) {
+        struct tw_collective *collective = &traffic->collectives[i];
+        if (collective->loading_s > 0)
+            add_to_spread(&collective->time, rank, collective->loading_s);
+        collective->loading_s = 0;
+    }
+    /* A rank's children have its number too. */
+    if (!*tw_property(loader->stored, "mpi_threads"))
+        return;
+    traffic->ranks++;
+    for (ptrdiff_t i = 0; i < hmlen(loader->process_self_s); i++) {
+        int function = loader->process_self_s[i].key;
+        struct tw_function_spread entry = {function, tw_spread_of(traffic, function)};
+        add_to_spread(&entry.self, rank, loader->process_self_s[i].value);
+        hmputs(traffic->spreads, entry);
+    }
+}

@@ -1,0 +1,232 @@
+/* How far a run can be trusted: whether it is whole, what it lost, and what recording it cost. */
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "common/limits.h"
+#include "profile/load/loader.h"
+
+#define WARN(...) TW_WARN(loader->model, __VA_ARGS__)
+
+static char *process_name(const struct tw_process *process)
+{
+    return tw_is_a_rank(process) ? tw_format("rank %d", process->rank)
+                                 : tw_format("process %d", process->pid);
+}
+
+static void judge_file(struct tw_loader *loader, const char *who)
+{
+    const struct tw_stored_process *stored = loader->stored;
+    const struct tw_header *header = &stored->header;
+    bool lost_totals = header->losses[TW_LOST_ROWS] > 0;
+    if (stored->cut)
+        WARN("The file of %s is cut short. What it still holds is reported.", who);
+    if (stored->damaged)
+        WARN("The file of %s is damaged. What could be read is reported, and may be wrong.", who);
+    if (header->write_errno)
+        WARN("The file of %s could not be extended: %s.%s", who, strerror(header->write_errno),
+             lost_totals ? " Some threads, functions or samples are missing." : "");
+    else if (loader->unnamed_paths && !stored->cut && !stored->damaged && !stored->running)
+        WARN("Some call paths of %s have lost their names, and count as their callers' time.", who);
+    if (header->write_errno && *tw_property(stored, "scratch"))
+        WARN("If %s is still on %s, it has more of %s: put it in place of that file.",
+             tw_property(stored, "scratch"), tw_property(stored, "host"), who);
+    if (stored->cut || stored->damaged || lost_totals ||
+        (header->write_errno && !header->losses[TW_TIMELINE_NO_SPACE]))
+        loader->model->run.complete = false;
+}
+
+static void judge_timeline(struct tw_loader *loader, const char *who)
+{
+    const struct tw_header *header = &loader->stored->header;
+    if (loader->window_start_s > tw_loading_process(loader)->wall_s && !(header->flags & TW_FORKED))
+        WARN("TRACE_WINDOW starts at %s, after a process had ended. That one has no timeline.",
+             tw_seconds(loader->window_start_s).text);
+    if (header->losses[TW_TIMELINE_UNCOPIED])
+        WARN(
+            "Part of the timeline of %s is missing: the run's disk had no more room for it. Totals "
+            "are not affected by that.",
+            who);
+    if (!header->losses[TW_TIMELINE_FULL] && !header->losses[TW_TIMELINE_NO_SPACE])
+        return;
+    uint64_t end = header->timeline_end && header->timeline_end < loader->end ? header->timeline_end
+                                                                              : loader->end;
+    for (ptrdiff_t i = 0; i < hmlen(loader->stored->threads); i++) {
+        uint64_t cut = loader->stored->threads[i].record.timeline_end;
+        end = cut && cut < end ? cut : end;
+    }
+    WARN("The timeline of %s %s %s of %s: %s. Totals are not affected by that.", who,
+         loader->window_start_s > 0 ? "ends after" : "covers the first",
+         tw_seconds((double)tw_ticks_between(header->start.ticks, end) * loader->tick_s).text,
+         tw_seconds(tw_loading_process(loader)->wall_s).text,
+         header->losses[TW_TIMELINE_NO_SPACE]
+             ? "the disk or the file size limit had no more room for it"
+             : "it reached TRACE_MAX_SIZE");
+}
+
+static void judge_limits(struct tw_loader *loader)
+{
+    const uint64_t *losses = loader->stored->header.losses;
+    if (loader->folded_calls)
+        WARN("%s went deeper than %d frames or past %s paths on a thread. They are listed under "
+             "[folded], without their callers; functions' totals are still exact.",
+             tw_counted(loader->folded_calls, "call").text, TW_MAX_DEPTH,
+             tw_count(TW_MAX_PATHS).text);
+    if (losses[TW_LOST_LABELS])
+        WARN("%s went untimed, past the limit of %s functions and call sites.",
+             tw_counted(losses[TW_LOST_LABELS], "call").text, tw_count(TW_MAX_LABELS).text);
+    if (losses[TW_LOST_MODULES])
+        WARN("More than %d libraries were loaded. Code in the later ones has no names.",
+             TW_MAX_MODULES);
+    if (losses[TW_LOST_SAMPLE_SITES])
+        WARN("%s count as [unknown code], past the limit of %s sampled places on a thread.",
+             tw_counted(losses[TW_LOST_SAMPLE_SITES], "sample").text,
+             tw_count(TW_MAX_SAMPLE_SITES).text);
+    if (losses[TW_LOST_SAMPLE_NS])
+        WARN(
+            "%s of CPU time has no samples: SIGURG was blocked, or one system call took that long.",
+            tw_seconds((double)losses[TW_LOST_SAMPLE_NS] / 1e9).text);
+    if (losses[TW_UNSURE_EXITS])
+        WARN("%s came from calls that were not on their thread's stack, as with coroutines or "
+             "swapcontext. Call counts are right, but paths and times around them are unsure.",
+             tw_counted(losses[TW_UNSURE_EXITS], "return").text);
+}
+
+static bool wraps(const struct tw_stored_process *stored, const char *part_of_name)
+{
+    TW_EACH (property, stored->properties)
+        if (strncmp(*property, "wrapped=", 8) == 0 && strstr(*property, part_of_name))
+            return true;
+    return false;
+}
+
+const char *tw_missing_unlock(const struct tw_stored_process *stored)
+{
+    static const char *const pairs[][2] = {{"pthread_mutex_lock", "pthread_mutex_unlock"},
+                                           {"pthread_rwlock_wrlock", "pthread_rwlock_unlock"},
+                                           {"pthread_rwlock_rdlock", "pthread_rwlock_unlock"},
+                                           {"pthread_spin_lock", "pthread_spin_unlock"},
+                                           {"mtx_lock", "mtx_unlock"},
+                                           {"sem_wait", "sem_post"}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (wraps(stored, pairs[i][0]) && !wraps(stored, pairs[i][1]))
+            return pairs[i][1];
+    return NULL;
+}
+
+static void judge_wrappers(struct tw_loader *loader)
+{
+    const struct tw_stored_process *stored = loader->stored;
+    const char *unlock = tw_loading_process(loader)->wait_s > 0 ? tw_missing_unlock(stored) : NULL;
+    if (stored->header.ranks > 1 && !wraps(stored, "MPI_"))
+        WARN("A program was started by mpirun or srun but has no MPI wrappers, so any MPI calls in "
+             "it are not timed.");
+    if (unlock)
+        WARN("%s is not wrapped, so it is not known who held its locks. Link with -Wl,--wrap=%s as "
+             "well.",
+             unlock, unlock);
+}
+
+void tw_judge_process(struct tw_loader *loader)
+{
+    const struct tw_stored_process *stored = loader->stored;
+    const struct tw_process *process = tw_loading_process(loader);
+    char *who = process_name(process);
+    judge_file(loader, who);
+    TW_EACH (warning, stored->warnings)
+        WARN("%s", *warning);
+    judge_timeline(loader, who);
+    judge_limits(loader);
+    if (stored->header.flags & TW_CODE_READ_ONLY)
+        WARN("The system does not let code be rewritten, so retired functions still call their "
+             "hooks. A rebuild with `tracewrap filter`'s list avoids that.");
+    if (!(stored->header.flags & TW_FORKED) && !stored->cut)
+        judge_wrappers(loader);
+    free(who);
+}
+
+/* Up to a few names, and a count of the rest. */
+static void list_more(char **list, const char *name, int place)
+{
+    enum {
+        NAMED = 4
+    };
+    if (place <= NAMED)
+        tw_append(list, "%s%s", place ? ", " : "", place < NAMED ? name : "...");
+}
+
+static void judge_endings(struct tw_loader *loader, bool running)
+{
+    struct tw_model *model = loader->model;
+    char *list = NULL;
+    int count = 0;
+    TW_EACH (process, model->processes)
+        if (!process->complete && process->running == running) {
+            char *who = process_name(process);
+            list_more(&list, who, count++);
+            free(who);
+        }
+    if (count == 0)
+        return;
+    model->run.complete = false;
+    WARN(running
+             ? "%s still running (%s). This is the state so far."
+             : "%s did not reach exit (%s): killed, crashed, or left by _exit or MPI_Abort. Times "
+               "run up to the last sign of life.",
+         tw_counted((uint64_t)count, "process").text, list);
+    free(list);
+}
+
+static void judge_ranks(struct tw_loader *loader)
+{
+    enum {
+        NAMED = 5
+    };
+    int missing = loader->ranks_expected - (int)hmlen(loader->ranks_seen);
+    if (missing <= 0)
+        return;
+    char *list = NULL;
+    for (int rank = 0, count = 0; rank < loader->ranks_expected && count < NAMED; rank++)
+        if (hmgeti(loader->ranks_seen, ((struct tw_pair){rank, 0})) < 0)
+            list_more(&list, tw_count((uint64_t)rank).text, count++);
+    loader->model->run.complete = false;
+    WARN("The files of %d of %d ranks are missing (rank %s).", missing, loader->ranks_expected,
+         list);
+    free(list);
+}
+
+/* As a share of what the program would have taken without it. */
+static double overhead_percent(double cost_s, double busy_s)
+{
+    return busy_s > 0 ? 100 * cost_s / fmax(busy_s - cost_s, busy_s / 100) : 0;
+}
+
+/* Less one standard deviation, so that a few chance samples raise no alarm. */
+static double at_least(struct tw_sampled sampled)
+{
+    return sampled.count ? sampled.seconds * (1 - 1 / sqrt((double)sampled.count)) : 0;
+}
+
+void tw_judge_run(struct tw_loader *loader)
+{
+    struct tw_model *model = loader->model;
+    judge_endings(loader, false);
+    judge_endings(loader, true);
+    judge_ranks(loader);
+    double build_s = at_least(loader->at_hook_sites);
+    /* Calls times cost misses wrappers and hooks that return early. Samples see those. */
+    loader->overhead_s += fmax(loader->hooks_s, at_least(loader->in_runtime));
+    model->run.overhead_percent = overhead_percent(loader->overhead_s, loader->busy_s);
+    model->run.build_overhead_percent = overhead_percent(build_s, loader->busy_s);
+    bool filter_helps = false;
+    TW_EACH (function, model->functions)
+        filter_helps |= function->retired && !function->filtered;
+    if (model->run.build_overhead_percent > model->run.budget_percent && build_s > 0.01)
+        WARN("The build itself is likely to cost more than the budget, %.0f%% or more: hooks added "
+             "before inlining slow hot functions even once retired. To cure it, rebuild with "
+             "`TRACE_WRAP_FLAGS=--trace-hooks=fentry` (x86-64 only)%s.",
+             model->run.build_overhead_percent,
+             filter_helps ? ", or run `tracewrap filter > trace.filter` and rebuild with "
+                            "`TRACE_WRAP_FLAGS=--trace-filter=$PWD/trace.filter`"
+                          : "");
+}

@@ -1,0 +1,341 @@
+/* A run, merged over its threads and processes. Every output is drawn from this.
+ *
+ * Times are seconds, summed over threads. Members that are pointers to many are stb_ds arrays, and
+ * the model owns them and all its text. Functions and nodes are referred to by index. */
+#ifndef TW_PROFILE_MODEL_H
+#define TW_PROFILE_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/containers.h"
+#include "base/strings.h"
+#include "profile/io_heap.h"
+#include "profile/thread_states.h"
+#include "profile/traffic.h"
+
+enum tw_function_kind {
+    TW_KIND_FUNCTION,
+    TW_KIND_REGION,
+    TW_KIND_CALL, /* a wrapped call that does work of its own */
+    TW_KIND_MPI,
+    TW_KIND_LOCK, /* a call that takes a lock */
+    TW_KIND_BARRIER,
+    TW_KIND_WAIT,     /* a call that waits for work or for other threads */
+    TW_KIND_FOLDED,   /* parent of the calls that are past the call tree's limits */
+    TW_KIND_OVERHEAD, /* samples that hit tracewrap itself */
+};
+
+static inline const char *tw_kind_name(enum tw_function_kind kind)
+{
+    static const char *const names[] = {
+        [TW_KIND_FUNCTION] = "function", [TW_KIND_REGION] = "region",
+        [TW_KIND_MPI] = "mpi",           [TW_KIND_LOCK] = "lock",
+        [TW_KIND_BARRIER] = "barrier",   [TW_KIND_CALL] = "call",
+        [TW_KIND_WAIT] = "wait",         [TW_KIND_FOLDED] = "folded",
+        [TW_KIND_OVERHEAD] = "overhead"};
+    return names[kind];
+}
+
+struct tw_times {
+    uint64_t calls;
+    double self_s,
+        inclusive_s;         /* measured, less the hooks' cost; with callees that were not timed */
+    double sampled_s;        /* CPU time that samples found in this code itself */
+    double estimated_self_s; /* with untimed callees' share moved out to them */
+    double estimated_inclusive_s;
+    double blocked_s; /* the part of estimated_self_s in which the thread wanted no CPU */
+};
+
+struct tw_function {
+    char *name;
+    char *file, *module; /* may be NULL */
+    int line;
+    int place; /* in the ranking */
+    enum tw_function_kind kind;
+    struct tw_times times;
+    bool timed, retired, filtered;
+    bool is_construct; /* an OpenMP region or task */
+    bool is_outlined;  /* what a compiler made of the body of one. In paths, it is the construct */
+    int construct;     /* that one, or TW_NONE if it is not known */
+
+    double sampled_with_inlined_s; /* in its machine code, as perf counts */
+    int slowest_rank;              /* the one with the most estimated_self_s here, and how much */
+    double slowest_rank_s;
+};
+
+#define TW_ROOT 0
+#define TW_NONE (-1)
+
+/* A call path. A node comes after its parent. */
+struct tw_node {
+    int function; /* TW_NONE at the root */
+    int parent, depth;
+    int *children; /* the largest estimated_inclusive_s first */
+    struct tw_times times;
+    double folded_s; /* in callees that are listed under TW_KIND_FOLDED */
+    bool timed;
+};
+
+/* CPU time that samples found on a source line of a function. */
+struct tw_line {
+    int function, line;
+    char *file;
+    double self_s, total_s; /* the total has the untimed calls that the line makes */
+    uint64_t stamp;         /* the loader's own */
+};
+
+struct tw_lock_site {
+    int node; /* of the locking call */
+    char *file;
+    int line;
+    uint64_t acquisitions, contended;
+    double wait_s;
+};
+
+/* Where a lock was taken while others waited; for a barrier or a condition, the work awaited. */
+struct tw_holder {
+    int node;
+    char *file;
+    int line;
+    double caused_wait_s;
+};
+
+/* Anything that threads wait on. */
+struct tw_lock {
+    char *name, *kind;
+    bool is_barrier, waits_for_work;
+    uint64_t acquisitions, contended;
+    double wait_s;
+    double contention_s;        /* the part of that which was not waiting for work */
+    struct tw_lock_site *sites; /* the longest wait first */
+    struct tw_holder *holders;  /* the guiltiest first */
+};
+
+enum tw_wait_kind {
+    TW_WAIT_LOCK,
+    TW_WAIT_BARRIER,
+    TW_WAIT_CONDITION,
+    TW_WAIT_JOIN,
+    TW_WAIT_LATE_SENDER, /* this and the next two are known only from the timeline */
+    TW_WAIT_LATE_RECEIVER,
+    TW_WAIT_COLLECTIVE,
+};
+
+static inline const char *tw_wait_kind_name(enum tw_wait_kind kind)
+{
+    static const char *const names[] = {"lock",        "barrier",       "condition", "join",
+                                        "late_sender", "late_receiver", "collective"};
+    return names[kind];
+}
+
+static inline bool tw_is_mpi_wait(enum tw_wait_kind kind)
+{
+    return kind >= TW_WAIT_LATE_SENDER && kind <= TW_WAIT_COLLECTIVE;
+}
+
+/* Waiting at one call path, for what one thread did at another. */
+struct tw_wait {
+    enum tw_wait_kind kind;
+    int lock; /* or TW_NONE */
+    int process, node;
+    int cause_thread, cause_node; /* the thread is TW_NONE for many, each of little weight */
+    double wait_s;
+    double extra_s; /* how much longer the cause took than on the waiter's way; 0 if not known */
+};
+
+/* An OpenMP parallel region. Its waits leave out those of regions nested in it. */
+struct tw_parallel {
+    int function; /* its frame in paths */
+    char *name;   /* of the function that it is written in */
+    uint64_t instances;
+    uint32_t threads; /* in its largest team */
+    double wall_s;    /* on the threads that opened it */
+    double time_s, wait_s;
+    double barrier_s; /* the part of wait_s that was for the team or for tasks, not for locks */
+    int cause_node, cause_thread; /* that caused most of that; either may be TW_NONE */
+    double caused_s;
+};
+
+struct tw_openmp {
+    struct tw_parallel *regions; /* the largest time_s first */
+    double span_s, serial_s; /* of processes that have any: elapsed in all, and outside regions */
+    int serial_function;     /* with the most time outside them, and how much */
+    double serial_function_s;
+};
+
+struct tw_messages {
+    int from, to;
+    uint64_t count, bytes;
+};
+
+/* A mark, or a counter. */
+struct tw_series {
+    char *name;
+    bool is_counter;
+    uint64_t count;
+    double sum, min, max, last;
+    double last_at_s; /* Unix time */
+};
+
+struct tw_process {
+    int pid, rank; /* rank is -1 without MPI */
+    char *host, *cpus, *command;
+    bool complete, running;
+    bool forked;         /* its work counts for its parent's rank, but it is not that rank */
+    bool remote, copied; /* it ran on another host than this; its file is copied from scratch */
+    double silent_s;     /* since its last sign of life */
+    int first_standing, standing_count;
+    double start_s; /* Unix time */
+    double wall_s, wait_s, mpi_s;
+};
+
+static inline bool tw_is_a_rank(const struct tw_process *process)
+{
+    return process->rank >= 0 && !process->forked;
+}
+
+struct tw_thread {
+    int process;
+    uint32_t number;
+    int tid;
+    char *name;
+    double time_s, sampled_s;
+    double kept_off_s; /* ready but without a CPU, within its waits too */
+    /* These four make up time_s. All but the first come from samples, and are NAN without. */
+    double wait_s, running_s, descheduled_s, blocked_s;
+    double waiting_s[TW_KIND_WAIT + 1]; /* wait_s by kind of call */
+};
+
+struct tw_run {
+    char *directory, *program;
+    bool complete;
+    int ranks; /* that were read */
+    double wall_s;
+    double active_s; /* what shares are shares of: all estimated self time, less idle waits */
+    double sampled_s, requested_hz;
+    char *rate_limit; /* why samples came only at the kernel's tick, or NULL */
+    uint64_t samples, lost_events, timeline_bytes;
+    double overhead_percent;       /* of hooks, wrappers and samples */
+    double build_overhead_percent; /* of what retired functions' hooks leave in the code */
+    double budget_percent;
+    char **warnings;
+};
+
+struct tw_model {
+    struct tw_run run;
+    struct tw_process *processes;
+    struct tw_thread *threads;
+    struct tw_function *functions;
+    int *ranking; /* functions, by estimated_self_s */
+    struct tw_node *nodes;
+    struct tw_line *lines;
+    struct tw_metric *metrics; /* see metrics.h */
+    struct tw_lock *locks;
+    int *lock_ranking;     /* by contention, and then by waiting for work */
+    struct tw_wait *waits; /* likewise */
+    struct tw_messages *messages;
+    struct tw_traffic traffic;
+    struct tw_series *series;
+    struct tw_standing *standings;     /* process by process */
+    struct tw_tracks *tracks;          /* see tracks.h */
+    struct tw_study *study;            /* see study.h; NULL until tw_study_run() */
+    struct tw_rank_state *rank_states; /* by rank */
+    struct tw_openmp openmp;
+    struct tw_usage_model usage;
+};
+
+void tw_model_free(struct tw_model *model);
+
+/* Takes over the text. A repeat is dropped. */
+void tw_model_warn(struct tw_model *model, char *warning);
+#define TW_WARN(model, ...) tw_model_warn(model, tw_format(__VA_ARGS__))
+
+/* Clang spells the path of libstdc++'s headers through its own directory. */
+static inline bool tw_is_system_header(const char *file)
+{
+    return file &&
+           (strstr(file, "/usr/include/") || (strstr(file, "/include/") && strstr(file, "/c++/")));
+}
+
+static inline bool tw_is_in_libc(const struct tw_function *function)
+{
+    const char *module = function->module ? function->module : "";
+    return strncmp(module, "libc.so", 7) == 0 || strncmp(module, "ld-linux", 8) == 0 ||
+           strncmp(module, "libstdc++", 9) == 0;
+}
+
+static inline bool tw_is_wait(const struct tw_function *function)
+{
+    return function->kind >= TW_KIND_MPI && function->kind <= TW_KIND_WAIT;
+}
+
+static inline bool tw_is_wrapped_call(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_CALL || tw_is_wait(function);
+}
+
+static inline bool tw_starts_mpi(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_MPI && strncmp(function->name, "MPI_Init", 8) == 0;
+}
+
+static inline bool tw_starts_or_ends_mpi(const struct tw_function *function)
+{
+    return tw_starts_mpi(function) || strcmp(function->name, "MPI_Finalize") == 0;
+}
+
+static inline bool tw_is_join(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_WAIT && strstr(function->name, "join");
+}
+
+static inline bool tw_may_be_stale(const struct tw_process *process)
+{
+    return !process->complete && (process->remote || (process->copied && process->running));
+}
+
+static inline bool tw_is_waiting_for_work(const struct tw_wait *wait)
+{
+    return wait->kind == TW_WAIT_CONDITION || wait->kind == TW_WAIT_JOIN;
+}
+
+/* Whether its count and times cover every call. */
+static inline bool tw_is_fully_timed(const struct tw_function *function)
+{
+    return function->timed && !function->retired;
+}
+
+/* The function of a node that is not the root. */
+static inline struct tw_function *tw_node_function(const struct tw_model *model, int node)
+{
+    return &model->functions[model->nodes[node].function];
+}
+
+/* Whether a node is `above` or one of its descendants. */
+bool tw_is_under(const struct tw_model *model, int node, int above);
+
+/* The node itself or, for a region's, that of the call that the region is in. */
+int tw_enclosing_call(const struct tw_model *model, int node);
+
+static inline int tw_rank_of_thread(const struct tw_model *model, int thread)
+{
+    return model->processes[model->threads[thread].process].rank;
+}
+
+/* Sentences for the caller to free: whether the run is whole and what it cost, and, or else NULL,
+ * that threads went without a CPU for much of their work. */
+char *tw_trust_text(const struct tw_model *model);
+char *tw_crowding_text(const struct tw_model *model);
+
+/* For qsort(): contention first, and the longest first. */
+int tw_compare_waits(const void *a, const void *b);
+
+/* For qsort_r() on indices of `nodes`: the largest first, and a parent before its children. */
+int tw_compare_nodes(const void *a, const void *b, void *nodes);
+
+/* Once every node has its own times: works out inclusive times and functions' totals, and sorts. */
+void tw_model_finish(struct tw_model *model);
+
+#endif

@@ -1,0 +1,258 @@
+#include "profile/naming.h"
+
+#include <inttypes.h>
+#include <libiberty/demangle.h>
+#include <string.h>
+
+#include "common/names.h"
+#include "symbols/binary.h"
+#include "symbols/debug_info.h"
+#include "symbols/hook_sites.h"
+
+/* One build of one file, shared by all the processes that loaded it. */
+struct image {
+    char *name;
+    struct tw_binary *binary; /* may be NULL */
+    struct tw_debug_info *debug_info;
+    Dwarf_Addr dwarf_bias;
+    struct {
+        uint64_t key;
+        struct tw_place value;
+    } * places;
+};
+
+struct tw_naming {
+    struct tw_model *model;
+    struct {
+        char *key;
+        struct image *value;
+    } * images;
+    struct {
+        char *key;
+        int value;
+    } * functions; /* by identity */
+};
+
+static struct image *image_of(struct tw_naming *naming, const struct tw_stored_module *module)
+{
+    const char *key = module ? module->copy : "";
+    struct image *image = shget(naming->images, key);
+    if (image)
+        return image;
+    image = tw_zeroed(1, sizeof *image);
+    shput(naming->images, key, image);
+    image->name = tw_valid_copy(module ? basename(module->path) : "[unknown code]");
+    if (!module || module->path[0] != '/')
+        return image;
+    image->binary = tw_binary_open(module, naming->model->run.directory);
+    if (image->binary)
+        image->debug_info = tw_debug_info_open(tw_binary_dwarf(image->binary, &image->dwarf_bias));
+    else
+        TW_WARN(naming->model,
+                "%s has changed or gone since the run, which has no copy of it. Its "
+                "functions are shown as offsets.",
+                image->name);
+    return image;
+}
+
+#define BODY_NAME "omp body"
+
+/* GCC calls the body of a construct in f `f._omp_fn.0`. Clang's names start with `.omp`. */
+static void name_if_outlined(struct tw_function *function)
+{
+    char *name = function->name, *end = strstr(name, " [clone ._omp_fn.");
+    end = end ? end : strstr(name, "._omp_fn.");
+    const char *clangs = strstr(name, ".omp_outlined");
+    if (!end && !clangs && strncmp(name, ".omp_task_entry", 15) != 0)
+        return;
+    function->is_outlined = true;
+    function->name = end ? tw_format("%.*s [" BODY_NAME "]", (int)(end - name), name)
+                         : tw_format("[" BODY_NAME "]");
+    free(name);
+}
+
+int tw_outlined_from(const struct tw_function *function)
+{
+    return function->is_outlined ? (int)strlen(function->name) - (int)strlen(" [" BODY_NAME "]")
+                                 : 0;
+}
+
+/* Takes over `identity`, and `function`'s text. */
+static int intern(struct tw_naming *naming, char *identity, struct tw_function function)
+{
+    ptrdiff_t known = shgeti(naming->functions, identity);
+    int index = known < 0 ? (int)arrlen(naming->model->functions) : naming->functions[known].value;
+    if (known < 0) {
+        function.slowest_rank = -1;
+        function.construct = TW_NONE;
+        if (function.module)
+            name_if_outlined(&function);
+        arrput(naming->model->functions, function);
+        shput(naming->functions, identity, index);
+    } else {
+        free(function.name);
+        free(function.file);
+        free(function.module);
+    }
+    free(identity);
+    return index;
+}
+
+int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const char *name)
+{
+    return intern(naming, tw_format("kind %d %s", kind, name),
+                  (struct tw_function){.name = tw_valid_copy(name), .kind = kind});
+}
+
+/* NULL for a symbol that is neither C++ nor in a Fortran module. */
+static char *demangle(const char *symbol)
+{
+    struct tw_span base = tw_symbol_base(symbol);
+    char fortran[256], *plain = tw_format("%.*s", (int)base.length, base.start);
+    char *name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI), *result = tw_valid_copy(name);
+    if (!name && tw_fortran_name(plain, fortran, sizeof fortran))
+        result = tw_valid_copy(fortran);
+    free(plain);
+    free(name);
+    return result;
+}
+
+static char *symbol_name(const struct tw_symbol *symbol)
+{
+    char *name = demangle(symbol->name);
+    return name ? name : tw_valid_text(symbol->name, tw_symbol_base(symbol->name).length);
+}
+
+static char *source_path(const struct tw_scope *scope)
+{
+    if (!scope->file || scope->file[0] == '/' || !scope->directory)
+        return tw_valid_copy(scope->file);
+    char *joined = tw_format("%s/%s", scope->directory, scope->file), *path = tw_valid_copy(joined);
+    free(joined);
+    return path;
+}
+
+/* `symbol` is that of the machine code, for a scope that is not inlined. */
+static int scope_function(struct tw_naming *naming, const struct image *image,
+                          const struct tw_scope *scope, const struct tw_symbol *symbol)
+{
+    char *linked = scope->linkage_name ? demangle(scope->linkage_name) : NULL;
+    struct tw_function function = {
+        .name = linked ? linked : tw_valid_copy(scope->name ? scope->name : "[unnamed]"),
+        .file = source_path(scope),
+        .module = tw_valid_copy(image->name),
+        .line = scope->line};
+    /* GCC gives static C++ functions and lambdas only a bare name, which many may share. */
+    bool bare = !linked && (scope->is_cxx || !scope->file);
+    int index = intern(naming,
+                       bare ? tw_format("origin %p %" PRIu64, (const void *)image, scope->origin)
+                            : tw_format("source %s:%d %s", function.file ? function.file : "",
+                                        function.line, function.name),
+                       function);
+    if (bare && symbol) {
+        struct tw_function *known = &naming->model->functions[index];
+        free(known->name);
+        known->name = symbol_name(symbol);
+        known->is_outlined = false;
+        name_if_outlined(known);
+        known->file = known->file ? known->file : tw_valid_copy(scope->at_file);
+        known->line = known->line ? known->line : scope->at_line;
+    }
+    return index;
+}
+
+/* For code without debug information. */
+static int plain_function(struct tw_naming *naming, const struct image *image, uint64_t address)
+{
+    const struct tw_binary *binary = image->binary;
+    const struct tw_symbol *symbol = binary ? tw_binary_symbol(binary, address) : NULL;
+    char *name;
+    if (symbol)
+        name = symbol_name(symbol);
+    else if (image->name[0] == '[')
+        name = tw_valid_copy(image->name);
+    else if (binary && strncmp(tw_binary_section(binary, address), ".plt", 4) == 0)
+        name = tw_format("[PLT of %s]", image->name);
+    else
+        name = tw_format("%s+0x%" PRIx64, image->name,
+                         binary ? tw_binary_function_start(binary, address) : address);
+    return intern(
+        naming,
+        tw_format("symbol %p %d %s", (const void *)image, symbol ? symbol->source : 0, name),
+        (struct tw_function){.name = name, .module = tw_valid_copy(image->name)});
+}
+
+static struct tw_place look_up(struct tw_naming *naming, const struct image *image,
+                               uint64_t address)
+{
+    struct tw_place place = {0};
+    if (image->binary && strcmp(tw_binary_section(image->binary, address), "tw_text") == 0) {
+        int overhead = tw_name_function(naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
+        arrput(place.frames, (struct tw_place_frame){.function = overhead});
+        return place;
+    }
+    struct tw_scope *scopes =
+        image->binary ? tw_debug_info_scopes(image->debug_info, address - image->dwarf_bias) : NULL;
+    TW_EACH (scope, scopes) {
+        const struct tw_symbol *symbol =
+            scope == scopes ? tw_binary_symbol(image->binary, address) : NULL;
+        struct tw_place_frame frame = {scope_function(naming, image, scope, symbol), scope->at_file,
+                                       scope->at_line, tw_is_system_header(scope->file)};
+        arrput(place.frames, frame);
+        place.at_hook_site = !scope->by_clang && tw_is_at_hook_site(image->binary, address);
+    }
+    if (!scopes)
+        arrput(place.frames,
+               (struct tw_place_frame){.function = plain_function(naming, image, address)});
+    arrfree(scopes);
+    return place;
+}
+
+struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_module *module,
+                             uint64_t address)
+{
+    struct image *image = image_of(naming, module);
+    address = module ? address - module->bias : 0;
+    if (hmgeti(image->places, address) < 0) {
+        struct tw_place place = look_up(naming, image, address);
+        hmput(image->places, address, place);
+    }
+    return hmget(image->places, address);
+}
+
+char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *module,
+                       uint64_t address, char **identity)
+{
+    const struct image *image = image_of(naming, module);
+    address -= module ? module->bias : 0;
+    const struct tw_symbol *symbol =
+        image->binary ? tw_binary_symbol(image->binary, address) : NULL;
+    *identity = tw_format("%p %" PRIx64, (const void *)image, symbol ? symbol->address : address);
+    return symbol ? symbol_name(symbol) : tw_format("%s+0x%" PRIx64, image->name, address);
+}
+
+struct tw_naming *tw_naming_new(struct tw_model *model)
+{
+    struct tw_naming *naming = tw_zeroed(1, sizeof *naming);
+    naming->model = model;
+    sh_new_arena(naming->images);
+    sh_new_arena(naming->functions);
+    return naming;
+}
+
+void tw_naming_free(struct tw_naming *naming)
+{
+    for (ptrdiff_t i = 0; i < shlen(naming->images); i++) {
+        struct image *image = naming->images[i].value;
+        for (ptrdiff_t j = 0; j < hmlen(image->places); j++)
+            arrfree(image->places[j].value.frames);
+        hmfree(image->places);
+        tw_debug_info_close(image->debug_info);
+        tw_binary_close(image->binary);
+        free(image->name);
+        free(image);
+    }
+    shfree(naming->images);
+    shfree(naming->functions);
+    free(naming);
+}

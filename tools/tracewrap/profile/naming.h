@@ -1,0 +1,46 @@
+/* Turns addresses into the model's functions. One function is one entry, however many copies,
+ * parts and inlined instances of it there are, and two with the same name stay two. */
+#ifndef TW_PROFILE_NAMING_H
+#define TW_PROFILE_NAMING_H
+
+#include "profile/model.h"
+#include "read/reader.h"
+
+struct tw_naming;
+
+struct tw_place_frame {
+    int function;
+    const char *file; /* the place within that function; lasts as long as the naming; may be NULL */
+    int line;
+    bool in_system_header;
+};
+
+/* What is at an address. */
+struct tw_place {
+    struct tw_place_frame *frames; /* an array from the outermost function in; never empty */
+    bool at_hook_site;             /* of a hook that was added before inlining */
+};
+
+struct tw_naming *tw_naming_new(struct tw_model *model);
+void tw_naming_free(struct tw_naming *naming);
+
+/* `module` may be NULL. `address` is as the process saw it. The result lasts as long as the naming.
+ */
+struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_module *module,
+                             uint64_t address);
+
+/* The name of the variable at an address, for the caller to free. Sets *identity, likewise, to text
+ * that no other variable has. */
+char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *module,
+                       uint64_t address, char **identity);
+
+/* The one function of that kind and name, for those that have no address. */
+int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const char *name);
+
+/* If positive, how much of an outlined body's name is that of the function that it came from. */
+int tw_outlined_from(const struct tw_function *function);
+
+#define TW_OVERHEAD_NAME "[tracewrap]"
+#define TW_GAP_NAME "[frames missing]"
+
+#endif

@@ -1,0 +1,71 @@
+/* The part of the model that says what held the run up. replay/study.h fills it in. */
+#ifndef TW_PROFILE_WAIT_ANALYSIS_H
+#define TW_PROFILE_WAIT_ANALYSIS_H
+
+#include "profile/model.h"
+
+/* Suppose that a function or region, with its callees, took `factor` times as long. */
+struct tw_change {
+    const char *name;
+    double factor;
+};
+
+struct tw_critical_function {
+    int function; /* TW_NONE for time outside any: before a process began, or while paused */
+    double time_s;
+    int thread; /* where most of that was */
+    double thread_s;
+};
+
+/* Waiting in MPI calls that has one piece of work for its cause. */
+struct tw_delay {
+    int node;                /* the work, with its callees */
+    int call;                /* the function in which most of the waiting was done */
+    bool in_one_call;        /* nearly all of it */
+    int *waiters, *culprits; /* sorted arrays of ranks */
+    double wait_s;
+    double extra_s; /* how much longer the work took than on the way of a waiter, on average */
+};
+
+/* Of ranks' main threads or, without MPI, of the threads that last. Each is from 0 to 1. */
+struct tw_efficiency {
+    int parties; /* 0 if there are not several */
+    double load_balance, communication;
+};
+
+struct tw_misplacement {
+    const char *kind; /* shared_cpus or slow_host */
+    int *processes;   /* an array; all on one host */
+    char *text;
+};
+
+struct tw_study {
+    bool replayed;       /* else there is no timeline, and only a lone thread has a critical path */
+    bool is_partial;     /* the replay covers less than the whole run */
+    bool is_range;       /* and so does the rest of the model */
+    double from_s, to_s; /* what it covers */
+    int clocks;
+    double clock_error_s; /* NAN if unknown */
+    uint64_t unmatched;
+    struct tw_critical_function *critical; /* an array, the longest first */
+    struct tw_delay *delays;               /* likewise */
+    struct tw_efficiency efficiency;
+    struct tw_misplacement *misplacements;
+
+    const struct tw_change *changes; /* the caller's array */
+    double predicted_wall_s;
+};
+
+void tw_study_free(struct tw_study *study);
+
+/* What a partial study covers, for the caller to free. */
+char *tw_coverage_text(const struct tw_study *study);
+
+/* delays.c: an array, from model->waits. */
+struct tw_delay *tw_find_delays(const struct tw_model *model);
+
+/* balance.c: from the totals. */
+struct tw_efficiency tw_find_efficiency(const struct tw_model *model);
+struct tw_misplacement *tw_find_misplacements(const struct tw_model *model);
+
+#endif

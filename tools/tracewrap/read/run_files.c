@@ -1,0 +1,134 @@
+#include "read/run_files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/containers.h"
+#include "read/reader.h"
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int is_process_file(const struct dirent *entry)
+{
+    return fnmatch("*" TW_FILE_SUFFIX, entry->d_name, FNM_PERIOD) == 0;
+}
+
+/* Sets errno if the directory cannot be read, and clears it otherwise. */
+static char **list(const char *directory, int (*wanted)(const struct dirent *))
+{
+    struct dirent **entries = NULL;
+    char **paths = NULL;
+    int count = scandir(directory, &entries, wanted, versionsort), error = count < 0 ? errno : 0;
+    for (int i = 0; i < count; i++) {
+        arrput(paths, tw_format("%s/%s", directory, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    errno = error;
+    return paths;
+}
+
+void tw_run_files_free(struct tw_run_files *run)
+{
+    free(run->directory);
+    tw_free_texts(run->paths);
+    *run = (struct tw_run_files){0};
+}
+
+/* All zeros for a file that has none. */
+static struct tw_header read_header(const char *path)
+{
+    struct tw_header header;
+    FILE *file = tw_open_process_file(path);
+    bool usable = file && !tw_read_header(file, &header);
+    if (file)
+        fclose(file);
+    return usable ? header : (struct tw_header){0};
+}
+
+/* From the run's own record, since copying changes files' times. A run that has lost its record
+ * must not be passed over for an older one, so there the file's time has to do. */
+static uint64_t start_time(char **paths)
+{
+    uint64_t start = 0;
+    struct stat status;
+    for (size_t i = 0; i < arrlenu(paths) && !start; i++)
+        start = read_header(paths[i]).start_unix_ns;
+    return !start && paths && stat(paths[0], &status) == 0 ? tw_mtime_ns(&status) : start;
+}
+
+struct sortable {
+    char *path;
+    int32_t rank;
+    uint64_t start;
+};
+
+static int by_rank_and_start(const void *a, const void *b)
+{
+    const struct sortable *left = a, *right = b;
+    int order = TW_ORDER(left->rank, right->rank);
+    return order ? order : TW_ORDER(left->start, right->start);
+}
+
+static void sort_files(char **paths)
+{
+    struct sortable *files = NULL;
+    TW_EACH (path, paths) {
+        struct tw_header header = read_header(*path);
+        arrput(files, ((struct sortable){*path, header.rank, header.start_unix_ns}));
+    }
+    TW_SORT(files, by_rank_and_start);
+    TW_EACH (file, files)
+        paths[file - files] = file->path;
+    arrfree(files);
+}
+
+static void find_newest(struct tw_run_files *newest, char **directories)
+{
+    uint64_t latest = 0;
+    TW_EACH (directory, directories) {
+        struct tw_run_files run = {tw_format("%s", *directory), list(*directory, is_process_file)};
+        uint64_t start = start_time(run.paths);
+        if (run.paths && start >= latest) {
+            tw_run_files_free(newest);
+            *newest = run;
+            latest = start;
+        } else {
+            tw_run_files_free(&run);
+        }
+    }
+}
+
+char *tw_run_files_find(struct tw_run_files *run, const char *path)
+{
+    *run = (struct tw_run_files){.paths = list(path, is_process_file)};
+    if (errno == ENOENT)
+        return tw_format("there is no %s. Run a program built with tcc-wrap here first, or name "
+                         "the directory that it wrote to",
+                         path);
+    if (errno)
+        return tw_format("cannot read the run directory %s: %s", path, strerror(errno));
+    if (run->paths) {
+        run->directory = tw_format("%s", path);
+        sort_files(run->paths);
+        return NULL;
+    }
+    char **entries = list(path, is_visible);
+    bool empty = !entries;
+    find_newest(run, entries);
+    tw_free_texts(entries);
+    sort_files(run->paths);
+    if (run->paths)
+        return NULL;
+    return tw_format(
+        empty ? "%s is empty: no run has been recorded there"
+              : "%s is not a tracewrap run or a directory of runs: it has no " TW_FILE_SUFFIX
+                " files",
+        path);
+}

@@ -1,0 +1,16 @@
+/* Finds a run's directory and its processes' files. */
+#ifndef TW_READ_RUN_FILES_H
+#define TW_READ_RUN_FILES_H
+
+struct tw_run_files {
+    char *directory;
+    char **paths; /* an array, by rank and then by start; never empty */
+};
+
+/* `path` is a run's directory, or a directory of runs, of which the newest is taken.
+ * Returns NULL, or a message for the caller to free. */
+char *tw_run_files_find(struct tw_run_files *run, const char *path);
+
+void tw_run_files_free(struct tw_run_files *run);
+
+#endif

@@ -1,0 +1,150 @@
+#include "read/timeline.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/containers.h"
+
+_Static_assert(TW_LONG_EVENT_WORDS + UINT8_MAX <= TW_TIMELINE_BUFFER_WORDS, "any event must fit");
+
+void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
+                      const struct tw_stored_events *stream)
+{
+    *timeline = (struct tw_timeline){
+        .file = process->file, .path = process->path, .live = process->running, .chunks = stream};
+}
+
+/* A busy writer moves a full chunk's events elsewhere and starts it again. This asks the file
+ * itself, since the stream's buffer may be stale. */
+static bool was_reused(const struct tw_timeline *timeline, int fd)
+{
+    __atomic_thread_fence(__ATOMIC_ACQUIRE); /* after the events that this vouches for */
+    const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk - 1];
+    struct tw_chunk header;
+    return pread(fd, &header, sizeof header, (off_t)(chunk->offset - sizeof header)) !=
+               sizeof header ||
+           header.detail != chunk->place;
+}
+
+/* Streams of one file take turns, which would defeat a FILE's buffer. One in memory has no other.
+ */
+static size_t read_on(const struct tw_timeline *timeline, void *words, size_t size)
+{
+    if (size == 0 || (timeline->file && fileno(timeline->file) < 0))
+        return size ? tw_read_at(timeline->file, timeline->offset, words, size) : 0;
+    int fd = timeline->file ? fileno(timeline->file)
+                            : open(timeline->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return 0;
+    ssize_t got = pread(fd, words, size, (off_t)timeline->offset);
+    if (got < 0 || (timeline->live && was_reused(timeline, fd)))
+        got = 0;
+    if (!timeline->file)
+        close(fd);
+    return (size_t)got;
+}
+
+/* The chunk's next `wanted` words, or NULL if it has fewer. */
+static const uint32_t *peek(struct tw_timeline *timeline, size_t wanted)
+{
+    size_t kept = timeline->count - timeline->at;
+    if (kept >= wanted)
+        return timeline->words + timeline->at;
+    memmove(timeline->words, timeline->words + timeline->at, kept * sizeof(uint32_t));
+    size_t room = (TW_TIMELINE_BUFFER_WORDS - kept) * sizeof(uint32_t);
+    size_t size = timeline->end - timeline->offset < room ? timeline->end - timeline->offset : room;
+    size_t got = read_on(timeline, timeline->words + kept, size);
+    timeline->cut |= got < size;
+    timeline->offset += size;
+    timeline->at = 0;
+    timeline->count = kept + got / sizeof(uint32_t);
+    return timeline->count >= wanted ? timeline->words : NULL;
+}
+
+/* Past a missing chunk, exits could not be matched with their entries. */
+static bool open_next_chunk(struct tw_timeline *timeline)
+{
+    if (timeline->next_chunk == arrlenu(timeline->chunks))
+        return false;
+    const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk];
+    timeline->broken |= chunk->place != timeline->next_chunk++;
+    timeline->offset = chunk->offset;
+    timeline->end = chunk->offset + chunk->size;
+    timeline->cut = chunk->cut;
+    timeline->has_time = false;
+    timeline->at = timeline->count = 0;
+    return true;
+}
+
+static size_t event_words(uint32_t first)
+{
+    enum tw_event_form form = first & 3;
+    if (form == TW_FORM_LONG)
+        return TW_LONG_EVENT_WORDS + (first >> 8 & UINT8_MAX);
+    return form == TW_FORM_WIDE_ENTER ? 2 : 1;
+}
+
+/* `ticks` is the time of the event before. */
+static struct tw_event decode(const uint32_t *words, uint64_t ticks)
+{
+    uint32_t rest = words[0] >> 2, payload[TW_EVENT_MAX_PAYLOAD] = {0};
+    switch (words[0] & 3) {
+    case TW_FORM_ENTER:
+        return (struct tw_event){.kind = TW_EVENT_ENTER,
+                                 .ticks = ticks + (rest >> TW_SHORT_PATH_BITS),
+                                 .path = rest & ((1U << TW_SHORT_PATH_BITS) - 1)};
+    case TW_FORM_WIDE_ENTER:
+        return (struct tw_event){.kind = TW_EVENT_ENTER, .ticks = ticks + words[1], .path = rest};
+    case TW_FORM_EXIT:
+        return (struct tw_event){.kind = TW_EVENT_EXIT, .ticks = ticks + rest};
+    default:
+        break;
+    }
+    size_t size = (event_words(words[0]) - TW_LONG_EVENT_WORDS) * sizeof *words;
+    memcpy(payload, words + TW_LONG_EVENT_WORDS, size < sizeof payload ? size : sizeof payload);
+    struct tw_event event = {.kind = rest & 0x3f,
+                             .ticks = words[1] | (uint64_t)words[2] << 32,
+                             .path = payload[0],
+                             .bytes = payload[1] | (uint64_t)payload[2] << 32};
+    memcpy(event.payload, payload, sizeof payload);
+    if (event.kind == TW_EVENT_VALUE)
+        memcpy(&event.value, &payload[1], sizeof event.value);
+    return event;
+}
+
+/* Returns false at the end of the chunk. */
+static bool read_event(struct tw_timeline *timeline, struct tw_event *event)
+{
+    const uint32_t *words = peek(timeline, 1);
+    if (!words || !*words) {
+        timeline->broken |= !words && timeline->cut;
+        return false;
+    }
+    size_t length = event_words(*words);
+    timeline->has_time |= (*words & 3) == TW_FORM_LONG;
+    words = peek(timeline, length);
+    if (!words || !timeline->has_time) {
+        timeline->broken = true;
+        return false;
+    }
+    *event = decode(words, timeline->ticks);
+    timeline->at += length;
+    timeline->ticks = event->ticks;
+    return true;
+}
+
+bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event)
+{
+    while (!timeline->broken) {
+        if (!read_event(timeline, event)) {
+            if (!open_next_chunk(timeline))
+                return false;
+        } else if (event->kind >= TW_EVENT_ENTER && event->kind < TW_EVENT_KINDS) {
+            timeline->latest = event->ticks > timeline->latest ? event->ticks : timeline->latest;
+            event->ticks = timeline->latest;
+            return true;
+        }
+    }
+    return false;
+}

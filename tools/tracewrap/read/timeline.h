@@ -1,0 +1,59 @@
+/* Reads one stream of a thread's events, in order, through a buffer of fixed size. The file may be
+ * cut, damaged, hostile or still growing. Any number of streams may be read side by side.
+ *
+ * Ids are as the file gave them, and entries and exits need not pair up: a stream may end with
+ * calls open, and a signal handler that jumps out of a hook may leave one event too many. */
+#ifndef TW_READ_TIMELINE_H
+#define TW_READ_TIMELINE_H
+
+#include "read/reader.h"
+
+struct tw_event {
+    enum tw_event_kind kind;
+    uint64_t ticks; /* on the process's clock; never before the stream's previous event */
+    union {
+        uint32_t path;       /* ENTER, RESUME */
+        uint32_t label;      /* VALUE */
+        int32_t peer;        /* SEND */
+        uint32_t sample_row; /* SAMPLE */
+    };
+    union {
+        double value;    /* VALUE */
+        uint64_t bytes;  /* SEND */
+        uint64_t weight; /* SAMPLE */
+    };
+    union {
+        uint32_t payload[TW_EVENT_MAX_PAYLOAD];
+        struct tw_message_event message;       /* SEND, RECEIVED, SENT */
+        struct tw_collective_event collective; /* COLLECTIVE, COLLECTED */
+        uint32_t token;                        /* RELEASE, WOKEN */
+    };
+};
+
+enum {
+    TW_TIMELINE_BUFFER_WORDS = 1024
+};
+
+/* Needs no freeing. Only `broken` is for the caller. */
+struct tw_timeline {
+    bool broken; /* it ended early: at a gap, a cut, damage, or a chunk that has moved since */
+    FILE *file;
+    const char *path;
+    const struct tw_stored_events *chunks;
+    size_t next_chunk;
+    uint64_t offset, end; /* of what is left of the current chunk, beyond the buffer */
+    bool live, cut, has_time;
+    uint64_t ticks, latest;
+    size_t at, count;
+    uint32_t words[TW_TIMELINE_BUFFER_WORDS];
+};
+
+/* `stream` is the `events` or `sample_events` of a thread of `process`, which must outlast this.
+ * If the process has a path and no open file, that is opened for each read. */
+void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
+                      const struct tw_stored_events *stream);
+
+/* Returns false at the end. Kinds of events that this version does not know are passed over. */
+bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event);
+
+#endif

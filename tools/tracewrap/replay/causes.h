@@ -1,0 +1,28 @@
+/* Adds up waits by where they happened and by the work that caused them. A wait's cause is what
+ * the chain that ended it holds beyond the waiter's own. */
+#ifndef TW_REPLAY_CAUSES_H
+#define TW_REPLAY_CAUSES_H
+
+#include "replay/chain.h"
+
+struct tw_causes;
+
+struct tw_causes *tw_causes_new(size_t threads);
+void tw_causes_free(struct tw_causes *causes);
+
+/* Hints that this wait will be added: an early one, and one for when that has had its effect. */
+void tw_causes_expect(const struct tw_causes *causes, const struct tw_wait_interval *wait);
+
+void tw_causes_expect_soon(const struct tw_causes *causes, const struct tw_wait_interval *wait);
+
+void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait,
+                   const struct tw_segment *late, const struct tw_segment *waiter);
+
+/* Returns an array for the caller to free. */
+struct tw_wait *tw_causes_list(const struct tw_causes *causes, const struct tw_model *model);
+
+/* The sums as bytes, which the caller frees, and back into new causes in another process. */
+void *tw_causes_pack(const struct tw_causes *causes, size_t *size);
+void tw_causes_unpack(struct tw_causes *causes, const char *bytes, size_t size);
+
+#endif

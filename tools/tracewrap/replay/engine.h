@@ -1,0 +1,165 @@
+/* What the parts of the replay share. Each thread is a walker, which reads ahead on its own and is
+ * held back only at the events that concern others, so that those happen in order of time. */
+#ifndef TW_REPLAY_ENGINE_H
+#define TW_REPLAY_ENGINE_H
+
+#include "profile/tracks.h"
+#include "read/timeline.h"
+#include "replay/batches.h"
+#include "replay/path_log.h"
+
+/* What to replay, and what came of it. */
+struct tw_pass {
+    struct tw_observer observer;
+    double from_s, to_s;  /* only time in between counts; to_s becomes where the last thread ends */
+    bool aligning;        /* the clocks are not to be trusted yet */
+    bool tracing;         /* follow chains, for the results below */
+    bool thread_waits;    /* list waits among threads too, not only MPI's */
+    const double *saving; /* by node, or NULL: the part of its time that a change would save */
+
+    struct tw_wait *waits;     /* an array */
+    struct tw_share *critical; /* an array */
+    double predicted_s;        /* when the run would end after the change */
+    uint64_t unmatched;        /* receives and collectives whose other side was not found */
+    bool broken;               /* a timeline ended at damage */
+};
+
+void tw_run_pass(const struct tw_model *model, struct tw_pass *pass);
+
+/* Narrows a range to the time for which every process has a timeline. Clocks must be aligned. */
+void tw_covered_range(const struct tw_model *model, double *from_s, double *to_s);
+
+/* clocks.c: sets each recording's clock, once. With several clocks, this reads all events. */
+void tw_align_clocks(const struct tw_model *model);
+
+/* A moment on a thread that another may wait for. It holds its chain. */
+struct tw_stamp {
+    bool is_set;
+    int thread, node;
+    uint32_t chain;
+    double at_s, predicted_s;
+};
+
+/* What a node's calls do without an event to say so. */
+enum tw_role {
+    TW_WORKS,
+    TW_WAITS,
+    TW_POSTS, /* begins a receive */
+    TW_PROBES,
+    TW_JOINS,
+};
+
+/* Time that samples have found in an untimed callee, and that is yet to be moved there. */
+struct tw_credit {
+    int node;
+    double seconds;
+};
+
+struct tw_walker_path {
+    int node;
+    uint32_t share; /* where its time was last added */
+    struct tw_credit *credits;
+};
+
+struct tw_walker {
+    int thread, process, rank;
+    struct tw_clock clock;
+    bool blocked, has_event, has_sample, is_fresh, has_ended;
+    double now_s;    /* its time is accounted for up to here */
+    double saved_s;  /* how much earlier it would be here after the change */
+    double sealed_s; /* where its chain ends */
+    uint32_t chain;
+    struct tw_share *shares; /* an array: its work since then */
+    struct tw_walker_path *paths, **stack, *top, outside;
+    size_t path_count;
+
+    /* What the open call has to see done before it returns, and the latest of that so far. */
+    struct tw_event *pending;
+    size_t settled;
+    struct tw_stamp awaited;
+    enum tw_wait_kind awaited_kind;
+    double letter_s; /* when the last message that it was late for was sent */
+    double ready_s;  /* predicted */
+
+    struct tw_event event;
+    struct tw_timeline *events, *samples; /* `events` is NULL if they come by `feed` */
+    const void *reading;                  /* where its next events lie */
+    struct tw_feed feed;
+    struct tw_event sample;
+};
+
+struct tw_engine {
+    const struct tw_model *model;
+    struct tw_pass *pass;
+    struct tw_walker *walkers; /* by thread */
+    struct tw_turn {
+        double at_s;
+        struct tw_walker *walker;
+    } * schedule;         /* a heap */
+    uint32_t *places;     /* in that, by thread; apart from the walkers, to spare the cache */
+    unsigned char *roles; /* by node */
+    double patience_s, listening_from_s;
+    struct tw_timeline *timelines; /* room for those that this process reads */
+    size_t timelines_used;
+    struct tw_ledger ledger;
+    bool finds_causes;
+    struct tw_meetings *meetings;
+    size_t unfinished; /* walkers that have yet to reach to_s */
+    struct tw_stamp last;
+};
+
+/* streams.c: an array of files by process, for the caller to close; NULL for those that are to be
+ * opened for each read. */
+FILE **tw_open_recordings(const struct tw_tracks *tracks);
+struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
+                                   const struct tw_recording *recording, FILE *file,
+                                   const struct tw_stored_events *stream);
+
+/* walker.c: goes on for as long as nobody else is due. */
+void tw_walker_take_turn(struct tw_engine *engine, struct tw_walker *walker);
+
+/* Reads its next event. Returns false at the end. */
+static inline bool tw_walker_next(struct tw_walker *walker)
+{
+    return walker->events ? tw_timeline_next(walker->events, &walker->event)
+                          : tw_feed_next(&walker->feed, &walker->event);
+}
+
+/* schedule.c */
+void tw_schedule_add(struct tw_engine *engine, struct tw_walker *walker, double at_s);
+void tw_schedule_move(struct tw_engine *engine, struct tw_walker *walker, double at_s);
+void tw_schedule_remove_first(struct tw_engine *engine);
+
+/* work.c: accounts for the walker's time up to `until_s`, as work in its open call. */
+void tw_walker_work(struct tw_engine *engine, struct tw_walker *walker, double until_s);
+
+/* Where the walker stands. A stamp is let go by tw_stamp_clear(), or by being replaced. */
+struct tw_stamp tw_walker_stamp(struct tw_engine *engine, struct tw_walker *walker);
+void tw_stamp_clear(struct tw_engine *engine, struct tw_stamp *stamp);
+void tw_stamp_copy(struct tw_engine *engine, struct tw_stamp *to, const struct tw_stamp *from);
+
+/* The open call cannot return before `stamp`. If not `surely`, that is known only from its having
+ * happened during the call. */
+void tw_walker_await(struct tw_engine *engine, struct tw_walker *walker,
+                     const struct tw_stamp *stamp, enum tw_wait_kind kind, bool surely);
+
+/* Accounts for the wait, if there was one, and takes over the chain that ended it. */
+void tw_walker_resume(struct tw_engine *engine, struct tw_walker *walker);
+
+/* meetings.c: messages, collectives and releases. */
+struct tw_meetings *tw_meetings_new(const struct tw_engine *engine);
+void tw_meetings_free(struct tw_engine *engine);
+
+/* A hint that the walker has its turn soon. */
+void tw_meetings_expect(const struct tw_engine *engine, const struct tw_walker *walker);
+
+/* An event that concerns others; the entry to a call that posts a receive; and a thread's end. */
+void tw_meet(struct tw_engine *engine, struct tw_walker *walker, const struct tw_event *event);
+void tw_meet_post(struct tw_engine *engine, struct tw_walker *walker);
+void tw_meet_end(struct tw_engine *engine, struct tw_walker *walker);
+
+/* The open call returns at `at_s`. Returns false if it is `patient` and the other side of something
+ * has not been seen yet. The walker is then woken when it is. */
+bool tw_settle(struct tw_engine *engine, struct tw_walker *walker, double at_s, bool patient);
+
+#endif

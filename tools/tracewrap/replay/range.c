@@ -1,0 +1,284 @@
+/* A model of part of a run. Each file's totals are made again from its events in that part, and
+ * then loaded as any file is, so that every table means the same span of time. */
+#include <math.h>
+
+#include "analysis/wait_states.h"
+#include "base/units.h"
+#include "read/semaphores.h"
+#include "replay/engine.h"
+#include "replay/range_teams.h"
+
+struct frame {
+    struct tw_path_row *path;
+    struct tw_path_row *unfolded; /* itself, or the nearest below that is */
+    uint64_t entered;
+};
+
+struct recount {
+    struct tw_stored_process *process;
+    struct tw_stored_thread *thread;
+    uint64_t from, to, now;
+    struct frame *stack; /* an array; never empty */
+};
+
+static uint64_t overlap(const struct recount *recount, uint64_t begin, uint64_t end)
+{
+    return tw_ticks_between(begin > recount->from ? begin : recount->from,
+                            end < recount->to ? end : recount->to);
+}
+
+static bool is_folded(const struct recount *recount, const struct tw_path_row *path)
+{
+    const struct tw_path_row *parent = tw_stored_path(recount->thread, path->parent);
+    const struct tw_stored_label *label =
+        parent ? hmgetp_null(recount->process->labels, parent->label) : NULL;
+    return label && label->kind == TW_LABEL_FOLDED;
+}
+
+/* While counting, a row's `entered` is how many of its calls are open. */
+static void enter(struct recount *recount, const struct tw_event *event, bool counts)
+{
+    struct frame frame = arrlast(recount->stack);
+    struct tw_path_row *path = tw_stored_path(recount->thread, event->path);
+    if (path) {
+        frame.path = path;
+        frame.unfolded = is_folded(recount, path) ? frame.unfolded : path;
+        path->totals[0].calls += counts && event->kind == TW_EVENT_ENTER;
+    }
+    frame.entered = recount->now;
+    frame.path->entered++;
+    arrput(recount->stack, frame);
+}
+
+static void leave(struct recount *recount)
+{
+    struct frame frame = arrpop(recount->stack);
+    if (--frame.path->entered == 0)
+        *(frame.path == frame.unfolded ? &frame.path->totals[0].ticks : &frame.path->fold_ticks) +=
+            overlap(recount, frame.entered, recount->now);
+}
+
+static void pass_time(struct recount *recount, uint64_t until)
+{
+    const struct frame *top = &arrlast(recount->stack);
+    if (top->path != top->unfolded) {
+        top->path->totals[0].ticks += overlap(recount, recount->now, until);
+        top->unfolded->fold_ticks += overlap(recount, recount->now, until);
+    }
+    recount->now = until > recount->now ? until : recount->now;
+}
+
+static bool has_events(const struct tw_traffic_row *row)
+{
+    return row->peer != TW_NO_PEER && row->action != TW_MPI_GET;
+}
+
+static void count_message(struct recount *recount, const struct tw_event *event)
+{
+    uint32_t path = arrlast(recount->stack).path->row.id;
+    TW_EACH (row, recount->thread->traffic)
+        if (row->path == path && row->peer == event->peer && has_events(row) &&
+            (row->action == TW_MPI_RECEIVE) == (event->kind == TW_EVENT_RECEIVED) &&
+            (!row->size_class || row->size_class == tw_size_class(event->bytes))) {
+            row->messages++;
+            row->bytes += event->bytes;
+            return;
+        }
+}
+
+static void count_value(struct recount *recount, const struct tw_event *event)
+{
+    TW_EACH (row, recount->thread->values)
+        if (row->label == event->label) {
+            row->min = row->count ? fmin(row->min, event->value) : event->value;
+            row->max = row->count ? fmax(row->max, event->value) : event->value;
+            row->sum += row->last = event->value;
+            row->last_ticks = event->ticks;
+            row->count++;
+        }
+}
+
+static void recount_events(struct recount *recount, uint64_t end)
+{
+    struct tw_stored_thread *thread = recount->thread;
+    struct tw_timeline timeline;
+    thread->paths->entered = 1;
+    arrput(recount->stack, ((struct frame){thread->paths, thread->paths, recount->now}));
+    tw_timeline_open(&timeline, recount->process, thread->events);
+    for (struct tw_event event; tw_timeline_next(&timeline, &event) && event.ticks < recount->to;) {
+        bool counts = event.ticks >= recount->from;
+        pass_time(recount, event.ticks);
+        if (event.kind == TW_EVENT_ENTER || event.kind == TW_EVENT_RESUME)
+            enter(recount, &event, counts);
+        else if (event.kind == TW_EVENT_EXIT && arrlen(recount->stack) > 1)
+            leave(recount);
+        else if ((event.kind == TW_EVENT_SEND || event.kind == TW_EVENT_RECEIVED) && counts)
+            count_message(recount, &event);
+        else if (event.kind == TW_EVENT_VALUE && counts)
+            count_value(recount, &event);
+    }
+    if (!timeline.broken)
+        pass_time(recount, end);
+    while (arrlen(recount->stack) > 0)
+        leave(recount);
+    arrfree(recount->stack);
+}
+
+static void recount_samples(const struct recount *recount)
+{
+    struct tw_sample_row *rows = recount->thread->samples;
+    double *stretch = tw_zeroed(arrlenu(rows), sizeof *stretch);
+    struct tw_timeline timeline;
+    TW_SORT(rows, tw_compare_rows);
+    TW_EACH (row, rows) {
+        stretch[row - rows] = row->weight ? (double)row->runnable_ns / (double)row->weight : 1;
+        row->count = row->weight = 0;
+    }
+    tw_timeline_open(&timeline, recount->process, recount->thread->sample_events);
+    for (struct tw_event event; tw_timeline_next(&timeline, &event) && event.ticks < recount->to;) {
+        size_t count = TW_COUNT_UP_TO(rows, row.id, event.sample_row);
+        if (event.ticks >= recount->from && count && rows[count - 1].row.id == event.sample_row) {
+            rows[count - 1].count++;
+            rows[count - 1].weight += event.weight;
+        }
+    }
+    TW_EACH (row, rows)
+        row->runnable_ns = (uint64_t)fmin(0x1p63, (double)row->weight * stretch[row - rows]);
+    free(stretch);
+}
+
+static uint64_t part_of(uint64_t amount, uint64_t part, uint64_t whole)
+{
+    return part < whole ? (uint64_t)((unsigned __int128)amount * part / whole) : amount;
+}
+
+/* No event has the bytes of a collective or of a file. A path's totals[1] are those of the run. */
+static void share_out_traffic(const struct recount *recount)
+{
+    TW_EACH (row, recount->thread->traffic) {
+        const struct tw_path_row *path = tw_stored_path(recount->thread, row->path);
+        if (!path || has_events(row))
+            continue;
+        row->messages = part_of(row->messages, path->totals[0].calls, path->totals[1].calls);
+        row->bytes = part_of(row->bytes, path->totals[0].calls, path->totals[1].calls);
+        row->ticks = part_of(row->ticks, path->totals[0].ticks, path->totals[1].ticks);
+    }
+    TW_EACH (path, recount->thread->paths)
+        path->totals[1] = (struct tw_path_totals){0};
+}
+
+static void recount_thread(struct recount recount, uint64_t process_end)
+{
+    struct tw_stored_thread *thread = recount.thread;
+    TW_EACH (path, thread->paths)
+        *path = (struct tw_path_row){.row = path->row,
+                                     .totals[1] = path->totals[0],
+                                     .parent = path->parent,
+                                     .label = path->label};
+    TW_EACH (row, thread->traffic)
+        if (has_events(row))
+            row->messages = row->bytes = 0;
+    TW_EACH (row, thread->values)
+        *row = (struct tw_value_row){.row = row->row, .label = row->label};
+    recount.now = thread->record.start;
+    if (arrlen(thread->paths) > 0)
+        recount_events(&recount, thread->record.end ? thread->record.end : process_end);
+    share_out_traffic(&recount);
+    recount_samples(&recount);
+}
+
+static uint64_t ticks_at(const struct tw_clock *clock, double at_s)
+{
+    double ticks = clock->tick_s > 0 ? (at_s - clock->origin_s) / clock->tick_s : 0;
+    int64_t step = llround(fmax(-0x1p62, fmin(ticks, 0x1p62)));
+    return step < 0 && (uint64_t)-step > clock->origin ? 0 : clock->origin + (uint64_t)step;
+}
+
+static void load_part(struct tw_loader *loader, struct tw_model *part,
+                      const struct tw_recording *recording, const struct tw_study *range)
+{
+    struct tw_stored_process stored;
+    const char *problem = recording->path
+                              ? tw_read_process_file(&stored, recording->path)
+                              : tw_read_process(&stored, recording->bytes, recording->size);
+    struct recount recount = {.process = &stored,
+                              .from = ticks_at(&recording->clock, range->from_s),
+                              .to = ticks_at(&recording->clock, range->to_s)};
+    ptrdiff_t before = arrlen(part->processes);
+    /* Locks that were taken at once leave no events, so their rows cannot be made again. */
+    tw_mark_turn_taking(&stored);
+    tw_recount_teams(&stored, recount.from, recount.to);
+    for (ptrdiff_t i = 0; !problem && i < hmlen(stored.threads); i++) {
+        recount.thread = &stored.threads[i];
+        recount_thread(recount, recording->end);
+    }
+    if (!problem)
+        tw_load_process(loader, &stored);
+    if (arrlen(part->processes) > before) {
+        arrlast(part->tracks->recordings).clock = recording->clock;
+        arrlast(part->processes).wall_s =
+            (double)overlap(&recount, stored.header.start.ticks, recording->end) *
+            recording->clock.tick_s;
+    }
+    tw_stored_process_free(&stored);
+}
+
+static char *choose_range(const struct tw_model *model, struct tw_study *range)
+{
+    if (!model->run.timeline_bytes)
+        return tw_format("--from and --to need a timeline, and this run has none; record it with "
+                         "TRACE_MODE=trace");
+    struct tw_study covered = {.to_s = 0};
+    tw_align_clocks(model);
+    TW_EACH (recording, model->tracks->recordings)
+        covered.to_s = fmax(covered.to_s, tw_clock_seconds(&recording->clock, recording->end));
+    tw_covered_range(model, &covered.from_s, &covered.to_s);
+    range->from_s = fmax(range->from_s, covered.from_s);
+    range->to_s = fmin(range->to_s, covered.to_s);
+    if (range->from_s < range->to_s)
+        return NULL;
+    char *coverage = tw_coverage_text(&covered);
+    char *error = tw_format("--from and --to leave nothing: the timeline goes %s", coverage);
+    free(coverage);
+    return error;
+}
+
+char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, double from_s,
+                      double to_s)
+{
+    struct tw_study range = {.is_partial = true, .is_range = true, .from_s = from_s, .to_s = to_s};
+    char *error = choose_range(model, &range);
+    if (error)
+        return error;
+    struct tw_model part;
+    struct tw_loader *loader = tw_load_begin(&part, model->run.directory, selection);
+    TW_EACH (recording, model->tracks->recordings)
+        load_part(loader, &part, recording, &range);
+    tw_load_end(loader);
+    if (!part.processes) {
+        tw_model_free(&part);
+        return tw_format("nothing was recorded between --from and --to");
+    }
+    part.study = memcpy(tw_resize(NULL, sizeof range), &range, sizeof range);
+    part.run.wall_s = range.to_s - range.from_s;
+    part.tracks->domains = model->tracks->domains;
+    part.tracks->clock_error_s = model->tracks->clock_error_s;
+    part.tracks->patience_s = model->tracks->patience_s;
+
+    /* What is to be said about the files was said of the whole. */
+    char **warnings = part.run.warnings;
+    part.run.warnings = model->run.warnings;
+    model->run.warnings = warnings;
+    part.run.complete = model->run.complete;
+    if (model->lock_ranking)
+        TW_WARN(&part, "With --from or --to there is no table of locks, and a "
+                       "locking call is counted only if it had to wait.");
+    if (model->usage.files || model->usage.heap_paths)
+        TW_WARN(&part, "With --from or --to there are no tables of files or of the heap.");
+    if (model->run.ranks)
+        TW_WARN(&part, "With --from or --to, the bytes of collectives and of files "
+                       "are the run's, shared out evenly over their calls.");
+    tw_model_free(model);
+    *model = part;
+    return NULL;
+}

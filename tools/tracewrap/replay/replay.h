@@ -1,0 +1,59 @@
+/* Replays a run's timelines side by side, matching each wait with what ended it.
+ *
+ * Times are seconds since the run began, on one clock for all hosts. Threads and nodes are the
+ * model's indices. Memory follows the threads, the call paths and the messages in flight, not the
+ * events, and only a few hundred files are open at once. */
+#ifndef TW_REPLAY_REPLAY_H
+#define TW_REPLAY_REPLAY_H
+
+#include "output/format.h"
+#include "profile/model.h"
+
+/* A thread's stay at a node. */
+struct tw_interval {
+    int thread, node;
+    double begin_s, end_s;
+};
+
+/* From the entry of the call that sent it to the exit of the call that received it. */
+struct tw_matched_message {
+    int from_thread, from_node, to_thread, to_node;
+    double sent_s, received_s; /* never in the other order */
+    uint64_t bytes;
+    uint32_t communicator;
+    int32_t tag;
+};
+
+struct tw_matched_collective {
+    struct tw_collective_event event;
+    struct tw_interval *members; /* an array of those that were recorded */
+};
+
+/* The first part of a call, up to the moment at which `by_thread` did what it was waiting for. */
+struct tw_wait_interval {
+    enum tw_wait_kind kind;
+    struct tw_interval waiting;
+    int by_thread;
+};
+
+/* Any function may be NULL. Each thread's entries and exits come in order and pair up: calls that
+ * are open at the end are closed. Threads are interleaved only roughly by time. What is passed
+ * lasts only for the call. */
+struct tw_observer {
+    void *context;
+    void (*enter)(void *context, int thread, int node, double at_s);
+    void (*exit)(void *context, int thread, int node, double at_s);
+    /* A mark or a counter; `label` is its id in the file of the thread's process. */
+    void (*value)(void *context, int thread, uint32_t label, double value, double at_s);
+    void (*message)(void *context, const struct tw_matched_message *message);
+    void (*collective)(void *context, const struct tw_matched_collective *collective);
+    void (*wait)(void *context, const struct tw_wait_interval *wait);
+    /* At the end, in order of time: where the critical path runs. The node is TW_NONE. Asking for
+     * this takes memory for each step of the path from one thread to another. */
+    void (*critical)(void *context, const struct tw_interval *stretch);
+};
+
+/* Aligns the clocks, if that has not been done, and shows the whole timeline to the observer. */
+void tw_replay(const struct tw_model *model, const struct tw_observer *observer);
+
+#endif

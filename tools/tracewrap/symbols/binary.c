@@ -1,0 +1,210 @@
+#include "symbols/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/containers.h"
+#include "common/names.h"
+#include "common/unwind_table.h"
+
+struct section {
+    uint64_t address, size;
+    const char *name;
+    Elf_Scn *contents;
+};
+
+struct tw_binary {
+    Dwfl *session;
+    Dwfl_Module *module;
+    bool of_system;
+    int machine;
+    struct tw_symbol *symbols; /* sorted by address */
+    struct section *sections;
+    struct tw_unwind_table unwind;
+};
+
+/* A copy does not keep the file's time. Its name was made from that time instead. */
+static bool is_the_build(int fd, const struct tw_stored_module *module, bool is_copy)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    if (!module->build_id_size)
+        return (uint64_t)status.st_size == module->file_size &&
+               (tw_mtime_ns(&status) == module->file_mtime_ns || is_copy);
+    const void *id = NULL;
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)module->build_id_size &&
+                memcmp(id, module->build_id, module->build_id_size) == 0;
+    elf_end(elf);
+    return same;
+}
+
+static int open_build(const char *path, const struct tw_stored_module *module, bool is_copy)
+{
+    /* The path is the run's word, and merely opening a device can have effects. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 || is_the_build(fd, module, is_copy))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static int by_address_and_rank(const void *a, const void *b)
+{
+    const struct tw_symbol *left = a, *right = b;
+    int order = TW_ORDER(left->address, right->address);
+    order = order ? order : TW_ORDER(right->rank, left->rank);
+    return order ? order : strcmp(right->name, left->name);
+}
+
+/* The parts and copies of a global function are static symbols, but are still that function. */
+static void join_parts_to_globals(struct tw_symbol *symbols)
+{
+    struct {
+        char *key;
+        bool value;
+    } *globals = NULL;
+    TW_EACH (symbol, symbols)
+        if (!symbol->source)
+            shput(globals, (char *)symbol->name, true);
+    TW_EACH (symbol, symbols) {
+        struct tw_span base = tw_symbol_base(symbol->name);
+        char *name = base.start[base.length] ? strndup(base.start, base.length) : NULL;
+        if (name && shget(globals, name))
+            symbol->source = 0;
+        free(name);
+    }
+    shfree(globals);
+}
+
+static void read_symbols(struct tw_binary *binary)
+{
+    int source = 1, count = dwfl_module_getsymtab(binary->module);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        const char *name =
+            dwfl_module_getsym_info(binary->module, i, &entry, &address, NULL, NULL, NULL);
+        int type = name ? GELF_ST_TYPE(entry.st_info) : STT_NOTYPE;
+        source += type == STT_FILE;
+        if ((type != STT_FUNC && type != STT_OBJECT && type != STT_GNU_IFUNC) || !entry.st_value)
+            continue;
+        bool local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
+        /* An undefined function with an address is a PLT entry that stands for that function. */
+        struct tw_symbol symbol = {address, entry.st_size ? entry.st_size : 1, name,
+                                   local ? source : 0, (int)strspn(name, "_") * 2 + local};
+        arrput(binary->symbols, symbol);
+    }
+    join_parts_to_globals(binary->symbols);
+    TW_SORT(binary->symbols, by_address_and_rank);
+}
+
+static void read_sections(struct tw_binary *binary)
+{
+    GElf_Addr bias;
+    size_t names = 0;
+    Elf *elf = dwfl_module_getelf(binary->module, &bias);
+    elf_getshdrstrndx(elf, &names);
+    GElf_Ehdr file;
+    binary->machine = gelf_getehdr(elf, &file) ? file.e_machine : EM_NONE;
+    for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(each, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && header.sh_flags & SHF_EXECINSTR)
+            arrput(binary->sections,
+                   ((struct section){header.sh_addr, header.sh_size, name, each}));
+        Elf_Data *data =
+            name && strcmp(name, ".eh_frame_hdr") == 0 ? elf_rawdata(each, NULL) : NULL;
+        if (data && data->d_buf)
+            binary->unwind = (struct tw_unwind_table){data->d_buf, data->d_size, header.sh_addr};
+    }
+}
+
+struct tw_binary *tw_binary_open(const struct tw_stored_module *module, const char *run_directory)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
+    elf_version(EV_CURRENT);
+    char *copy = tw_format("%s/" TW_MODULES_DIR "/%s", run_directory, basename(module->copy));
+    char *link = tw_format("%s" TW_LINK_SUFFIX, copy);
+    int fd = open_build(copy, module, true);
+    fd = fd < 0 ? open_build(link, module, false) : fd;
+    bool of_system = fd < 0 && tw_is_system_library(module->path);
+    free(copy);
+    free(link);
+    fd = fd < 0 ? open_build(module->path, module, false) : fd;
+    if (fd < 0)
+        return NULL;
+
+    struct tw_binary *binary = tw_zeroed(1, sizeof *binary);
+    binary->of_system = of_system;
+    binary->session = dwfl_begin(&callbacks);
+    /* Under the original's path, beside which a split debug file would be. */
+    binary->module = dwfl_report_elf(binary->session, "module", module->path, fd, 0, true);
+    if (!binary->module) {
+        close(fd);
+        tw_binary_close(binary);
+        return NULL;
+    }
+    dwfl_report_end(binary->session, NULL, NULL);
+    read_symbols(binary);
+    read_sections(binary);
+    return binary;
+}
+
+void tw_binary_close(struct tw_binary *binary)
+{
+    if (!binary)
+        return;
+    dwfl_end(binary->session);
+    arrfree(binary->symbols);
+    arrfree(binary->sections);
+    free(binary);
+}
+
+const struct tw_symbol *tw_binary_symbol(const struct tw_binary *binary, uint64_t address)
+{
+    size_t count = TW_COUNT_UP_TO(binary->symbols, address, address);
+    const struct tw_symbol *symbol = count ? &binary->symbols[count - 1] : NULL;
+    return symbol && address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+const char *tw_binary_section(const struct tw_binary *binary, uint64_t address)
+{
+    TW_EACH (section, binary->sections)
+        if (address - section->address < section->size)
+            return section->name;
+    return "";
+}
+
+const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint64_t address,
+                              size_t size)
+{
+    if (binary->machine != machine)
+        return NULL;
+    TW_EACH (section, binary->sections) {
+        uint64_t offset = address - section->address;
+        Elf_Data *data = offset < section->size ? elf_rawdata(section->contents, NULL) : NULL;
+        if (data && data->d_buf && offset < data->d_size && size <= data->d_size - offset)
+            return (const uint8_t *)data->d_buf + offset;
+    }
+    return NULL;
+}
+
+uint64_t tw_binary_function_start(const struct tw_binary *binary, uint64_t address)
+{
+    uint64_t start, description;
+    return tw_unwind_table_find(&binary->unwind, address, &start, &description) ? start : address;
+}
+
+Dwarf *tw_binary_dwarf(struct tw_binary *binary, Dwarf_Addr *bias)
+{
+    return binary->of_system ? NULL : dwfl_module_getdwarf(binary->module, bias);
+}

@@ -1,0 +1,40 @@
+/* A module's ELF file, opened only if it is the very build that ran. Addresses are the file's own.
+ */
+#ifndef TW_SYMBOLS_BINARY_H
+#define TW_SYMBOLS_BINARY_H
+
+#include <elfutils/libdwfl.h>
+
+#include "read/reader.h"
+
+struct tw_binary;
+
+struct tw_symbol {
+    uint64_t address, size;
+    const char *name;
+    int source; /* tells apart static symbols of different source files; 0 for the others */
+    int rank;   /* among aliases, the lowest is shown */
+};
+
+/* Prefers the run's own copy. Returns NULL if neither that nor the original is the right build. */
+struct tw_binary *tw_binary_open(const struct tw_stored_module *module, const char *run_directory);
+void tw_binary_close(struct tw_binary *binary);
+
+/* The function or variable that holds the address, or NULL. */
+const struct tw_symbol *tw_binary_symbol(const struct tw_binary *binary, uint64_t address);
+
+/* The name of the section that holds it, or "". */
+const char *tw_binary_section(const struct tw_binary *binary, uint64_t address);
+
+/* That many bytes of code at the address, or NULL, as also if the file is not for that EM_ machine.
+ */
+const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint64_t address,
+                              size_t size);
+
+/* The start of the function that holds it, from unwind tables; else the address itself. */
+uint64_t tw_binary_function_start(const struct tw_binary *binary, uint64_t address);
+
+/* The debug information, or NULL. The system's libraries are left to their symbols. */
+Dwarf *tw_binary_dwarf(struct tw_binary *binary, Dwarf_Addr *bias);
+
+#endif

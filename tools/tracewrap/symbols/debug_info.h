@@ -1,0 +1,29 @@
+/* Which functions, inlined ones too, an address is in, according to DWARF. */
+#ifndef TW_SYMBOLS_DEBUG_INFO_H
+#define TW_SYMBOLS_DEBUG_INFO_H
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+struct tw_debug_info;
+
+/* Its strings last as long as the Dwarf, and may be NULL. */
+struct tw_scope {
+    const char *name, *linkage_name;
+    const char *directory; /* against which a relative file is meant */
+    const char *file;      /* where the function is defined */
+    int line;
+    const char *at_file; /* where in it the address is, or the call that the address is inside */
+    int at_line;
+    Dwarf_Off origin; /* the same for all copies of a function in one compilation */
+    bool is_cxx, by_clang;
+};
+
+/* Does not take over `dwarf`, which may be NULL. */
+struct tw_debug_info *tw_debug_info_open(Dwarf *dwarf);
+void tw_debug_info_close(struct tw_debug_info *info);
+
+/* An array, from the outermost function in. NULL if nothing is known. */
+struct tw_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address);
+
+#endif

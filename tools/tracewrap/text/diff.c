@@ -1,0 +1,196 @@
+#include "text/diff.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "common/names.h"
+#include "json/parts.h"
+
+/* ---- Text ---- */
+
+static struct tw_number signed_seconds(const double time_s[TW_SIDES])
+{
+    struct tw_number number;
+    double change_s = time_s[TW_NEW] - time_s[TW_BASE];
+    snprintf(number.text, sizeof number.text, "%c%.30s", change_s < 0 ? '-' : '+',
+             tw_seconds(fabs(change_s)).text);
+    return number;
+}
+
+static struct tw_number signed_percent(const double time_s[TW_SIDES])
+{
+    struct tw_number number = {"new"};
+    double change_s = time_s[TW_NEW] - time_s[TW_BASE];
+    if (time_s[TW_BASE] > 0)
+        snprintf(number.text, sizeof number.text, "%c%.30s", change_s < 0 ? '-' : '+',
+                 tw_percent(fabs(change_s), time_s[TW_BASE]).text);
+    return number;
+}
+
+static void print_verdict(const struct tw_comparison *comparison, double limit,
+                          const struct tw_page *page)
+{
+    static const char *const evidence[] = {
+        [TW_NOISE] = "That is within the noise.",
+        [TW_REAL] = "That is beyond the noise.",
+        [TW_UNTESTED] =
+            "To tell that from noise, give three or more runs a side, or a --region that repeats."};
+    const double *time_s = comparison->time_s;
+    char *what = comparison->region ? tw_format("A pass of \"%s\"", comparison->region)
+                                    : tw_format("Wall time");
+    tw_page_paragraph(page, TW_BOLD, "",
+                      tw_format("%s went from %s to %s (%s). %s", what,
+                                tw_seconds(time_s[TW_BASE]).text, tw_seconds(time_s[TW_NEW]).text,
+                                signed_percent(time_s).text, evidence[comparison->evidence]));
+    free(what);
+    const int *ranks = comparison->ranks;
+    if (ranks[TW_BASE] != ranks[TW_NEW] && time_s[TW_NEW] > 0)
+        tw_page_paragraph(page, TW_PLAIN, "",
+                          tw_format("From %.0f to %.0f ranks, the speed-up is %.2f of an ideal "
+                                    "%.2f. Scaling was lost where the sum over ranks grew.",
+                                    fmax(1, ranks[TW_BASE]), fmax(1, ranks[TW_NEW]),
+                                    time_s[TW_BASE] / time_s[TW_NEW],
+                                    fmax(1, ranks[TW_NEW]) / fmax(1, ranks[TW_BASE])));
+    if (!isnan(limit))
+        tw_page_paragraph(page, tw_is_regression(comparison, limit) ? TW_ALERT : TW_PLAIN, "",
+                          tw_format(tw_is_regression(comparison, limit)
+                                        ? "REGRESSION: the limit is %g%%."
+                                        : "No regression above %g%%.",
+                                    limit));
+    TW_EACH (warning, comparison->warnings)
+        tw_page_paragraph(page, TW_ALERT, "! ", tw_format("%s", *warning));
+}
+
+static int up_to_parameters(const char *name)
+{
+    struct tw_span stem = tw_name_stem(name);
+    return (int)(stem.start + stem.length - name);
+}
+
+static char *joined(const char **path, bool with_parameters)
+{
+    char *text = NULL;
+    TW_EACH (name, path)
+        tw_append(&text, "%s%.*s", text ? " > " : "",
+                  with_parameters ? (int)strlen(*name) : up_to_parameters(*name), *name);
+    return text;
+}
+
+/* Paths differ at their ends. So a long one loses its parameters, and then its beginning. */
+static char *path_text(const char **path, int room)
+{
+    char *text = joined(path, true);
+    if (arrlen(path) < 2 || (int)strlen(text) <= room)
+        return text;
+    free(text);
+    text = joined(path, false);
+    int length = (int)strlen(text), last = up_to_parameters(arrlast(path)) + (int)strlen(" > ");
+    if (length <= room)
+        return text;
+    const char *kept = text + length - (room - 2 > last ? room - 2 : last);
+    while ((*kept & 0xc0) == 0x80) /* within a character */
+        kept++;
+    char *shorter = tw_format("..%s", kept);
+    free(text);
+    return shorter;
+}
+
+static void print_differences(const struct tw_comparison *comparison, enum tw_subject subject,
+                              const struct tw_page *page, int top)
+{
+    enum { /* the width of what comes before a name */
+        NUMBERS = 38,
+        RANKED_NUMBERS = 52
+    };
+    static const char *const headings[] = {"Functions, by their own time", "Call paths", "Waits"};
+    static const struct tw_column alone[] = {{"change", false, 0}, {"by", false, 1},
+                                             {"base", false, 2},   {"new", false, 3},
+                                             {"name", true, 0},    {0}};
+    static const struct tw_column ranked[] = {{"change", false, 0},
+                                              {"by", false, 1},
+                                              {"base", false, 3},
+                                              {"new", false, 4},
+                                              {"slowest rank", false, 2},
+                                              {"name", true, 0},
+                                              {0}};
+    bool has_ranks = comparison->ranks[TW_BASE] > 1 || comparison->ranks[TW_NEW] > 1;
+    struct tw_grid grid = {has_ranks ? ranked : alone, NULL};
+    const struct tw_difference *list = comparison->differences[subject];
+    int shown = 0;
+    for (; shown < arrlen(list) && shown < top && list[shown].evidence != TW_NOISE; shown++) {
+        const struct tw_difference *each = &list[shown];
+        char *name = path_text(each->path, page->width - (has_ranks ? RANKED_NUMBERS : NUMBERS));
+        TW_CELL(&grid, signed_seconds(each->sum_s));
+        TW_CELL(&grid, signed_percent(each->sum_s));
+        TW_CELL(&grid, tw_seconds(each->sum_s[TW_BASE]));
+        TW_CELL(&grid, tw_seconds(each->sum_s[TW_NEW]));
+        if (has_ranks)
+            TW_CELL(&grid, signed_seconds(each->slowest_s));
+        tw_grid_cell(&grid, "%s", name);
+        free(name);
+    }
+    if (!shown && subject != TW_OF_FUNCTION)
+        return;
+    tw_page_heading(page, headings[subject]);
+    tw_grid_print(&grid, page);
+    if (!shown)
+        tw_page_paragraph(page, TW_PLAIN, "  ", tw_format("None has changed beyond the noise."));
+    else if (shown < arrlen(list) && list[shown].evidence != TW_NOISE)
+        tw_page_paragraph(page, TW_DIM, "  ", tw_format("--top N shows more"));
+}
+
+void tw_diff_text(const struct tw_comparison *comparison, double limit, const struct tw_page *page,
+                  int top)
+{
+    print_verdict(comparison, limit, page);
+    for (int subject = 0; subject < TW_SUBJECTS; subject++)
+        print_differences(comparison, subject, page, top);
+}
+
+/* ---- JSON ---- */
+
+static const char *const evidence_names[] = {
+    [TW_NOISE] = "noise", [TW_UNTESTED] = "untested", [TW_REAL] = "real"};
+
+static json_t *differences_json(const struct tw_difference *differences)
+{
+    json_t *list = json_array();
+    TW_EACH (each, differences) {
+        json_t *path = json_array();
+        TW_EACH (name, each->path)
+            json_array_append_new(path, json_string(*name));
+        json_array_append_new(
+            list, json_pack("{s:s, s:s?, s:o, s:f, s:f, s:f, s:f, s:s}", "name",
+                            each->function->name, "file", each->function->file, "path", path,
+                            "base_s", each->sum_s[TW_BASE], "new_s", each->sum_s[TW_NEW],
+                            "base_slowest_s", each->slowest_s[TW_BASE], "new_slowest_s",
+                            each->slowest_s[TW_NEW], "evidence", evidence_names[each->evidence]));
+    }
+    return list;
+}
+
+static json_t *side_json(const struct tw_comparison *comparison, enum tw_side side)
+{
+    return json_pack("{s:i, s:i, s:I, s:f}", "runs", comparison->runs[side], "ranks",
+                     comparison->ranks[side], "passes", (json_int_t)comparison->passes[side],
+                     "time_s", comparison->time_s[side]);
+}
+
+void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *out)
+{
+    json_t *warnings = json_array();
+    TW_EACH (warning, comparison->warnings) {
+        char *text = tw_valid_copy(*warning);
+        json_array_append_new(warnings, json_string(text));
+        free(text);
+    }
+    json_t *all =
+        json_pack("{s:s?, s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "region", comparison->region,
+                  "base", side_json(comparison, TW_BASE), "new", side_json(comparison, TW_NEW),
+                  "evidence", evidence_names[comparison->evidence], "regression",
+                  isnan(limit) ? json_null() : json_boolean(tw_is_regression(comparison, limit)),
+                  "functions", differences_json(comparison->differences[TW_OF_FUNCTION]), "paths",
+                  differences_json(comparison->differences[TW_OF_PATH]), "waits",
+                  differences_json(comparison->differences[TW_OF_WAIT]), "warnings", warnings);
+    tw_json_print(out, all, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
+}

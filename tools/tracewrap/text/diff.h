@@ -1,0 +1,12 @@
+/* A comparison of runs. `limit` is the percentage of --fail-above, or NAN. */
+#ifndef TW_TEXT_DIFF_H
+#define TW_TEXT_DIFF_H
+
+#include "analysis/comparison.h"
+#include "text/terminal.h"
+
+void tw_diff_text(const struct tw_comparison *comparison, double limit, const struct tw_page *page,
+                  int top);
+void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *out);
+
+#endif

@@ -1,0 +1,141 @@
+#include "text/focus.h"
+
+#include "analysis/focus.h"
+#include "base/units.h"
+#include "common/trim.h"
+#include "output/format.h"
+#include "text/reports.h"
+#include "json/parts.h"
+
+static void print_neighbours(const struct tw_model *model, const struct tw_page *page,
+                             const struct tw_focus *focus, bool callers, int top)
+{
+    static const struct tw_column columns[] = {{"share", false, 1}, {"total", false, 0},
+                                               {"calls", false, 2}, {"function", true, 0},
+                                               {"where", true, 3},  {0}};
+    const struct tw_neighbour *list = callers ? focus->callers : focus->callees;
+    const struct tw_function *focused = &model->functions[focus->function];
+    struct tw_grid grid = {columns, NULL};
+    for (int i = 0; i < arrlen(list) && i < top; i++) {
+        const struct tw_function *function = &model->functions[list[i].function];
+        bool whole = tw_is_fully_timed(callers ? focused : function);
+        TW_CELL(&grid, tw_percent(list[i].total_s, focused->times.estimated_inclusive_s));
+        tw_grid_cell(&grid, "%s%s", whole ? "" : "~", tw_seconds(list[i].total_s).text);
+        tw_grid_cell(&grid, "%s%s", list[i].calls ? tw_count(list[i].calls).text : "-",
+                     list[i].calls && !whole ? "+" : "");
+        tw_grid_cell(&grid, "%s", function->name);
+        tw_text_place_cell(&grid, function);
+    }
+    tw_grid_section(&grid, page, callers ? "Called from" : "Calls", arrlen(list) - top);
+}
+
+/* A file that has changed since the run began would show the wrong text. */
+static void add_source_cell(struct tw_grid *grid, const struct tw_line *line, double start_s)
+{
+    struct stat status;
+    bool usable = stat(line->file, &status) == 0 && S_ISREG(status.st_mode) &&
+                  (double)tw_mtime_ns(&status) / 1e9 <= start_s;
+    FILE *file = usable ? fopen(line->file, "re") : NULL;
+    char *text = NULL;
+    size_t size = 0;
+    int number = 0;
+    while (file && number < line->line && getline(&text, &size, file) >= 0)
+        number++;
+    char *valid = tw_valid_copy(number && number == line->line ? tw_trim(text) : "");
+    tw_grid_cell(grid, "%s", valid);
+    free(valid);
+    free(text);
+    if (file)
+        fclose(file);
+}
+
+static void print_lines(const struct tw_model *model, const struct tw_page *page,
+                        const struct tw_line *lines, int top)
+{
+    static const struct tw_column columns[] = {
+        {"total", false, 0}, {"self", false, 2}, {"line", true, 0}, {"source", true, 1}, {0}};
+    struct tw_grid grid = {columns, NULL};
+    for (int i = 0; i < arrlen(lines) && i < top; i++) {
+        tw_grid_cell(&grid, "~%s", tw_seconds(lines[i].total_s).text);
+        tw_grid_cell(&grid, "~%s", tw_seconds(lines[i].self_s).text);
+        tw_grid_cell(&grid, "%s:%d", basename(lines[i].file), lines[i].line);
+        add_source_cell(&grid, &lines[i], model->processes[0].start_s);
+    }
+    tw_page_heading(page, "Hot lines (CPU time; total has untimed callees too)");
+    tw_grid_print(&grid, page);
+    tw_page_left_out(page, arrlen(lines) - top);
+    if (!lines)
+        tw_page_paragraph(page, TW_PLAIN, "  ",
+                          tw_format("None: it has no samples, or was built without -g."));
+}
+
+static void print_focus(const struct tw_model *model, const struct tw_page *page,
+                        const struct tw_focus *focus, int top)
+{
+    static const struct tw_column columns[] = {
+        {"self", false, 0}, {"total", false, 0}, {"calls", false, 1}, {"where", true, 2}, {0}};
+    const struct tw_function *function = &model->functions[focus->function];
+    struct tw_grid grid = {columns, NULL};
+    tw_text_time_cells(&grid, function, &function->times);
+    tw_text_place_cell(&grid, function);
+    fputc('\n', page->out);
+    tw_page_paragraph(page, TW_BOLD, "", tw_format("%s", function->name));
+    tw_grid_print(&grid, page);
+    if (!tw_is_fully_timed(function))
+        tw_text_legend(model, page);
+    print_neighbours(model, page, focus, true, top);
+    print_neighbours(model, page, focus, false, top);
+    if (function->kind == TW_KIND_FUNCTION)
+        print_lines(model, page, focus->lines, top);
+}
+
+static json_t *neighbours_json(const struct tw_model *model, const struct tw_neighbour *neighbours)
+{
+    json_t *list = json_array();
+    TW_EACH (each, neighbours)
+        json_array_append_new(list, json_pack("{s:s, s:I, s:f}", "name",
+                                              model->functions[each->function].name, "calls",
+                                              (json_int_t)each->calls, "estimated_inclusive_s",
+                                              each->total_s));
+    return list;
+}
+
+static json_t *focus_json(const struct tw_model *model, const struct tw_focus *focus)
+{
+    const struct tw_function *function = &model->functions[focus->function];
+    json_t *lines = json_array();
+    TW_EACH (line, focus->lines)
+        json_array_append_new(lines, json_pack("{s:s, s:i, s:f, s:f}", "file", line->file, "line",
+                                               line->line, "sampled_s", line->self_s, "total_s",
+                                               line->total_s));
+    return json_pack("{s:s, s:s?, s:o, s:o, s:o, s:o}", "name", function->name, "file",
+                     function->file, "line", tw_json_line(function->file, function->line),
+                     "callers", neighbours_json(model, focus->callers), "callees",
+                     neighbours_json(model, focus->callees), "lines", lines);
+}
+
+static void print_json(const struct tw_model *model, const struct tw_focus *focus, FILE *out)
+{
+    json_t *list = json_array(), *whole = json_pack("{s:o}", "focus", list);
+    TW_EACH (each, focus)
+        json_array_append_new(list, focus_json(model, each));
+    tw_json_print(out, whole, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
+}
+
+void tw_report_focus(const struct tw_model *model, const char *name, const struct tw_page *page,
+                     int top, bool json)
+{
+    char *error = NULL;
+    struct tw_focus *focus = tw_focus_on(model, name, &error);
+    if (error)
+        tw_die("%s", error);
+    if (json) {
+        print_json(model, focus, page->out);
+    } else {
+        tw_text_title(model, page);
+        TW_EACH (each, focus)
+            print_focus(model, page, each, top);
+        tw_text_trust(model, page);
+    }
+    tw_focus_free(focus);
+}

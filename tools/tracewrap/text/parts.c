@@ -1,0 +1,103 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "text/reports.h"
+
+void tw_text_title(const struct tw_model *model, const struct tw_page *page)
+{
+    const struct tw_run *run = &model->run;
+    size_t processes = arrlenu(model->processes);
+    struct tw_number group =
+        run->ranks ? tw_counted((uint64_t)run->ranks, "rank") : tw_counted(processes, "process");
+    bool grouped = run->ranks || processes > 1;
+    tw_page_paragraph(page, TW_BOLD, "",
+                      tw_format("%s: %s, %s%s%s%s", run->program, tw_seconds(run->wall_s).text,
+                                grouped ? group.text : "", grouped ? ", " : "",
+                                tw_counted(arrlenu(model->threads), "thread").text,
+                                run->complete ? "" : ", INCOMPLETE"));
+}
+
+void tw_text_trust(const struct tw_model *model, const struct tw_page *page)
+{
+    const struct tw_run *run = &model->run;
+    tw_page_heading(page, "How far to trust it");
+    tw_page_paragraph(page, run->complete ? TW_PLAIN : TW_ALERT, "  ", tw_trust_text(model));
+    char *crowding = tw_crowding_text(model);
+    if (crowding)
+        tw_page_paragraph(page, TW_ALERT, "  ", crowding);
+    if (model->traffic.timeline_bytes_per_minute > 0)
+        tw_page_paragraph(page, TW_PLAIN, "  ",
+                          tw_format("The timeline grows by %s a minute%s.",
+                                    tw_bytes(model->traffic.timeline_bytes_per_minute).text,
+                                    arrlen(model->processes) > 1 ? " in the busiest process" : ""));
+    TW_EACH (warning, run->warnings)
+        tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", *warning));
+}
+
+static const char *mark_if_moved(double estimated_s, double measured_s)
+{
+    return fabs(estimated_s - measured_s) > 0.005 * fmax(estimated_s, measured_s) ? "~" : "";
+}
+
+void tw_text_time_cells(struct tw_grid *grid, const struct tw_function *function,
+                        const struct tw_times *times)
+{
+    bool whole = tw_is_fully_timed(function);
+    tw_grid_cell(grid, "%s%s", whole ? mark_if_moved(times->estimated_self_s, times->self_s) : "~",
+                 tw_seconds(times->estimated_self_s).text);
+    tw_grid_cell(grid, "%s%s",
+                 whole ? mark_if_moved(times->estimated_inclusive_s, times->inclusive_s) : "~",
+                 tw_seconds(times->estimated_inclusive_s).text);
+    if (times->calls || whole)
+        tw_grid_cell(grid, "%s%s", tw_count(times->calls).text, whole ? "" : "+");
+    else
+        tw_grid_cell(grid, "-");
+}
+
+void tw_text_place_cell(struct tw_grid *grid, const struct tw_function *function)
+{
+    if (function->file)
+        tw_grid_cell(grid, "%s:%d", basename(function->file), function->line);
+    else
+        tw_grid_cell(grid, "%s",
+                     function->kind == TW_KIND_REGION ? "region"
+                     : function->module               ? function->module
+                                                      : "");
+}
+
+/* A hook does not see what lies between its function and the timed one above. So a function of the
+ * program's that has timed functions beside it in the tree may be what called them. */
+static bool may_lack_callees(const struct tw_model *model, const struct tw_node *caller)
+{
+    bool has_timed = false, has_untimed = false;
+    TW_EACH (child, caller->children) {
+        const struct tw_function *function = tw_node_function(model, *child);
+        if (function->kind != TW_KIND_FUNCTION && function->kind != TW_KIND_REGION)
+            continue;
+        bool is_timed = model->nodes[*child].timed && !function->retired;
+        has_timed |= is_timed;
+        has_untimed |=
+            !is_timed && !tw_is_in_libc(function) &&
+            model->nodes[*child].times.estimated_inclusive_s > 0.01 * model->run.active_s;
+    }
+    return has_timed && has_untimed;
+}
+
+void tw_text_legend(const struct tw_model *model, const struct tw_page *page)
+{
+    bool estimated = false;
+    TW_EACH (function, model->functions)
+        estimated |= !tw_is_fully_timed(function);
+    if (estimated)
+        tw_page_paragraph(
+            page, TW_DIM, "  ",
+            tw_format("~ estimated with samples; + retired, so at least; - sampled only"));
+    bool lacking = false;
+    TW_EACH (node, model->nodes)
+        lacking |= may_lack_callees(model, node);
+    if (lacking)
+        tw_page_paragraph(
+            page, TW_DIM, "  ",
+            tw_format("With + or -, a total lacks the timed functions that it calls."));
+}

@@ -1,0 +1,256 @@
+#include <math.h>
+#include <string.h>
+
+#include "analysis/findings/findings.h"
+#include "base/units.h"
+#include "common/names.h"
+#include "text/metrics.h"
+#include "text/reports.h"
+#include "text/status.h"
+
+struct report {
+    const struct tw_model *model;
+    const struct tw_page *page;
+    int top;
+};
+
+static void print_findings(const struct report *report)
+{
+    struct tw_finding *findings = tw_find(report->model);
+    tw_page_heading(report->page, "What to look at");
+    TW_EACH (finding, findings) {
+        char lead[32];
+        snprintf(lead, sizeof lead, "  %td. ", finding - findings + 1);
+        tw_page_paragraph(report->page, TW_PLAIN, lead, tw_format("%s", finding->text));
+    }
+    if (!findings)
+        tw_page_paragraph(report->page, TW_PLAIN, "  ",
+                          tw_format("Nothing: the run has no timed work and no samples of any."));
+    tw_findings_free(findings);
+}
+
+static void print_functions(const struct report *report)
+{
+    static const struct tw_column columns[] = {{"share", false, 0},
+                                               {"self", false, 0},
+                                               {"total", false, 2},
+                                               {"calls", false, 1},
+                                               {"function", true, 0},
+                                               {"where", true, 3},
+                                               {0}};
+    const struct tw_model *model = report->model;
+    struct tw_grid grid = {columns, NULL};
+    int count = 0;
+    TW_EACH (index, model->ranking) {
+        const struct tw_function *function = &model->functions[*index];
+        bool listed = function->kind < TW_KIND_WAIT &&
+                      (function->times.calls || function->times.estimated_inclusive_s > 0);
+        if (!listed || count++ >= report->top)
+            continue;
+        TW_CELL(&grid, tw_percent(function->times.estimated_self_s, model->run.active_s));
+        tw_text_time_cells(&grid, function, &function->times);
+        tw_grid_cell(&grid, "%s", function->name);
+        tw_text_place_cell(&grid, function);
+    }
+    tw_grid_section(&grid, report->page, "Where the time went", 0);
+    tw_text_legend(model, report->page);
+}
+
+static int by_inclusive_time(const void *a, const void *b, void *functions)
+{
+    const struct tw_function *all = functions;
+    return TW_ORDER(all[*(const int *)b].times.inclusive_s, all[*(const int *)a].times.inclusive_s);
+}
+
+static void print_kind(const struct report *report, enum tw_function_kind kind, const char *heading)
+{
+    static const struct tw_column plain[] = {
+        {"time", false, 0}, {"calls", false, 1}, {"each", false, 2}, {"name", true, 0}, {0}};
+    static const struct tw_column with_bytes[] = {{"time", false, 0}, {"calls", false, 1},
+                                                  {"each", false, 3}, {"sent", false, 2},
+                                                  {"name", true, 0},  {0}};
+    struct tw_grid grid = {kind == TW_KIND_MPI ? with_bytes : plain, NULL};
+    const struct tw_model *model = report->model;
+    int *chosen = NULL;
+    TW_EACH (function, model->functions)
+        if (function->kind == kind && (function->times.calls || function->times.inclusive_s > 0))
+            arrput(chosen, (int)(function - model->functions));
+    TW_SORT_WITH(chosen, by_inclusive_time, model->functions);
+    for (int i = 0; i < arrlen(chosen) && i < report->top; i++) {
+        const struct tw_times *times = &model->functions[chosen[i]].times;
+        TW_CELL(&grid, tw_seconds(times->inclusive_s));
+        TW_CELL(&grid, tw_count(times->calls));
+        tw_grid_cell(&grid, "%s",
+                     times->calls ? tw_seconds(times->inclusive_s / (double)times->calls).text
+                                  : "-");
+        if (kind == TW_KIND_MPI)
+            TW_CELL(&grid,
+                    tw_bytes((double)tw_bytes_of(model->traffic.by_function, chosen[i]).sent));
+        tw_grid_cell(&grid, "%s", model->functions[chosen[i]].name);
+    }
+    tw_grid_section(&grid, report->page, heading, arrlen(chosen) - report->top);
+    arrfree(chosen);
+}
+
+/* A long C++ name would crowd out the place. */
+static char *brief_name(const struct tw_function *function)
+{
+    enum {
+        LONGEST = 24
+    };
+    const char *name = function->name;
+    struct tw_span stem = tw_name_stem(name);
+    size_t length = strlen(name);
+    if (length > LONGEST && function->kind == TW_KIND_FUNCTION)
+        length = (size_t)(stem.start - name) + stem.length;
+    return tw_format("%.*s", (int)length, name);
+}
+
+/* Under each lock come the few places that caused most of its waiting. */
+static void add_holders(struct tw_grid *grid, const struct tw_model *model,
+                        const struct tw_lock *lock)
+{
+    enum {
+        MOST_HOLDERS = 3
+    };
+    for (int i = 0; i < arrlen(lock->holders) && i < MOST_HOLDERS; i++) {
+        const struct tw_holder *holder = &lock->holders[i];
+        if (holder->caused_wait_s < lock->wait_s / 20 || holder->node == TW_ROOT)
+            continue;
+        char *name = brief_name(tw_node_function(model, holder->node));
+        char *place = tw_name_and_line(name, holder->file, holder->line);
+        TW_CELL(grid, tw_seconds(holder->caused_wait_s));
+        for (int blank = 0; blank < 3; blank++)
+            tw_grid_cell(grid, "%s", "");
+        const struct tw_function *caller = tw_holder_caller(model, lock, holder);
+        tw_grid_cell(grid, "  %s %s%s", lock->is_barrier || !lock->contention_s ? "for" : "held in",
+                     place, caller ? "," : "");
+        free(place);
+        free(name);
+        if (!caller)
+            continue;
+        for (int blank = 0; blank < 4; blank++)
+            tw_grid_cell(grid, "%s", "");
+        tw_grid_cell(grid, "    under %s", caller->name);
+    }
+}
+
+static void print_locks(const struct report *report, bool for_work, const char *heading)
+{
+    static const struct tw_column columns[] = {{"waited", false, 0}, {"taken", false, 2},
+                                               {"waits", false, 1},  {"kind", true, 3},
+                                               {"name", true, 0},    {0}};
+    const struct tw_model *model = report->model;
+    struct tw_grid grid = {columns, NULL};
+    int count = 0;
+    TW_EACH (index, model->lock_ranking) {
+        const struct tw_lock *lock = &model->locks[*index];
+        if (for_work != (lock->waits_for_work && lock->contention_s <= lock->wait_s / 2) ||
+            count++ >= report->top)
+            continue;
+        TW_CELL(&grid, tw_seconds(lock->wait_s));
+        TW_CELL(&grid, tw_count(lock->acquisitions));
+        /* OpenMP's workers do not count their waits at a region's end. */
+        tw_grid_cell(&grid, "%s",
+                     lock->contended || !lock->wait_s ? tw_count(lock->contended).text : "-");
+        tw_grid_cell(&grid, "%s", lock->kind);
+        tw_grid_cell(&grid, "%s", lock->name);
+        add_holders(&grid, model, lock);
+    }
+    tw_grid_section(&grid, report->page, heading, count - report->top);
+}
+
+static void print_series(const struct report *report)
+{
+    static const struct tw_column columns[] = {{"count", false, 0},
+                                               {"last", false, 1},
+                                               {"min", false, 3},
+                                               {"mean", false, 4},
+                                               {"max", false, 2},
+                                               {"name", true, 0},
+                                               {0}};
+    const struct tw_series *series = report->model->series;
+    struct tw_grid grid = {columns, NULL};
+    for (int i = 0; i < arrlen(series) && i < report->top; i++) {
+        double values[] = {series[i].last, series[i].min, series[i].sum / (double)series[i].count,
+                           series[i].max};
+        TW_CELL(&grid, tw_count(series[i].count));
+        for (size_t j = 0; j < sizeof values / sizeof *values; j++)
+            tw_grid_cell(&grid, series[i].is_counter ? "%.4g" : "-", values[j]);
+        tw_grid_cell(&grid, "%s", series[i].name);
+    }
+    tw_grid_section(&grid, report->page, "Marks and counters", arrlen(series) - report->top);
+}
+
+static void add_state_cells(struct tw_grid *grid, const struct tw_thread *thread)
+{
+    static const char *const awaited[] = {[TW_KIND_MPI] = "MPI",
+                                          [TW_KIND_LOCK] = "locks",
+                                          [TW_KIND_BARRIER] = "barriers",
+                                          [TW_KIND_WAIT] = "work"};
+    const double sampled_s[] = {thread->running_s, thread->descheduled_s, thread->blocked_s};
+    for (size_t i = 0; i < sizeof sampled_s / sizeof *sampled_s; i++)
+        tw_grid_cell(grid, isnan(sampled_s[i]) ? "-" : "~%s",
+                     tw_percent(sampled_s[i], thread->time_s).text);
+    size_t most = TW_KIND_MPI;
+    for (size_t i = most; i <= TW_KIND_WAIT; i++)
+        most = thread->waiting_s[i] > thread->waiting_s[most] ? i : most;
+    TW_CELL(grid, tw_percent(thread->wait_s, thread->time_s));
+    tw_grid_cell(grid, "%s", thread->wait_s > 0 ? awaited[most] : "");
+}
+
+static void print_threads(const struct report *report)
+{
+    const struct tw_model *model = report->model;
+    const struct tw_column columns[] = {
+        {"thread", false, 0},      {"time", false, 0},    {"running", false, 1},
+        {"descheduled", false, 3}, {"blocked", false, 5}, {"waiting", false, 2},
+        {"for", true, 4},          {"name", true, 6},     {0}};
+    struct tw_grid grid = {columns, NULL};
+    if (arrlen(model->threads) < 2 && !(model->threads && model->threads[0].name[0]))
+        return;
+    for (int i = 0; i < arrlen(model->threads) && i < report->top; i++) {
+        const struct tw_thread *thread = &model->threads[i];
+        const struct tw_process *process = &model->processes[thread->process];
+        if (model->run.ranks && process->rank < 0)
+            tw_grid_cell(&grid, "pid %d:%u", process->pid, thread->number);
+        else if (arrlen(model->processes) > 1)
+            tw_grid_cell(&grid, "%d:%u", model->run.ranks ? process->rank : process->pid,
+                         thread->number);
+        else
+            tw_grid_cell(&grid, "%u", thread->number);
+        TW_CELL(&grid, tw_seconds(thread->time_s));
+        add_state_cells(&grid, thread);
+        tw_grid_cell(&grid, "%s", thread->name);
+    }
+    tw_grid_section(&grid, report->page,
+                    arrlen(model->processes) == 1 ? "Threads"
+                    : model->run.ranks            ? "Threads (rank:thread)"
+                                                  : "Threads (pid:thread)",
+                    arrlen(model->threads) - report->top);
+}
+
+void tw_report_text(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    const struct report report = {model, page, top};
+    tw_text_title(model, page);
+    tw_status_lead(model, page);
+    tw_text_what_if(model, page);
+    print_findings(&report);
+    print_functions(&report);
+    tw_text_trust(model, page);
+    tw_text_study(model, page, top);
+    print_kind(&report, TW_KIND_REGION, "Regions");
+    tw_text_openmp(model, page, top);
+    print_locks(&report, false, "Locks and barriers");
+    print_kind(&report, TW_KIND_MPI, "MPI calls");
+    tw_text_mpi(model, page, top);
+    print_kind(&report, TW_KIND_WAIT, "Idle waits (not counted in shares)");
+    print_locks(&report, true, "What they waited for");
+    tw_text_metrics(model, page, top);
+    tw_text_usage(model, page, top);
+    print_series(&report);
+    print_threads(&report);
+    fputc('\n', page->out);
+    tw_page_paragraph(page, TW_DIM, "", tw_format("Run: %s", model->run.directory));
+}

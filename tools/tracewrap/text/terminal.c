@@ -1,0 +1,287 @@
+#include "text/terminal.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "base/containers.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "common/names.h"
+
+enum {
+    DEFAULT_WIDTH = 80,
+    NARROWEST = 30,
+    WIDEST = 1000,
+    GAP = 2,
+    SHORTEST_TEXT = 22,
+    MOST_COLUMNS = 10
+};
+
+struct tw_page tw_page_for(FILE *out)
+{
+    struct winsize size = {0};
+    bool terminal = ioctl(fileno(out), TIOCGWINSZ, &size) == 0;
+    const char *columns = getenv("COLUMNS"), *no_colour = getenv("NO_COLOR"),
+               *type = getenv("TERM");
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    width = width > 0 ? width : size.ws_col ? size.ws_col : DEFAULT_WIDTH;
+    return (struct tw_page){.out = out,
+                            .width = width < NARROWEST ? NARROWEST
+                                     : width > WIDEST  ? WIDEST
+                                                       : (int)width,
+                            .colour = terminal && !(no_colour && *no_colour) &&
+                                      !(type && strcmp(type, "dumb") == 0)};
+}
+
+static void set_style(const struct tw_page *page, enum tw_style style)
+{
+    static const char *const codes[] = {
+        [TW_PLAIN] = "0", [TW_BOLD] = "1", [TW_DIM] = "2", [TW_ALERT] = "33"};
+    if (page->colour)
+        fprintf(page->out, "\033[%sm", codes[style]);
+}
+
+/* Prints the text's first characters that fit in `room` cells, unless `out` is NULL.
+ * Returns their width, and moves *text past them. */
+static int put(FILE *out, const char **text, const char *end, int room)
+{
+    int used = 0;
+    while (*text < end) {
+        wchar_t character = 0;
+        size_t length = mbrtowc(&character, *text, (size_t)(end - *text), &(mbstate_t){0});
+        bool valid = length > 0 && length <= (size_t)(end - *text);
+        bool reorders = (character >= 0x202a && character <= 0x202e) ||
+                        (character >= 0x2066 && character <= 0x2069);
+        bool printable = valid && iswprint((wint_t)character) && !reorders;
+        int width = printable ? wcwidth(character) : 1;
+        if (used + width > room)
+            break;
+        if (out)
+            fwrite(printable ? *text : "?", 1, printable ? length : 1, out);
+        used += width;
+        *text += valid ? length : 1;
+    }
+    return used;
+}
+
+char *tw_printable(const char *text)
+{
+    struct tw_draft draft;
+    put(tw_draft_begin(&draft), &text, strchr(text, '\0'), INT32_MAX - 2);
+    return tw_draft_finish(&draft);
+}
+
+static int width_between(const char *text, const char *end)
+{
+    return put(NULL, &text, end, INT32_MAX - 2);
+}
+
+static int width_of(const char *text)
+{
+    return width_between(text, strchr(text, '\0'));
+}
+
+static const char *end_of_word(const char *text, int room)
+{
+    const char *closing = *text == '`' ? strchr(text + 1, '`') : NULL;
+    const char *end = strchrnul(closing ? closing : text, ' ');
+    return width_between(text, end) <= room ? end : strchrnul(text, ' ');
+}
+
+void tw_page_paragraph(const struct tw_page *page, enum tw_style style, const char *lead,
+                       char *text)
+{
+    int indent = width_of(lead), room = page->width - indent, used = 0;
+    if (style != TW_PLAIN)
+        set_style(page, style);
+    fputs(lead, page->out);
+    for (const char *at = text + strspn(text, " "); *at; at += strspn(at, " ")) {
+        const char *end = end_of_word(at, room);
+        if (used > 0 && used + 1 + width_between(at, end) > room) {
+            fprintf(page->out, "\n%*s", indent, "");
+            used = 0;
+        }
+        used += used > 0 ? fputc(' ', page->out) != EOF : 0;
+        used += put(page->out, &at, end, room - used);
+        used = at < end ? room : used;
+    }
+    if (style != TW_PLAIN)
+        set_style(page, TW_PLAIN);
+    fputc('\n', page->out);
+    free(text);
+}
+
+void tw_page_heading(const struct tw_page *page, const char *heading)
+{
+    fputc('\n', page->out);
+    tw_page_paragraph(page, TW_BOLD, "", tw_format("%s", heading));
+}
+
+void tw_grid_cell(struct tw_grid *grid, const char *format, ...)
+{
+    char *cell;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&cell, format, arguments) < 0)
+        tw_die("out of memory");
+    va_end(arguments);
+    arrput(grid->cells, cell);
+}
+
+struct layout {
+    int count;
+    int widths[MOST_COLUMNS]; /* 0: dropped */
+};
+
+static int total_width(const struct layout *layout)
+{
+    int total = 0;
+    for (int i = 0; i < layout->count; i++)
+        total += layout->widths[i] ? layout->widths[i] + GAP : 0;
+    return total;
+}
+
+/* Takes a cell from the widest text, while that is wider than `floor`. */
+static void shorten(struct layout *layout, const struct tw_column *columns, int room, int floor)
+{
+    for (int excess = total_width(layout) - room; excess > 0;) {
+        int widest = -1;
+        for (int i = 0; i < layout->count; i++)
+            if (columns[i].is_text &&
+                layout->widths[i] > (widest < 0 ? floor : layout->widths[widest]))
+                widest = i;
+        if (widest < 0)
+            return;
+        layout->widths[widest]--;
+        excess--;
+    }
+}
+
+static struct layout lay_out(const struct tw_grid *grid, int room)
+{
+    struct layout whole = {0};
+    for (; grid->columns[whole.count].title; whole.count++)
+        whole.widths[whole.count] = width_of(grid->columns[whole.count].title);
+    for (ptrdiff_t i = 0; whole.count > 0 && i < arrlen(grid->cells); i++) {
+        int width = width_of(grid->cells[i]), *widest = &whole.widths[i % whole.count];
+        *widest = width > *widest ? width : *widest;
+    }
+    for (;;) {
+        struct layout layout = whole;
+        shorten(&layout, grid->columns, room, SHORTEST_TEXT);
+        int drop = -1;
+        for (int i = 0; i < whole.count; i++)
+            if (whole.widths[i] &&
+                grid->columns[i].spare > (drop < 0 ? 0 : grid->columns[drop].spare))
+                drop = i;
+        if (total_width(&layout) <= room || drop < 0) {
+            shorten(&layout, grid->columns, room, 4);
+            return layout;
+        }
+        whole.widths[drop] = 0;
+    }
+}
+
+/* The parameters of a C++ name, from their parenthesis on. NULL for other text. */
+static const char *parameters_of(const char *text)
+{
+    struct tw_span stem = tw_name_stem(text);
+    const char *list = stem.start + stem.length;
+    return *list && stem.length && !strpbrk(list, ";=") ? list : NULL;
+}
+
+/* Gives up what tells least, until the text fits: the end of the parameters, all of them, and then
+ * the words before the name of an OpenMP region. */
+static char *abbreviated(const char *text, int room)
+{
+    static const char region[] = "omp parallel in ", cut[] = "..)";
+    const char *list = parameters_of(text), *end = list ? list : strchr(text, '\0');
+    int spare = room - width_between(text, end);
+    if (list && spare > (int)strlen(cut)) {
+        put(NULL, &list, strchr(list, '\0'), spare - (int)strlen(cut));
+        return tw_format("%.*s%s", (int)(list - text), text, cut);
+    }
+    const char *words = spare < 0 ? strstr(text, region) : NULL;
+    if (!words || words + strlen(region) > end)
+        return tw_format("%.*s", (int)(end - text), text);
+    const char *name = words + strlen(region);
+    return tw_format("%.*somp %.*s", (int)(words - text), text, (int)(end - name), name);
+}
+
+/* Text that is still too long loses its middle, since both ends of a name tell. Returns the width
+ * that was printed. */
+static int put_cell(FILE *out, const char *text, int room)
+{
+    int head = 0;
+    char *shorter = width_of(text) > room ? abbreviated(text, room) : NULL;
+    text = shorter ? shorter : text;
+    const char *end = strchr(text, '\0');
+    if (width_of(text) > room) {
+        head = put(out, &text, end, (room - 2) * 3 / 5) + 2;
+        fputs("..", out);
+        room -= head;
+        put(NULL, &text, end, width_of(text) - room);
+    }
+    int tail = put(out, &text, end, room);
+    free(shorter);
+    return head + tail;
+}
+
+static void put_row(const struct tw_page *page, const struct tw_grid *grid,
+                    const struct layout *layout, char **cells)
+{
+    int owed = 0; /* spaces, which are not printed at the end of a line */
+    for (int i = 0; i < layout->count; i++) {
+        const char *cell = cells ? cells[i] : grid->columns[i].title;
+        if (!layout->widths[i])
+            continue;
+        int slack = layout->widths[i] - width_of(cell);
+        slack = slack > 0 ? slack : 0;
+        owed += GAP + (grid->columns[i].is_text ? 0 : slack);
+        if (*cell) {
+            fprintf(page->out, "%*s", owed, "");
+            slack = layout->widths[i] - put_cell(page->out, cell, layout->widths[i]);
+            owed = 0;
+        }
+        owed += grid->columns[i].is_text ? slack : 0;
+    }
+}
+
+void tw_grid_print(struct tw_grid *grid, const struct tw_page *page)
+{
+    struct layout layout = lay_out(grid, page->width);
+    if (grid->cells) {
+        set_style(page, TW_DIM);
+        put_row(page, grid, &layout, NULL);
+        set_style(page, TW_PLAIN);
+        fputc('\n', page->out);
+    }
+    for (ptrdiff_t i = 0; i < arrlen(grid->cells); i += layout.count) {
+        put_row(page, grid, &layout, &grid->cells[i]);
+        fputc('\n', page->out);
+    }
+    tw_free_texts(grid->cells);
+    grid->cells = NULL;
+}
+
+void tw_page_left_out(const struct tw_page *page, ptrdiff_t count)
+{
+    if (count > 0)
+        tw_page_paragraph(
+            page, TW_DIM, "  ",
+            tw_format("and %s more; --top N shows more", tw_count((uint64_t)count).text));
+}
+
+void tw_grid_section(struct tw_grid *grid, const struct tw_page *page, const char *heading,
+                     ptrdiff_t left_out)
+{
+    if (grid->cells)
+        tw_page_heading(page, heading);
+    tw_grid_print(grid, page);
+    tw_page_left_out(page, left_out);
+}

@@ -1,0 +1,157 @@
+/* The sections of the text report that come from replaying the timelines. */
+#include <math.h>
+
+#include "analysis/wait_groups.h"
+#include "base/units.h"
+#include "profile/wait_analysis.h"
+#include "text/reports.h"
+
+static char *thread_name(const struct tw_model *model, int index)
+{
+    const struct tw_thread *thread = &model->threads[index];
+    const struct tw_process *process = &model->processes[thread->process];
+    if (process->rank >= 0)
+        return tw_format(thread->number ? "rank %d:%u" : "rank %d", process->rank, thread->number);
+    return arrlen(model->processes) > 1 ? tw_format("%d:%u", process->pid, thread->number)
+                                        : tw_format("thread %u", thread->number);
+}
+
+static const char *function_name(const struct tw_model *model, int function)
+{
+    return function == TW_NONE ? TW_OUTSIDE_NAME : model->functions[function].name;
+}
+
+static void print_heading(const struct tw_model *model, const struct tw_page *page,
+                          const char *title)
+{
+    char *coverage = tw_coverage_text(model->study);
+    char *heading = tw_format(model->study->is_partial ? "%s, %s" : "%s", title, coverage);
+    tw_page_heading(page, heading);
+    free(heading);
+    free(coverage);
+}
+
+void tw_text_what_if(const struct tw_model *model, const struct tw_page *page)
+{
+    const struct tw_study *study = model->study;
+    if (!study || !study->changes)
+        return;
+    char *changes = tw_format("If");
+    TW_EACH (change, study->changes)
+        tw_append(&changes, "%s %s took %.4g%% as long", change == study->changes ? "" : " and",
+                  change->name, 100 * change->factor);
+    double saved_s = model->run.wall_s - study->predicted_wall_s;
+    print_heading(model, page, "What if");
+    tw_page_paragraph(page, TW_PLAIN, "  ",
+                      tw_format("%s, %s would take %s instead of %s: %s %s.", changes,
+                                study->is_range ? "that part" : "the run",
+                                tw_seconds(study->predicted_wall_s).text,
+                                tw_seconds(model->run.wall_s).text,
+                                tw_percent(fabs(saved_s), model->run.wall_s).text,
+                                saved_s < 0 ? "more" : "less"));
+    free(changes);
+}
+
+static int by_wait(const void *a, const void *b)
+{
+    return TW_ORDER(((const struct tw_wait_group *)b)->wait_s,
+                    ((const struct tw_wait_group *)a)->wait_s);
+}
+
+static void add_wait_row(const struct tw_model *model, struct tw_grid *grid,
+                         struct tw_wait_group *row)
+{
+    char *waiters = tw_ranks_text(row->ranks);
+    char *culprit = row->key.thread == TW_NONE ? NULL : thread_name(model, row->key.thread);
+    TW_CELL(grid, tw_seconds(row->wait_s));
+    tw_grid_cell(grid, "%s", row->ranks ? strchr(waiters, ' ') + 1 : "-");
+    tw_grid_cell(grid, "%s", function_name(model, row->key.call));
+    tw_grid_cell(grid, "%s", tw_wait_kind_name(row->key.kind));
+    tw_grid_cell(grid, "%s", culprit ? culprit : "various");
+    tw_grid_cell(grid, "%s", culprit ? function_name(model, row->key.work) : "");
+    free(waiters);
+    free(culprit);
+}
+
+static void print_waits(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    static const struct tw_column columns[] = {{"waited", false, 0},
+                                               {"ranks", true, 1},
+                                               {"in", true, 0},
+                                               {"kind", true, 2},
+                                               {"for", true, 0},
+                                               {"to finish", true, 0},
+                                               {0}};
+    struct tw_grid grid = {columns, NULL};
+    struct tw_wait_group *rows = tw_group_waits(model, !model->study->is_range);
+    TW_SORT(rows, by_wait);
+    TW_EACH (row, rows)
+        if (row - rows < top && row->wait_s >= rows->wait_s / 1000)
+            add_wait_row(model, &grid, row);
+    if (rows)
+        print_heading(model, page, "Who waited for whom");
+    tw_grid_print(&grid, page);
+    tw_wait_groups_free(rows);
+}
+
+static void print_critical_path(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    static const struct tw_column columns[] = {{"share", false, 0},
+                                               {"self", false, 0},
+                                               {"function", true, 0},
+                                               {"most of it on", true, 1},
+                                               {0}};
+    const struct tw_critical_function *critical = model->study->critical;
+    struct tw_grid grid = {columns, NULL};
+    double length_s = 0;
+    TW_EACH (entry, critical)
+        length_s += entry->time_s;
+    for (int i = 0; i < arrlen(critical) && i < top && critical[i].time_s >= length_s / 1000; i++) {
+        char *thread = thread_name(model, critical[i].thread);
+        TW_CELL(&grid, tw_percent(critical[i].time_s, length_s));
+        TW_CELL(&grid, tw_seconds(critical[i].time_s));
+        tw_grid_cell(&grid, "%s", function_name(model, critical[i].function));
+        tw_grid_cell(&grid, "%s (%s)", thread,
+                     tw_percent(critical[i].thread_s, critical[i].time_s).text);
+        free(thread);
+    }
+    if (critical)
+        print_heading(model, page, "The critical path");
+    tw_grid_print(&grid, page);
+}
+
+static void print_balance(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    const struct tw_study *study = model->study;
+    const struct tw_efficiency *efficiency = &study->efficiency;
+    bool by_ranks = model->run.ranks > 1;
+    if (efficiency->parties || study->misplacements)
+        tw_page_heading(page, "Efficiency and placement");
+    if (efficiency->parties)
+        tw_page_paragraph(
+            page, TW_PLAIN, "  ",
+            tw_format("Parallel efficiency %s over %s: load balance %s, %s %s.",
+                      tw_percent(efficiency->load_balance * efficiency->communication, 1).text,
+                      tw_counted((uint64_t)efficiency->parties, by_ranks ? "rank" : "thread").text,
+                      tw_percent(efficiency->load_balance, 1).text,
+                      by_ranks ? "communication" : "synchronisation",
+                      tw_percent(efficiency->communication, 1).text));
+    for (int i = 0; i < arrlen(study->misplacements) && i < top; i++)
+        tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", study->misplacements[i].text));
+}
+
+void tw_text_study(const struct tw_model *model, const struct tw_page *page, int top)
+{
+    const struct tw_study *study = model->study;
+    if (!study)
+        return;
+    if (study->replayed) {
+        print_waits(model, page, top);
+        print_critical_path(model, page, top);
+    }
+    if (study->clocks > 1 && study->clock_error_s > 0)
+        tw_page_paragraph(page, TW_DIM, "  ",
+                          tw_format("The run has %d clocks, aligned to within %s.", study->clocks,
+                                    tw_seconds(study->clock_error_s).text));
+    print_balance(model, page, top);
+}
