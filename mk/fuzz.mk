@@ -57,7 +57,7 @@ INVENTOR := $(call objects,programs,tests/support/invent.c \
 
 $(OBJ)/programs/tests/%.o: private TW_CPPFLAGS += -Itests
 $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/replay_*.c)): $(INVENTOR) \
-    $(call objects,programs,tests/support/study.c)
+    $(call objects,programs,tests/support/wait_analysis.c)
 $(BUILD)/tests/invent_job: $(INVENTOR) $(call objects,programs,tests/support/invent_job.c)
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm $(LDLIBS) -o $@

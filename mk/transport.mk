@@ -1,8 +1,8 @@
-# tracewrap/NAME-post.so: what `tracewrap report` loads when that MPI's launcher starts it.
+# tracewrap/NAME-transport.so: what `tracewrap report` loads when that MPI's launcher starts it.
 
-$(BUILD)/lib/tracewrap/%-post.so: tools/tracewrap/replay/plugin/mpi_transport.c tools/tracewrap/replay/transport.h $(GEN)/%/mpi.i
+$(BUILD)/lib/tracewrap/%-transport.so: tools/tracewrap/replay/plugin/mpi_transport.c tools/tracewrap/replay/transport.h $(GEN)/%/mpi.i
 	@mkdir -p $(@D)
 	$(quiet)$(call mpi_compiler,$*) $(TW_CPPFLAGS) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(TW_CFLAGS) $(CFLAGS) $(LDFLAGS) \
 	    -fPIC -shared $< -o $@ || echo 'Without $@, a report under mpirun is made by one process.'
 
-all: $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%-post.so)
+all: $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%-transport.so)

@@ -58,11 +58,11 @@ static void check_text(const struct tw_model *model, int width)
 {
     char *text;
     size_t size;
-    struct tw_page page = {.out = open_memstream(&text, &size), .width = width};
-    tw_report_text(model, &page, 10);
-    tw_report_tree(model, &page, 200);
-    tw_report_filter(model, page.out);
-    fclose(page.out);
+    struct tw_terminal terminal = {.out = open_memstream(&text, &size), .width = width};
+    tw_report_text(model, &terminal, 10);
+    tw_report_tree(model, &terminal, 200);
+    tw_report_filter(model, terminal.out);
+    fclose(terminal.out);
     for (size_t i = 0; i < size; i++)
         assert((unsigned char)text[i] >= ' ' || text[i] == '\n');
     free(text);
@@ -108,7 +108,7 @@ static void check_replay(struct tw_model *model, size_t size, struct tw_change *
         free(tw_model_narrow(model, all, model->run.wall_s / 4, model->run.wall_s / 2));
     if (size % 3 == 2 && model->functions)
         arrput(*changes, ((struct tw_change){model->functions->name, 0.5}));
-    free(tw_study_run(model, all, *changes));
+    free(tw_analyse_waits(model, all, *changes));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* How the replay aligns hosts' clocks. */
-#include "support/study.h"
+#include "support/wait_analysis.h"
 
 enum {
     ROUNDS = 5000 /* enough for chains to be merged on the way */
@@ -45,9 +45,9 @@ static void offset_and_drift_are_found_from_messages(void **state)
 {
     (void)state;
     invent_hosts(2, ping_pong);
-    study();
-    assert_int_equal(model.study->clocks, 2);
-    assert_near(model.study->clock_error_s, hop_s, hop_s / 10);
+    analyse();
+    assert_int_equal(model.wait_analysis->clocks, 2);
+    assert_near(model.wait_analysis->clock_error_s, hop_s, hop_s / 10);
     assert_near(critical("hold"), 0.01 * ROUNDS, 1e-5);
     observe();
     assert_int_equal(seen.messages, ROUNDS - 1);
@@ -60,7 +60,7 @@ static void no_message_arrives_early_where_each_pair_talks_one_way(void **state)
 {
     (void)state;
     invent_hosts(3, ring);
-    study();
+    analyse();
     observe();
     assert_int_equal(seen.messages, 3 * ROUNDS - 1);
     assert_true(seen.shortest_s >= 0);
@@ -72,10 +72,10 @@ static void collectives_align_clocks_though_one_rank_is_always_last(void **state
 {
     (void)state;
     invent_hosts(4, uneven_steps);
-    study();
+    analyse();
     for (int rank = 0; rank < 3; rank++)
         assert_near(waited(TW_WAIT_COLLECTIVE, rank, 3, "compute_forces"), 1, 0.01);
-    assert_near(model.study->clock_error_s, 0.1, 0.11);
+    assert_near(model.wait_analysis->clock_error_s, 0.1, 0.11);
 }
 
 int main(void)

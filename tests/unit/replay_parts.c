@@ -1,5 +1,5 @@
 /* The replay of a part of a run, and what it says of hosts. */
-#include "support/study.h"
+#include "support/wait_analysis.h"
 
 static void a_missing_rank_and_a_killed_job_leave_the_rest(void **state)
 {
@@ -7,7 +7,7 @@ static void a_missing_rank_and_a_killed_job_leave_the_rest(void **state)
     for (int rank = 1; rank < 4; rank++)
         invent_process(directory, (struct invented){.rank = rank, .ranks = 4, .killed = true},
                        uneven_steps);
-    study();
+    analyse();
     assert_seconds(waited(TW_WAIT_COLLECTIVE, TW_EVERY, 2, "compute_forces"), 2);
     assert_true(warns("For 10 MPI operations, the other side is not in the run"));
     assert_seconds(critical(NULL), 4);
@@ -23,7 +23,7 @@ static void findings_say_what_a_short_timeline_covers(void **state)
                                          .window_s = 0.75 + 0.01 * rank,
                                          .full_s = rank == 1 ? 2.85 : 0},
                        uneven_steps);
-    study();
+    analyse();
     assert_seconds(waited(TW_WAIT_COLLECTIVE, 0, 3, "compute_forces"), 0.5);
     assert_finds("This is from 780 ms to 2.85 s of the run.");
     assert_seconds(critical(NULL), 2.85 - 0.78);
@@ -35,7 +35,7 @@ static void a_range_has_its_own_totals_and_waits(void **state)
     invent_ranks(4, uneven_steps);
     assert_null(tw_model_load(&model, directory, all));
     assert_null(tw_model_narrow(&model, all, 0.35, 1.15));
-    assert_null(tw_study_run(&model, all, NULL));
+    assert_null(tw_analyse_waits(&model, all, NULL));
     assert_seconds(model.run.wall_s, 0.8);
     assert_seconds(critical(NULL), 0.8);
     assert_seconds(waited(TW_WAIT_COLLECTIVE, 0, 3, "compute_forces"), 0.2);
@@ -58,10 +58,10 @@ static void a_host_that_is_slow_for_all_its_ranks_is_named(void **state)
     static const char *const hosts[] = {"a", "b", "c"};
     for (int rank = 0; rank < 6; rank++)
         invent_process(directory, (struct invented){rank, 6, .host = hosts[rank / 2]}, slow_pair);
-    study();
-    assert_int_equal(arrlen(model.study->misplacements), 1);
+    analyse();
+    assert_int_equal(arrlen(model.wait_analysis->misplacements), 1);
     assert_non_null(
-        strstr(model.study->misplacements->text, "Host b is slow for all of ranks 2-3"));
+        strstr(model.wait_analysis->misplacements->text, "Host b is slow for all of ranks 2-3"));
     assert_finds("placement");
 }
 
@@ -71,8 +71,8 @@ static void one_slow_rank_does_not_make_a_slow_host(void **state)
     for (int rank = 0; rank < 4; rank++)
         invent_process(directory, (struct invented){rank, 4, .host = rank < 2 ? "a" : "b"},
                        uneven_steps);
-    study();
-    assert_null(model.study->misplacements);
+    analyse();
+    assert_null(model.wait_analysis->misplacements);
 }
 
 int main(void)

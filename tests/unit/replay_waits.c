@@ -1,5 +1,5 @@
 /* Waits among ranks and among threads, their causes, and the critical path. */
-#include "support/study.h"
+#include "support/wait_analysis.h"
 
 /* ---- Waits and their causes ---- */
 
@@ -7,7 +7,7 @@ static void a_collective_waits_for_the_last_rank(void **state)
 {
     (void)state;
     invent_ranks(4, uneven_steps);
-    study();
+    analyse();
     for (int rank = 0; rank < 3; rank++)
         assert_seconds(waited(TW_WAIT_COLLECTIVE, rank, 3, "compute_forces"), 1);
     assert_seconds(waited(TW_WAIT_COLLECTIVE, TW_EVERY, TW_EVERY, NULL), 3);
@@ -15,8 +15,8 @@ static void a_collective_waits_for_the_last_rank(void **state)
                  "region \"compute_forces\".");
     assert_seconds(critical("compute_forces"), 3);
     assert_seconds(critical(NULL), 4);
-    assert_near(model.study->efficiency.load_balance, 13.0 / 16, 1e-5);
-    assert_near(model.study->efficiency.communication, 1, 1e-5);
+    assert_near(model.wait_analysis->efficiency.load_balance, 13.0 / 16, 1e-5);
+    assert_near(model.wait_analysis->efficiency.communication, 1, 1e-5);
     assert_null(model.run.warnings);
     assert_seconds(predicted("compute_forces", 0.5), 2.5);
     assert_seconds(predicted("compute_forces", 2), 7);
@@ -38,7 +38,7 @@ static void a_chain_of_waits_leads_back_to_its_start(void **state)
 {
     (void)state;
     invent_ranks(4, pipeline);
-    study();
+    analyse();
     assert_seconds(waited(TW_WAIT_LATE_SENDER, 3, 0, "read_input"), 2);
     assert_seconds(waited(TW_WAIT_LATE_SENDER, TW_EVERY, 0, "read_input"), 6);
     assert_seconds(waited(TW_WAIT_LATE_SENDER, TW_EVERY, TW_EVERY, NULL), 6);
@@ -68,7 +68,7 @@ static void ranks_that_only_pass_a_delay_on_are_not_blamed(void **state)
 {
     (void)state;
     invent_ranks(5, wave);
-    study();
+    analyse();
     for (int rank = 1; rank < 5; rank++) {
         assert_seconds(waited(TW_WAIT_LATE_SENDER, rank, 0, "relax"), 13 - rank);
         assert_seconds(waited(TW_WAIT_LATE_SENDER, rank, TW_EVERY, NULL), 13 - rank);
@@ -100,7 +100,7 @@ static void a_send_waits_only_until_the_receive_is_posted(void **state)
 {
     (void)state;
     invent_ranks(2, slow_receiver);
-    study();
+    analyse();
     assert_seconds(waited(TW_WAIT_LATE_RECEIVER, 0, 1, "unpack"), 2 + 3.4);
     assert_seconds(waited(TW_WAIT_LATE_SENDER, TW_EVERY, TW_EVERY, NULL), 0);
 }
@@ -133,10 +133,10 @@ static void the_latest_of_several_messages_is_awaited(void **state)
 {
     (void)state;
     invent_ranks(3, several_sources);
-    study();
+    analyse();
     assert_seconds(waited(TW_WAIT_LATE_SENDER, 0, 2, "slow"), 2);
     assert_seconds(waited(TW_WAIT_LATE_SENDER, 0, 1, "quick"), 3);
-    assert_int_equal(model.study->unmatched, 0);
+    assert_int_equal(model.wait_analysis->unmatched, 0);
 }
 
 static void exchange(int rank)
@@ -157,7 +157,7 @@ static void an_exchange_waits_for_the_sender(void **state)
 {
     (void)state;
     invent_ranks(2, exchange);
-    study();
+    analyse();
     assert_seconds(waited(TW_WAIT_LATE_SENDER, 0, 1, "solve"), 1);
 }
 
@@ -185,7 +185,7 @@ static void rooted_collectives_hold_up_only_some(void **state)
 {
     (void)state;
     invent_ranks(3, broadcast_and_reduce);
-    study();
+    analyse();
     assert_seconds(waited(TW_WAIT_COLLECTIVE, TW_EVERY, 1, "prepare"), 2);
     assert_seconds(waited(TW_WAIT_COLLECTIVE, 1, 2, "solve"), 2);
     assert_seconds(waited(TW_WAIT_COLLECTIVE, TW_EVERY, TW_EVERY, NULL), 4);
@@ -244,7 +244,7 @@ static void the_critical_path_runs_through_locks_barriers_and_joins(void **state
 {
     (void)state;
     invent_process(directory, (struct invented){0}, two_workers);
-    study();
+    analyse();
     assert_seconds(critical("set_up") + critical("finish") + critical("write"), 2.5);
     assert_seconds(critical("hold"), 2);
     assert_seconds(critical("update"), 2);
@@ -261,7 +261,7 @@ static void an_observer_sees_calls_waits_and_the_path(void **state)
 {
     (void)state;
     invent_process(directory, (struct invented){.killed = true}, two_workers);
-    study();
+    analyse();
     observe();
     assert_int_equal(seen.entries, 13);
     assert_int_equal(seen.depth, 0);

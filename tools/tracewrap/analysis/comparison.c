@@ -90,7 +90,7 @@ static void note_timed_functions(struct comparer *comparer, const struct tw_mode
     }
 }
 
-/* ---- Gathering ---- */
+/* ---- Adding up ---- */
 
 static void add_time(struct comparer *comparer, enum tw_subject subject, const char *key,
                      const struct run *run, int owner, int node)
@@ -116,7 +116,7 @@ static void add_time(struct comparer *comparer, enum tw_subject subject, const c
 }
 
 /* What a node inherits from its callers. */
-struct trail {
+struct position {
     int owner; /* the node that its time counts for */
     int path;  /* the owner's number, the same in every run */
     bool owner_is_timed, in_region;
@@ -124,35 +124,36 @@ struct trail {
 
 /* A function stands for itself if any run has timed it, whether or not this one has. So retiring
  * and inlining move no time. Where nothing is timed, the program's own functions do. */
-static void add_node(struct comparer *comparer, const struct run *run, int node, struct trail trail)
+static void add_node(struct comparer *comparer, const struct run *run, int node,
+                     struct position position)
 {
     const struct tw_function *function = tw_node_function(run->model, node);
     char *key = identity(comparer, function);
     bool timed = shget(comparer->timed, key);
-    if (timed || trail.owner == TW_ROOT ||
-        (!trail.owner_is_timed && function->file && !tw_is_system_header(function->file))) {
-        char *step = tw_format("%d %s", trail.path, key);
+    if (timed || position.owner == TW_ROOT ||
+        (!position.owner_is_timed && function->file && !tw_is_system_header(function->file))) {
+        char *step = tw_format("%d %s", position.path, key);
         int next = (int)shlen(comparer->paths) + 1;
         if (shgeti(comparer->paths, step) < 0)
             shput(comparer->paths, step, next);
-        trail = (struct trail){node, shget(comparer->paths, step), timed, trail.in_region};
+        position = (struct position){node, shget(comparer->paths, step), timed, position.in_region};
         free(step);
     }
     free(key);
     const char *region = comparer->result->region;
-    trail.in_region |= region && strcmp(function->name, region) == 0;
-    if (trail.in_region && run->model->nodes[node].times.estimated_self_s > 0) {
-        const struct tw_function *owner = tw_node_function(run->model, trail.owner);
-        char *path_key = tw_format("%d", trail.path), *function_key = identity(comparer, owner);
-        add_time(comparer, tw_is_wait(owner) ? TW_OF_WAIT : TW_OF_PATH, path_key, run, trail.owner,
-                 node);
+    position.in_region |= region && strcmp(function->name, region) == 0;
+    if (position.in_region && run->model->nodes[node].times.estimated_self_s > 0) {
+        const struct tw_function *owner = tw_node_function(run->model, position.owner);
+        char *path_key = tw_format("%d", position.path), *function_key = identity(comparer, owner);
+        add_time(comparer, tw_is_wait(owner) ? TW_OF_WAIT : TW_OF_PATH, path_key, run,
+                 position.owner, node);
         if (!tw_is_wait(owner))
-            add_time(comparer, TW_OF_FUNCTION, function_key, run, trail.owner, node);
+            add_time(comparer, TW_OF_FUNCTION, function_key, run, position.owner, node);
         free(path_key);
         free(function_key);
     }
     TW_EACH (child, run->model->nodes[node].children)
-        add_node(comparer, run, *child, trail);
+        add_node(comparer, run, *child, position);
 }
 
 /* ---- Runs ---- */
@@ -199,7 +200,7 @@ static char *add_run(struct comparer *comparer, struct run run, double **by_run,
             fmax(comparer->sample_s, about->sampled_s / (double)about->samples * run.scale);
     TW_EACH (child, run.model->nodes[TW_ROOT].children)
         add_node(comparer, &run, *child,
-                 (struct trail){.owner = TW_ROOT, .in_region = !result->region});
+                 (struct position){.owner = TW_ROOT, .in_region = !result->region});
     return NULL;
 }
 

@@ -6,23 +6,23 @@
 /* What is seen through a copy, or from another host, may be this far behind. */
 static const double stale_s = 3;
 
-char *tw_standing_name(const struct tw_model *model, int standing)
+char *tw_status_thread_name(const struct tw_model *model, int status)
 {
-    const struct tw_thread *thread = &model->threads[model->standings[standing].thread];
-    const struct tw_process *process = tw_standing_process(model, standing);
+    const struct tw_thread *thread = &model->threads[model->statuses[status].thread];
+    const struct tw_process *process = tw_status_process(model, status);
     if (arrlen(model->processes) == 1 && process->rank < 0)
         return tw_format("thread %u", thread->number);
     const char *unit = tw_is_a_rank(process) ? "rank" : "process";
     int number = tw_is_a_rank(process) ? process->rank : process->pid;
-    return tw_whole_process(model, standing).count == 1
+    return tw_whole_process(model, status).count == 1
                ? tw_format("%s %d", unit, number)
                : tw_format("%s %d thread %u", unit, number, thread->number);
 }
 
-struct tw_need tw_whole_process(const struct tw_model *model, int standing)
+struct tw_need tw_whole_process(const struct tw_model *model, int status)
 {
-    const struct tw_process *process = tw_standing_process(model, standing);
-    return (struct tw_need){process->first_standing, process->standing_count, false};
+    const struct tw_process *process = tw_status_process(model, status);
+    return (struct tw_need){process->first_status, process->status_count, false};
 }
 
 /* ---- What each thread waits for ---- */
@@ -30,71 +30,71 @@ struct tw_need tw_whole_process(const struct tw_model *model, int standing)
 static void describe_hold(const struct tw_model *model, char **text, int holder,
                           const struct tw_hold *hold)
 {
-    char *name = tw_standing_name(model, holder);
+    char *name = tw_status_thread_name(model, holder);
     tw_append(text, ", held by %s", name);
     if (hold->node != TW_ROOT)
         tw_append(text, " since %s", tw_node_function(model, hold->node)->name);
     if (hold->file)
         tw_append(text, " (%s:%d)", basename(hold->file), hold->line);
-    if (model->standings[holder].ended)
+    if (model->statuses[holder].ended)
         tw_append(text, ", which has ended");
     free(name);
 }
 
 /* Two threads cannot both hold a lock alone. If the files say so, one has let go unseen. */
-static struct tw_blockage wait_for_lock(const struct tw_model *model, int index)
+static struct tw_wait_for wait_for_lock(const struct tw_model *model, int index)
 {
-    const struct tw_standing *waiter = &model->standings[index];
-    struct tw_blockage blockage = {tw_format("%s", model->locks[waiter->lock].name), NULL};
+    const struct tw_thread_status *waiter = &model->statuses[index];
+    struct tw_wait_for wait_for = {tw_format("%s", model->locks[waiter->lock].name), NULL};
     struct tw_need process = tw_whole_process(model, index);
     bool exclusive = false;
     for (int holder = process.first; holder < process.first + process.count; holder++)
-        TW_EACH (hold, model->standings[holder].holds) {
+        TW_EACH (hold, model->statuses[holder].holds) {
             if (hold->address != waiter->address || (hold->reading && waiter->reading))
                 continue;
-            if (arrlen(blockage.needs) < 3)
-                describe_hold(model, &blockage.waiting_for, holder, hold);
-            arrput(blockage.needs, ((struct tw_need){holder, 1, false}));
+            if (arrlen(wait_for.needs) < 3)
+                describe_hold(model, &wait_for.waiting_for, holder, hold);
+            arrput(wait_for.needs, ((struct tw_need){holder, 1, false}));
             exclusive |= !hold->reading;
             break;
         }
-    if (exclusive && arrlen(blockage.needs) > 1)
-        arrfree(blockage.needs);
-    return blockage;
+    if (exclusive && arrlen(wait_for.needs) > 1)
+        arrfree(wait_for.needs);
+    return wait_for;
 }
 
-static struct tw_blockage wait_for_thread(const struct tw_model *model, int index)
+static struct tw_wait_for wait_for_thread(const struct tw_model *model, int index)
 {
     struct tw_need process = tw_whole_process(model, index);
     for (int other = process.first; other < process.first + process.count; other++)
-        if (!model->standings[other].ended &&
-            model->standings[other].handle == model->standings[index].address) {
-            char *name = tw_standing_name(model, other);
-            struct tw_blockage blockage = {tw_format("the end of %s", name), NULL};
-            arrput(blockage.needs, ((struct tw_need){other, 1, false}));
+        if (!model->statuses[other].ended &&
+            model->statuses[other].handle == model->statuses[index].address) {
+            char *name = tw_status_thread_name(model, other);
+            struct tw_wait_for wait_for = {tw_format("the end of %s", name), NULL};
+            arrput(wait_for.needs, ((struct tw_need){other, 1, false}));
             free(name);
-            return blockage;
+            return wait_for;
         }
-    return (struct tw_blockage){tw_format("the end of a thread"), NULL};
+    return (struct tw_wait_for){tw_format("the end of a thread"), NULL};
 }
 
-static struct tw_blockage wait_for_others(const struct tw_model *model, int index)
+static struct tw_wait_for wait_for_others(const struct tw_model *model, int index)
 {
-    int lock = model->standings[index].lock;
-    struct tw_blockage blockage = {0};
+    int lock = model->statuses[index].lock;
+    struct tw_wait_for wait_for = {0};
     if (lock == TW_NONE)
-        blockage.waiting_for = tw_format("other threads");
+        wait_for.waiting_for = tw_format("other threads");
     else
-        blockage.waiting_for =
+        wait_for.waiting_for =
             tw_format("other threads, %s %s", model->locks[lock].is_barrier ? "at" : "on",
                       model->locks[lock].name);
-    arrput(blockage.needs, tw_whole_process(model, index));
-    return blockage;
+    arrput(wait_for.needs, tw_whole_process(model, index));
+    return wait_for;
 }
 
-static struct tw_blockage describe(const struct tw_model *model, int index)
+static struct tw_wait_for describe(const struct tw_model *model, int index)
 {
-    switch (model->standings[index].awaited) {
+    switch (model->statuses[index].awaited) {
     case TW_AWAITS_LOCK:
         return wait_for_lock(model, index);
     case TW_AWAITS_THREAD:
@@ -104,16 +104,16 @@ static struct tw_blockage describe(const struct tw_model *model, int index)
     case TW_AWAITS_MPI:
         return tw_wait_for_mpi(model, index);
     default:
-        return (struct tw_blockage){0};
+        return (struct tw_wait_for){0};
     }
 }
 
 static bool may_end_by_itself(const struct tw_model *model, int index)
 {
-    const struct tw_standing *standing = &model->standings[index];
-    const struct tw_process *process = tw_standing_process(model, index);
-    double for_s = standing->for_s + (process->remote ? process->silent_s : 0);
-    return standing->has_time_limit || (tw_may_be_stale(process) && for_s < stale_s);
+    const struct tw_thread_status *status = &model->statuses[index];
+    const struct tw_process *process = tw_status_process(model, index);
+    double for_s = status->for_s + (process->remote ? process->silent_s : 0);
+    return status->has_time_limit || (tw_may_be_stale(process) && for_s < stale_s);
 }
 
 /* ---- Which waits cannot end ---- */
@@ -121,31 +121,31 @@ static bool may_end_by_itself(const struct tw_model *model, int index)
 enum mark {
     FREE,
     STUCK,
-    ON_TRAIL,
+    ON_STACK,
     SEARCHED,
 };
 
-struct search {
+struct cycle_search {
     const struct tw_model *model;
     struct tw_hang *hang;
     enum mark *marks;
-    int *trail;
+    int *stack;
 };
 
-static bool can_be_met(const struct search *search, struct tw_need need)
+static bool can_be_met(const struct cycle_search *search, struct tw_need need)
 {
     for (int i = need.first; i < need.first + need.count; i++)
-        if (search->marks[i] == FREE && !search->model->standings[i].ended)
+        if (search->marks[i] == FREE && !search->model->statuses[i].ended)
             return true;
     return false;
 }
 
 /* The first of a run of needs of which none can be met, or NULL. */
-static const struct tw_need *unmet_needs(const struct search *search, int index)
+static const struct tw_need *unmet_needs(const struct cycle_search *search, int index)
 {
     const struct tw_need *first = NULL;
     bool met = false;
-    TW_EACH (need, search->hang->blockages[index].needs) {
+    TW_EACH (need, search->hang->waits_for[index].needs) {
         first = first ? first : need;
         met |= can_be_met(search, *need);
         if (need->or_next)
@@ -159,14 +159,14 @@ static const struct tw_need *unmet_needs(const struct search *search, int index)
 }
 
 /* Supposes that every wait is stuck, and frees those that others can end, until no more can be. */
-static void mark_stuck(struct search *search)
+static void mark_stuck(struct cycle_search *search)
 {
-    const struct tw_blockage *blockages = search->hang->blockages;
-    for (int i = 0; i < arrlen(blockages); i++)
-        search->marks[i] = blockages[i].needs ? STUCK : FREE;
+    const struct tw_wait_for *waits_for = search->hang->waits_for;
+    for (int i = 0; i < arrlen(waits_for); i++)
+        search->marks[i] = waits_for[i].needs ? STUCK : FREE;
     for (bool changed = true; changed;) {
         changed = false;
-        for (int i = 0; i < arrlen(blockages); i++) {
+        for (int i = 0; i < arrlen(waits_for); i++) {
             bool met = search->marks[i] == STUCK && !unmet_needs(search, i);
             search->marks[i] = met ? FREE : search->marks[i];
             changed |= met;
@@ -174,16 +174,16 @@ static void mark_stuck(struct search *search)
     }
 }
 
-static void add_deadlock(struct search *search, int start)
+static void add_deadlock(struct cycle_search *search, int start)
 {
     struct tw_deadlock deadlock = {NULL, tw_format("%s", "")};
-    TW_EACH (member, search->trail) {
+    TW_EACH (member, search->stack) {
         if (*member != start && !deadlock.members)
             continue;
-        const struct tw_standing *standing = &search->model->standings[*member];
+        const struct tw_thread_status *status = &search->model->statuses[*member];
         tw_append(&deadlock.signature, "%d %u %" PRIu64 ",",
-                  tw_standing_process(search->model, *member)->pid,
-                  search->model->threads[standing->thread].number, standing->since);
+                  tw_status_process(search->model, *member)->pid,
+                  search->model->threads[status->thread].number, status->since);
         arrput(deadlock.members, *member);
     }
     arrput(search->hang->deadlocks, deadlock);
@@ -191,23 +191,22 @@ static void add_deadlock(struct search *search, int start)
 
 /* A condition or a semaphore may be signalled from where no wrapper sees, so no cycle goes through
  * one. Returns whether it found a cycle. */
-static bool follow(struct search *search, int index)
+static bool follow(struct cycle_search *search, int index)
 {
-    if (search->marks[index] == ON_TRAIL)
+    if (search->marks[index] == ON_STACK)
         add_deadlock(search, index);
-    if (search->marks[index] != STUCK ||
-        search->model->standings[index].awaited == TW_AWAITS_OTHERS)
-        return search->marks[index] == ON_TRAIL;
-    search->marks[index] = ON_TRAIL;
-    arrput(search->trail, index);
+    if (search->marks[index] != STUCK || search->model->statuses[index].awaited == TW_AWAITS_OTHERS)
+        return search->marks[index] == ON_STACK;
+    search->marks[index] = ON_STACK;
+    arrput(search->stack, index);
     bool found = false;
-    const struct tw_need *needs = search->hang->blockages[index].needs;
+    const struct tw_need *needs = search->hang->waits_for[index].needs;
     for (const struct tw_need *need = unmet_needs(search, index);
          !found && need && need < needs + arrlen(needs); need++)
         if (!can_be_met(search, *need))
             for (int next = need->first; !found && next < need->first + need->count; next++)
                 found = (next != index || need->count == 1) && follow(search, next);
-    (void)arrpop(search->trail);
+    (void)arrpop(search->stack);
     search->marks[index] = SEARCHED;
     return found;
 }
@@ -215,18 +214,18 @@ static bool follow(struct search *search, int index)
 struct tw_hang tw_hang_find(const struct tw_model *model)
 {
     struct tw_hang hang = {0};
-    for (int i = 0; i < arrlen(model->standings); i++) {
-        struct tw_blockage blockage = describe(model, i);
+    for (int i = 0; i < arrlen(model->statuses); i++) {
+        struct tw_wait_for wait_for = describe(model, i);
         if (may_end_by_itself(model, i))
-            arrfree(blockage.needs);
-        arrput(hang.blockages, blockage);
+            arrfree(wait_for.needs);
+        arrput(hang.waits_for, wait_for);
     }
-    struct search search = {model, &hang, tw_zeroed(arrlenu(model->standings), sizeof(enum mark)),
-                            NULL};
+    struct cycle_search search = {model, &hang,
+                                  tw_zeroed(arrlenu(model->statuses), sizeof(enum mark)), NULL};
     mark_stuck(&search);
-    for (int i = 0; i < arrlen(model->standings); i++)
+    for (int i = 0; i < arrlen(model->statuses); i++)
         follow(&search, i);
-    arrfree(search.trail);
+    arrfree(search.stack);
     free(search.marks);
     return hang;
 }
@@ -255,12 +254,12 @@ void tw_hang_confirm(struct tw_hang *hang, const struct tw_hang *other)
 
 void tw_hang_free(struct tw_hang *hang)
 {
-    TW_EACH (blockage, hang->blockages) {
-        free(blockage->waiting_for);
-        arrfree(blockage->needs);
+    TW_EACH (wait_for, hang->waits_for) {
+        free(wait_for->waiting_for);
+        arrfree(wait_for->needs);
     }
     TW_EACH (deadlock, hang->deadlocks)
         free_deadlock(deadlock);
-    arrfree(hang->blockages);
+    arrfree(hang->waits_for);
     arrfree(hang->deadlocks);
 }

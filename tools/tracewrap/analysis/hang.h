@@ -4,24 +4,25 @@
 
 #include "profile/model.h"
 
-/* A wait cannot end until one of these standings, at least, goes on. */
+/* A wait cannot end until at least one of these threads goes on. Threads are indices of
+ * model->statuses, here and below. */
 struct tw_need {
     int first, count;
     bool or_next; /* the next need would do in its place */
 };
 
-struct tw_blockage {
+struct tw_wait_for {
     char *waiting_for;     /* in words; NULL if the thread is not in a wait */
     struct tw_need *needs; /* all must be met; none if the wait may end by itself */
 };
 
 struct tw_deadlock {
-    int *members;    /* standings: each waits for the next, and the last for the first */
+    int *members;    /* threads: each waits for the next, and the last for the first */
     char *signature; /* the same in two looks only if no member has moved in between */
 };
 
 struct tw_hang {
-    struct tw_blockage *blockages; /* one for each of the model's standings */
+    struct tw_wait_for *waits_for; /* one for each of the model's statuses */
     struct tw_deadlock *deadlocks;
 };
 
@@ -34,20 +35,19 @@ void tw_hang_free(struct tw_hang *hang);
 void tw_hang_confirm(struct tw_hang *hang, const struct tw_hang *other);
 
 /* "rank 3", "thread 2" or "rank 3 thread 2", as the run needs. The caller frees it. */
-char *tw_standing_name(const struct tw_model *model, int standing);
+char *tw_status_thread_name(const struct tw_model *model, int status);
 
 /* ---- For the parts that describe one kind of wait ---- */
 
-static inline const struct tw_process *tw_standing_process(const struct tw_model *model,
-                                                           int standing)
+static inline const struct tw_process *tw_status_process(const struct tw_model *model, int status)
 {
-    return &model->processes[model->threads[model->standings[standing].thread].process];
+    return &model->processes[model->threads[model->statuses[status].thread].process];
 }
 
-/* The standings of the process that has this one. */
-struct tw_need tw_whole_process(const struct tw_model *model, int standing);
+/* All threads of that thread's process. */
+struct tw_need tw_whole_process(const struct tw_model *model, int status);
 
 /* hang_mpi.c */
-struct tw_blockage tw_wait_for_mpi(const struct tw_model *model, int index);
+struct tw_wait_for tw_wait_for_mpi(const struct tw_model *model, int index);
 
 #endif

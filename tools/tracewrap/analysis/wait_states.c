@@ -89,7 +89,7 @@ static void take_from_totals(const struct tw_model *model, struct tw_pass *pass)
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
         double seconds = model->nodes[node].times.estimated_self_s;
         arrput(pass->critical, ((struct tw_share){node, 0, seconds}));
-        model->study->predicted_wall_s -= pass->saving ? seconds * pass->saving[node] : 0;
+        model->wait_analysis->predicted_wall_s -= pass->saving ? seconds * pass->saving[node] : 0;
     }
 }
 
@@ -97,9 +97,9 @@ static void take_from_totals(const struct tw_model *model, struct tw_pass *pass)
 
 static void judge_replay(struct tw_model *model, const struct tw_pass *pass)
 {
-    const struct tw_study *study = model->study;
-    if (study->is_partial && !study->is_range) {
-        char *coverage = tw_coverage_text(study);
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    if (analysis->is_partial && !analysis->is_range) {
+        char *coverage = tw_coverage_text(analysis);
         TW_WARN(
             model,
             "Waits in MPI calls and the critical path are known only %s, where all threads have a "
@@ -118,10 +118,10 @@ static void judge_replay(struct tw_model *model, const struct tw_pass *pass)
             "For %s, the other side is not in the run. Waiting in those is left out, or blamed on "
             "the last of the ranks that are there.",
             tw_counted(pass->unmatched, "MPI operation").text);
-    else if (pass->unmatched > 0 && !study->is_partial)
+    else if (pass->unmatched > 0 && !analysis->is_partial)
         TW_WARN(model, "For %s, the other side was not recorded. Waiting in those has no cause.",
                 tw_counted(pass->unmatched, "MPI operation").text);
-    if (isnan(study->clock_error_s))
+    if (isnan(analysis->clock_error_s))
         TW_WARN(
             model,
             "Some hosts' clocks could not be checked, for want of messages both ways. Waits are "
@@ -130,52 +130,52 @@ static void judge_replay(struct tw_model *model, const struct tw_pass *pass)
 
 static void replay(struct tw_model *model, struct tw_pass *pass)
 {
-    struct tw_study *study = model->study;
-    uint64_t key = study->is_range || pass->saving ? 0 : tw_cache_key(model);
+    struct tw_wait_analysis *analysis = model->wait_analysis;
+    uint64_t key = analysis->is_range || pass->saving ? 0 : tw_cache_key(model);
     if (!tw_cache_read(model, key, pass)) {
         tw_align_clocks(model);
         tw_covered_range(model, &pass->from_s, &pass->to_s);
         tw_run_pass(model, pass);
         tw_cache_write(model, key, pass);
     }
-    study->replayed = true;
-    study->clocks = model->tracks->domains;
-    study->clock_error_s = model->tracks->clock_error_s;
-    study->unmatched = pass->unmatched;
+    analysis->replayed = true;
+    analysis->clocks = model->tracks->domains;
+    analysis->clock_error_s = model->tracks->clock_error_s;
+    analysis->unmatched = pass->unmatched;
     if (pass->saving)
-        study->predicted_wall_s -= pass->to_s - pass->predicted_s;
-    if (!study->is_range) {
-        study->from_s = pass->from_s;
-        study->to_s = pass->to_s;
+        analysis->predicted_wall_s -= pass->to_s - pass->predicted_s;
+    if (!analysis->is_range) {
+        analysis->from_s = pass->from_s;
+        analysis->to_s = pass->to_s;
         TW_EACH (recording, model->tracks->recordings)
-            study->is_partial |= recording->windowed || recording->header.timeline_end;
+            analysis->is_partial |= recording->windowed || recording->header.timeline_end;
     }
     TW_EACH (wait, pass->waits)
         arrput(model->waits, *wait);
     arrfree(pass->waits);
     TW_SORT(model->waits, tw_compare_waits);
-    study->delays = tw_find_delays(model);
+    analysis->delays = tw_find_delays(model);
     judge_replay(model, pass);
 }
 
-char *tw_study_run(struct tw_model *model, struct tw_selection selection,
-                   const struct tw_change *changes)
+char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
+                       const struct tw_change *changes)
 {
-    if (!model->study) {
-        model->study = tw_zeroed(1, sizeof *model->study);
-        model->study->to_s = model->run.wall_s;
+    if (!model->wait_analysis) {
+        model->wait_analysis = tw_zeroed(1, sizeof *model->wait_analysis);
+        model->wait_analysis->to_s = model->run.wall_s;
     }
-    struct tw_study *study = model->study;
+    struct tw_wait_analysis *analysis = model->wait_analysis;
     double *saving = tw_zeroed(arrlenu(model->nodes), sizeof *saving);
-    struct tw_pass pass = {.from_s = study->from_s,
-                           .to_s = study->is_range ? study->to_s : INFINITY,
+    struct tw_pass pass = {.from_s = analysis->from_s,
+                           .to_s = analysis->is_range ? analysis->to_s : INFINITY,
                            .tracing = true,
-                           .thread_waits = study->is_range,
+                           .thread_waits = analysis->is_range,
                            .saving = changes ? saving : NULL};
     bool is_whole = selection.rank == TW_EVERY && selection.thread == TW_EVERY;
     char *error = changes ? find_savings(model, changes, saving) : NULL;
-    study->changes = changes;
-    study->predicted_wall_s = model->run.wall_s;
+    analysis->changes = changes;
+    analysis->predicted_wall_s = model->run.wall_s;
     if (!error && is_whole && arrlen(model->threads) == 1)
         take_from_totals(model, &pass);
     else if (!error && is_whole && model->run.timeline_bytes)
@@ -184,10 +184,10 @@ char *tw_study_run(struct tw_model *model, struct tw_selection selection,
         error = tw_format(is_whole ? "--what-if needs a timeline, and this run has none; record it "
                                      "with TRACE_MODE=trace"
                                    : "--what-if needs the whole run, not one rank or thread");
-    study->critical = by_function(model, pass.critical);
+    analysis->critical = by_function(model, pass.critical);
     if (is_whole && model->tracks) {
-        study->efficiency = tw_find_efficiency(model);
-        study->misplacements = tw_find_misplacements(model);
+        analysis->efficiency = tw_find_efficiency(model);
+        analysis->misplacements = tw_find_misplacements(model);
     }
     arrfree(pass.critical);
     free(saving);

@@ -6,10 +6,10 @@
 #include "profile/load/load.h"
 #include "profile/wait_analysis.h"
 
-/* Sets model->study and adds to model->waits. `changes` is an array. Returns NULL, or a message for
- * the caller to free. A model of one rank or thread has no other side to its waits. */
-char *tw_study_run(struct tw_model *model, struct tw_selection selection,
-                   const struct tw_change *changes);
+/* Sets model->wait_analysis and adds to model->waits. `changes` is an array. Returns NULL, or a
+ * message for the caller to free. A model of one rank or thread has no other side to its waits. */
+char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
+                       const struct tw_change *changes);
 
 /* Replaces the model of a whole run by one of the time between two moments, counted from the start
  * of the run. Call it before the above. Returns as that does. */

@@ -35,14 +35,14 @@ char *tw_valid_copy(const char *text)
 
 void tw_append(char **text, const char *format, ...)
 {
-    struct tw_draft draft;
+    struct tw_text_buffer buffer;
     va_list arguments;
-    fputs(*text ? *text : "", tw_draft_begin(&draft));
+    fputs(*text ? *text : "", tw_text_buffer_begin(&buffer));
     va_start(arguments, format);
-    vfprintf(draft.out, format, arguments);
+    vfprintf(buffer.out, format, arguments);
     va_end(arguments);
     free(*text);
-    *text = tw_draft_finish(&draft);
+    *text = tw_text_buffer_finish(&buffer);
 }
 
 char *tw_bare_name(const char *name)
@@ -63,17 +63,17 @@ char *tw_name_and_line(const char *name, const char *file, int line)
     return file ? tw_format("%s (%s:%d)", name, basename(file), line) : tw_format("%s", name);
 }
 
-FILE *tw_draft_begin(struct tw_draft *draft)
+FILE *tw_text_buffer_begin(struct tw_text_buffer *buffer)
 {
-    draft->out = open_memstream(&draft->text, &draft->size);
-    if (!draft->out)
+    buffer->out = open_memstream(&buffer->text, &buffer->size);
+    if (!buffer->out)
         tw_die("out of memory");
-    return draft->out;
+    return buffer->out;
 }
 
-char *tw_draft_finish(struct tw_draft *draft)
+char *tw_text_buffer_finish(struct tw_text_buffer *buffer)
 {
-    if (ferror(draft->out) || fclose(draft->out) != 0)
+    if (ferror(buffer->out) || fclose(buffer->out) != 0)
         tw_die("out of memory");
-    return draft->text;
+    return buffer->text;
 }

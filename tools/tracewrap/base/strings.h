@@ -22,13 +22,13 @@ char *tw_bare_name(const char *name);
 char *tw_name_and_line(const char *name, const char *file, int line);
 
 /* Text that is printed in pieces, and then taken as one string. It must not move meanwhile. */
-struct tw_draft {
+struct tw_text_buffer {
     FILE *out;
     char *text;
     size_t size;
 };
 
-FILE *tw_draft_begin(struct tw_draft *draft);
-char *tw_draft_finish(struct tw_draft *draft);
+FILE *tw_text_buffer_begin(struct tw_text_buffer *buffer);
+char *tw_text_buffer_finish(struct tw_text_buffer *buffer);
 
 #endif

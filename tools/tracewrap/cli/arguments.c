@@ -33,7 +33,7 @@ static void print_option(const struct tw_option *option)
     printf("%*s  %s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 0, "", option->help);
 }
 
-static void print_help(const struct tw_command *command, const struct tw_option *options)
+static void print_help(const struct tw_subcommand *command, const struct tw_option *options)
 {
     printf("Usage: tracewrap %s [OPTION...] %s\n%s.\n\n", command->name, command->operands,
            command->summary);
@@ -82,7 +82,7 @@ static struct option *getopt_table(const struct tw_option *options)
     return table;
 }
 
-const char **tw_parse_operands(const struct tw_command *command, const struct tw_option *options,
+const char **tw_parse_operands(const struct tw_subcommand *command, const struct tw_option *options,
                                int argc, char **argv)
 {
     struct option *table = getopt_table(options);
@@ -117,7 +117,7 @@ const char **tw_parse_operands(const struct tw_command *command, const struct tw
     return operands;
 }
 
-const char *tw_parse_arguments(const struct tw_command *command, const struct tw_option *options,
+const char *tw_parse_arguments(const struct tw_subcommand *command, const struct tw_option *options,
                                int argc, char **argv)
 {
     const char **operands = tw_parse_operands(command, options, argc, argv);

@@ -20,29 +20,29 @@ struct tw_option {
     char letter;         /* a short form, for one with a value */
 };
 
-struct tw_command {
+struct tw_subcommand {
     const char *name;
     const char *operands;
     const char *summary;
-    int (*run)(const struct tw_command *command, int argc, char **argv);
+    int (*run)(const struct tw_subcommand *command, int argc, char **argv);
 };
 
-int tw_command_run(const struct tw_command *command, int argc, char **argv);
-int tw_command_report(const struct tw_command *command, int argc, char **argv);
-int tw_command_export(const struct tw_command *command, int argc, char **argv);
-int tw_command_status(const struct tw_command *command, int argc, char **argv);
-int tw_command_diff(const struct tw_command *command, int argc, char **argv);
-int tw_command_filter(const struct tw_command *command, int argc, char **argv);
-int tw_command_events(const struct tw_command *command, int argc, char **argv);
-int tw_command_config(const struct tw_command *command, int argc, char **argv);
+int tw_command_run(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_report(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_export(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_status(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_diff(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_filter(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_events(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_config(const struct tw_subcommand *command, int argc, char **argv);
 
 /* Reads options, which end with a NULL name, and returns the operand, or NULL if there is none.
  * Exits after --help, --version or a mistake. */
-const char *tw_parse_arguments(const struct tw_command *command, const struct tw_option *options,
+const char *tw_parse_arguments(const struct tw_subcommand *command, const struct tw_option *options,
                                int argc, char **argv);
 
 /* The same for any number of operands, which it returns as an array. */
-const char **tw_parse_operands(const struct tw_command *command, const struct tw_option *options,
+const char **tw_parse_operands(const struct tw_subcommand *command, const struct tw_option *options,
                                int argc, char **argv);
 
 /* An option's seconds, or its number with a unit; `otherwise` for NULL. Exits after a mistake. */

@@ -82,30 +82,31 @@ static void print_paths(void)
 
 static void print_all(void)
 {
-    struct tw_page page = tw_page_for(stdout);
+    struct tw_terminal terminal = tw_terminal_for(stdout);
     puts("tracewrap " TW_VERSION " for " TW_MACHINE);
-    tw_page_heading(&page, "Files");
+    tw_terminal_heading(&terminal, "Files");
     print_paths();
-    tw_page_heading(&page, "Flags");
+    tw_terminal_heading(&terminal, "Flags");
     puts("  cc $(tracewrap config --cflags) -c app.c\n"
          "  cc $(tracewrap config --ldflags) app.o $(tracewrap config --libs)");
-    tw_page_heading(&page, "Sample sources");
-#define TW_SOURCE(name, help) tw_page_paragraph(&page, TW_PLAIN, "  ", tw_format(#name ": " help));
+    tw_terminal_heading(&terminal, "Sample sources");
+#define TW_SOURCE(name, help)                                                                      \
+    tw_terminal_paragraph(&terminal, TW_PLAIN, "  ", tw_format(#name ": " help));
 #include "common/sources.def"
 #undef TW_SOURCE
-    tw_page_heading(&page, "Settings");
+    tw_terminal_heading(&terminal, "Settings");
     for (const struct tw_setting *setting = tw_setting_table; setting->name; setting++) {
         const char *value = getenv(setting->name);
-        tw_page_paragraph(&page, TW_PLAIN, "  ",
-                          tw_format("%s=%s%s", setting->name, value ? value : setting->fallback,
-                                    value ? "" : " (default)"));
-        tw_page_paragraph(&page, TW_DIM, "      ",
-                          tw_format("%s. Takes %s.", setting->meaning, setting->accepted));
+        tw_terminal_paragraph(&terminal, TW_PLAIN, "  ",
+                              tw_format("%s=%s%s", setting->name, value ? value : setting->fallback,
+                                        value ? "" : " (default)"));
+        tw_terminal_paragraph(&terminal, TW_DIM, "      ",
+                              tw_format("%s. Takes %s.", setting->meaning, setting->accepted));
     }
     fflush(stdout);
 }
 
-int tw_command_config(const struct tw_command *command, int argc, char **argv)
+int tw_command_config(const struct tw_subcommand *command, int argc, char **argv)
 {
     bool check = false, cflags = false, ldflags = false, libs = false, mpi = false,
          makefile = false, gdb = false;

@@ -32,7 +32,7 @@ static struct tw_model *load_all(const char **runs)
     return models;
 }
 
-int tw_command_diff(const struct tw_command *command, int argc, char **argv)
+int tw_command_diff(const struct tw_subcommand *command, int argc, char **argv)
 {
     bool json = false;
     int top = ROWS;
@@ -66,11 +66,11 @@ int tw_command_diff(const struct tw_command *command, int argc, char **argv)
 
     struct tw_comparison comparison;
     tw_die_if(tw_compare(&comparison, sides, region));
-    struct tw_page page = tw_page_for(stdout);
+    struct tw_terminal terminal = tw_terminal_for(stdout);
     if (json)
         tw_diff_json(&comparison, limit, stdout);
     else
-        tw_diff_text(&comparison, limit, &page, top);
+        tw_diff_text(&comparison, limit, &terminal, top);
     int status = tw_is_regression(&comparison, limit) ? EXIT_REGRESSION : 0;
     tw_comparison_free(&comparison);
     for (int side = 0; side < TW_SIDES; side++) {

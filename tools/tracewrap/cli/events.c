@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "common/event_list.h"
 
-int tw_command_events(const struct tw_command *command, int argc, char **argv)
+int tw_command_events(const struct tw_subcommand *command, int argc, char **argv)
 {
     const struct tw_option options[] = {{0}};
     tw_parse_arguments(command, options, argc, argv);

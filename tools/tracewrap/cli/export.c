@@ -14,11 +14,11 @@
 #include "text/terminal.h"
 
 enum trait {
-    TIMELINE = 1 << 0,  /* shows one, if the run has one */
-    NO_TOTALS = 1 << 1, /* and nothing else */
-    STUDIED = 1 << 2,   /* wants model->study, and MPI's waits */
-    BINARY = 1 << 3,    /* is not for a terminal */
-    ONE_TABLE = 1 << 4, /* has the traits of the table that --table names */
+    TIMELINE = 1 << 0,      /* shows one, if the run has one */
+    NO_TOTALS = 1 << 1,     /* and nothing else */
+    WAIT_ANALYSIS = 1 << 2, /* wants model->wait_analysis, and MPI's waits */
+    BINARY = 1 << 3,        /* is not for a terminal */
+    ONE_TABLE = 1 << 4,     /* has the traits of the table that --table names */
 };
 
 #define OPTIONAL(name) #name, TW_WRITER_##name, .packages = TW_PACKAGES_##name
@@ -30,14 +30,14 @@ static const struct format {
     enum tw_output_kind output;
     const char *packages; /* without which `write` is NULL */
 } formats[] = {
-    {"html", tw_export_html, .traits = TIMELINE | STUDIED},
+    {"html", tw_export_html, .traits = TIMELINE | WAIT_ANALYSIS},
     {OPTIONAL(perfetto), .traits = TIMELINE | NO_TOTALS | BINARY},
     {"chrome", tw_export_chrome, .traits = TIMELINE | NO_TOTALS},
     {OPTIONAL(otf2), .traits = TIMELINE | NO_TOTALS, .output = TW_OUTPUT_OTF2},
     {OPTIONAL(pprof), .traits = BINARY},
     {"folded", tw_export_folded, .traits = 0},
     {"csv", tw_export_csv, .traits = ONE_TABLE},
-    {OPTIONAL(sqlite), .traits = TIMELINE | STUDIED, .output = TW_OUTPUT_FILE},
+    {OPTIONAL(sqlite), .traits = TIMELINE | WAIT_ANALYSIS, .output = TW_OUTPUT_FILE},
 };
 enum {
     FORMATS = sizeof formats / sizeof *formats
@@ -86,9 +86,9 @@ static struct format choose_format(const char *name, const char *table, struct t
         tw_die("--table goes with --format csv");
     if (format.traits & ONE_TABLE) {
         export->table = table ? choose("table", table, table_name) : TW_TABLE_FUNCTIONS;
-        format.traits |= export->table >= TW_TABLE_CALLS              ? TIMELINE
-                         : tw_table_schemas[export->table].is_studied ? STUDIED
-                                                                      : 0;
+        format.traits |= export->table >= TW_TABLE_CALLS                       ? TIMELINE
+                         : tw_table_schemas[export->table].needs_wait_analysis ? WAIT_ANALYSIS
+                                                                               : 0;
     }
     return format;
 }
@@ -129,9 +129,9 @@ static void load(struct tw_model *model, const char *run, const struct format *f
     if (selection.rank != TW_EVERY && format->output == TW_OUTPUT_FILE && model->run.timeline_bytes)
         tw_model_warn(model, tw_format("With --rank, the database has no single messages and no "
                                        "waits between ranks, which need the other ranks."));
-    if (format->traits & STUDIED) {
-        tw_progress_stage("Studying waits");
-        tw_die_if(tw_study_run(model, selection, NULL));
+    if (format->traits & WAIT_ANALYSIS) {
+        tw_progress_stage("Analysing waits");
+        tw_die_if(tw_analyse_waits(model, selection, NULL));
     }
 }
 
@@ -145,7 +145,7 @@ static void repeat_warnings(const struct tw_model *model)
     }
 }
 
-int tw_command_export(const struct tw_command *command, int argc, char **argv)
+int tw_command_export(const struct tw_subcommand *command, int argc, char **argv)
 {
     struct tw_model model;
     struct tw_export export = {.model = &model,

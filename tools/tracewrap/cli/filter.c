@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "text/reports.h"
 
-int tw_command_filter(const struct tw_command *command, int argc, char **argv)
+int tw_command_filter(const struct tw_subcommand *command, int argc, char **argv)
 {
     const char *run = tw_parse_arguments(command, (const struct tw_option[]){{0}}, argc, argv);
     struct tw_model model;

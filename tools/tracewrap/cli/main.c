@@ -8,7 +8,7 @@
 
 const char tw_program_name[] = "tracewrap";
 
-static const struct tw_command commands[] = {
+static const struct tw_subcommand commands[] = {
     {"run", "-- PROGRAM [ARGUMENT...]", "Measures a program that was not rebuilt", tw_command_run},
     {"report", "[RUN]", "Says where a run's time went", tw_command_report},
     {"export", "[RUN]", "Writes a run in a format that other programs read", tw_command_export},

@@ -28,9 +28,9 @@ static struct tw_change read_change(const char *text)
     return (struct tw_change){name, percent / 100};
 }
 
-int tw_command_report(const struct tw_command *command, int argc, char **argv)
+int tw_command_report(const struct tw_subcommand *command, int argc, char **argv)
 {
-    bool launched = tw_crew_join(argv);
+    bool launched = tw_workers_start(argv);
     bool json = false, tree = false;
     int top = 0;
     const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
@@ -66,17 +66,17 @@ int tw_command_report(const struct tw_command *command, int argc, char **argv)
     if (from || to)
         tw_die_if(tw_model_narrow(&model, selection, from_s, to_s));
     if (!focus && (json || !tree))
-        tw_die_if(tw_study_run(&model, selection, changes));
-    struct tw_page page = tw_page_for(stdout);
-    page.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
+        tw_die_if(tw_analyse_waits(&model, selection, changes));
+    struct tw_terminal terminal = tw_terminal_for(stdout);
+    terminal.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
     if (focus)
-        tw_report_focus(&model, focus, &page, top ? top : TABLE_ROWS, json);
+        tw_report_focus(&model, focus, &terminal, top ? top : TABLE_ROWS, json);
     else if (json)
         tw_report_json(&model, stdout);
     else if (tree)
-        tw_report_tree(&model, &page, top ? top : TREE_ROWS);
+        tw_report_tree(&model, &terminal, top ? top : TREE_ROWS);
     else
-        tw_report_text(&model, &page, top ? top : TABLE_ROWS);
+        tw_report_text(&model, &terminal, top ? top : TABLE_ROWS);
     tw_model_free(&model);
     TW_EACH (change, changes)
         free((char *)change->name);

@@ -43,14 +43,14 @@ static char *find_program(const char *name)
     return path;
 }
 
-struct image {
+struct executable {
     bool is_elf, is_dynamic, has_runtime;
     int class, machine;
 };
 
-static struct image read_image(const char *path)
+static struct executable read_image(const char *path)
 {
-    struct image image = {0};
+    struct executable executable = {0};
     FILE *file = fopen(path, "re");
     elf_version(EV_CURRENT);
     Elf *elf = file ? elf_begin(fileno(file), ELF_C_READ_MMAP, NULL) : NULL;
@@ -58,35 +58,37 @@ static struct image read_image(const char *path)
     GElf_Phdr segment;
     GElf_Shdr section;
     if (elf && gelf_getehdr(elf, &header)) {
-        image = (struct image){true, .class = gelf_getclass(elf), .machine = header.e_machine};
+        executable =
+            (struct executable){true, .class = gelf_getclass(elf), .machine = header.e_machine};
         for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-            image.is_dynamic |= segment.p_type == PT_INTERP;
+            executable.is_dynamic |= segment.p_type == PT_INTERP;
         for (Elf_Scn *each = NULL;
              (each = elf_nextscn(elf, each)) && gelf_getshdr(each, &section);) {
             const char *name = elf_strptr(elf, header.e_shstrndx, section.sh_name);
-            image.has_runtime |= name && strcmp(name, "tw_text") == 0;
+            executable.has_runtime |= name && strcmp(name, "tw_text") == 0;
         }
     }
     elf_end(elf);
     if (file)
         fclose(file);
-    return image;
+    return executable;
 }
 
 static void check_program(const char *path)
 {
-    struct image image = read_image(path), own = read_image("/proc/self/exe");
+    struct executable executable = read_image(path), own = read_image("/proc/self/exe");
     struct stat status;
-    if (stat(path, &status) == 0 && image.is_elf &&
+    if (stat(path, &status) == 0 && executable.is_elf &&
         ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
          (status.st_mode & S_ISGID && status.st_gid != getgid())))
         tw_die("%s runs as another user or group, so the system lets no library be added to it. "
                "Measure a copy of it",
                path);
-    if (image.is_elf && own.is_elf && (image.class != own.class || image.machine != own.machine))
+    if (executable.is_elf && own.is_elf &&
+        (executable.class != own.class || executable.machine != own.machine))
         tw_die("%s is for another processor or word size than tracewrap, which is for " TW_MACHINE,
                path);
-    if (image.is_elf && !image.is_dynamic && !image.has_runtime)
+    if (executable.is_elf && !executable.is_dynamic && !executable.has_runtime)
         tw_die("%s is linked statically, so no library can be added to it. Link it dynamically, or "
                "rebuild it with tcc-wrap",
                path);
@@ -161,7 +163,7 @@ static int count_own_words(int argc, char **argv)
     return count;
 }
 
-int tw_command_run(const struct tw_command *command, int argc, char **argv)
+int tw_command_run(const struct tw_subcommand *command, int argc, char **argv)
 {
     const char *output = NULL, *name = NULL, *mode = NULL, *events = NULL, *wrap = "";
     const struct tw_option options[] = {

@@ -51,7 +51,7 @@ static void take_sure_look(struct look *look, const char *run)
     forget(&after);
 }
 
-int tw_command_status(const struct tw_command *command, int argc, char **argv)
+int tw_command_status(const struct tw_subcommand *command, int argc, char **argv)
 {
     bool json = false, watch = false, deadlocked;
     int top = GROUPS;
@@ -66,13 +66,13 @@ int tw_command_status(const struct tw_command *command, int argc, char **argv)
     for (;; sleep(1)) {
         struct look look;
         take_sure_look(&look, run);
-        struct tw_page page = tw_page_for(stdout);
+        struct tw_terminal terminal = tw_terminal_for(stdout);
         if (watch && !json)
             fputs(isatty(STDOUT_FILENO) ? "\033[H\033[J" : "\n", stdout);
         if (json)
             tw_status_json(&look.model, &look.hang, stdout);
         else
-            tw_status_text(&look.model, &look.hang, &page, top);
+            tw_status_text(&look.model, &look.hang, &terminal, top);
         bool again = watch && may_be_alive(&look.model) && fflush(stdout) == 0;
         deadlocked = look.hang.deadlocks;
         free(run);

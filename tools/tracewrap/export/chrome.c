@@ -10,7 +10,7 @@
 struct chrome {
     const struct tw_model *model;
     FILE *out;
-    struct tw_cast cast;
+    struct tw_viewer_ids ids;
     char **functions; /* the members that name each, made when it is first called */
 };
 
@@ -27,8 +27,8 @@ static char *members_of(json_t *object)
 static void open_event(const struct chrome *chrome, char phase, int thread, int64_t at_ns)
 {
     fprintf(chrome->out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRId64 ".%03d", phase,
-            chrome->cast.processes[chrome->model->threads[thread].process].id,
-            chrome->cast.threads[thread].id, at_ns / 1000, (int)(at_ns % 1000));
+            chrome->ids.processes[chrome->model->threads[thread].process].id,
+            chrome->ids.threads[thread].id, at_ns / 1000, (int)(at_ns % 1000));
 }
 
 static void close_event(const struct chrome *chrome, json_t *object)
@@ -92,7 +92,7 @@ static void on_value(void *context, int thread, const struct tw_value_label *lab
                     : json_pack("{s:s, s:s, s:s}", "name", label->name, "cat", "mark", "s", "t"));
 }
 
-static void put_message_end(const struct chrome *chrome, const struct tw_cut_message *message,
+static void put_message_end(const struct chrome *chrome, const struct tw_range_message *message,
                             bool sends)
 {
     const struct tw_message_end *own = sends ? &message->from : &message->to;
@@ -112,7 +112,7 @@ static void put_message_end(const struct chrome *chrome, const struct tw_cut_mes
             message->number, sends ? "" : ",\"bp\":\"e\"");
 }
 
-static void on_message(void *context, const struct tw_cut_message *message)
+static void on_message(void *context, const struct tw_range_message *message)
 {
     put_message_end(context, message, true);
     put_message_end(context, message, false);
@@ -121,8 +121,8 @@ static void on_message(void *context, const struct tw_cut_message *message)
 static void put_names(const struct chrome *chrome, const struct tw_export *export)
 {
     const char *separator = "";
-    TW_EACH (process, chrome->cast.processes) {
-        if (!tw_shows_process(export, (int)(process - chrome->cast.processes)))
+    TW_EACH (process, chrome->ids.processes) {
+        if (!tw_shows_process(export, (int)(process - chrome->ids.processes)))
             continue;
         fprintf(chrome->out, "%s\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"ts\":0", separator,
                 process->id, process->id);
@@ -130,31 +130,31 @@ static void put_names(const struct chrome *chrome, const struct tw_export *expor
                                       process->name));
         separator = ",";
     }
-    for (int thread = 0; thread < arrlen(chrome->cast.threads); thread++) {
+    for (int thread = 0; thread < arrlen(chrome->ids.threads); thread++) {
         if (!tw_shows_thread(export, thread))
             continue;
         open_event(chrome, 'M', thread, 0);
         close_event(chrome, json_pack("{s:s, s:{s:s}}", "name", "thread_name", "args", "name",
-                                      chrome->cast.threads[thread].name));
+                                      chrome->ids.threads[thread].name));
     }
 }
 
 void tw_export_chrome(const struct tw_export *export)
 {
     const struct tw_model *model = export->model;
-    struct chrome chrome = {model, export->out, tw_cast_of(model),
+    struct chrome chrome = {model, export->out, tw_viewer_ids_of(model),
                             tw_zeroed(arrlenu(model->functions), sizeof(char *))};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", export->out);
     put_names(&chrome, export);
-    tw_cut_replay(export, &(struct tw_cut_writer){.context = &chrome,
-                                                  .begin = on_begin,
-                                                  .end = on_end,
-                                                  .wait = on_wait,
-                                                  .value = on_value,
-                                                  .message = on_message});
+    tw_replay_range(export, &(struct tw_range_writer){.context = &chrome,
+                                                      .begin = on_begin,
+                                                      .end = on_end,
+                                                      .wait = on_wait,
+                                                      .value = on_value,
+                                                      .message = on_message});
     fputs("\n]}\n", export->out);
     for (ptrdiff_t i = 0; i < arrlen(model->functions); i++)
         free(chrome.functions[i]);
     free(chrome.functions);
-    tw_cast_free(&chrome.cast);
+    tw_viewer_ids_free(&chrome.ids);
 }

@@ -65,7 +65,7 @@ static void on_value(void *context, int thread, const struct tw_value_label *lab
              false);
 }
 
-static void on_message(void *context, const struct tw_cut_message *message)
+static void on_message(void *context, const struct tw_range_message *message)
 {
     const struct tw_message_end *from = &message->from, *to = &message->to;
     struct tw_step step = {
@@ -121,12 +121,12 @@ struct tw_ordered *tw_ordered_new(const struct tw_export *export,
         ordered->threads[i].late =
             (struct tw_spool){.file = &ordered->file, .record_size = sizeof(struct late_step)};
     }
-    tw_cut_replay(export, &(struct tw_cut_writer){.context = ordered,
-                                                  .begin = on_begin,
-                                                  .end = on_end,
-                                                  .value = on_value,
-                                                  .message = on_message,
-                                                  .collective = on_collective});
+    tw_replay_range(export, &(struct tw_range_writer){.context = ordered,
+                                                      .begin = on_begin,
+                                                      .end = on_end,
+                                                      .value = on_value,
+                                                      .message = on_message,
+                                                      .collective = on_collective});
     return ordered;
 }
 

@@ -76,7 +76,7 @@ static uint32_t meet(struct tw_otf2 *otf2, uint32_t communicator, int rank)
     return (uint32_t)place;
 }
 
-static void meet_unshown(void *otf2, uint32_t communicator, int rank)
+static void note_unshown_member(void *otf2, uint32_t communicator, int rank)
 {
     meet(otf2, communicator, rank);
 }
@@ -143,7 +143,7 @@ static void put_locations(struct tw_otf2 *otf2)
     TW_EACH (function, model->functions)
         arrput(calls, tw_otf2_call_of(function));
     tw_progress_stage("Sorting events");
-    struct tw_ordered *ordered = tw_ordered_new(otf2->export, meet_unshown, otf2);
+    struct tw_ordered *ordered = tw_ordered_new(otf2->export, note_unshown_member, otf2);
     tw_progress_stage("Writing");
     tw_otf2_check(otf2, OTF2_Archive_OpenEvtFiles(otf2->archive));
     tw_otf2_check(otf2, OTF2_Archive_OpenDefFiles(otf2->archive));

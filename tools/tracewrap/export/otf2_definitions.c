@@ -138,7 +138,7 @@ static struct tw_otf2_member *order_processes(const struct tw_otf2 *otf2)
 static void define_locations(struct definitions *definitions)
 {
     const struct tw_model *model = definitions->otf2->export->model;
-    struct tw_cast cast = tw_cast_of(model);
+    struct tw_viewer_ids ids = tw_viewer_ids_of(model);
     struct tw_otf2_name *hosts = NULL;
     struct tw_otf2_member *groups = order_processes(definitions->otf2);
     OTF2_StringRef machine = string(definitions, "machine"), node = string(definitions, "node");
@@ -149,17 +149,17 @@ static void define_locations(struct definitions *definitions)
                    string(definitions, process->host), node, MACHINE);
     for (uint32_t i = 0; i < hmlenu(groups); i++)
         DEFINE(definitions, LocationGroup, i,
-               string(definitions, cast.processes[groups[i].key].name),
+               string(definitions, ids.processes[groups[i].key].name),
                OTF2_LOCATION_GROUP_TYPE_PROCESS,
                tw_otf2_place(&hosts, model->processes[groups[i].key].host) + 1,
                OTF2_UNDEFINED_LOCATION_GROUP);
-    for (uint32_t i = 0; i < arrlenu(cast.threads); i++)
-        DEFINE(definitions, Location, i, string(definitions, cast.threads[i].name),
+    for (uint32_t i = 0; i < arrlenu(ids.threads); i++)
+        DEFINE(definitions, Location, i, string(definitions, ids.threads[i].name),
                OTF2_LOCATION_TYPE_CPU_THREAD, definitions->otf2->event_counts[i],
                (OTF2_LocationGroupRef)hmgeti(groups, (uint64_t)model->threads[i].process));
     hmfree(groups);
     shfree(hosts);
-    tw_cast_free(&cast);
+    tw_viewer_ids_free(&ids);
 }
 
 static void define_regions(struct definitions *definitions)

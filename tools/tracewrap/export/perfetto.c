@@ -230,7 +230,7 @@ static void on_value(void *context, int thread, const struct tw_value_label *lab
     }
 }
 
-static void on_message(void *context, const struct tw_cut_message *message)
+static void on_message(void *context, const struct tw_range_message *message)
 {
     uint64_t flow = message->number;
     for (int receives = 0; receives <= 1; receives++) {
@@ -253,31 +253,31 @@ static void on_message(void *context, const struct tw_cut_message *message)
 
 /* ---- The whole ---- */
 
-static void put_cast(struct perfetto *perfetto, const struct tw_export *export)
+static void put_tracks(struct perfetto *perfetto, const struct tw_export *export)
 {
-    struct tw_cast cast = tw_cast_of(export->model);
-    for (int i = 0; i < arrlen(cast.processes); i++) {
+    struct tw_viewer_ids ids = tw_viewer_ids_of(export->model);
+    for (int i = 0; i < arrlen(ids.processes); i++) {
         Tw__Perfetto__Track track = TW__PERFETTO__TRACK__INIT;
         Tw__Perfetto__Track__Process process = TW__PERFETTO__TRACK__PROCESS__INIT;
-        process.pid = cast.processes[i].id;
-        process.name = cast.processes[i].name;
+        process.pid = ids.processes[i].id;
+        process.name = ids.processes[i].name;
         track.uuid = process_track(i);
         track.process = &process;
         if (tw_shows_process(export, i))
             put_track(perfetto, &track);
     }
-    for (int i = 0; i < arrlen(cast.threads) && cast.processes; i++) {
+    for (int i = 0; i < arrlen(ids.threads) && ids.processes; i++) {
         Tw__Perfetto__Track track = TW__PERFETTO__TRACK__INIT;
         Tw__Perfetto__Track__Thread thread = TW__PERFETTO__TRACK__THREAD__INIT;
-        thread.pid = cast.processes[export->model->threads[i].process].id;
-        thread.tid = cast.threads[i].id;
-        thread.name = cast.threads[i].name;
+        thread.pid = ids.processes[export->model->threads[i].process].id;
+        thread.tid = ids.threads[i].id;
+        thread.name = ids.threads[i].name;
         track.uuid = thread_track(i);
         track.thread = &thread;
         if (tw_shows_thread(export, i))
             put_track(perfetto, &track);
     }
-    tw_cast_free(&cast);
+    tw_viewer_ids_free(&ids);
 }
 
 void tw_export_perfetto(const struct tw_export *export)
@@ -288,13 +288,13 @@ void tw_export_perfetto(const struct tw_export *export)
         .functions = tw_zeroed(arrlenu(export->model->functions), sizeof *perfetto.functions)};
     for (int table = 0; table < TABLES; table++)
         sh_new_arena(perfetto.interned[table]);
-    put_cast(&perfetto, export);
-    tw_cut_replay(export, &(struct tw_cut_writer){.context = &perfetto,
-                                                  .begin = on_begin,
-                                                  .end = on_end,
-                                                  .wait = on_wait,
-                                                  .value = on_value,
-                                                  .message = on_message});
+    put_tracks(&perfetto, export);
+    tw_replay_range(export, &(struct tw_range_writer){.context = &perfetto,
+                                                      .begin = on_begin,
+                                                      .end = on_end,
+                                                      .wait = on_wait,
+                                                      .value = on_value,
+                                                      .message = on_message});
     for (int table = 0; table < TABLES; table++)
         shfree(perfetto.interned[table]);
     hmfree(perfetto.counters);

@@ -15,7 +15,7 @@ struct tw_slice {
 };
 
 /* At least one end is shown, or within the time and on a rank that were asked for. */
-struct tw_cut_message {
+struct tw_range_message {
     uint64_t number; /* from 1 */
     struct tw_message_end {
         int thread, node, rank;
@@ -28,20 +28,20 @@ struct tw_cut_message {
 };
 
 /* Any function may be NULL. */
-struct tw_cut_writer {
+struct tw_range_writer {
     void *context;
     void (*begin)(void *context, int thread, int node, int64_t at_ns);
     void (*end)(void *context, const struct tw_slice *call);
     void (*wait)(void *context, const struct tw_slice *span, enum tw_wait_kind kind, int by_thread);
     void (*value)(void *context, int thread, const struct tw_value_label *label, double value,
                   int64_t at_ns);
-    void (*message)(void *context, const struct tw_cut_message *message);
+    void (*message)(void *context, const struct tw_range_message *message);
     /* `members` is an array, and has the ranks that are not shown too. */
     void (*collective)(void *context, const struct tw_collective_event *event,
                        const struct tw_slice *members);
 };
 
-void tw_cut_replay(const struct tw_export *export, const struct tw_cut_writer *writer);
+void tw_replay_range(const struct tw_export *export, const struct tw_range_writer *writer);
 
 static inline bool tw_shows_process(const struct tw_export *export, int process)
 {

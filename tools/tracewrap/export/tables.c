@@ -20,9 +20,9 @@ const struct tw_table_schema tw_table_schemas[TW_TABLES] = {
                           "wall_s REAL, active_s REAL, samples INTEGER, overhead_percent REAL, "
                           "lost_events INTEGER, rank INTEGER, from_s REAL, to_s REAL, "
                           "min_duration_s REAL"},
-    [TW_TABLE_WARNINGS] = {"warnings", .columns = "text TEXT", .is_studied = true},
+    [TW_TABLE_WARNINGS] = {"warnings", .columns = "text TEXT", .needs_wait_analysis = true},
     [TW_TABLE_FINDINGS] = {"findings", .columns = "kind TEXT, time_s REAL, text TEXT",
-                           .is_studied = true},
+                           .needs_wait_analysis = true},
     [TW_TABLE_PROCESSES] = {"processes", .columns = ID
                                          "pid INTEGER, rank INTEGER, host TEXT, command TEXT, "
                                          "complete INTEGER, wall_s REAL, wait_s REAL, mpi_s REAL"},
@@ -48,7 +48,7 @@ const struct tw_table_schema tw_table_schemas[TW_TABLES] = {
                         .columns = "kind TEXT, process INTEGER REFERENCES processes, path" PATH
                                    "lock INTEGER REFERENCES locks, cause_thread" THREAD
                                    "cause_path" PATH "wait_s REAL",
-                        .is_studied = true},
+                        .needs_wait_analysis = true},
     [TW_TABLE_TRAFFIC] = {"traffic",
                           .columns =
                               "from_rank INTEGER, to_rank INTEGER, count INTEGER, bytes INTEGER"},
@@ -164,7 +164,8 @@ static void put_run(const struct tables *tables)
     const struct tw_export *export = tables->export;
     const struct tw_model *model = tables->model;
     const struct tw_run *run = &model->run;
-    const struct tw_study *range = model->study && model->study->is_range ? model->study : NULL;
+    const struct tw_wait_analysis *range =
+        model->wait_analysis && model->wait_analysis->is_range ? model->wait_analysis : NULL;
     char *directory = tw_valid_copy(run->directory);
     ROW(tables, TW_TABLE_RUN, text(TW_VERSION), text(run->program), text(directory),
         integer(run->complete), real(run->wall_s), real(run->active_s), count(run->samples),
@@ -277,7 +278,7 @@ static void on_value(void *context, int thread, const struct tw_value_label *lab
 }
 
 /* Like the report, this counts a message where it was sent. */
-static void on_message(void *context, const struct tw_cut_message *message)
+static void on_message(void *context, const struct tw_range_message *message)
 {
     const struct tables *tables = context;
     const struct tw_message_end *from = &message->from, *to = &message->to;
@@ -307,10 +308,10 @@ void tw_tables_write(const struct tw_export *export, enum tw_table_id table,
     put_functions(&tables);
     put_dealings(&tables);
     if (table >= TW_TABLE_CALLS && export->model->run.timeline_bytes)
-        tw_cut_replay(export, &(struct tw_cut_writer){.context = &tables,
-                                                      .end = on_end,
-                                                      .wait = on_wait,
-                                                      .value = on_value,
-                                                      .message = on_message,
-                                                      .collective = on_collective});
+        tw_replay_range(export, &(struct tw_range_writer){.context = &tables,
+                                                          .end = on_end,
+                                                          .wait = on_wait,
+                                                          .value = on_value,
+                                                          .message = on_message,
+                                                          .collective = on_collective});
 }

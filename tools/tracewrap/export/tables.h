@@ -43,7 +43,7 @@ enum tw_table_id {
 extern const struct tw_table_schema {
     const char *name;
     const char *columns; /* as in CREATE TABLE: each begins with its name, and ends at a comma */
-    bool is_studied;     /* its rows depend on tw_study_run() */
+    bool needs_wait_analysis; /* its rows depend on tw_analyse_waits() */
 } tw_table_schemas[TW_TABLES];
 
 struct tw_row_writer {

@@ -16,9 +16,9 @@ static int take_id(struct taken **taken, int id)
     return id;
 }
 
-struct tw_cast tw_cast_of(const struct tw_model *model)
+struct tw_viewer_ids tw_viewer_ids_of(const struct tw_model *model)
 {
-    struct tw_cast cast = {0};
+    struct tw_viewer_ids ids = {0};
     struct taken *taken = NULL;
     /* Viewers sort by name. */
     int digits = snprintf(NULL, 0, "%d", model->run.ranks > 0 ? model->run.ranks - 1 : 0);
@@ -27,27 +27,27 @@ struct tw_cast tw_cast_of(const struct tw_model *model)
         char *name = process->rank >= 0
                          ? tw_format("rank %0*d on %s", digits, process->rank, process->host)
                          : tw_format("%.*s", length, process->command);
-        arrput(cast.processes, ((struct tw_cast_member){take_id(&taken, process->pid), name}));
+        arrput(ids.processes, ((struct tw_viewer_id){take_id(&taken, process->pid), name}));
     }
     TW_EACH (thread, model->threads) {
         bool is_first = thread == model->threads || thread[-1].process != thread->process;
         bool is_main = is_first && thread->tid == model->processes[thread->process].pid;
-        int id = is_main && cast.processes ? cast.processes[thread->process].id
-                                           : take_id(&taken, thread->tid);
+        int id = is_main && ids.processes ? ids.processes[thread->process].id
+                                          : take_id(&taken, thread->tid);
         char *name =
             tw_format("thread %u%s%s", thread->number, *thread->name ? ": " : "", thread->name);
-        arrput(cast.threads, ((struct tw_cast_member){id, name}));
+        arrput(ids.threads, ((struct tw_viewer_id){id, name}));
     }
     hmfree(taken);
-    return cast;
+    return ids;
 }
 
-void tw_cast_free(struct tw_cast *cast)
+void tw_viewer_ids_free(struct tw_viewer_ids *ids)
 {
-    TW_EACH (process, cast->processes)
+    TW_EACH (process, ids->processes)
         free(process->name);
-    TW_EACH (thread, cast->threads)
+    TW_EACH (thread, ids->threads)
         free(thread->name);
-    arrfree(cast->processes);
-    arrfree(cast->threads);
+    arrfree(ids->processes);
+    arrfree(ids->threads);
 }

@@ -5,14 +5,14 @@
 
 #include "profile/model.h"
 
-struct tw_cast {
-    struct tw_cast_member {
+struct tw_viewer_ids {
+    struct tw_viewer_id {
         int id;
         char *name;
     } * processes, *threads; /* arrays, by the model's indices */
 };
 
-struct tw_cast tw_cast_of(const struct tw_model *model);
-void tw_cast_free(struct tw_cast *cast);
+struct tw_viewer_ids tw_viewer_ids_of(const struct tw_model *model);
+void tw_viewer_ids_free(struct tw_viewer_ids *ids);
 
 #endif

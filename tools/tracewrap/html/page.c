@@ -42,9 +42,10 @@ static const char head[] =
 
 char *tw_html_ending(const struct tw_model *model)
 {
-    struct tw_draft draft;
-    tw_status_lead(model, &(struct tw_page){.out = tw_draft_begin(&draft), .width = ENDING_WIDTH});
-    return tw_draft_finish(&draft);
+    struct tw_text_buffer buffer;
+    tw_status_lead(
+        model, &(struct tw_terminal){.out = tw_text_buffer_begin(&buffer), .width = ENDING_WIDTH});
+    return tw_text_buffer_finish(&buffer);
 }
 
 void tw_export_html(const struct tw_export *export)

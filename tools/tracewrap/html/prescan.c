@@ -15,32 +15,32 @@ struct recent {
 };
 
 /* What to look for, for one finding. */
-struct quest {
+struct target {
     const struct tw_function *work; /* timed */
     struct recent *recent;          /* by thread */
 };
 
-struct surveyor {
+struct scanner {
     const struct tw_export *export;
     const struct tw_finding *findings;
     const struct tw_html_choice *choice;
-    struct tw_survey survey;
-    struct quest *quests;
+    struct tw_prescan prescan;
+    struct target *targets;
     double **entered_s; /* by thread: an array, of its open calls */
 };
 
 /* Cuts a stay down to the range. Returns whether any is left. */
-static bool clip(const struct surveyor *surveyor, struct tw_interval *stay)
+static bool clip(const struct scanner *scanner, struct tw_interval *stay)
 {
-    stay->begin_s = fmax(stay->begin_s, surveyor->export->from_s);
-    stay->end_s = fmin(stay->end_s, surveyor->export->to_s);
-    return stay->begin_s <= stay->end_s && surveyor->choice->threads[stay->thread] != TW_NONE;
+    stay->begin_s = fmax(stay->begin_s, scanner->export->from_s);
+    stay->end_s = fmin(stay->end_s, scanner->export->to_s);
+    return stay->begin_s <= stay->end_s && scanner->choice->threads[stay->thread] != TW_NONE;
 }
 
-static void cover(struct tw_survey *survey, const struct tw_interval *stay)
+static void cover(struct tw_prescan *prescan, const struct tw_interval *stay)
 {
-    survey->from_s = fmin(survey->from_s, stay->begin_s);
-    survey->to_s = fmax(survey->to_s, stay->end_s);
+    prescan->from_s = fmin(prescan->from_s, stay->begin_s);
+    prescan->to_s = fmax(prescan->to_s, stay->end_s);
 }
 
 /* Length only breaks ties: the longest wait of all is often the first, and has other causes. */
@@ -67,31 +67,31 @@ static bool is_about(const struct tw_model *model, const struct tw_finding *find
 
 static void on_enter(void *context, int thread, int node, double at_s)
 {
-    struct surveyor *surveyor = context;
+    struct scanner *scanner = context;
     (void)node;
-    arrput(surveyor->entered_s[thread], at_s);
-    tw_progress(at_s / surveyor->export->model->run.wall_s);
+    arrput(scanner->entered_s[thread], at_s);
+    tw_progress(at_s / scanner->export->model->run.wall_s);
 }
 
 static void on_exit_call(void *context, int thread, int node, double at_s)
 {
-    struct surveyor *surveyor = context;
-    struct tw_survey *survey = &surveyor->survey;
-    struct tw_interval stay = {thread, node, arrpop(surveyor->entered_s[thread]), at_s};
-    if (!clip(surveyor, &stay))
+    struct scanner *scanner = context;
+    struct tw_prescan *prescan = &scanner->prescan;
+    struct tw_interval stay = {thread, node, arrpop(scanner->entered_s[thread]), at_s};
+    if (!clip(scanner, &stay))
         return;
-    cover(survey, &stay);
-    survey->threads[thread].changes += 2;
-    survey->events += 2;
-    const struct tw_function *function = tw_node_function(surveyor->export->model, node);
-    for (ptrdiff_t i = 0; i < arrlen(surveyor->findings); i++) {
-        const struct quest *quest = &surveyor->quests[i];
-        const struct tw_function *call = surveyor->findings[i].call;
-        struct tw_html_place *place = &survey->places[i];
-        struct recent *recent = &quest->recent[thread];
-        if (function == quest->work)
+    cover(prescan, &stay);
+    prescan->threads[thread].changes += 2;
+    prescan->events += 2;
+    const struct tw_function *function = tw_node_function(scanner->export->model, node);
+    for (ptrdiff_t i = 0; i < arrlen(scanner->findings); i++) {
+        const struct target *target = &scanner->targets[i];
+        const struct tw_function *call = scanner->findings[i].call;
+        struct tw_html_place *place = &prescan->places[i];
+        struct recent *recent = &target->recent[thread];
+        if (function == target->work)
             recent->calls[recent->count++ % RECENT_CALLS] = stay;
-        if (function == (call ? call : quest->work) && place->by_thread == TW_NONE &&
+        if (function == (call ? call : target->work) && place->by_thread == TW_NONE &&
             stay.end_s - stay.begin_s > place->weight_s)
             *place = (struct tw_html_place){stay, TW_NONE, stay.end_s - stay.begin_s};
     }
@@ -99,18 +99,18 @@ static void on_exit_call(void *context, int thread, int node, double at_s)
 
 static void on_wait(void *context, const struct tw_wait_interval *wait)
 {
-    struct surveyor *surveyor = context;
+    struct scanner *scanner = context;
     struct tw_interval stay = wait->waiting;
-    if (!clip(surveyor, &stay))
+    if (!clip(scanner, &stay))
         return;
-    surveyor->survey.threads[stay.thread].waits++;
-    if (wait->by_thread == TW_NONE || surveyor->choice->threads[wait->by_thread] == TW_NONE)
+    scanner->prescan.threads[stay.thread].waits++;
+    if (wait->by_thread == TW_NONE || scanner->choice->threads[wait->by_thread] == TW_NONE)
         return;
-    for (ptrdiff_t i = 0; i < arrlen(surveyor->findings); i++) {
-        struct tw_html_place *place = &surveyor->survey.places[i];
-        if (!is_about(surveyor->export->model, &surveyor->findings[i], stay.node))
+    for (ptrdiff_t i = 0; i < arrlen(scanner->findings); i++) {
+        struct tw_html_place *place = &scanner->prescan.places[i];
+        if (!is_about(scanner->export->model, &scanner->findings[i], stay.node))
             continue;
-        double weight_s = weight_of(&stay, &surveyor->quests[i].recent[wait->by_thread]);
+        double weight_s = weight_of(&stay, &scanner->targets[i].recent[wait->by_thread]);
         if (place->by_thread == TW_NONE || weight_s > place->weight_s)
             *place = (struct tw_html_place){stay, wait->by_thread, weight_s};
     }
@@ -118,23 +118,23 @@ static void on_wait(void *context, const struct tw_wait_interval *wait)
 
 static void on_message(void *context, const struct tw_matched_message *message)
 {
-    struct surveyor *surveyor = context;
+    struct scanner *scanner = context;
     struct tw_interval flight = {message->to_thread, TW_NONE, message->sent_s, message->received_s};
-    if (clip(surveyor, &flight)) {
-        surveyor->survey.messages++;
-        surveyor->survey.events += 2;
+    if (clip(scanner, &flight)) {
+        scanner->prescan.messages++;
+        scanner->prescan.events += 2;
     }
 }
 
 static void on_value(void *context, int thread, uint32_t label, double value, double at_s)
 {
-    struct surveyor *surveyor = context;
+    struct scanner *scanner = context;
     struct tw_interval moment = {thread, TW_NONE, at_s, at_s};
     (void)label;
     (void)value;
-    if (clip(surveyor, &moment)) {
-        cover(&surveyor->survey, &moment);
-        surveyor->survey.events++;
+    if (clip(scanner, &moment)) {
+        cover(&scanner->prescan, &moment);
+        scanner->prescan.events++;
     }
 }
 
@@ -155,34 +155,34 @@ static const struct tw_function *timed_stand_in(const struct tw_model *model,
     return NULL;
 }
 
-struct tw_survey tw_html_survey(const struct tw_export *export, const struct tw_finding *findings,
-                                const struct tw_html_choice *choice)
+struct tw_prescan tw_html_prescan(const struct tw_export *export, const struct tw_finding *findings,
+                                  const struct tw_html_choice *choice)
 {
     size_t threads = arrlenu(export->model->threads), count = arrlenu(findings);
-    struct surveyor surveyor = {
+    struct scanner scanner = {
         export,
         findings,
         choice,
-        .survey = {.from_s = INFINITY,
-                   .to_s = -INFINITY,
-                   .threads = tw_zeroed(threads + 1, sizeof(struct tw_thread_survey)),
-                   .places = tw_zeroed(count + 1, sizeof(struct tw_html_place))},
-        .quests = tw_zeroed(count + 1, sizeof(struct quest)),
+        .prescan = {.from_s = INFINITY,
+                    .to_s = -INFINITY,
+                    .threads = tw_zeroed(threads + 1, sizeof(struct tw_thread_prescan)),
+                    .places = tw_zeroed(count + 1, sizeof(struct tw_html_place))},
+        .targets = tw_zeroed(count + 1, sizeof(struct target)),
         .entered_s = tw_zeroed(threads + 1, sizeof(void *))};
     for (size_t i = 0; i < count; i++) {
-        surveyor.survey.places[i].by_thread = TW_NONE;
-        surveyor.quests[i] = (struct quest){timed_stand_in(export->model, findings[i].work),
-                                            tw_zeroed(threads + 1, sizeof(struct recent))};
+        scanner.prescan.places[i].by_thread = TW_NONE;
+        scanner.targets[i] = (struct target){timed_stand_in(export->model, findings[i].work),
+                                             tw_zeroed(threads + 1, sizeof(struct recent))};
     }
-    tw_progress_stage("Surveying the timeline");
+    tw_progress_stage("Scanning the timeline");
     if (export->model->run.timeline_bytes)
-        tw_replay(export->model, &(struct tw_observer){&surveyor, on_enter, on_exit_call, on_value,
+        tw_replay(export->model, &(struct tw_observer){&scanner, on_enter, on_exit_call, on_value,
                                                        on_message, .wait = on_wait});
     for (size_t i = 0; i < threads; i++)
-        arrfree(surveyor.entered_s[i]);
-    free((void *)surveyor.entered_s);
+        arrfree(scanner.entered_s[i]);
+    free((void *)scanner.entered_s);
     for (size_t i = 0; i < count; i++)
-        free(surveyor.quests[i].recent);
-    free(surveyor.quests);
-    return surveyor.survey;
+        free(scanner.targets[i].recent);
+    free(scanner.targets);
+    return scanner.prescan;
 }

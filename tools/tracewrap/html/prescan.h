@@ -14,9 +14,9 @@ struct tw_html_place {
 };
 
 /* All of it is of the page's threads, between --from and --to. */
-struct tw_survey {
+struct tw_prescan {
     double from_s, to_s;
-    struct tw_thread_survey {
+    struct tw_thread_prescan {
         int64_t changes, waits;
     } * threads;    /* by the model's index */
     int64_t events; /* entries, exits, values, and both ends of messages */
@@ -25,7 +25,7 @@ struct tw_survey {
 };
 
 /* The caller frees `threads` and `places`. */
-struct tw_survey tw_html_survey(const struct tw_export *export, const struct tw_finding *findings,
-                                const struct tw_html_choice *choice);
+struct tw_prescan tw_html_prescan(const struct tw_export *export, const struct tw_finding *findings,
+                                  const struct tw_html_choice *choice);
 
 #endif

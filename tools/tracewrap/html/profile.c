@@ -2,7 +2,7 @@
  * result is still too large, all limits are halved. */
 #include <math.h>
 
-#include "html/draft.h"
+#include "html/builder.h"
 #include "profile/wait_analysis.h"
 
 enum {
@@ -12,9 +12,9 @@ enum {
     LONGEST_ENDING = 100 * 1000,
 };
 
-static json_t *run_json(struct tw_sketch *sketch)
+static json_t *run_json(struct tw_html_builder *builder)
 {
-    const struct tw_model *model = sketch->model;
+    const struct tw_model *model = builder->model;
     const struct tw_run *run = &model->run;
     json_t *warnings = json_array();
     TW_EACH (warning, run->warnings)
@@ -32,23 +32,23 @@ static json_t *run_json(struct tw_sketch *sketch)
     return json;
 }
 
-static json_t *findings_json(struct tw_sketch *sketch, const struct tw_finding *findings)
+static json_t *findings_json(struct tw_html_builder *builder, const struct tw_finding *findings)
 {
     json_t *list = json_array();
     TW_EACH (finding, findings) {
-        int work = finding->work ? (int)(finding->work - sketch->model->functions) : TW_NONE;
+        int work = finding->work ? (int)(finding->work - builder->model->functions) : TW_NONE;
         json_array_append_new(list, json_pack("{s:s, s:o, s:i}", "kind", finding->kind, "text",
                                               tw_html_text(finding->text), "work",
-                                              tw_sketch_function(sketch, work)));
+                                              tw_html_function(builder, work)));
     }
     return list;
 }
 
-static json_t *series_json(struct tw_sketch *sketch)
+static json_t *series_json(struct tw_html_builder *builder)
 {
-    const struct tw_series *all = sketch->model->series;
-    int kept = sketch->choice->series_count =
-        tw_sketch_fit(sketch, "counter", arrlen(all), TW_HTML_MOST_ROWS);
+    const struct tw_series *all = builder->model->series;
+    int kept = builder->choice->series_count =
+        tw_html_fit(builder, "counter", arrlen(all), TW_HTML_MOST_ROWS);
     json_t *list = json_array();
     for (const struct tw_series *series = all; kept--; series++)
         json_array_append_new(
@@ -61,10 +61,10 @@ static json_t *series_json(struct tw_sketch *sketch)
 }
 
 /* If too many pairs of ranks talk, neighbouring ranks are taken together. */
-static json_t *traffic_json(struct tw_sketch *sketch)
+static json_t *traffic_json(struct tw_html_builder *builder)
 {
-    const struct tw_messages *messages = sketch->model->messages;
-    int64_t ranks = 0, most = 1 + MOST_PAIRS / sketch->divisor;
+    const struct tw_messages *messages = builder->model->messages;
+    int64_t ranks = 0, most = 1 + MOST_PAIRS / builder->divisor;
     TW_EACH (pair, messages)
         ranks = (int64_t)fmax((double)ranks, fmax(pair->from, pair->to) + 1);
     int64_t group = arrlen(messages) > most ? (int64_t)ceil((double)ranks / sqrt((double)most)) : 1;
@@ -91,28 +91,28 @@ static json_t *traffic_json(struct tw_sketch *sketch)
                      "pairs", pairs);
 }
 
-static json_t *efficiency_json(struct tw_sketch *sketch)
+static json_t *efficiency_json(struct tw_html_builder *builder)
 {
-    const struct tw_efficiency *efficiency = &sketch->model->study->efficiency;
+    const struct tw_efficiency *efficiency = &builder->model->wait_analysis->efficiency;
     return !efficiency->parties
                ? json_null()
                : json_pack("{s:o, s:o}", "load_balance", tw_json_real(efficiency->load_balance),
                            "communication", tw_json_real(efficiency->communication));
 }
 
-static json_t *placement_json(struct tw_sketch *sketch)
+static json_t *placement_json(struct tw_html_builder *builder)
 {
-    const struct tw_misplacement *all = sketch->model->study->misplacements;
+    const struct tw_misplacement *all = builder->model->wait_analysis->misplacements;
     json_t *list = json_array();
-    for (int i = 0, kept = tw_sketch_fit(sketch, "misplaced host", arrlen(all), MOST_MISPLACEMENTS);
+    for (int i = 0, kept = tw_html_fit(builder, "misplaced host", arrlen(all), MOST_MISPLACEMENTS);
          i < kept; i++)
         json_array_append_new(list, tw_html_text(all[i].text));
     return list;
 }
 
-static json_t *ending_json(struct tw_sketch *sketch)
+static json_t *ending_json(struct tw_html_builder *builder)
 {
-    char *whole = tw_html_ending(sketch->model), *part = tw_valid_text(whole, LONGEST_ENDING);
+    char *whole = tw_html_ending(builder->model), *part = tw_valid_text(whole, LONGEST_ENDING);
     json_t *string = json_string(part);
     free(whole);
     free(part);
@@ -122,28 +122,28 @@ static json_t *ending_json(struct tw_sketch *sketch)
 /* Waits name threads, so they come later; everything names functions, so those come last. */
 static const struct part {
     const char *key;
-    json_t *(*write)(struct tw_sketch *sketch);
+    json_t *(*write)(struct tw_html_builder *builder);
 } parts[] = {
     {"run", run_json},
     {"ending", ending_json},
-    {"nodes", tw_sketch_nodes},
-    {"lines", tw_sketch_lines},
-    {"threads", tw_sketch_threads},
-    {"locks", tw_sketch_locks},
-    {"waits", tw_sketch_waits},
-    {"openmp", tw_sketch_openmp},
+    {"nodes", tw_html_nodes},
+    {"lines", tw_html_lines},
+    {"threads", tw_html_threads},
+    {"locks", tw_html_locks},
+    {"waits", tw_html_waits},
+    {"openmp", tw_html_openmp},
     {"series", series_json},
     {"traffic", traffic_json},
     {"efficiency", efficiency_json},
     {"placement", placement_json},
-    {"functions", tw_sketch_functions},
+    {"functions", tw_html_functions},
 };
 
 /* Inside a script element, only a < can begin anything but text. Takes over `json`. */
 static char *without_tags(char *json)
 {
-    struct tw_draft safe;
-    FILE *out = tw_draft_begin(&safe);
+    struct tw_text_buffer safe;
+    FILE *out = tw_text_buffer_begin(&safe);
     if (!json)
         tw_die("out of memory");
     for (const char *at = json; *at; at++)
@@ -152,24 +152,24 @@ static char *without_tags(char *json)
         else
             putc_unlocked(*at, out);
     free(json);
-    return tw_draft_finish(&safe);
+    return tw_text_buffer_finish(&safe);
 }
 
-static char *write_sketch(struct tw_sketch *sketch, const struct tw_finding *findings)
+static char *build_profile(struct tw_html_builder *builder, const struct tw_finding *findings)
 {
-    const struct tw_model *model = sketch->model;
-    sketch->places = tw_zeroed(arrlenu(model->functions) + 1, sizeof *sketch->places);
-    sketch->left_out = json_object();
-    for (int i = 0; i < arrlen(model->ranking) && i <= MOST_FUNCTIONS / sketch->divisor; i++)
-        tw_sketch_function(sketch, model->ranking[i]);
-    json_t *profile = json_pack("{s:o, s:o}", "findings", findings_json(sketch, findings),
-                                "left_out", sketch->left_out);
+    const struct tw_model *model = builder->model;
+    builder->places = tw_zeroed(arrlenu(model->functions) + 1, sizeof *builder->places);
+    builder->left_out = json_object();
+    for (int i = 0; i < arrlen(model->ranking) && i <= MOST_FUNCTIONS / builder->divisor; i++)
+        tw_html_function(builder, model->ranking[i]);
+    json_t *profile = json_pack("{s:o, s:o}", "findings", findings_json(builder, findings),
+                                "left_out", builder->left_out);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        json_object_set_new(profile, parts[i].key, parts[i].write(sketch));
+        json_object_set_new(profile, parts[i].key, parts[i].write(builder));
     char *json = without_tags(json_dumps(profile, JSON_COMPACT | JSON_REAL_PRECISION(12)));
     json_decref(profile);
-    free(sketch->places);
-    arrfree(sketch->functions);
+    free(builder->places);
+    arrfree(builder->functions);
     return json;
 }
 
@@ -180,7 +180,8 @@ char *tw_html_profile(const struct tw_model *model, const struct tw_finding *fin
         (struct tw_html_choice){.nodes = tw_zeroed(arrlenu(model->nodes), sizeof(int)),
                                 .threads = tw_zeroed(arrlenu(model->threads) + 1, sizeof(int))};
     for (int divisor = 1;; divisor *= 2) {
-        char *json = write_sketch(&(struct tw_sketch){model, choice, .divisor = divisor}, findings);
+        char *json =
+            build_profile(&(struct tw_html_builder){model, choice, .divisor = divisor}, findings);
         if (strlen(json) <= room || divisor > TW_HTML_MOST_NODES)
             return json;
         free(json);

@@ -1,19 +1,19 @@
 /* The profile's call paths, functions and source lines. */
 #include <math.h>
 
-#include "html/draft.h"
+#include "html/builder.h"
 #include "profile/wait_analysis.h"
 
 enum {
     MOST_LINES = 8192
 };
 
-json_t *tw_sketch_nodes(struct tw_sketch *sketch)
+json_t *tw_html_nodes(struct tw_html_builder *builder)
 {
-    const struct tw_node *nodes = sketch->model->nodes;
+    const struct tw_node *nodes = builder->model->nodes;
     int *order = tw_sorted_indices(arrlen(nodes), tw_compare_nodes, (void *)nodes);
-    int *index = sketch->choice->nodes,
-        kept = tw_sketch_fit(sketch, "call path", arrlen(nodes), TW_HTML_MOST_NODES);
+    int *index = builder->choice->nodes,
+        kept = tw_html_fit(builder, "call path", arrlen(nodes), TW_HTML_MOST_NODES);
     json_t *list = json_pack("[[i, i, i, i, o]]", TW_NONE, TW_NONE, 0, 0,
                              tw_json_real(nodes[TW_ROOT].times.estimated_inclusive_s));
     for (int i = TW_ROOT + 1; i < arrlen(nodes); i++)
@@ -24,7 +24,7 @@ json_t *tw_sketch_nodes(struct tw_sketch *sketch)
             continue;
         index[order[i]] = (int)json_array_size(list);
         json_array_append_new(list, json_pack("[i, i, f, o, o]", index[node->parent],
-                                              tw_sketch_function_at(sketch, order[i]),
+                                              tw_html_function_at(builder, order[i]),
                                               (double)node->times.calls,
                                               tw_json_real(node->times.estimated_self_s),
                                               tw_json_real(node->times.estimated_inclusive_s)));
@@ -52,14 +52,14 @@ static const char *kind_name(const struct tw_function *function)
     }
 }
 
-json_t *tw_sketch_functions(struct tw_sketch *sketch)
+json_t *tw_html_functions(struct tw_html_builder *builder)
 {
-    const struct tw_model *model = sketch->model;
+    const struct tw_model *model = builder->model;
     double *critical_s = tw_zeroed(arrlenu(model->functions) + 1, sizeof *critical_s);
     json_t *list = json_array();
-    TW_EACH (entry, model->study->critical)
+    TW_EACH (entry, model->wait_analysis->critical)
         critical_s[entry->function + 1] = entry->time_s;
-    TW_EACH (index, sketch->functions) {
+    TW_EACH (index, builder->functions) {
         const struct tw_function *function = &model->functions[*index];
         const struct tw_times *times = &function->times;
         bool whole = tw_is_fully_timed(function);
@@ -74,8 +74,8 @@ json_t *tw_sketch_functions(struct tw_sketch *sketch)
                             "estimated", !whole || moved, "critical_s",
                             tw_json_real(critical_s[*index + 1])));
     }
-    json_object_set_new(sketch->left_out, "function",
-                        json_integer(arrlen(model->functions) - arrlen(sketch->functions)));
+    json_object_set_new(builder->left_out, "function",
+                        json_integer(arrlen(model->functions) - arrlen(builder->functions)));
     free(critical_s);
     return list;
 }
@@ -86,17 +86,17 @@ static int by_line_time(const void *a, const void *b, void *lines)
     return TW_ORDER(all[*(const int *)b].total_s, all[*(const int *)a].total_s);
 }
 
-json_t *tw_sketch_lines(struct tw_sketch *sketch)
+json_t *tw_html_lines(struct tw_html_builder *builder)
 {
-    struct tw_line *lines = sketch->model->lines;
+    struct tw_line *lines = builder->model->lines;
     int *order = tw_sorted_indices(arrlen(lines), by_line_time, lines);
     json_t *list = json_array();
-    for (int i = 0, kept = tw_sketch_fit(sketch, "source line", arrlen(lines), MOST_LINES);
-         i < kept; i++) {
+    for (int i = 0, kept = tw_html_fit(builder, "source line", arrlen(lines), MOST_LINES); i < kept;
+         i++) {
         const struct tw_line *line = &lines[order[i]];
         json_array_append_new(
             list, json_pack("{s:i, s:o, s:o, s:o}", "func",
-                            tw_sketch_function(sketch, line->function), "where",
+                            tw_html_function(builder, line->function), "where",
                             tw_html_where(line->file ? basename(line->file) : NULL, line->line, ""),
                             "self_s", tw_json_real(line->self_s), "total_s",
                             tw_json_real(line->total_s)));

@@ -3,7 +3,7 @@
 
 #include "analysis/wait_groups.h"
 #include "base/units.h"
-#include "html/draft.h"
+#include "html/builder.h"
 #include "profile/tracks.h"
 
 enum {
@@ -49,41 +49,42 @@ static json_t *thread_json(const struct tw_model *model, int index)
                      tw_json_real(idle_s - joining_s), "join", tw_json_real(joining_s));
 }
 
-json_t *tw_sketch_threads(struct tw_sketch *sketch)
+json_t *tw_html_threads(struct tw_html_builder *builder)
 {
-    const struct tw_model *model = sketch->model;
+    const struct tw_model *model = builder->model;
     int *order = tw_sorted_indices(arrlen(model->threads), by_thread_weight, model->threads);
-    int kept = tw_sketch_fit(sketch, "thread", arrlen(model->threads), MOST_THREADS);
+    int kept = tw_html_fit(builder, "thread", arrlen(model->threads), MOST_THREADS);
     json_t *list = json_array();
     qsort_r(order, (size_t)kept, sizeof *order, by_thread_name, (void *)model);
     for (int i = 0; i < arrlen(model->threads); i++)
-        sketch->choice->threads[order[i]] = i < kept ? i : TW_NONE;
+        builder->choice->threads[order[i]] = i < kept ? i : TW_NONE;
     for (int i = 0; i < kept; i++)
         json_array_append_new(list, thread_json(model, order[i]));
-    sketch->choice->thread_count = kept;
+    builder->choice->thread_count = kept;
     free(order);
     return list;
 }
 
 /* ---- Waiting ---- */
 
-static json_t *site_json(struct tw_sketch *sketch, int node, const char *file, int line,
+static json_t *site_json(struct tw_html_builder *builder, int node, const char *file, int line,
                          double wait_s)
 {
-    return json_pack("{s:i, s:o, s:o}", "func", tw_sketch_function_at(sketch, node), "where",
+    return json_pack("{s:i, s:o, s:o}", "func", tw_html_function_at(builder, node), "where",
                      tw_html_where(file, line, ""), "wait_s", tw_json_real(wait_s));
 }
 
-static json_t *lock_json(struct tw_sketch *sketch, const struct tw_lock *lock)
+static json_t *lock_json(struct tw_html_builder *builder, const struct tw_lock *lock)
 {
     json_t *sites = json_array(), *holders = json_array();
     TW_EACH (site, lock->sites)
         if (site - lock->sites < MOST_SITES)
-            json_array_append_new(sites, site_json(sketch, sketch->model->nodes[site->node].parent,
-                                                   site->file, site->line, site->wait_s));
+            json_array_append_new(sites,
+                                  site_json(builder, builder->model->nodes[site->node].parent,
+                                            site->file, site->line, site->wait_s));
     TW_EACH (holder, lock->holders)
         if (holder - lock->holders < MOST_SITES)
-            json_array_append_new(holders, site_json(sketch, holder->node, holder->file,
+            json_array_append_new(holders, site_json(builder, holder->node, holder->file,
                                                      holder->line, holder->caused_wait_s));
     return json_pack("{s:o, s:o, s:f, s:f, s:o, s:o, s:o}", "name", tw_html_text(lock->name),
                      "kind", tw_html_text(lock->kind), "acquisitions", (double)lock->acquisitions,
@@ -91,27 +92,27 @@ static json_t *lock_json(struct tw_sketch *sketch, const struct tw_lock *lock)
                      "sites", sites, "holders", holders);
 }
 
-json_t *tw_sketch_locks(struct tw_sketch *sketch)
+json_t *tw_html_locks(struct tw_html_builder *builder)
 {
-    const struct tw_model *model = sketch->model;
+    const struct tw_model *model = builder->model;
     json_t *list = json_array();
     for (int i = 0,
-             kept = tw_sketch_fit(sketch, "lock", arrlen(model->lock_ranking), TW_HTML_MOST_ROWS);
+             kept = tw_html_fit(builder, "lock", arrlen(model->lock_ranking), TW_HTML_MOST_ROWS);
          i < kept; i++)
-        json_array_append_new(list, lock_json(sketch, &model->locks[model->lock_ranking[i]]));
+        json_array_append_new(list, lock_json(builder, &model->locks[model->lock_ranking[i]]));
     return list;
 }
 
-static json_t *wait_json(struct tw_sketch *sketch, const struct tw_wait_group *row)
+static json_t *wait_json(struct tw_html_builder *builder, const struct tw_wait_group *row)
 {
     const struct tw_wait_key *key = &row->key;
     char *waiters = row->ranks ? tw_numbered("rank", row->ranks) : NULL;
     json_t *object =
         json_pack("{s:s, s:o, s:o, s:i, s:i, s:i}", "kind", tw_wait_kind_name(key->kind), "wait_s",
                   tw_json_real(row->wait_s), "waiters", tw_html_text(waiters), "call",
-                  tw_sketch_function(sketch, key->call), "thread",
-                  key->thread == TW_NONE ? TW_NONE : sketch->choice->threads[key->thread], "work",
-                  tw_sketch_function(sketch, key->work));
+                  tw_html_function(builder, key->call), "thread",
+                  key->thread == TW_NONE ? TW_NONE : builder->choice->threads[key->thread], "work",
+                  tw_html_function(builder, key->work));
     free(waiters);
     return object;
 }
@@ -123,31 +124,31 @@ static int by_weight(const void *a, const void *b)
     return order ? order : TW_ORDER(right->wait_s, left->wait_s);
 }
 
-json_t *tw_sketch_waits(struct tw_sketch *sketch)
+json_t *tw_html_waits(struct tw_html_builder *builder)
 {
-    struct tw_wait_group *rows = tw_group_waits(sketch->model, false);
+    struct tw_wait_group *rows = tw_group_waits(builder->model, false);
     json_t *list = json_array();
     TW_SORT(rows, by_weight);
-    for (int i = 0, kept = tw_sketch_fit(sketch, "wait", arrlen(rows), TW_HTML_MOST_ROWS);
+    for (int i = 0, kept = tw_html_fit(builder, "wait", arrlen(rows), TW_HTML_MOST_ROWS);
          rows && i < kept; i++)
-        json_array_append_new(list, wait_json(sketch, &rows[i]));
+        json_array_append_new(list, wait_json(builder, &rows[i]));
     tw_wait_groups_free(rows);
     return list;
 }
 
-json_t *tw_sketch_openmp(struct tw_sketch *sketch)
+json_t *tw_html_openmp(struct tw_html_builder *builder)
 {
-    const struct tw_parallel *regions = sketch->model->openmp.regions;
-    int kept = tw_sketch_fit(sketch, "OpenMP region", arrlen(regions), TW_HTML_MOST_ROWS);
+    const struct tw_parallel *regions = builder->model->openmp.regions;
+    int kept = tw_html_fit(builder, "OpenMP region", arrlen(regions), TW_HTML_MOST_ROWS);
     json_t *list = json_array();
     for (const struct tw_parallel *region = regions; kept--; region++)
         json_array_append_new(
             list, json_pack("{s:i, s:f, s:f, s:o, s:o, s:o, s:o, s:i}", "func",
-                            tw_sketch_function(sketch, region->function), "instances",
+                            tw_html_function(builder, region->function), "instances",
                             (double)region->instances, "threads", (double)region->threads, "wall_s",
                             tw_json_real(region->wall_s), "time_s", tw_json_real(region->time_s),
                             "wait_s", tw_json_real(region->wait_s), "barrier_s",
                             tw_json_real(region->barrier_s), "cause",
-                            tw_sketch_function_at(sketch, region->cause_node)));
+                            tw_html_function_at(builder, region->cause_node)));
     return list;
 }

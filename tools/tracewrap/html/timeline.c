@@ -42,7 +42,7 @@ struct point {
 struct drawing {
     const struct tw_export *export;
     const struct tw_html_choice *choice;
-    const struct tw_survey *survey;
+    const struct tw_prescan *prescan;
     int divisor;
     int64_t length, row_cells, grain;
     struct window *windows; /* an array, by finding */
@@ -55,12 +55,12 @@ struct drawing {
 
 static int64_t nanoseconds(const struct drawing *drawing, double at_s)
 {
-    return llround(1e9 * (fmin(at_s, drawing->survey->to_s) - drawing->survey->from_s));
+    return llround(1e9 * (fmin(at_s, drawing->prescan->to_s) - drawing->prescan->from_s));
 }
 
 static int64_t clipped(const struct drawing *drawing, double at_s)
 {
-    return nanoseconds(drawing, fmax(at_s, drawing->survey->from_s));
+    return nanoseconds(drawing, fmax(at_s, drawing->prescan->from_s));
 }
 
 /* ---- Sharing out the room ---- */
@@ -69,7 +69,7 @@ static int64_t cells_with(const struct drawing *drawing, int64_t limit)
 {
     int64_t sum = 0;
     for (int i = 0; i < arrlen(drawing->export->model->threads); i++) {
-        const struct tw_thread_survey *thread = &drawing->survey->threads[i];
+        const struct tw_thread_prescan *thread = &drawing->prescan->threads[i];
         sum += thread->changes < limit ? thread->changes : limit;
         sum += 2 * thread->waits < limit ? 2 * thread->waits : limit;
     }
@@ -83,14 +83,14 @@ static int64_t grain_of(const struct drawing *drawing, int64_t length, double sh
 
 static void plan(struct drawing *drawing, size_t places)
 {
-    drawing->length = nanoseconds(drawing, drawing->survey->to_s);
+    drawing->length = nanoseconds(drawing, drawing->prescan->to_s);
     drawing->row_cells = 2 + MOST_CELLS_IN_ROW / drawing->divisor;
     while (drawing->row_cells > 2 &&
            cells_with(drawing, drawing->row_cells) > MOST_CELLS / drawing->divisor)
         drawing->row_cells = drawing->row_cells * 15 / 16;
     drawing->grain = grain_of(drawing, drawing->length, whole_share);
     for (size_t i = 0; i < places; i++) {
-        const struct tw_interval *stay = &drawing->survey->places[i].stay;
+        const struct tw_interval *stay = &drawing->prescan->places[i].stay;
         double margin_s = PLACE_MARGIN * (stay->end_s - stay->begin_s);
         struct window window = {.from = clipped(drawing, stay->begin_s - margin_s),
                                 .to = clipped(drawing, stay->end_s + margin_s)};
@@ -123,7 +123,7 @@ static struct lane *advance(struct drawing *drawing, int thread, double at_s)
     struct lane *lane = &drawing->lanes[index];
     int node = arrlen(lane->stack) ? arrlast(lane->stack) : TW_ROOT;
     bool waiting = node != TW_ROOT && tw_is_wait(tw_node_function(drawing->export->model, node));
-    add(drawing, &lane->calls, lane->begun ? drawing->survey->threads[thread].changes : 0,
+    add(drawing, &lane->calls, lane->begun ? drawing->prescan->threads[thread].changes : 0,
         (struct tw_stretch){clipped(drawing, at_s),
                             lane->begun ? drawing->choice->nodes[node] : TW_NONE, TW_NONE,
                             waiting});
@@ -137,7 +137,7 @@ static void on_enter(void *context, int thread, int node, double at_s)
     struct lane *lane = advance(drawing, thread, at_s);
     if (lane)
         arrput(lane->stack, node);
-    tw_progress(at_s / drawing->survey->to_s);
+    tw_progress(at_s / drawing->prescan->to_s);
 }
 
 static void on_exit_call(void *context, int thread, int node, double at_s)
@@ -155,7 +155,7 @@ static void on_wait(void *context, const struct tw_wait_interval *wait)
     if (lanes[thread] == TW_NONE)
         return;
     struct tw_html_track *track = &drawing->lanes[lanes[thread]].waits;
-    int64_t needed = 2 * drawing->survey->threads[thread].waits;
+    int64_t needed = 2 * drawing->prescan->threads[thread].waits;
     add(drawing, track, needed,
         (struct tw_stretch){clipped(drawing, wait->waiting.begin_s), TW_NONE, TW_NONE, false});
     add(drawing, track, needed,
@@ -170,11 +170,11 @@ static void on_message(void *context, const struct tw_matched_message *message)
     const int *lanes = drawing->choice->threads, most = MOST_MESSAGES / drawing->divisor;
     int64_t sent = nanoseconds(drawing, message->sent_s);
     int64_t received = nanoseconds(drawing, message->received_s);
-    if (received < 0 || message->sent_s > drawing->survey->to_s ||
+    if (received < 0 || message->sent_s > drawing->prescan->to_s ||
         lanes[message->from_thread] == TW_NONE || lanes[message->to_thread] == TW_NONE)
         return;
     double chance = ldexp((double)tw_hash_word(++drawing->messages_seen), -64);
-    bool keep = chance * (double)drawing->survey->messages <= most;
+    bool keep = chance * (double)drawing->prescan->messages <= most;
     TW_EACH (window, drawing->windows)
         keep |= received >= window->from && sent < window->to && window->messages++ < most / 3;
     if (keep)
@@ -184,7 +184,7 @@ static void on_message(void *context, const struct tw_matched_message *message)
 static void on_critical(void *context, const struct tw_interval *stretch)
 {
     struct drawing *drawing = context;
-    if (stretch->end_s > drawing->survey->from_s && stretch->begin_s < drawing->survey->to_s)
+    if (stretch->end_s > drawing->prescan->from_s && stretch->begin_s < drawing->prescan->to_s)
         arrput(drawing->critical, *stretch);
 }
 
@@ -205,7 +205,7 @@ static void on_value(void *context, int thread, uint32_t label, double value, do
     int series = series_of(drawing, tw_value_label(model, thread, label));
     int lane = drawing->choice->threads[thread], most = 1 + MOST_POINTS / drawing->divisor;
     if (series == TW_NONE || lane == TW_NONE || !isfinite(value) ||
-        at_s < drawing->survey->from_s || at_s > drawing->survey->to_s)
+        at_s < drawing->prescan->from_s || at_s > drawing->prescan->to_s)
         return;
     struct point **points = &drawing->points[series];
     int64_t at = nanoseconds(drawing, at_s), step = drawing->length / most + 1;
@@ -261,12 +261,12 @@ static void write_tracks(struct drawing *drawing, FILE *out)
 static void write_messages(struct drawing *drawing, FILE *out)
 {
     const int *lanes = drawing->choice->threads;
-    fprintf(out, ",\"all_messages\":%" PRId64 ",\"messages\":[", drawing->survey->messages);
+    fprintf(out, ",\"all_messages\":%" PRId64 ",\"messages\":[", drawing->prescan->messages);
     TW_EACH (message, drawing->messages)
         fprintf(out, "%s[%d,%d,%.0f,%.0f,%" PRIu64 ",%d]", message == drawing->messages ? "" : ",",
                 lanes[message->from_thread], lanes[message->to_thread],
-                1e9 * (message->sent_s - drawing->survey->from_s),
-                1e9 * (message->received_s - drawing->survey->from_s), message->bytes,
+                1e9 * (message->sent_s - drawing->prescan->from_s),
+                1e9 * (message->received_s - drawing->prescan->from_s), message->bytes,
                 message->tag);
     fputc(']', out);
     arrfree(drawing->messages);
@@ -302,7 +302,7 @@ static void write_places(struct drawing *drawing, FILE *out)
     const int *lanes = drawing->choice->threads;
     fputs(",\"places\":[", out);
     TW_EACH (window, drawing->windows) {
-        const struct tw_html_place *place = &drawing->survey->places[window - drawing->windows];
+        const struct tw_html_place *place = &drawing->prescan->places[window - drawing->windows];
         fputs(window == drawing->windows ? "" : ",", out);
         if (window->from == window->to)
             fputs("null", out);
@@ -321,7 +321,7 @@ static void write_places(struct drawing *drawing, FILE *out)
 static void write_drawing(struct drawing *drawing, FILE *out)
 {
     fprintf(out, "{\"from_s\":%.9f,\"length\":%" PRId64 ",\"events\":%" PRId64 ",\"wait_kinds\":[",
-            drawing->survey->from_s, drawing->length, drawing->survey->events);
+            drawing->prescan->from_s, drawing->length, drawing->prescan->events);
     for (enum tw_wait_kind kind = 0; kind <= TW_WAIT_COLLECTIVE; kind++)
         fprintf(out, "%s\"%s\"", kind ? "," : "", tw_wait_kind_name(kind));
     fputc(']', out);
@@ -336,35 +336,35 @@ static char *draw(struct drawing *drawing, size_t places)
 {
     const struct tw_model *model = drawing->export->model;
     bool has_path = drawing->export->selection.rank == TW_EVERY && arrlen(model->threads) > 1;
-    struct tw_draft json;
+    struct tw_text_buffer json;
     drawing->lanes = tw_zeroed((size_t)drawing->choice->thread_count, sizeof *drawing->lanes);
     plan(drawing, places);
     tw_progress_stage("Drawing the timeline");
     tw_replay(model,
               &(struct tw_observer){drawing, on_enter, on_exit_call, on_value, on_message,
                                     .wait = on_wait, .critical = has_path ? on_critical : NULL});
-    write_drawing(drawing, tw_draft_begin(&json));
+    write_drawing(drawing, tw_text_buffer_begin(&json));
     free(drawing->lanes);
-    return tw_draft_finish(&json);
+    return tw_text_buffer_finish(&json);
 }
 
 char *tw_html_timeline(const struct tw_export *export, const struct tw_finding *findings,
                        size_t room, const struct tw_html_choice *choice)
 {
-    struct tw_survey survey = tw_html_survey(export, findings, choice);
-    double length_s = survey.to_s - survey.from_s;
+    struct tw_prescan prescan = tw_html_prescan(export, findings, choice);
+    double length_s = prescan.to_s - prescan.from_s;
     char *json = NULL;
     /* A damaged clock may give more than nanoseconds can count. */
     for (int divisor = 1; length_s >= 1e-9 && length_s < 1e9 && !json && divisor < MOST_CELLS;
          divisor *= 2) {
-        json =
-            draw(&(struct drawing){export, choice, &survey, .divisor = divisor}, arrlenu(findings));
+        json = draw(&(struct drawing){export, choice, &prescan, .divisor = divisor},
+                    arrlenu(findings));
         if (strlen(json) > room) {
             free(json);
             json = NULL;
         }
     }
-    free(survey.threads);
-    free(survey.places);
+    free(prescan.threads);
+    free(prescan.places);
     return json ? json : tw_format("null");
 }

@@ -22,11 +22,11 @@ static json_t *with_heap(json_t *object, const struct tw_heap_totals *totals)
                                           tw_json_count(totals->unfreed_blocks)));
 }
 
-void tw_json_usage(const struct tw_model *model, FILE *out)
+void tw_json_io_heap(const struct tw_model *model, FILE *out)
 {
-    const struct tw_usage_model *usage = &model->usage;
+    const struct tw_io_heap *io_heap = &model->io_heap;
     fputs(",\n\"io\": [", out);
-    TW_EACH (file, usage->files) {
+    TW_EACH (file, io_heap->files) {
         json_t *object = with_io(json_pack("{s:s}", "name", file->name), &file->totals);
         json_t *paths = json_array();
         TW_EACH (path, file->paths) {
@@ -37,19 +37,19 @@ void tw_json_usage(const struct tw_model *model, FILE *out)
             json_array_append_new(paths, each);
         }
         json_object_set_new(object, "paths", paths);
-        tw_json_put(out, file == usage->files ? "\n  " : ",\n  ", object);
+        tw_json_put(out, file == io_heap->files ? "\n  " : ",\n  ", object);
     }
-    fputs(usage->heap_paths ? "],\n\"heap\": {" : "],\n\"heap\": null", out);
-    if (!usage->heap_paths)
+    fputs(io_heap->heap_paths ? "],\n\"heap\": {" : "],\n\"heap\": null", out);
+    if (!io_heap->heap_paths)
         return;
-    json_t *totals = with_heap(json_object(), &usage->heap);
+    json_t *totals = with_heap(json_object(), &io_heap->heap);
     fputs("\n  ", out);
     json_dumpf(totals, out, JSON_EMBED);
     json_decref(totals);
     fputs(", \"paths\": [", out);
-    TW_EACH (path, usage->heap_paths)
+    TW_EACH (path, io_heap->heap_paths)
         tw_json_put(
-            out, path == usage->heap_paths ? "\n  " : ",\n  ",
+            out, path == io_heap->heap_paths ? "\n  " : ",\n  ",
             with_heap(tw_json_place(model, path->place.node, path->place.file, path->place.line),
                       &path->totals));
     fputs("]}", out);

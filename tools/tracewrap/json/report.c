@@ -255,7 +255,7 @@ void tw_report_json(const struct tw_model *model, FILE *out)
     put_list(out, ",\n\"messages\": ", model, arrlen(model->messages), messages_json);
     put_list(out, "},\n\"marks\": ", model, arrlen(model->series), mark_json);
     put_list(out, ",\n\"counters\": ", model, arrlen(model->series), counter_json);
-    tw_json_usage(model, out);
-    tw_json_study(model, out);
+    tw_json_io_heap(model, out);
+    tw_json_wait_states(model, out);
     fputs("}\n", out);
 }

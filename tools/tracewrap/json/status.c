@@ -10,16 +10,16 @@ static json_t *who(const struct tw_process *process)
 
 static json_t *thread_json(const struct tw_model *model, const struct tw_hang *hang, int index)
 {
-    const struct tw_standing *standing = &model->standings[index];
-    const struct tw_thread *thread = &model->threads[standing->thread];
+    const struct tw_thread_status *status = &model->statuses[index];
+    const struct tw_thread *thread = &model->threads[status->thread];
     json_t *path = json_array();
-    for (int node = standing->node; node != TW_ROOT; node = model->nodes[node].parent)
+    for (int node = status->node; node != TW_ROOT; node = model->nodes[node].parent)
         json_array_insert_new(path, 0, json_string(tw_node_function(model, node)->name));
-    return tw_json_with(who(tw_standing_process(model, index)),
+    return tw_json_with(who(tw_status_process(model, index)),
                         json_pack("{s:I, s:s, s:o, s:f, s:s?}", "thread",
                                   (json_int_t)thread->number, "name", thread->name, "path", path,
-                                  "for_s", standing->for_s, "waiting_for",
-                                  hang->blockages[index].waiting_for));
+                                  "for_s", status->for_s, "waiting_for",
+                                  hang->waits_for[index].waiting_for));
 }
 
 static json_t *deadlock_json(const struct tw_model *model, const struct tw_hang *hang,
@@ -46,8 +46,8 @@ void tw_status_json(const struct tw_model *model, const struct tw_hang *hang, FI
                          json_pack("{s:s, s:s, s:f, s:b}", "host", process->host, "state",
                                    tw_process_state_name(process), "silent_s", process->silent_s,
                                    "may_be_stale", tw_may_be_stale(process))));
-    for (int i = 0; i < arrlen(model->standings); i++)
-        if (!model->standings[i].ended)
+    for (int i = 0; i < arrlen(model->statuses); i++)
+        if (!model->statuses[i].ended)
             json_array_append_new(threads, thread_json(model, hang, i));
     TW_EACH (deadlock, hang->deadlocks)
         json_array_append_new(deadlocks, deadlock_json(model, hang, deadlock));

@@ -7,7 +7,7 @@
 static json_t *critical_json(const struct tw_model *model)
 {
     json_t *list = json_array();
-    TW_EACH (entry, model->study->critical) {
+    TW_EACH (entry, model->wait_analysis->critical) {
         const struct tw_function *function =
             entry->function == TW_NONE ? NULL : &model->functions[entry->function];
         const struct tw_thread *thread = &model->threads[entry->thread];
@@ -23,15 +23,15 @@ static json_t *critical_json(const struct tw_model *model)
     return list;
 }
 
-static json_t *replay_json(const struct tw_study *study)
+static json_t *replay_json(const struct tw_wait_analysis *analysis)
 {
-    if (!study->replayed && !study->is_range)
+    if (!analysis->replayed && !analysis->is_range)
         return json_null();
-    return json_pack("{s:o, s:o, s:b, s:i, s:o, s:I}", "from_s", tw_json_real(study->from_s),
-                     "to_s", tw_json_real(study->to_s), "whole", !study->is_partial, "clocks",
-                     study->replayed ? study->clocks : 1, "clock_error_s",
-                     tw_json_real(study->clock_error_s), "unmatched",
-                     (json_int_t)(study->unmatched & INT64_MAX));
+    return json_pack("{s:o, s:o, s:b, s:i, s:o, s:I}", "from_s", tw_json_real(analysis->from_s),
+                     "to_s", tw_json_real(analysis->to_s), "whole", !analysis->is_partial, "clocks",
+                     analysis->replayed ? analysis->clocks : 1, "clock_error_s",
+                     tw_json_real(analysis->clock_error_s), "unmatched",
+                     (json_int_t)(analysis->unmatched & INT64_MAX));
 }
 
 static json_t *efficiency_json(const struct tw_efficiency *efficiency)
@@ -47,7 +47,7 @@ static json_t *efficiency_json(const struct tw_efficiency *efficiency)
 static json_t *placement_json(const struct tw_model *model)
 {
     json_t *list = json_array();
-    TW_EACH (misplacement, model->study->misplacements) {
+    TW_EACH (misplacement, model->wait_analysis->misplacements) {
         json_t *ranks = json_array();
         TW_EACH (process, misplacement->processes)
             if (model->processes[*process].rank >= 0)
@@ -62,24 +62,24 @@ static json_t *placement_json(const struct tw_model *model)
 
 static json_t *what_if_json(const struct tw_model *model)
 {
-    if (!model->study->changes)
+    if (!model->wait_analysis->changes)
         return json_null();
     json_t *changes = json_array();
-    TW_EACH (change, model->study->changes)
+    TW_EACH (change, model->wait_analysis->changes)
         json_array_append_new(changes, json_pack("{s:s, s:o}", "name", change->name, "factor",
                                                  tw_json_real(change->factor)));
     return json_pack("{s:o, s:o, s:o}", "changes", changes, "wall_s",
                      tw_json_real(model->run.wall_s), "predicted_wall_s",
-                     tw_json_real(model->study->predicted_wall_s));
+                     tw_json_real(model->wait_analysis->predicted_wall_s));
 }
 
-void tw_json_study(const struct tw_model *model, FILE *out)
+void tw_json_wait_states(const struct tw_model *model, FILE *out)
 {
-    if (!model->study)
+    if (!model->wait_analysis)
         return;
     tw_json_put(out, ",\n\"critical_path\": ", critical_json(model));
-    tw_json_put(out, ",\n\"replay\": ", replay_json(model->study));
-    tw_json_put(out, ",\n\"efficiency\": ", efficiency_json(&model->study->efficiency));
+    tw_json_put(out, ",\n\"replay\": ", replay_json(model->wait_analysis));
+    tw_json_put(out, ",\n\"efficiency\": ", efficiency_json(&model->wait_analysis->efficiency));
     tw_json_put(out, ",\n\"placement\": ", placement_json(model));
     tw_json_put(out, ",\n\"what_if\": ", what_if_json(model));
 }

@@ -20,17 +20,17 @@ static int by_bytes(const void *a, const void *b)
                     ((const struct tw_heap_path *)a)->totals.bytes);
 }
 
-void tw_usage_finish(struct tw_usage_model *usage)
+void tw_io_heap_finish(struct tw_io_heap *io_heap)
 {
-    TW_SORT(usage->files, by_file_time);
-    TW_EACH (file, usage->files)
+    TW_SORT(io_heap->files, by_file_time);
+    TW_EACH (file, io_heap->files)
         TW_SORT(file->paths, by_path_time);
-    TW_SORT(usage->heap_paths, by_bytes);
+    TW_SORT(io_heap->heap_paths, by_bytes);
 }
 
-void tw_usage_free(struct tw_usage_model *usage)
+void tw_io_heap_free(struct tw_io_heap *io_heap)
 {
-    TW_EACH (file, usage->files) {
+    TW_EACH (file, io_heap->files) {
         TW_EACH (path, file->paths) {
             free(path->place.file);
             free(path->call);
@@ -38,8 +38,8 @@ void tw_usage_free(struct tw_usage_model *usage)
         arrfree(file->paths);
         free(file->name);
     }
-    TW_EACH (path, usage->heap_paths)
+    TW_EACH (path, io_heap->heap_paths)
         free(path->place.file);
-    arrfree(usage->files);
-    arrfree(usage->heap_paths);
+    arrfree(io_heap->files);
+    arrfree(io_heap->heap_paths);
 }

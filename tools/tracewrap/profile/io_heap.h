@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* A call path, and the innermost line of the user's on it. The file may be NULL. */
-struct tw_usage_place {
+struct tw_io_heap_place {
     int node;
     char *file;
     int line;
@@ -20,7 +20,7 @@ struct tw_io_file {
     char *name;
     struct tw_io_totals totals;
     struct tw_io_path {
-        struct tw_usage_place place; /* the node is that of the caller of `call` */
+        struct tw_io_heap_place place; /* the node is that of the caller of `call` */
         char *call;
         struct tw_io_totals totals;
     } * paths; /* the longest first */
@@ -32,18 +32,18 @@ struct tw_heap_totals {
 };
 
 struct tw_heap_path {
-    struct tw_usage_place place;
+    struct tw_io_heap_place place;
     struct tw_heap_totals totals;
 };
 
-struct tw_usage_model {
+struct tw_io_heap {
     struct tw_io_file *files; /* the longest first */
     struct tw_heap_totals heap;
     struct tw_heap_path *heap_paths; /* the most bytes first */
 };
 
 /* Sorts it, once every process is loaded. */
-void tw_usage_finish(struct tw_usage_model *usage);
-void tw_usage_free(struct tw_usage_model *usage);
+void tw_io_heap_finish(struct tw_io_heap *io_heap);
+void tw_io_heap_free(struct tw_io_heap *io_heap);
 
 #endif

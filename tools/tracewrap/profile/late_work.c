@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-struct search {
+struct delay_search {
     const struct tw_model *model;
     int place;
     double delay_s, rounds;
@@ -45,26 +45,26 @@ static void add_up(const struct tw_model *model, struct tw_work *work)
     }
 }
 
-static bool leads_to_place(const struct search *search, int node)
+static bool leads_to_place(const struct delay_search *search, int node)
 {
     return tw_is_under(search->model, search->place, node);
 }
 
 /* A function that only samples have seen is named if nothing timed stands for it. */
-static bool may_name(const struct search *search, int node)
+static bool may_name(const struct delay_search *search, int node)
 {
     const struct tw_node *nodes = search->model->nodes;
     return nodes[node].timed || (tw_node_function(search->model, node)->file &&
                                  leads_to_place(search, nodes[node].parent));
 }
 
-static double time_in(const struct search *search, int node)
+static double time_in(const struct delay_search *search, int node)
 {
     return hmget(search->late->inclusive, node);
 }
 
 /* 1 if the late thread's extra time in the node's function equals the delay, down to 0. */
-static double likeness(const struct search *search, int node)
+static double likeness(const struct delay_search *search, int node)
 {
     int function = search->model->nodes[node].function;
     double extra_s =
@@ -75,7 +75,7 @@ static double likeness(const struct search *search, int node)
 
 /* The deepest callee of `scope` that the late thread spent about the delay longer in, or `scope`.
  */
-static int extra_work(const struct search *search, int scope)
+static int extra_work(const struct delay_search *search, int scope)
 {
     int best = scope;
     double best_likeness = 0.5;
@@ -90,7 +90,7 @@ static int extra_work(const struct search *search, int scope)
 }
 
 /* The deepest callee of `scope` that leaves too little time outside it to matter, or `scope`. */
-static int main_work(const struct search *search, int scope)
+static int main_work(const struct delay_search *search, int scope)
 {
     double all_s = time_in(search, scope);
     double negligible_s = fmin(search->punctual ? search->delay_s / 2 : INFINITY, all_s * 0.3);
@@ -103,7 +103,7 @@ static int main_work(const struct search *search, int scope)
 /* Threads that take turns at being late have equal totals. Their extra work is what runs in some
  * rounds only, and takes as long as the delay. What ran once in a single call may be set-up.
  * Returns the only such node below `scope`, TW_NONE if there is none, or `scope` for several. */
-static int occasional_work(const struct search *search, int scope)
+static int occasional_work(const struct delay_search *search, int scope)
 {
     const double close = 0.8;
     int found = TW_NONE;
@@ -135,7 +135,7 @@ int tw_delaying_work(const struct tw_model *model, int place, double delay_s, st
     add_up(model, late);
     add_up(model, punctual);
     delay_s = fmin(delay_s, hmget(late->inclusive, TW_ROOT));
-    const struct search search = {model, place, delay_s, rounds, late, punctual};
+    const struct delay_search search = {model, place, delay_s, rounds, late, punctual};
     for (int scope = place; punctual && scope != TW_NONE; scope = wider_scope(model, scope)) {
         int found = extra_work(&search, scope);
         if (found != scope)

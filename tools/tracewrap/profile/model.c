@@ -121,7 +121,7 @@ int tw_compare_waits(const void *a, const void *b)
 
 /* A semaphore is waited on for work, but for the time that it was held like a lock. Of that, what
  * was spent in calls that count as locking is in the active time already. */
-static void settle_contention(struct tw_model *model, struct tw_lock *lock)
+static void count_contention(struct tw_model *model, struct tw_lock *lock)
 {
     double counted_s = 0;
     TW_EACH (site, lock->sites)
@@ -137,7 +137,7 @@ static void rank_locks(struct tw_model *model)
         TW_SORT(lock->sites, by_site_wait);
         TW_SORT(lock->holders, by_caused_wait);
         if (lock->waits_for_work)
-            settle_contention(model, lock);
+            count_contention(model, lock);
         else
             lock->contention_s = lock->wait_s;
         if (lock->sites)
@@ -225,12 +225,12 @@ void tw_model_free(struct tw_model *model)
     arrfree(model->lines);
     tw_metrics_free(model);
     free(model->run.rate_limit);
-    tw_standings_free(model->standings, model->rank_states);
+    tw_thread_statuses_free(model->statuses, model->rank_states);
     free_locks(model->locks);
     tw_tracks_free(model->tracks);
-    tw_study_free(model->study);
+    tw_wait_analysis_free(model->wait_analysis);
     tw_openmp_free(&model->openmp);
-    tw_usage_free(&model->usage);
+    tw_io_heap_free(&model->io_heap);
     arrfree(model->processes);
     arrfree(model->threads);
     arrfree(model->functions);

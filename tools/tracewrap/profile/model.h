@@ -12,7 +12,7 @@
 #include "base/containers.h"
 #include "base/strings.h"
 #include "profile/io_heap.h"
-#include "profile/thread_states.h"
+#include "profile/thread_status.h"
 #include "profile/traffic.h"
 
 enum tw_function_kind {
@@ -83,7 +83,7 @@ struct tw_line {
     int function, line;
     char *file;
     double self_s, total_s; /* the total has the untimed calls that the line makes */
-    uint64_t stamp;         /* the loader's own */
+    uint64_t last_stack;    /* the loader's own */
 };
 
 struct tw_lock_site {
@@ -186,7 +186,7 @@ struct tw_process {
     bool forked;         /* its work counts for its parent's rank, but it is not that rank */
     bool remote, copied; /* it ran on another host than this; its file is copied from scratch */
     double silent_s;     /* since its last sign of life */
-    int first_standing, standing_count;
+    int first_status, status_count;
     double start_s; /* Unix time */
     double wall_s, wait_s, mpi_s;
 };
@@ -238,12 +238,12 @@ struct tw_model {
     struct tw_messages *messages;
     struct tw_traffic traffic;
     struct tw_series *series;
-    struct tw_standing *standings;     /* process by process */
-    struct tw_tracks *tracks;          /* see tracks.h */
-    struct tw_study *study;            /* see study.h; NULL until tw_study_run() */
-    struct tw_rank_state *rank_states; /* by rank */
+    struct tw_thread_status *statuses;      /* process by process */
+    struct tw_tracks *tracks;               /* see tracks.h */
+    struct tw_wait_analysis *wait_analysis; /* see wait_analysis.h; NULL until tw_analyse_waits() */
+    struct tw_rank_state *rank_states;      /* by rank */
     struct tw_openmp openmp;
-    struct tw_usage_model usage;
+    struct tw_io_heap io_heap;
 };
 
 void tw_model_free(struct tw_model *model);

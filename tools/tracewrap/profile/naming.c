@@ -123,7 +123,7 @@ static char *symbol_name(const struct tw_symbol *symbol)
     return name ? name : tw_valid_text(symbol->name, tw_symbol_base(symbol->name).length);
 }
 
-static char *source_path(const struct tw_scope *scope)
+static char *source_path(const struct tw_debug_scope *scope)
 {
     if (!scope->file || scope->file[0] == '/' || !scope->directory)
         return tw_valid_copy(scope->file);
@@ -134,7 +134,7 @@ static char *source_path(const struct tw_scope *scope)
 
 /* `symbol` is that of the machine code, for a scope that is not inlined. */
 static int scope_function(struct tw_naming *naming, const struct image *image,
-                          const struct tw_scope *scope, const struct tw_symbol *symbol)
+                          const struct tw_debug_scope *scope, const struct tw_symbol *symbol)
 {
     char *linked = scope->linkage_name ? demangle(scope->linkage_name) : NULL;
     struct tw_function function = {
@@ -191,7 +191,7 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
         arrput(place.frames, (struct tw_place_frame){.function = overhead});
         return place;
     }
-    struct tw_scope *scopes =
+    struct tw_debug_scope *scopes =
         image->binary ? tw_debug_info_scopes(image->debug_info, address - image->dwarf_bias) : NULL;
     TW_EACH (scope, scopes) {
         const struct tw_symbol *symbol =

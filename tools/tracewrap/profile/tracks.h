@@ -61,7 +61,7 @@ struct tw_tracks {
     struct tw_track *tracks;
     int domains;          /* 0 until tw_align_clocks() */
     double clock_error_s; /* NAN if some clock is bound by nothing but the time of day */
-    double patience_s;    /* by how much a message may still seem to arrive before it was sent */
+    double tolerance_s;   /* by how much a message may still seem to arrive before it was sent */
 };
 
 /* What a thread's value event is of, or NULL. */

@@ -2,26 +2,26 @@
 
 #include "base/units.h"
 
-char *tw_coverage_text(const struct tw_study *study)
+char *tw_coverage_text(const struct tw_wait_analysis *analysis)
 {
-    return tw_format("from %s to %s of the run", tw_seconds(study->from_s).text,
-                     tw_seconds(study->to_s).text);
+    return tw_format("from %s to %s of the run", tw_seconds(analysis->from_s).text,
+                     tw_seconds(analysis->to_s).text);
 }
 
-void tw_study_free(struct tw_study *study)
+void tw_wait_analysis_free(struct tw_wait_analysis *analysis)
 {
-    if (!study)
+    if (!analysis)
         return;
-    TW_EACH (delay, study->delays) {
+    TW_EACH (delay, analysis->delays) {
         arrfree(delay->waiters);
         arrfree(delay->culprits);
     }
-    TW_EACH (misplacement, study->misplacements) {
+    TW_EACH (misplacement, analysis->misplacements) {
         arrfree(misplacement->processes);
         free(misplacement->text);
     }
-    arrfree(study->delays);
-    arrfree(study->misplacements);
-    arrfree(study->critical);
-    free(study);
+    arrfree(analysis->delays);
+    arrfree(analysis->misplacements);
+    arrfree(analysis->critical);
+    free(analysis);
 }

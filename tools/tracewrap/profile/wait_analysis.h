@@ -1,4 +1,4 @@
-/* The part of the model that says what held the run up. replay/study.h fills it in. */
+/* The part of the model that says what held the run up. analysis/wait_states.h fills it in. */
 #ifndef TW_PROFILE_WAIT_ANALYSIS_H
 #define TW_PROFILE_WAIT_ANALYSIS_H
 
@@ -39,7 +39,7 @@ struct tw_misplacement {
     char *text;
 };
 
-struct tw_study {
+struct tw_wait_analysis {
     bool replayed;       /* else there is no timeline, and only a lone thread has a critical path */
     bool is_partial;     /* the replay covers less than the whole run */
     bool is_range;       /* and so does the rest of the model */
@@ -56,10 +56,10 @@ struct tw_study {
     double predicted_wall_s;
 };
 
-void tw_study_free(struct tw_study *study);
+void tw_wait_analysis_free(struct tw_wait_analysis *analysis);
 
-/* What a partial study covers, for the caller to free. */
-char *tw_coverage_text(const struct tw_study *study);
+/* What a partial analysis covers, for the caller to free. */
+char *tw_coverage_text(const struct tw_wait_analysis *analysis);
 
 /* delays.c: an array, from model->waits. */
 struct tw_delay *tw_find_delays(const struct tw_model *model);

@@ -207,7 +207,7 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
 }
 
 /* Whether the file can be expected to be consistent. Others may have been caught in mid-change. */
-static bool is_settled(const struct tw_stored_process *process)
+static bool has_stopped_changing(const struct tw_stored_process *process)
 {
     return process->header.flags & TW_SEALED && !process->running && !process->cut &&
            !process->header.losses[TW_LOST_ROWS];
@@ -225,8 +225,9 @@ static void read_chunks(struct tw_stored_process *process, uint64_t size)
             (overruns && !process->cut)) {
             char rest[sizeof zeros];
             tw_read_at(process->file, at + sizeof chunk, rest, sizeof rest);
-            process->damaged |= (chunk.magic && !process->running) ||
-                                (is_settled(process) && memcmp(rest, zeros, sizeof rest) != 0);
+            process->damaged |=
+                (chunk.magic && !process->running) ||
+                (has_stopped_changing(process) && memcmp(rest, zeros, sizeof rest) != 0);
             at += TW_CHUNK_ALIGN;
             continue;
         }
@@ -305,9 +306,10 @@ static const char *read_process(struct tw_stored_process *process)
         TW_SORT(thread->paths, tw_compare_rows);
         order_stream(thread->events);
         order_stream(thread->sample_events);
-        process->damaged |= is_settled(process) && !is_plausible(process, thread);
+        process->damaged |= has_stopped_changing(process) && !is_plausible(process, thread);
     }
-    process->damaged |= ferror(process->file) || (is_settled(process) && !process->threads);
+    process->damaged |=
+        ferror(process->file) || (has_stopped_changing(process) && !process->threads);
     return NULL;
 }
 

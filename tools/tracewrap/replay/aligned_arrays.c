@@ -10,7 +10,7 @@ enum {
     HUGE_PAGE = 2 << 20
 };
 
-void *tw_dense_zeroed(size_t count, size_t size)
+void *tw_aligned_zeroed(size_t count, size_t size)
 {
     size_t unit = count * size >= HUGE_PAGE / 4 ? HUGE_PAGE : TW_CACHE_LINE;
     size_t rounded = (count * size / unit + 1) * unit;

@@ -9,7 +9,7 @@ enum {
 };
 
 /* As tw_zeroed(), but on a line of the cache and, if it is large, on huge pages. */
-void *tw_dense_zeroed(size_t count, size_t size);
+void *tw_aligned_zeroed(size_t count, size_t size);
 
 /* Any address will do, NULL too. */
 __attribute__((always_inline)) static inline void tw_prefetch(const void *memory, size_t size)

@@ -6,12 +6,12 @@ enum {
     ALL_BATCHES = 16 << 20,
     SMALLEST_BATCH = 4 << 10,
     LARGEST_BATCH = 128 << 10,
-    DELIVERY = 128 << 10, /* small parcels are dear, so about this much is asked for at once */
+    REPLY_SIZE = 128 << 10, /* small messages are dear, so about this much is asked for at once */
 };
 
 /* Followed by the stream's chunks, and the file's path. */
-struct order {
-    struct tw_envelope label;
+struct open_request {
+    struct tw_transport_header header;
     uint32_t chunks, batch_size;
 };
 
@@ -34,132 +34,132 @@ static bool has_tail(uint32_t kind)
     return kind != TW_EVENT_ENTER && kind != TW_EVENT_EXIT;
 }
 
-/* ---- The first process ---- */
+/* ---- Rank 0's side ---- */
 
-static struct tw_feed **feeds; /* an array, by number */
+static struct tw_batch_reader **readers; /* an array, by number */
 
-static struct wishes {
-    struct tw_envelope label; /* with their count */
-    uint32_t numbers[DELIVERY / SMALLEST_BATCH];
-} * wishes; /* by member */
+static struct batch_request {
+    struct tw_transport_header header; /* with their count */
+    uint32_t numbers[REPLY_SIZE / SMALLEST_BATCH];
+} * requests; /* by worker */
 static size_t batch_size;
 
-static void send_wishes(int member)
+static void send_request(int worker)
 {
-    if (!wishes[member].label.number)
+    if (!requests[worker].header.number)
         return;
-    wishes[member].label.subject = TW_FEED_MORE;
-    void *parcel = memcpy(tw_resize(NULL, sizeof *wishes), &wishes[member], sizeof *wishes);
-    tw_crew_send(member, parcel, sizeof *wishes);
-    wishes[member].label.number = 0;
+    requests[worker].header.kind = TW_BATCHES_MORE;
+    void *message = memcpy(tw_resize(NULL, sizeof *requests), &requests[worker], sizeof *requests);
+    tw_transport_send(worker, message, sizeof *requests);
+    requests[worker].header.number = 0;
 }
 
-static void ask(struct tw_feed *feed)
+static void ask(struct tw_batch_reader *reader)
 {
-    struct wishes *list = &wishes[feed->member];
-    feed->is_asked = true;
-    list->numbers[list->label.number++] = feed->number;
-    if (list->label.number * batch_size >= DELIVERY)
-        send_wishes(feed->member);
+    struct batch_request *list = &requests[reader->worker];
+    reader->is_asked = true;
+    list->numbers[list->header.number++] = reader->number;
+    if (list->header.number * batch_size >= REPLY_SIZE)
+        send_request(reader->worker);
 }
 
-void tw_feed_open(struct tw_feed *feed, int member, const char *path,
-                  const struct tw_stored_events *stream, size_t streams)
+void tw_batch_reader_open(struct tw_batch_reader *reader, int worker, const char *path,
+                          const struct tw_stored_events *stream, size_t streams)
 {
-    if (!wishes) {
-        wishes = tw_zeroed((size_t)tw_crew_size(), sizeof *wishes);
+    if (!requests) {
+        requests = tw_zeroed((size_t)tw_transport_size(), sizeof *requests);
         batch_size = ALL_BATCHES / streams;
         batch_size = batch_size < SMALLEST_BATCH ? SMALLEST_BATCH : batch_size;
         batch_size = batch_size > LARGEST_BATCH ? LARGEST_BATCH : batch_size;
     }
-    *feed = (struct tw_feed){.member = member, .number = (uint32_t)arrlen(feeds)};
-    arrput(feeds, feed);
+    *reader = (struct tw_batch_reader){.worker = worker, .number = (uint32_t)arrlen(readers)};
+    arrput(readers, reader);
     size_t chunks_size = arrlenu(stream) * sizeof *stream;
-    size_t size = sizeof(struct order) + chunks_size + strlen(path) + 1;
-    struct order *order = tw_resize(NULL, size);
-    *order = (struct order){
-        {TW_FEED_OPEN, feed->number}, (uint32_t)arrlen(stream), (uint32_t)batch_size};
-    memcpy(mempcpy(order + 1, stream, chunks_size), path, strlen(path) + 1);
-    tw_crew_send(member, order, size);
-    ask(feed);
+    size_t size = sizeof(struct open_request) + chunks_size + strlen(path) + 1;
+    struct open_request *request = tw_resize(NULL, size);
+    *request = (struct open_request){
+        {TW_BATCHES_OPEN, reader->number}, (uint32_t)arrlen(stream), (uint32_t)batch_size};
+    memcpy(mempcpy(request + 1, stream, chunks_size), path, strlen(path) + 1);
+    tw_transport_send(worker, request, size);
+    ask(reader);
 }
 
-/* Batches for the member's other streams may come first. */
-static void await_batch(const struct tw_feed *feed)
+/* Batches for the worker's other streams may come first. */
+static void await_batch(const struct tw_batch_reader *reader)
 {
-    while (feed->is_asked) {
+    while (reader->is_asked) {
         size_t size;
-        send_wishes(feed->member);
-        char *parcel = tw_crew_receive(feed->member, &size);
+        send_request(reader->worker);
+        char *message = tw_transport_receive(reader->worker, &size);
         for (size_t at = 0, length; at < size; at += length) {
             struct tw_batch batch;
-            memcpy(&batch, parcel + at, sizeof batch);
-            struct tw_feed *owner = feeds[batch.number];
+            memcpy(&batch, message + at, sizeof batch);
+            struct tw_batch_reader *owner = readers[batch.number];
             length = sizeof batch + batch.size;
             if (!owner->next)
                 owner->next = tw_resize(NULL, batch_size);
-            memcpy(owner->next, parcel + at, length);
+            memcpy(owner->next, message + at, length);
             owner->is_asked = false;
         }
-        free(parcel);
+        free(message);
     }
 }
 
-static bool take_batch(struct tw_feed *feed)
+static bool take_batch(struct tw_batch_reader *reader)
 {
-    if (feed->batch && feed->batch->is_last) {
-        feed->broken = feed->batch->broken;
+    if (reader->batch && reader->batch->is_last) {
+        reader->broken = reader->batch->broken;
         return false;
     }
-    await_batch(feed);
-    struct tw_batch *spent = feed->batch;
-    feed->batch = feed->next;
-    feed->next = spent;
-    feed->at = (const char *)(feed->batch + 1);
-    feed->end = feed->at + feed->batch->size;
-    if (!feed->batch->is_last)
-        ask(feed);
+    await_batch(reader);
+    struct tw_batch *spent = reader->batch;
+    reader->batch = reader->next;
+    reader->next = spent;
+    reader->at = (const char *)(reader->batch + 1);
+    reader->end = reader->at + reader->batch->size;
+    if (!reader->batch->is_last)
+        ask(reader);
     return true;
 }
 
-bool tw_feed_next(struct tw_feed *feed, struct tw_event *event)
+bool tw_batch_reader_next(struct tw_batch_reader *reader, struct tw_event *event)
 {
-    while (feed->at == feed->end)
-        if (!take_batch(feed))
+    while (reader->at == reader->end)
+        if (!take_batch(reader))
             return false;
     struct head head;
-    memcpy(&head, feed->at, sizeof head);
-    feed->at += sizeof head;
+    memcpy(&head, reader->at, sizeof head);
+    reader->at += sizeof head;
     event->kind = head.kind;
     event->path = head.path;
     event->ticks = head.ticks;
     if (has_tail(head.kind)) {
-        memcpy((char *)event + TAIL_OFFSET, feed->at, TAIL_SIZE);
-        feed->at += TAIL_SIZE;
+        memcpy((char *)event + TAIL_OFFSET, reader->at, TAIL_SIZE);
+        reader->at += TAIL_SIZE;
     }
     return true;
 }
 
-void tw_feeds_close(void)
+void tw_batch_readers_close(void)
 {
-    TW_EACH (feed, feeds) {
-        await_batch(*feed);
-        free((*feed)->batch);
-        free((*feed)->next);
+    TW_EACH (reader, readers) {
+        await_batch(*reader);
+        free((*reader)->batch);
+        free((*reader)->next);
     }
-    for (int member = 1; member < tw_crew_size(); member++)
-        tw_crew_tell(member, (struct tw_envelope){TW_FEED_CLOSE, 0});
-    arrfree(feeds);
-    free(wishes);
-    wishes = NULL;
+    for (int worker = 1; worker < tw_transport_size(); worker++)
+        tw_transport_send_header(worker, (struct tw_transport_header){TW_BATCHES_CLOSE, 0});
+    arrfree(readers);
+    free(requests);
+    requests = NULL;
 }
 
-bool tw_feeds_are_open(void)
+bool tw_batch_readers_are_open(void)
 {
-    return feeds;
+    return readers;
 }
 
-/* ---- The others ---- */
+/* ---- A worker's side ---- */
 
 struct source {
     char *path;
@@ -167,18 +167,18 @@ struct source {
     struct tw_timeline timeline;
 };
 
-static struct source **sources; /* an array, by number; NULL for those of other members */
+static struct source **sources; /* an array, by number; NULL for those of other workers */
 
-static void open_source(const struct order *order)
+static void open_source(const struct open_request *request)
 {
-    const struct tw_stored_events *chunks = (const struct tw_stored_events *)(order + 1);
+    const struct tw_stored_events *chunks = (const struct tw_stored_events *)(request + 1);
     struct source *source = tw_zeroed(1, sizeof *source);
-    source->path = tw_format("%s", (const char *)(chunks + order->chunks));
-    batch_size = order->batch_size;
-    source->chunks = TW_COPY(chunks, order->chunks);
+    source->path = tw_format("%s", (const char *)(chunks + request->chunks));
+    batch_size = request->batch_size;
+    source->chunks = TW_COPY(chunks, request->chunks);
     tw_timeline_open(&source->timeline, &(struct tw_stored_process){.path = source->path},
                      source->chunks);
-    while (arrlenu(sources) < order->label.number)
+    while (arrlenu(sources) < request->header.number)
         arrput(sources, NULL);
     arrput(sources, source);
 }
@@ -201,12 +201,12 @@ static char *write_batch(char *batch, uint32_t number)
     return at;
 }
 
-static void deliver(const struct wishes *list)
+static void send_batches(const struct batch_request *list)
 {
-    char *parcel = tw_resize(NULL, list->label.number * batch_size), *end = parcel;
-    for (size_t i = 0; i < list->label.number; i++)
+    char *message = tw_resize(NULL, list->header.number * batch_size), *end = message;
+    for (size_t i = 0; i < list->header.number; i++)
         end = write_batch(end, list->numbers[i]);
-    tw_crew_send(0, parcel, (size_t)(end - parcel));
+    tw_transport_send(0, message, (size_t)(end - message));
 }
 
 static void close_sources(void)
@@ -220,12 +220,12 @@ static void close_sources(void)
     arrfree(sources);
 }
 
-void tw_feed_serve(const struct tw_envelope *parcel)
+void tw_batches_serve(const struct tw_transport_header *message)
 {
-    if (parcel->subject == TW_FEED_OPEN)
-        open_source((const struct order *)parcel);
-    else if (parcel->subject == TW_FEED_CLOSE)
+    if (message->kind == TW_BATCHES_OPEN)
+        open_source((const struct open_request *)message);
+    else if (message->kind == TW_BATCHES_CLOSE)
         close_sources();
     else
-        deliver((const struct wishes *)parcel);
+        send_batches((const struct batch_request *)message);
 }

@@ -15,7 +15,7 @@ enum {
 struct summary {
     uint64_t checksum; /* of all that follows, from the run's key */
     uint64_t waits, shares, unmatched, broken, domains;
-    double from_s, to_s, clock_error_s, patience_s;
+    double from_s, to_s, clock_error_s, tolerance_s;
 };
 
 static uint64_t hash_file(uint64_t hash, const char *path)
@@ -94,7 +94,7 @@ static bool unpack(const struct tw_model *model, const char *bytes, struct tw_pa
     pass->broken = summary->broken;
     model->tracks->domains = (int)summary->domains;
     model->tracks->clock_error_s = summary->clock_error_s;
-    model->tracks->patience_s = summary->patience_s;
+    model->tracks->tolerance_s = summary->tolerance_s;
     TW_EACH (recording, model->tracks->recordings)
         recording->clock = *clocks++;
     return true;
@@ -136,7 +136,7 @@ static char *pack(const struct tw_model *model, const struct tw_pass *pass, uint
                            .from_s = pass->from_s,
                            .to_s = pass->to_s,
                            .clock_error_s = tracks->clock_error_s,
-                           .patience_s = tracks->patience_s};
+                           .tolerance_s = tracks->tolerance_s};
     *size = size_of(model, &head);
     char *bytes = tw_zeroed(*size, 1), *end = mempcpy(bytes, &head, sizeof head);
     TW_EACH (wait, pass->waits)

@@ -23,7 +23,7 @@ static const double negligible = 0.02;
 struct culprit {
     int thread;
     double wait_s;
-    double standing_s; /* with that of those it displaced, so that a steady cause gets to stay */
+    double priority_s; /* with that of those it displaced, so that a steady cause gets to stay */
     struct tw_share *excess; /* an array, by node */
 };
 
@@ -58,8 +58,9 @@ struct tw_causes *tw_causes_new(size_t threads)
 
 /* ---- One wait ---- */
 
-/* Where several threads on the late chain ran a node, the excess is that of those that took
- * longest: this is the level above which their times add up to it. */
+/* Several threads on the late chain may have run one node. Its excess is charged to those that took
+ * longest, each for its time above the level that this returns. If they took 5 s, 4 s and 1 s and
+ * the excess is 3 s, the level is 3 s: the first is charged 2 s and the second 1 s. */
 static double level_for(const struct tw_share *shares, size_t count, double excess_s)
 {
     double level = 0;
@@ -109,7 +110,7 @@ static struct culprit *culprit_for(const struct tw_causes *causes, struct site *
     TW_EACH (culprit, site->culprits) {
         if (culprit->thread == thread)
             return culprit;
-        least = culprit->standing_s < least->standing_s ? culprit : least;
+        least = culprit->priority_s < least->priority_s ? culprit : least;
     }
     if (!least || arrlenu(site->culprits) < causes->most_culprits) {
         arrput(site->culprits, (struct culprit){.thread = thread});
@@ -153,7 +154,7 @@ static void charge(struct tw_causes *causes, struct site *site, double wait_s, d
             part += excess[end].seconds / all_s;
         struct culprit *culprit = culprit_for(causes, site, excess[first].thread);
         culprit->wait_s += part * wait_s;
-        culprit->standing_s += part * wait_s;
+        culprit->priority_s += part * wait_s;
         for (size_t i = first; i < end; i++)
             add_excess(culprit, excess[i].node, excess[i].seconds);
         TW_EACH (share, causes->deficit)
@@ -173,14 +174,15 @@ static struct site *site_of(struct tw_causes *causes, const struct tw_wait_inter
     return &(*sites)[at];
 }
 
-void tw_causes_expect(const struct tw_causes *causes, const struct tw_wait_interval *wait)
+void tw_causes_prefetch(const struct tw_causes *causes, const struct tw_wait_interval *wait)
 {
     const struct site *sites = causes->sites[wait->waiting.thread];
     if (sites)
         tw_prefetch(stbds_header(sites), sizeof(stbds_array_header) + 3 * sizeof *sites);
 }
 
-void tw_causes_expect_soon(const struct tw_causes *causes, const struct tw_wait_interval *wait)
+void tw_causes_prefetch_indirect(const struct tw_causes *causes,
+                                 const struct tw_wait_interval *wait)
 {
     TW_EACH (site, causes->sites[wait->waiting.thread])
         if (site->node == wait->waiting.node && site->culprits)
@@ -337,8 +339,8 @@ static void pack_array(FILE *out, const void *array, size_t count, size_t size)
 
 void *tw_causes_pack(const struct tw_causes *causes, size_t *size)
 {
-    struct tw_draft draft;
-    FILE *out = tw_draft_begin(&draft);
+    struct tw_text_buffer buffer;
+    FILE *out = tw_text_buffer_begin(&buffer);
     for (size_t thread = 0; thread < causes->threads; thread++) {
         PACK(out, causes->sites[thread]);
         TW_EACH (site, causes->sites[thread]) {
@@ -347,8 +349,8 @@ void *tw_causes_pack(const struct tw_causes *causes, size_t *size)
                 PACK(out, culprit->excess);
         }
     }
-    char *bytes = tw_draft_finish(&draft);
-    *size = draft.size;
+    char *bytes = tw_text_buffer_finish(&buffer);
+    *size = buffer.size;
     return bytes;
 }
 

@@ -11,9 +11,10 @@ struct tw_causes *tw_causes_new(size_t threads);
 void tw_causes_free(struct tw_causes *causes);
 
 /* Hints that this wait will be added: an early one, and one for when that has had its effect. */
-void tw_causes_expect(const struct tw_causes *causes, const struct tw_wait_interval *wait);
+void tw_causes_prefetch(const struct tw_causes *causes, const struct tw_wait_interval *wait);
 
-void tw_causes_expect_soon(const struct tw_causes *causes, const struct tw_wait_interval *wait);
+void tw_causes_prefetch_indirect(const struct tw_causes *causes,
+                                 const struct tw_wait_interval *wait);
 
 void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait,
                    const struct tw_segment *late, const struct tw_segment *waiter);

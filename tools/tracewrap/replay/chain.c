@@ -63,7 +63,7 @@ static void retire(struct tw_chains *chains, struct tw_segment *segment)
 
 static void add_block(struct tw_chains *chains)
 {
-    struct tw_segment *block = tw_dense_zeroed(BLOCK_SEGMENTS, sizeof *block);
+    struct tw_segment *block = tw_aligned_zeroed(BLOCK_SEGMENTS, sizeof *block);
     arrput(chains->blocks, block);
     for (size_t i = 0; i + 1 < BLOCK_SEGMENTS; i++)
         block[i].before = &block[i + 1];

@@ -1,4 +1,4 @@
-/* A thread's chain is the longest path of work that leads to where it stands: segments, each a
+/* A thread's chain is the longest path of work that leads to its present moment: segments, each a
  * profile of a stretch of time, linked from the latest back. Chains share their beginnings.
  * Segments between two forks are merged now and then, so their number follows the holders'. */
 #ifndef TW_REPLAY_CHAIN_H

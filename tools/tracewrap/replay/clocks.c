@@ -15,7 +15,7 @@ static const double same_clock_s = 200e-6; /* how well a start's time of day is 
 
 struct fit {
     const struct tw_model *model;
-    struct tw_link *links;
+    struct tw_clock_link *links;
     bool trusts_messages;
 };
 
@@ -41,7 +41,7 @@ static int by_host(const void *a, const void *b, void *context)
 static void find_domains(const struct tw_model *model)
 {
     struct tw_tracks *tracks = model->tracks;
-    int *order = NULL, *founders = NULL;
+    int *order = NULL, *firsts = NULL;
     for (int i = 0; i < arrlen(tracks->recordings); i++)
         arrput(order, i);
     TW_SORT_WITH(order, by_host, model);
@@ -53,11 +53,10 @@ static void find_domains(const struct tw_model *model)
         recording->clock =
             (struct tw_clock){header->start.ticks, (double)start_ns / 1e9, recording->tick_s};
         recording->domain = TW_NONE;
-        if (founders &&
-            strcmp(model->processes[*index].host, model->processes[index[-1]].host) != 0)
-            TW_SHORTEN(founders, 0);
-        TW_EACH (founder, founders) {
-            const struct tw_recording *known = &tracks->recordings[*founder];
+        if (firsts && strcmp(model->processes[*index].host, model->processes[index[-1]].host) != 0)
+            TW_SHORTEN(firsts, 0);
+        TW_EACH (first, firsts) {
+            const struct tw_recording *known = &tracks->recordings[*first];
             if (fabs(tw_clock_seconds(&known->clock, header->start.ticks) -
                      recording->clock.origin_s) < same_clock_s) {
                 recording->clock = known->clock;
@@ -67,11 +66,11 @@ static void find_domains(const struct tw_model *model)
         }
         if (recording->domain == TW_NONE) {
             recording->domain = tracks->domains++;
-            arrput(founders, *index);
+            arrput(firsts, *index);
         }
     }
     arrfree(order);
-    arrfree(founders);
+    arrfree(firsts);
 }
 
 /* ---- Trips ---- */
@@ -82,14 +81,14 @@ static bool is_corner(struct tw_trip before, struct tw_trip trip, struct tw_trip
            (after.took_s - before.took_s) * (trip.at_s - before.at_s);
 }
 
-static void add_corner(struct tw_way *way, struct tw_trip trip)
+static void add_corner(struct tw_link_direction *direction, struct tw_trip trip)
 {
-    size_t at = TW_COUNT_UP_TO(way->corners, at_s, trip.at_s), kept = 0;
-    if (at > 0 && at < arrlenu(way->corners) &&
-        !is_corner(way->corners[at - 1], trip, way->corners[at]))
+    size_t at = TW_COUNT_UP_TO(direction->corners, at_s, trip.at_s), kept = 0;
+    if (at > 0 && at < arrlenu(direction->corners) &&
+        !is_corner(direction->corners[at - 1], trip, direction->corners[at]))
         return;
-    arrins(way->corners, at, trip);
-    struct tw_trip *corners = way->corners;
+    arrins(direction->corners, at, trip);
+    struct tw_trip *corners = direction->corners;
     TW_EACH (next, corners) {
         if (kept > 0 && corners[kept - 1].at_s == next->at_s) {
             if (corners[kept - 1].took_s <= next->took_s)
@@ -121,13 +120,13 @@ static void add_trip(struct fit *fit, int from_thread, double left_s, int to_thr
     if (hmgeti(fit->links, key) < 0) {
         if (hmlen(fit->links) >= (ptrdiff_t)LINKS_PER_DOMAIN * fit->model->tracks->domains)
             return;
-        hmputs(fit->links, (struct tw_link){.key = key});
+        hmputs(fit->links, (struct tw_clock_link){.key = key});
     }
-    struct tw_way *way = &hmgetp(fit->links, key)->ways[back];
+    struct tw_link_direction *direction = &hmgetp(fit->links, key)->directions[back];
     /* Both directions are placed by the second domain's clock. */
-    add_corner(way, (struct tw_trip){back ? left_s : came_s, came_s - left_s});
-    if (latency_s > 0 && (way->latency_s == 0 || latency_s < way->latency_s))
-        way->latency_s = latency_s;
+    add_corner(direction, (struct tw_trip){back ? left_s : came_s, came_s - left_s});
+    if (latency_s > 0 && (direction->latency_s == 0 || latency_s < direction->latency_s))
+        direction->latency_s = latency_s;
 }
 
 static void on_message(void *context, const struct tw_matched_message *message)
@@ -176,8 +175,8 @@ static void fit_to_events(const struct tw_model *model)
     arrfree(pass.critical);
     tw_fit_domains(model->tracks, fit.links);
     for (ptrdiff_t i = 0; i < hmlen(fit.links); i++) {
-        arrfree(fit.links[i].ways[0].corners);
-        arrfree(fit.links[i].ways[1].corners);
+        arrfree(fit.links[i].directions[0].corners);
+        arrfree(fit.links[i].directions[1].corners);
     }
     hmfree(fit.links);
 }
@@ -188,7 +187,7 @@ void tw_align_clocks(const struct tw_model *model)
     if (tracks->domains)
         return;
     find_domains(model);
-    tracks->patience_s = 1e-6;
+    tracks->tolerance_s = 1e-6;
     if (tracks->domains > 1 && model->run.ranks > 1)
         fit_to_events(model);
     double first_s = INFINITY;

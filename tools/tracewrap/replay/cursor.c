@@ -1,20 +1,20 @@
-/* Walks one thread through its events, until it has to let another go first. */
+/* Moves one thread's cursor through its events, until it has to let another go first. */
 #include <math.h>
 
 #include "replay/engine.h"
 
-static bool is_broken(const struct tw_walker *walker)
+static bool is_broken(const struct tw_cursor *cursor)
 {
-    return walker->events ? walker->events->broken : walker->feed.broken;
+    return cursor->events ? cursor->events->broken : cursor->batches.broken;
 }
 
-/* Whether nobody has anything to do before `at_s`. If somebody has, the walker is put back. */
-static bool may_go(struct tw_engine *engine, struct tw_walker *walker, double at_s)
+/* Whether nobody has anything to do before `at_s`. If somebody has, the cursor is put back. */
+static bool may_go(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
-    if (engine->schedule[0].walker == walker && at_s <= engine->schedule[0].at_s)
+    if (engine->schedule[0].cursor == cursor && at_s <= engine->schedule[0].at_s)
         return true;
-    tw_schedule_move(engine, walker, at_s);
-    return engine->schedule[0].walker == walker;
+    tw_schedule_move(engine, cursor, at_s);
+    return engine->schedule[0].cursor == cursor;
 }
 
 /* A coarse clock can give a wake-up the time of its release. */
@@ -23,144 +23,144 @@ static double just_after(double at_s)
     return at_s + fabs(at_s) * 0x1p-50;
 }
 
-static void push(const struct tw_engine *engine, struct tw_walker *walker, uint32_t id)
+static void push(const struct tw_engine *engine, struct tw_cursor *cursor, uint32_t id)
 {
     const struct tw_observer *observer = &engine->pass->observer;
-    arrput(walker->stack, walker->top);
-    if (id < walker->path_count && walker->paths[id].node != TW_NONE)
-        walker->top = &walker->paths[id];
-    if (observer->enter && walker->top != arrlast(walker->stack) && walker->top->node != TW_ROOT)
-        observer->enter(observer->context, walker->thread, walker->top->node, walker->now_s);
+    arrput(cursor->stack, cursor->top);
+    if (id < cursor->path_count && cursor->paths[id].node != TW_NONE)
+        cursor->top = &cursor->paths[id];
+    if (observer->enter && cursor->top != arrlast(cursor->stack) && cursor->top->node != TW_ROOT)
+        observer->enter(observer->context, cursor->thread, cursor->top->node, cursor->now_s);
 }
 
-static void pop(const struct tw_engine *engine, struct tw_walker *walker)
+static void pop(const struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_observer *observer = &engine->pass->observer;
-    if (arrlen(walker->stack) == 0)
+    if (arrlen(cursor->stack) == 0)
         return;
-    if (observer->exit && walker->top != arrlast(walker->stack) && walker->top->node != TW_ROOT)
-        observer->exit(observer->context, walker->thread, walker->top->node, walker->now_s);
-    walker->top = arrpop(walker->stack);
+    if (observer->exit && cursor->top != arrlast(cursor->stack) && cursor->top->node != TW_ROOT)
+        observer->exit(observer->context, cursor->thread, cursor->top->node, cursor->now_s);
+    cursor->top = arrpop(cursor->stack);
 }
 
-/* The walker's part in the range is over. The run's last thread has the critical path. Another
+/* The cursor's part in the range is over. The run's last thread has the critical path. Another
  * thread that nobody joins would not have kept its process alive, so it bounds no prediction. */
-static void reach_end(struct tw_engine *engine, struct tw_walker *walker, bool may_be_last)
+static void reach_end(struct tw_engine *engine, struct tw_cursor *cursor, bool may_be_last)
 {
-    if (walker->has_ended)
+    if (cursor->has_ended)
         return;
-    walker->has_ended = true;
+    cursor->has_ended = true;
     engine->unfinished--;
     if (!may_be_last)
         return;
-    struct tw_stamp stamp = tw_walker_stamp(engine, walker);
-    stamp.at_s = fmin(stamp.at_s, engine->pass->to_s);
-    if (engine->model->threads[walker->thread].number == 0)
-        engine->pass->predicted_s = fmax(engine->pass->predicted_s, stamp.predicted_s);
-    if (!engine->last.is_set || stamp.at_s > engine->last.at_s ||
-        (stamp.at_s == engine->last.at_s && stamp.thread < engine->last.thread))
-        tw_stamp_copy(engine, &engine->last, &stamp);
-    tw_stamp_clear(engine, &stamp);
+    struct tw_timestamp timestamp = tw_cursor_stamp(engine, cursor);
+    timestamp.at_s = fmin(timestamp.at_s, engine->pass->to_s);
+    if (engine->model->threads[cursor->thread].number == 0)
+        engine->pass->predicted_s = fmax(engine->pass->predicted_s, timestamp.predicted_s);
+    if (!engine->last.is_set || timestamp.at_s > engine->last.at_s ||
+        (timestamp.at_s == engine->last.at_s && timestamp.thread < engine->last.thread))
+        tw_timestamp_copy(engine, &engine->last, &timestamp);
+    tw_timestamp_clear(engine, &timestamp);
 }
 
-static bool settle_in_turn(struct tw_engine *engine, struct tw_walker *walker, double at_s)
+static bool resolve_in_turn(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
-    bool patient = !walker->blocked; /* else nothing has woken it, and its time is up */
-    walker->blocked = false;
-    if (patient && !may_go(engine, walker, just_after(at_s)))
+    bool may_block = !cursor->blocked; /* else nothing has woken it, and its time is up */
+    cursor->blocked = false;
+    if (may_block && !may_go(engine, cursor, just_after(at_s)))
         return false;
-    if (tw_settle(engine, walker, at_s, patient))
+    if (tw_resolve(engine, cursor, at_s, may_block))
         return true;
-    walker->blocked = true;
-    tw_schedule_move(engine, walker, at_s + engine->patience_s);
+    cursor->blocked = true;
+    tw_schedule_move(engine, cursor, at_s + engine->tolerance_s);
     return false;
 }
 
 /* Each of the next three returns false if the event has to wait for another turn. */
-static bool change_call(struct tw_engine *engine, struct tw_walker *walker, double at_s)
+static bool change_call(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
-    const struct tw_event *event = &walker->event;
+    const struct tw_event *event = &cursor->event;
     bool enters = event->kind != TW_EVENT_EXIT;
     int node =
-        enters && event->path < walker->path_count ? walker->paths[event->path].node : TW_NONE;
+        enters && event->path < cursor->path_count ? cursor->paths[event->path].node : TW_NONE;
     bool posts = node != TW_NONE && engine->roles[node] == TW_POSTS;
-    bool in_unknown_wait = engine->roles[walker->top->node] == TW_WAITS;
-    if (arrlen(walker->pending) > 0 || engine->roles[walker->top->node] >= TW_PROBES) {
-        if (!settle_in_turn(engine, walker, at_s))
+    bool in_unknown_wait = engine->roles[cursor->top->node] == TW_WAITS;
+    if (arrlen(cursor->pending) > 0 || engine->roles[cursor->top->node] >= TW_PROBES) {
+        if (!resolve_in_turn(engine, cursor, at_s))
             return false;
         in_unknown_wait = false;
     }
-    if (posts && !may_go(engine, walker, at_s))
+    if (posts && !may_go(engine, cursor, at_s))
         return false;
-    tw_walker_work(engine, walker, at_s);
-    if (walker->now_s >= engine->pass->to_s)
-        reach_end(engine, walker, !in_unknown_wait || !engine->last.is_set);
-    walker->is_fresh &= node == TW_ROOT;
+    tw_cursor_work(engine, cursor, at_s);
+    if (cursor->now_s >= engine->pass->to_s)
+        reach_end(engine, cursor, !in_unknown_wait || !engine->last.is_set);
+    cursor->is_fresh &= node == TW_ROOT;
     if (enters)
-        push(engine, walker, event->path);
+        push(engine, cursor, event->path);
     else
-        pop(engine, walker);
+        pop(engine, cursor);
     if (posts)
-        tw_meet_post(engine, walker);
+        tw_synchronise_post(engine, cursor);
     return true;
 }
 
 /* Outside a call that waits, this is the start of a thread, or of its share of some work. */
-static bool wake_at_once(struct tw_engine *engine, struct tw_walker *walker, double at_s)
+static bool wake_at_once(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
-    if (!may_go(engine, walker, just_after(at_s)))
+    if (!may_go(engine, cursor, just_after(at_s)))
         return false;
-    tw_meet(engine, walker, &walker->event);
-    tw_settle(engine, walker, at_s, false);
-    walker->is_fresh = false;
+    tw_synchronise(engine, cursor, &cursor->event);
+    tw_resolve(engine, cursor, at_s, false);
+    cursor->is_fresh = false;
     return true;
 }
 
 /* What an MPI call begins, it is taken to begin on entry. */
-static bool meet_others(struct tw_engine *engine, struct tw_walker *walker, double at_s)
+static bool synchronise(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
-    const struct tw_event *event = &walker->event;
+    const struct tw_event *event = &cursor->event;
     bool is_release = event->kind == TW_EVENT_RELEASE;
     bool is_seen_by_others = is_release || event->kind == TW_EVENT_SEND ||
                              event->kind == TW_EVENT_RECEIVED || event->kind == TW_EVENT_COLLECTIVE;
-    if (is_seen_by_others && !may_go(engine, walker, is_release ? at_s : walker->now_s))
+    if (is_seen_by_others && !may_go(engine, cursor, is_release ? at_s : cursor->now_s))
         return false;
     if (is_release) {
-        if (arrlen(walker->pending) > 0 && arrlast(walker->pending).kind == TW_EVENT_WOKEN)
-            tw_settle(engine, walker, at_s, false);
-        tw_walker_work(engine, walker, at_s);
+        if (arrlen(cursor->pending) > 0 && arrlast(cursor->pending).kind == TW_EVENT_WOKEN)
+            tw_resolve(engine, cursor, at_s, false);
+        tw_cursor_work(engine, cursor, at_s);
     }
-    tw_meet(engine, walker, event);
+    tw_synchronise(engine, cursor, event);
     return true;
 }
 
-static bool take_event(struct tw_engine *engine, struct tw_walker *walker)
+static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_observer *observer = &engine->pass->observer;
-    const struct tw_event *event = &walker->event;
-    double at_s = tw_clock_seconds(&walker->clock, event->ticks);
+    const struct tw_event *event = &cursor->event;
+    double at_s = tw_clock_seconds(&cursor->clock, event->ticks);
     switch (event->kind) {
     case TW_EVENT_ENTER:
     case TW_EVENT_RESUME:
     case TW_EVENT_EXIT:
-        return change_call(engine, walker, at_s);
+        return change_call(engine, cursor, at_s);
     case TW_EVENT_VALUE:
         if (observer->value)
-            observer->value(observer->context, walker->thread, event->label, event->value,
-                            fmax(at_s, walker->now_s));
+            observer->value(observer->context, cursor->thread, event->label, event->value,
+                            fmax(at_s, cursor->now_s));
         return true;
     case TW_EVENT_SEND:
     case TW_EVENT_RECEIVED:
     case TW_EVENT_SENT:
         return !event->message.communicator || event->message.peer < 0 ||
-               meet_others(engine, walker, at_s);
+               synchronise(engine, cursor, at_s);
     case TW_EVENT_WOKEN:
-        return engine->roles[walker->top->node] == TW_WORKS ? wake_at_once(engine, walker, at_s)
-                                                            : meet_others(engine, walker, at_s);
+        return engine->roles[cursor->top->node] == TW_WORKS ? wake_at_once(engine, cursor, at_s)
+                                                            : synchronise(engine, cursor, at_s);
     case TW_EVENT_COLLECTIVE:
     case TW_EVENT_COLLECTED:
     case TW_EVENT_RELEASE:
-        return meet_others(engine, walker, at_s);
+        return synchronise(engine, cursor, at_s);
     default:
         return true;
     }
@@ -168,36 +168,36 @@ static bool take_event(struct tw_engine *engine, struct tw_walker *walker)
 
 /* Calls that are open when a whole timeline ends went on for as long as the thread did. A thread
  * that the process's exit cut off, or that was left waiting, was not holding the run up. */
-static bool finish(struct tw_engine *engine, struct tw_walker *walker)
+static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
 {
-    const struct tw_track *track = &engine->model->tracks->tracks[walker->thread];
-    const struct tw_recording *recording = &engine->model->tracks->recordings[walker->process];
-    bool is_whole = !is_broken(walker) && !track->cut && !recording->header.timeline_end &&
+    const struct tw_track *track = &engine->model->tracks->tracks[cursor->thread];
+    const struct tw_recording *recording = &engine->model->tracks->recordings[cursor->process];
+    bool is_whole = !is_broken(cursor) && !track->cut && !recording->header.timeline_end &&
                     !recording->windowed && !tw_is_paused(recording->header.pauses);
-    double end_s = tw_clock_seconds(&walker->clock, track->end ? track->end : recording->end);
+    double end_s = tw_clock_seconds(&cursor->clock, track->end ? track->end : recording->end);
     bool was_cut_off = recording->header.flags & TW_SEALED && !track->end &&
-                       engine->model->threads[walker->thread].number != 0;
-    if (!may_go(engine, walker, walker->now_s))
+                       engine->model->threads[cursor->thread].number != 0;
+    if (!may_go(engine, cursor, cursor->now_s))
         return false;
-    if (engine->roles[walker->top->node] != TW_WORKS)
-        reach_end(engine, walker, !was_cut_off);
+    if (engine->roles[cursor->top->node] != TW_WORKS)
+        reach_end(engine, cursor, !was_cut_off);
     if (is_whole)
-        tw_walker_work(engine, walker, end_s);
-    reach_end(engine, walker, !was_cut_off);
-    tw_meet_end(engine, walker);
-    engine->pass->broken |= is_broken(walker) && !recording->running;
-    while (arrlen(walker->stack) > 0)
-        pop(engine, walker);
-    tw_ledger_drop(&engine->ledger, walker->chain);
-    walker->chain = 0;
+        tw_cursor_work(engine, cursor, end_s);
+    reach_end(engine, cursor, !was_cut_off);
+    tw_synchronise_end(engine, cursor);
+    engine->pass->broken |= is_broken(cursor) && !recording->running;
+    while (arrlen(cursor->stack) > 0)
+        pop(engine, cursor);
+    tw_path_log_drop(&engine->path_log, cursor->chain);
+    cursor->chain = 0;
     return true;
 }
 
-void tw_walker_take_turn(struct tw_engine *engine, struct tw_walker *walker)
+void tw_cursor_take_turn(struct tw_engine *engine, struct tw_cursor *cursor)
 {
-    for (; walker->has_event; walker->has_event = tw_walker_next(walker))
-        if (!engine->unfinished || !take_event(engine, walker))
+    for (; cursor->has_event; cursor->has_event = tw_cursor_next(cursor))
+        if (!engine->unfinished || !take_event(engine, cursor))
             return;
-    if (finish(engine, walker))
+    if (finish(engine, cursor))
         tw_schedule_remove_first(engine);
 }

@@ -1,5 +1,6 @@
-/* What the parts of the replay share. Each thread is a walker, which reads ahead on its own and is
- * held back only at the events that concern others, so that those happen in order of time. */
+/* What the parts of the replay share. Each thread has a cursor into its events, which reads ahead
+ * on its own and is held back only at events that concern other threads, so that those happen in
+ * order of time. */
 #ifndef TW_REPLAY_ENGINE_H
 #define TW_REPLAY_ENGINE_H
 
@@ -33,7 +34,7 @@ void tw_covered_range(const struct tw_model *model, double *from_s, double *to_s
 void tw_align_clocks(const struct tw_model *model);
 
 /* A moment on a thread that another may wait for. It holds its chain. */
-struct tw_stamp {
+struct tw_timestamp {
     bool is_set;
     int thread, node;
     uint32_t chain;
@@ -55,13 +56,13 @@ struct tw_credit {
     double seconds;
 };
 
-struct tw_walker_path {
+struct tw_cursor_path {
     int node;
     uint32_t share; /* where its time was last added */
     struct tw_credit *credits;
 };
 
-struct tw_walker {
+struct tw_cursor {
     int thread, process, rank;
     struct tw_clock clock;
     bool blocked, has_event, has_sample, is_fresh, has_ended;
@@ -70,42 +71,42 @@ struct tw_walker {
     double sealed_s; /* where its chain ends */
     uint32_t chain;
     struct tw_share *shares; /* an array: its work since then */
-    struct tw_walker_path *paths, **stack, *top, outside;
+    struct tw_cursor_path *paths, **stack, *top, outside;
     size_t path_count;
 
     /* What the open call has to see done before it returns, and the latest of that so far. */
     struct tw_event *pending;
-    size_t settled;
-    struct tw_stamp awaited;
+    size_t resolved;
+    struct tw_timestamp awaited;
     enum tw_wait_kind awaited_kind;
-    double letter_s; /* when the last message that it was late for was sent */
-    double ready_s;  /* predicted */
+    double message_s; /* when the last message that it was late for was sent */
+    double ready_s;   /* predicted */
 
     struct tw_event event;
-    struct tw_timeline *events, *samples; /* `events` is NULL if they come by `feed` */
+    struct tw_timeline *events, *samples; /* `events` is NULL if they come by `batches` */
     const void *reading;                  /* where its next events lie */
-    struct tw_feed feed;
+    struct tw_batch_reader batches;
     struct tw_event sample;
 };
 
 struct tw_engine {
     const struct tw_model *model;
     struct tw_pass *pass;
-    struct tw_walker *walkers; /* by thread */
+    struct tw_cursor *cursors; /* by thread */
     struct tw_turn {
         double at_s;
-        struct tw_walker *walker;
+        struct tw_cursor *cursor;
     } * schedule;         /* a heap */
-    uint32_t *places;     /* in that, by thread; apart from the walkers, to spare the cache */
+    uint32_t *places;     /* in that, by thread; apart from the cursors, to spare the cache */
     unsigned char *roles; /* by node */
-    double patience_s, listening_from_s;
+    double tolerance_s, listening_from_s;
     struct tw_timeline *timelines; /* room for those that this process reads */
     size_t timelines_used;
-    struct tw_ledger ledger;
+    struct tw_path_log path_log;
     bool finds_causes;
-    struct tw_meetings *meetings;
-    size_t unfinished; /* walkers that have yet to reach to_s */
-    struct tw_stamp last;
+    struct tw_synchronisation *sync;
+    size_t unfinished; /* cursors that have yet to reach to_s */
+    struct tw_timestamp last;
 };
 
 /* streams.c: an array of files by process, for the caller to close; NULL for those that are to be
@@ -115,51 +116,54 @@ struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
                                    const struct tw_recording *recording, FILE *file,
                                    const struct tw_stored_events *stream);
 
-/* walker.c: goes on for as long as nobody else is due. */
-void tw_walker_take_turn(struct tw_engine *engine, struct tw_walker *walker);
+/* cursor.c: goes on for as long as nobody else is due. */
+void tw_cursor_take_turn(struct tw_engine *engine, struct tw_cursor *cursor);
 
 /* Reads its next event. Returns false at the end. */
-static inline bool tw_walker_next(struct tw_walker *walker)
+static inline bool tw_cursor_next(struct tw_cursor *cursor)
 {
-    return walker->events ? tw_timeline_next(walker->events, &walker->event)
-                          : tw_feed_next(&walker->feed, &walker->event);
+    return cursor->events ? tw_timeline_next(cursor->events, &cursor->event)
+                          : tw_batch_reader_next(&cursor->batches, &cursor->event);
 }
 
 /* schedule.c */
-void tw_schedule_add(struct tw_engine *engine, struct tw_walker *walker, double at_s);
-void tw_schedule_move(struct tw_engine *engine, struct tw_walker *walker, double at_s);
+void tw_schedule_add(struct tw_engine *engine, struct tw_cursor *cursor, double at_s);
+void tw_schedule_move(struct tw_engine *engine, struct tw_cursor *cursor, double at_s);
 void tw_schedule_remove_first(struct tw_engine *engine);
 
-/* work.c: accounts for the walker's time up to `until_s`, as work in its open call. */
-void tw_walker_work(struct tw_engine *engine, struct tw_walker *walker, double until_s);
+/* work.c: accounts for the cursor's time up to `until_s`, as work in its open call. */
+void tw_cursor_work(struct tw_engine *engine, struct tw_cursor *cursor, double until_s);
 
-/* Where the walker stands. A stamp is let go by tw_stamp_clear(), or by being replaced. */
-struct tw_stamp tw_walker_stamp(struct tw_engine *engine, struct tw_walker *walker);
-void tw_stamp_clear(struct tw_engine *engine, struct tw_stamp *stamp);
-void tw_stamp_copy(struct tw_engine *engine, struct tw_stamp *to, const struct tw_stamp *from);
+/* The cursor's present moment. A timestamp is let go by tw_timestamp_clear(), or by being replaced.
+ */
+struct tw_timestamp tw_cursor_stamp(struct tw_engine *engine, struct tw_cursor *cursor);
+void tw_timestamp_clear(struct tw_engine *engine, struct tw_timestamp *timestamp);
+void tw_timestamp_copy(struct tw_engine *engine, struct tw_timestamp *to,
+                       const struct tw_timestamp *from);
 
-/* The open call cannot return before `stamp`. If not `surely`, that is known only from its having
- * happened during the call. */
-void tw_walker_await(struct tw_engine *engine, struct tw_walker *walker,
-                     const struct tw_stamp *stamp, enum tw_wait_kind kind, bool surely);
+/* The open call cannot return before `timestamp`. If not `surely`, that is known only from its
+ * having happened during the call. */
+void tw_cursor_await(struct tw_engine *engine, struct tw_cursor *cursor,
+                     const struct tw_timestamp *timestamp, enum tw_wait_kind kind, bool surely);
 
 /* Accounts for the wait, if there was one, and takes over the chain that ended it. */
-void tw_walker_resume(struct tw_engine *engine, struct tw_walker *walker);
+void tw_cursor_resume(struct tw_engine *engine, struct tw_cursor *cursor);
 
-/* meetings.c: messages, collectives and releases. */
-struct tw_meetings *tw_meetings_new(const struct tw_engine *engine);
-void tw_meetings_free(struct tw_engine *engine);
+/* synchronisation.c: messages, collectives and releases. */
+struct tw_synchronisation *tw_synchronisation_new(const struct tw_engine *engine);
+void tw_synchronisation_free(struct tw_engine *engine);
 
-/* A hint that the walker has its turn soon. */
-void tw_meetings_expect(const struct tw_engine *engine, const struct tw_walker *walker);
+/* A hint that the cursor has its turn soon. */
+void tw_synchronisation_prefetch(const struct tw_engine *engine, const struct tw_cursor *cursor);
 
 /* An event that concerns others; the entry to a call that posts a receive; and a thread's end. */
-void tw_meet(struct tw_engine *engine, struct tw_walker *walker, const struct tw_event *event);
-void tw_meet_post(struct tw_engine *engine, struct tw_walker *walker);
-void tw_meet_end(struct tw_engine *engine, struct tw_walker *walker);
+void tw_synchronise(struct tw_engine *engine, struct tw_cursor *cursor,
+                    const struct tw_event *event);
+void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor);
+void tw_synchronise_end(struct tw_engine *engine, struct tw_cursor *cursor);
 
-/* The open call returns at `at_s`. Returns false if it is `patient` and the other side of something
- * has not been seen yet. The walker is then woken when it is. */
-bool tw_settle(struct tw_engine *engine, struct tw_walker *walker, double at_s, bool patient);
+/* The open call returns at `at_s`. Returns false if it `may_block` and the other side of something
+ * has not been seen yet. The cursor is then woken when it is. */
+bool tw_resolve(struct tw_engine *engine, struct tw_cursor *cursor, double at_s, bool may_block);
 
 #endif

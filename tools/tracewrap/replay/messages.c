@@ -42,117 +42,119 @@ static struct tw_channel *channel_at(struct tw_rank *rank, uint64_t key)
 }
 
 /* A message from before the receiver's timeline began would be taken for the next one. */
-void tw_send_letter(struct tw_engine *engine, struct tw_walker *walker,
-                    const struct tw_message_event *message)
+void tw_send_message(struct tw_engine *engine, struct tw_cursor *cursor,
+                     const struct tw_message_event *message)
 {
     struct tw_rank *receiver = tw_rank_numbered(engine, message->peer);
-    if (!receiver || !receiver->walking || walker->now_s < engine->listening_from_s)
+    if (!receiver || !receiver->running_threads || cursor->now_s < engine->listening_from_s)
         return;
-    struct tw_channel *channel = channel_at(receiver, channel_key(walker->rank, message));
-    struct tw_letter *letter = tw_resize(NULL, sizeof *letter);
-    *letter = (struct tw_letter){tw_walker_stamp(engine, walker), message->bytes, NULL};
-    *(channel->first ? &channel->last->next : &channel->first) = letter;
-    channel->last = letter;
+    struct tw_channel *channel = channel_at(receiver, channel_key(cursor->rank, message));
+    struct tw_message_in_flight *in_flight = tw_resize(NULL, sizeof *in_flight);
+    *in_flight =
+        (struct tw_message_in_flight){tw_cursor_stamp(engine, cursor), message->bytes, NULL};
+    *(channel->first ? &channel->last->next : &channel->first) = in_flight;
+    channel->last = in_flight;
     if (receiver->probes)
-        tw_stamp_copy(engine, &receiver->last_letter, &letter->sent);
-    tw_walker_wake(engine, channel->sleeper);
-    channel->sleeper = NULL;
+        tw_timestamp_copy(engine, &receiver->last_message, &in_flight->sent);
+    tw_cursor_wake(engine, channel->waiter);
+    channel->waiter = NULL;
 }
 
-void tw_post_receive(struct tw_engine *engine, struct tw_walker *walker,
+void tw_post_receive(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_message_event *message)
 {
     struct tw_rank *sender = tw_rank_numbered(engine, message->peer);
     if (!sender)
         return;
     struct tw_posted *post = &sender->posts[sender->post_count++ % TW_RECENT_POSTS];
-    tw_stamp_clear(engine, &post->stamp);
-    *post = (struct tw_posted){channel_key(walker->rank, message), tw_walker_stamp(engine, walker)};
+    tw_timestamp_clear(engine, &post->timestamp);
+    *post = (struct tw_posted){channel_key(cursor->rank, message), tw_cursor_stamp(engine, cursor)};
 }
 
-void tw_meet_post(struct tw_engine *engine, struct tw_walker *walker)
+void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor)
 {
-    struct tw_rank *rank = tw_rank_numbered(engine, walker->rank);
+    struct tw_rank *rank = tw_rank_numbered(engine, cursor->rank);
     if (!rank)
         return;
-    tw_stamp_clear(engine, &rank->last_post);
-    rank->last_post = tw_walker_stamp(engine, walker);
+    tw_timestamp_clear(engine, &rank->last_post);
+    rank->last_post = tw_cursor_stamp(engine, cursor);
 }
 
 /* The receiver came when it entered the call that completes the receive or, if it has not yet,
  * when it last posted one. */
-void tw_settle_send(struct tw_engine *engine, struct tw_walker *walker,
-                    const struct tw_message_event *message)
+void tw_resolve_send(struct tw_engine *engine, struct tw_cursor *cursor,
+                     const struct tw_message_event *message)
 {
-    struct tw_rank *sender = tw_rank_numbered(engine, walker->rank);
+    struct tw_rank *sender = tw_rank_numbered(engine, cursor->rank);
     struct tw_rank *receiver = tw_rank_numbered(engine, message->peer);
     bool posted = false;
     if (!sender || !receiver)
         return;
     for (struct tw_posted *post = sender->posts; post < sender->posts + TW_RECENT_POSTS; post++)
         if (post->channel == channel_key(message->peer, message) &&
-            post->stamp.at_s > walker->now_s) {
-            tw_walker_await(engine, walker, &post->stamp, TW_WAIT_LATE_RECEIVER, false);
+            post->timestamp.at_s > cursor->now_s) {
+            tw_cursor_await(engine, cursor, &post->timestamp, TW_WAIT_LATE_RECEIVER, false);
             posted = true;
         }
-    if (!posted && receiver->last_post.at_s > walker->now_s &&
-        find_channel(receiver, channel_key(walker->rank, message)))
-        tw_walker_await(engine, walker, &receiver->last_post, TW_WAIT_LATE_RECEIVER, false);
+    if (!posted && receiver->last_post.at_s > cursor->now_s &&
+        find_channel(receiver, channel_key(cursor->rank, message)))
+        tw_cursor_await(engine, cursor, &receiver->last_post, TW_WAIT_LATE_RECEIVER, false);
 }
 
-static void observe_message(const struct tw_engine *engine, const struct tw_walker *walker,
-                            const struct tw_letter *letter, const struct tw_message_event *event,
-                            double at_s)
+static void observe_message(const struct tw_engine *engine, const struct tw_cursor *cursor,
+                            const struct tw_message_in_flight *in_flight,
+                            const struct tw_message_event *event, double at_s)
 {
     const struct tw_pass *pass = engine->pass;
-    struct tw_matched_message message = {.from_thread = letter->sent.thread,
-                                         .from_node = letter->sent.node,
-                                         .to_thread = walker->thread,
-                                         .to_node = walker->top->node,
-                                         .sent_s = letter->sent.at_s,
-                                         .received_s =
-                                             pass->aligning ? at_s : fmax(at_s, letter->sent.at_s),
-                                         .bytes = letter->bytes,
-                                         .communicator = event->communicator,
-                                         .tag = event->tag};
+    struct tw_matched_message message = {
+        .from_thread = in_flight->sent.thread,
+        .from_node = in_flight->sent.node,
+        .to_thread = cursor->thread,
+        .to_node = cursor->top->node,
+        .sent_s = in_flight->sent.at_s,
+        .received_s = pass->aligning ? at_s : fmax(at_s, in_flight->sent.at_s),
+        .bytes = in_flight->bytes,
+        .communicator = event->communicator,
+        .tag = event->tag};
     pass->observer.message(pass->observer.context, &message);
 }
 
-bool tw_settle_receive(struct tw_engine *engine, struct tw_walker *walker,
-                       const struct tw_message_event *message, double at_s, bool patient)
+bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
+                        const struct tw_message_event *message, double at_s, bool may_block)
 {
-    struct tw_rank *receiver = tw_rank_numbered(engine, walker->rank);
+    struct tw_rank *receiver = tw_rank_numbered(engine, cursor->rank);
     const struct tw_rank *sender = tw_rank_numbered(engine, message->peer);
     if (!receiver)
         return true;
     uint64_t key = channel_key(message->peer, message);
     struct tw_channel *channel = channel_at(receiver, key);
-    struct tw_letter *letter = channel->first;
-    if (!letter && patient && sender && sender->walking) {
-        channel->sleeper = walker;
+    struct tw_message_in_flight *in_flight = channel->first;
+    if (!in_flight && may_block && sender && sender->running_threads) {
+        channel->waiter = cursor;
         return false;
     }
-    if (letter) {
-        channel->first = letter->next;
+    if (in_flight) {
+        channel->first = in_flight->next;
         if (engine->pass->observer.message)
-            observe_message(engine, walker, letter, message, at_s);
-        tw_walker_await(engine, walker, &letter->sent, TW_WAIT_LATE_SENDER, true);
-        tw_stamp_clear(engine, &letter->sent);
+            observe_message(engine, cursor, in_flight, message, at_s);
+        tw_cursor_await(engine, cursor, &in_flight->sent, TW_WAIT_LATE_SENDER, true);
+        tw_timestamp_clear(engine, &in_flight->sent);
     }
     engine->pass->unmatched +=
-        !letter && at_s >= engine->pass->from_s && at_s <= engine->pass->to_s;
-    free(letter);
+        !in_flight && at_s >= engine->pass->from_s && at_s <= engine->pass->to_s;
+    free(in_flight);
     if (!channel->first)
         close_channel(receiver, channel);
     return true;
 }
 
-/* The chains are about to be freed as a whole, so stamps need not be let go. */
-static void free_letters(const struct tw_channel *channel)
+/* The chains are about to be freed as a whole, so timestamps need not be let go. */
+static void free_messages(const struct tw_channel *channel)
 {
-    for (struct tw_letter *letter = channel->first, *next; letter; letter = next) {
-        next = letter->next;
-        free(letter);
+    for (struct tw_message_in_flight *in_flight = channel->first, *next; in_flight;
+         in_flight = next) {
+        next = in_flight->next;
+        free(in_flight);
     }
 }
 
@@ -160,9 +162,9 @@ void tw_rank_free(struct tw_rank *rank)
 {
     if (!rank)
         return;
-    free_letters(&rank->channel);
+    free_messages(&rank->channel);
     for (ptrdiff_t i = 0; i < hmlen(rank->channels); i++)
-        free_letters(&rank->channels[i]);
+        free_messages(&rank->channels[i]);
     hmfree(rank->channels);
     free(rank);
 }

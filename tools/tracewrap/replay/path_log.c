@@ -4,13 +4,13 @@
 #include "replay/causes.h"
 
 enum {
-    KEEPER = 1,
-    PAGE_SIZE = 64 << 10,
+    EXECUTOR_RANK = 1,
+    BLOCK_BYTES = 64 << 10,
     BYTES_AHEAD = 1024
 };
 
-/* A page is a label with the number of threads, and entries. */
-struct entry {
+/* A block is a header with the number of threads, and entries. */
+struct log_entry {
     enum {
         DROP,
         EXTEND,         /* `other` into `chain`; shares follow */
@@ -22,236 +22,240 @@ struct entry {
     uint32_t chain, other;
 };
 
-/* ---- The keeper ---- */
+/* ---- The executor ---- */
 
-struct tw_keeper {
+struct tw_path_log_executor {
     struct tw_chains chains;
     struct tw_segment **numbered; /* an array; each is held once */
     struct tw_causes *causes;
-    struct tw_ledger_results results;
+    struct tw_path_log_results results;
 };
 
-static struct tw_keeper *new_keeper(size_t threads)
+static struct tw_path_log_executor *new_executor(size_t threads)
 {
-    struct tw_keeper *keeper = tw_zeroed(1, sizeof *keeper);
-    keeper->causes = tw_causes_new(threads);
-    arrput(keeper->numbered, NULL);
-    return keeper;
+    struct tw_path_log_executor *executor = tw_zeroed(1, sizeof *executor);
+    executor->causes = tw_causes_new(threads);
+    arrput(executor->numbered, NULL);
+    return executor;
 }
 
-static void free_keeper(struct tw_keeper *keeper)
+static void free_executor(struct tw_path_log_executor *executor)
 {
-    tw_chains_free(&keeper->chains);
-    tw_causes_free(keeper->causes);
-    arrfree(keeper->numbered);
-    free(keeper);
+    tw_chains_free(&executor->chains);
+    tw_causes_free(executor->causes);
+    arrfree(executor->numbered);
+    free(executor);
 }
 
-static void extend(struct tw_keeper *keeper, const struct entry *entry)
+static void extend(struct tw_path_log_executor *executor, const struct log_entry *entry)
 {
     const struct tw_interval *stretch = entry->kind == EXTEND ? NULL : (const void *)(entry + 1);
     const struct tw_share *shares =
         stretch ? (const void *)(stretch + 1) : (const void *)(entry + 1);
     const struct tw_share *end = (const void *)((const char *)entry + entry->size);
-    struct tw_segment *before = keeper->numbered[entry->other];
+    struct tw_segment *before = executor->numbered[entry->other];
     if (entry->chain != entry->other)
         tw_chain_hold(before);
-    if (entry->chain == arrlenu(keeper->numbered))
-        arrput(keeper->numbered, NULL);
-    keeper->numbered[entry->chain] =
-        tw_chain_extend(&keeper->chains, before, shares, (size_t)(end - shares), stretch);
+    if (entry->chain == arrlenu(executor->numbered))
+        arrput(executor->numbered, NULL);
+    executor->numbered[entry->chain] =
+        tw_chain_extend(&executor->chains, before, shares, (size_t)(end - shares), stretch);
 }
 
-static void carry_out(struct tw_keeper *keeper, const struct entry *entry)
+static void execute(struct tw_path_log_executor *executor, const struct log_entry *entry)
 {
-    struct tw_segment **numbered = keeper->numbered;
+    struct tw_segment **numbered = executor->numbered;
     switch (entry->kind) {
     case DROP:
-        tw_chain_drop(&keeper->chains, numbered[entry->chain]);
+        tw_chain_drop(&executor->chains, numbered[entry->chain]);
         break;
     case WAIT:
-        tw_causes_add(keeper->causes, (const void *)(entry + 1), numbered[entry->other],
+        tw_causes_add(executor->causes, (const void *)(entry + 1), numbered[entry->other],
                       numbered[entry->chain]);
         break;
     case CRITICAL:
-        tw_chain_difference(numbered[entry->chain], NULL, &keeper->results.critical);
-        keeper->results.stretches = tw_chain_stretches(numbered[entry->chain]);
+        tw_chain_difference(numbered[entry->chain], NULL, &executor->results.critical);
+        executor->results.stretches = tw_chain_stretches(numbered[entry->chain]);
         break;
     default:
-        extend(keeper, entry);
+        extend(executor, entry);
     }
 }
 
-static const struct tw_segment *numbered_yet(const struct tw_keeper *keeper, uint32_t chain)
+static const struct tw_segment *numbered_yet(const struct tw_path_log_executor *executor,
+                                             uint32_t chain)
 {
-    return chain < arrlenu(keeper->numbered) ? keeper->numbered[chain] : NULL;
+    return chain < arrlenu(executor->numbered) ? executor->numbered[chain] : NULL;
 }
 
 /* Fetches what the entry points to. Returns its size. */
-static size_t expect(const struct tw_keeper *keeper, const struct entry *entry)
+static size_t prefetch_entry(const struct tw_path_log_executor *executor,
+                             const struct log_entry *entry)
 {
-    __builtin_prefetch(numbered_yet(keeper, entry->kind == EXTEND ? entry->other : entry->chain));
+    __builtin_prefetch(numbered_yet(executor, entry->kind == EXTEND ? entry->other : entry->chain));
     if (entry->kind == WAIT) {
-        __builtin_prefetch(numbered_yet(keeper, entry->other));
-        tw_causes_expect(keeper->causes, (const void *)(entry + 1));
+        __builtin_prefetch(numbered_yet(executor, entry->other));
+        tw_causes_prefetch(executor->causes, (const void *)(entry + 1));
     }
     return entry->size;
 }
 
 /* And then what that points to. A segment that has been dropped meanwhile can still be read. */
-static size_t expect_soon(const struct tw_keeper *keeper, const struct entry *entry)
+static size_t prefetch_indirect(const struct tw_path_log_executor *executor,
+                                const struct log_entry *entry)
 {
     if (entry->kind == WAIT)
-        tw_causes_expect_soon(keeper->causes, (const void *)(entry + 1));
+        tw_causes_prefetch_indirect(executor->causes, (const void *)(entry + 1));
     const struct tw_segment *segment =
-        numbered_yet(keeper, entry->kind == EXTEND ? entry->other : entry->chain);
+        numbered_yet(executor, entry->kind == EXTEND ? entry->other : entry->chain);
     if (segment)
         tw_prefetch(segment->before, sizeof *segment);
     return entry->size;
 }
 
-static void keep_page(struct tw_keeper *keeper, const char *page, size_t size)
+static void execute_block(struct tw_path_log_executor *executor, const char *block, size_t size)
 {
-    size_t at = sizeof(struct tw_envelope), near = at, far = at;
+    size_t at = sizeof(struct tw_transport_header), near = at, far = at;
     while (at < size) {
         while (far < size && far < at + BYTES_AHEAD)
-            far += expect(keeper, (const void *)(page + far));
+            far += prefetch_entry(executor, (const void *)(block + far));
         while (near < size && near < at + BYTES_AHEAD / 2)
-            near += expect_soon(keeper, (const void *)(page + near));
-        const struct entry *entry = (const void *)(page + at);
-        carry_out(keeper, entry);
+            near += prefetch_indirect(executor, (const void *)(block + near));
+        const struct log_entry *entry = (const void *)(block + at);
+        execute(executor, entry);
         at += entry->size;
     }
 }
 
-/* The answer to the last page is two parcels: the critical path, and the causes. */
-void tw_ledger_serve(const struct tw_envelope *parcel, size_t size)
+/* The answer to the last block is two messages: the critical path, and the causes. */
+void tw_path_log_serve(const struct tw_transport_header *message, size_t size)
 {
-    static struct tw_keeper *keeper;
-    if (!keeper)
-        keeper = new_keeper(parcel->number);
-    keep_page(keeper, (const char *)parcel, size);
-    if (parcel->subject != TW_LEDGER_CLOSE)
+    static struct tw_path_log_executor *executor;
+    if (!executor)
+        executor = new_executor(message->number);
+    execute_block(executor, (const char *)message, size);
+    if (message->kind != TW_PATH_LOG_CLOSE)
         return;
-    struct tw_share *critical = keeper->results.critical;
+    struct tw_share *critical = executor->results.critical;
     struct tw_share *copy = tw_zeroed(arrlenu(critical) + 1, sizeof *copy);
     TW_EACH (share, critical)
         copy[share - critical] = *share;
-    tw_crew_send(0, copy, arrlenu(critical) * sizeof *copy);
-    void *causes = tw_causes_pack(keeper->causes, &size);
-    tw_crew_send(0, causes, size);
+    tw_transport_send(0, copy, arrlenu(critical) * sizeof *copy);
+    void *causes = tw_causes_pack(executor->causes, &size);
+    tw_transport_send(0, causes, size);
     arrfree(critical);
-    free_keeper(keeper);
-    keeper = NULL;
+    free_executor(executor);
+    executor = NULL;
 }
 
 /* ---- The writer ---- */
 
-void tw_ledger_open(struct tw_ledger *ledger, size_t threads, bool shared)
+void tw_path_log_open(struct tw_path_log *log, size_t threads, bool shared)
 {
-    *ledger = (struct tw_ledger){.threads = (uint32_t)threads,
-                                 .keeper = shared && tw_crew_size() > KEEPER ? NULL
-                                                                             : new_keeper(threads)};
-    arrput(ledger->holders, 0);
+    *log = (struct tw_path_log){
+        .threads = (uint32_t)threads,
+        .executor = shared && tw_transport_size() > EXECUTOR_RANK ? NULL : new_executor(threads)};
+    arrput(log->holders, 0);
 }
 
-static void hand_over_page(struct tw_ledger *ledger, bool is_last)
+static void flush_block(struct tw_path_log *log, bool is_last)
 {
-    if (ledger->keeper) {
-        keep_page(ledger->keeper, ledger->page, ledger->used);
+    if (log->executor) {
+        execute_block(log->executor, log->block, log->used);
         return;
     }
-    *(struct tw_envelope *)ledger->page =
-        (struct tw_envelope){is_last ? TW_LEDGER_CLOSE : TW_LEDGER_PAGE, ledger->threads};
-    tw_crew_send(KEEPER, ledger->page, ledger->used);
-    ledger->page = NULL;
+    *(struct tw_transport_header *)log->block =
+        (struct tw_transport_header){is_last ? TW_PATH_LOG_CLOSE : TW_PATH_LOG_BLOCK, log->threads};
+    tw_transport_send(EXECUTOR_RANK, log->block, log->used);
+    log->block = NULL;
 }
 
-static void turn_page(struct tw_ledger *ledger, size_t wanted)
+static void start_block(struct tw_path_log *log, size_t wanted)
 {
-    if (ledger->page)
-        hand_over_page(ledger, false);
-    ledger->used = sizeof(struct tw_envelope);
-    ledger->room = ledger->used + (wanted > PAGE_SIZE ? wanted : PAGE_SIZE);
-    ledger->page = tw_resize(ledger->page, ledger->room);
+    if (log->block)
+        flush_block(log, false);
+    log->used = sizeof(struct tw_transport_header);
+    log->room = log->used + (wanted > BLOCK_BYTES ? wanted : BLOCK_BYTES);
+    log->block = tw_resize(log->block, log->room);
 }
 
 /* Returns room for the `more` bytes that follow. */
-static inline void *write_entry(struct tw_ledger *ledger, struct entry entry, size_t more)
+static inline void *write_entry(struct tw_path_log *log, struct log_entry entry, size_t more)
 {
     entry.size = (uint32_t)(sizeof entry + more);
-    if (ledger->used + entry.size > ledger->room)
-        turn_page(ledger, entry.size);
-    struct entry *place = (struct entry *)(ledger->page + ledger->used);
+    if (log->used + entry.size > log->room)
+        start_block(log, entry.size);
+    struct log_entry *place = (struct log_entry *)(log->block + log->used);
     *place = entry;
-    ledger->used += entry.size;
+    log->used += entry.size;
     return place + 1;
 }
 
-void tw_ledger_drop(struct tw_ledger *ledger, uint32_t chain)
+void tw_path_log_drop(struct tw_path_log *log, uint32_t chain)
 {
-    if (!chain || --ledger->holders[chain])
+    if (!chain || --log->holders[chain])
         return;
-    write_entry(ledger, (struct entry){.kind = DROP, .chain = chain}, 0);
-    arrput(ledger->spare, chain);
+    write_entry(log, (struct log_entry){.kind = DROP, .chain = chain}, 0);
+    arrput(log->spare, chain);
 }
 
-static uint32_t new_chain(struct tw_ledger *ledger)
+static uint32_t new_chain(struct tw_path_log *log)
 {
-    if (arrlen(ledger->spare) > 0)
-        return tw_ledger_hold(ledger, arrpop(ledger->spare));
-    arrput(ledger->holders, 1);
-    return (uint32_t)arrlen(ledger->holders) - 1;
+    if (arrlen(log->spare) > 0)
+        return tw_path_log_hold(log, arrpop(log->spare));
+    arrput(log->holders, 1);
+    return (uint32_t)arrlen(log->holders) - 1;
 }
 
-uint32_t tw_ledger_extend(struct tw_ledger *ledger, uint32_t chain, const struct tw_share *shares,
-                          const struct tw_interval *stretch)
+uint32_t tw_path_log_extend(struct tw_path_log *log, uint32_t chain, const struct tw_share *shares,
+                            const struct tw_interval *stretch)
 {
-    uint32_t longer = chain && ledger->holders[chain] == 1 ? chain : new_chain(ledger);
-    struct entry entry = {
+    uint32_t longer = chain && log->holders[chain] == 1 ? chain : new_chain(log);
+    struct log_entry entry = {
         .kind = stretch ? EXTEND_STRETCH : EXTEND, .chain = longer, .other = chain};
-    struct tw_share *place = write_entry(
-        ledger, entry, arrlenu(shares) * sizeof *shares + (stretch ? sizeof *stretch : 0));
+    struct tw_share *place =
+        write_entry(log, entry, arrlenu(shares) * sizeof *shares + (stretch ? sizeof *stretch : 0));
     if (stretch)
         place = mempcpy(place, stretch, sizeof *stretch);
     TW_EACH (share, shares)
         *place++ = *share;
     if (longer != chain)
-        tw_ledger_drop(ledger, chain);
+        tw_path_log_drop(log, chain);
     return longer;
 }
 
-void tw_ledger_wait(struct tw_ledger *ledger, const struct tw_wait_interval *wait, uint32_t late,
-                    uint32_t waiter)
+void tw_path_log_wait(struct tw_path_log *log, const struct tw_wait_interval *wait, uint32_t late,
+                      uint32_t waiter)
 {
-    struct entry entry = {.kind = WAIT, .chain = waiter, .other = late};
-    memcpy(write_entry(ledger, entry, sizeof *wait), wait, sizeof *wait);
+    struct log_entry entry = {.kind = WAIT, .chain = waiter, .other = late};
+    memcpy(write_entry(log, entry, sizeof *wait), wait, sizeof *wait);
 }
 
-static struct tw_keeper *fetch_results(size_t threads)
+static struct tw_path_log_executor *fetch_results(size_t threads)
 {
-    struct tw_keeper *keeper = new_keeper(threads);
+    struct tw_path_log_executor *executor = new_executor(threads);
     size_t size;
-    struct tw_share *critical = tw_crew_receive(KEEPER, &size);
-    keeper->results.critical = TW_COPY(critical, size / sizeof *critical);
-    void *causes = tw_crew_receive(KEEPER, &size);
-    tw_causes_unpack(keeper->causes, causes, size);
+    struct tw_share *critical = tw_transport_receive(EXECUTOR_RANK, &size);
+    executor->results.critical = TW_COPY(critical, size / sizeof *critical);
+    void *causes = tw_transport_receive(EXECUTOR_RANK, &size);
+    tw_causes_unpack(executor->causes, causes, size);
     free(causes);
     free(critical);
-    return keeper;
+    return executor;
 }
 
-struct tw_ledger_results tw_ledger_close(struct tw_ledger *ledger, const struct tw_model *model,
-                                         uint32_t critical)
+struct tw_path_log_results tw_path_log_close(struct tw_path_log *log, const struct tw_model *model,
+                                             uint32_t critical)
 {
-    write_entry(ledger, (struct entry){.kind = CRITICAL, .chain = critical}, 0);
-    hand_over_page(ledger, true);
-    struct tw_keeper *keeper = ledger->keeper ? ledger->keeper : fetch_results(ledger->threads);
-    struct tw_ledger_results results = keeper->results;
-    results.waits = tw_causes_list(keeper->causes, model);
-    free_keeper(keeper);
-    free(ledger->page);
-    arrfree(ledger->holders);
-    arrfree(ledger->spare);
+    write_entry(log, (struct log_entry){.kind = CRITICAL, .chain = critical}, 0);
+    flush_block(log, true);
+    struct tw_path_log_executor *executor =
+        log->executor ? log->executor : fetch_results(log->threads);
+    struct tw_path_log_results results = executor->results;
+    results.waits = tw_causes_list(executor->causes, model);
+    free_executor(executor);
+    free(log->block);
+    arrfree(log->holders);
+    arrfree(log->spare);
     return results;
 }

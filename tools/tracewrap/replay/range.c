@@ -195,7 +195,7 @@ static uint64_t ticks_at(const struct tw_clock *clock, double at_s)
 }
 
 static void load_part(struct tw_loader *loader, struct tw_model *part,
-                      const struct tw_recording *recording, const struct tw_study *range)
+                      const struct tw_recording *recording, const struct tw_wait_analysis *range)
 {
     struct tw_stored_process stored;
     const char *problem = recording->path
@@ -223,12 +223,12 @@ static void load_part(struct tw_loader *loader, struct tw_model *part,
     tw_stored_process_free(&stored);
 }
 
-static char *choose_range(const struct tw_model *model, struct tw_study *range)
+static char *choose_range(const struct tw_model *model, struct tw_wait_analysis *range)
 {
     if (!model->run.timeline_bytes)
         return tw_format("--from and --to need a timeline, and this run has none; record it with "
                          "TRACE_MODE=trace");
-    struct tw_study covered = {.to_s = 0};
+    struct tw_wait_analysis covered = {.to_s = 0};
     tw_align_clocks(model);
     TW_EACH (recording, model->tracks->recordings)
         covered.to_s = fmax(covered.to_s, tw_clock_seconds(&recording->clock, recording->end));
@@ -246,7 +246,8 @@ static char *choose_range(const struct tw_model *model, struct tw_study *range)
 char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, double from_s,
                       double to_s)
 {
-    struct tw_study range = {.is_partial = true, .is_range = true, .from_s = from_s, .to_s = to_s};
+    struct tw_wait_analysis range = {
+        .is_partial = true, .is_range = true, .from_s = from_s, .to_s = to_s};
     char *error = choose_range(model, &range);
     if (error)
         return error;
@@ -259,11 +260,11 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
         tw_model_free(&part);
         return tw_format("nothing was recorded between --from and --to");
     }
-    part.study = memcpy(tw_resize(NULL, sizeof range), &range, sizeof range);
+    part.wait_analysis = memcpy(tw_resize(NULL, sizeof range), &range, sizeof range);
     part.run.wall_s = range.to_s - range.from_s;
     part.tracks->domains = model->tracks->domains;
     part.tracks->clock_error_s = model->tracks->clock_error_s;
-    part.tracks->patience_s = model->tracks->patience_s;
+    part.tracks->tolerance_s = model->tracks->tolerance_s;
 
     /* What is to be said about the files was said of the whole. */
     char **warnings = part.run.warnings;
@@ -273,7 +274,7 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     if (model->lock_ranking)
         TW_WARN(&part, "With --from or --to there is no table of locks, and a "
                        "locking call is counted only if it had to wait.");
-    if (model->usage.files || model->usage.heap_paths)
+    if (model->io_heap.files || model->io_heap.heap_paths)
         TW_WARN(&part, "With --from or --to there are no tables of files or of the heap.");
     if (model->run.ranks)
         TW_WARN(&part, "With --from or --to, the bytes of collectives and of files "

@@ -9,58 +9,59 @@ enum {
 
 struct tw_release {
     uint64_t key;
-    struct tw_stamp stamp; /* the latest, with the prediction for the last of them all */
+    struct tw_timestamp timestamp; /* the latest, with the prediction for the last of them all */
 };
 
-static uint64_t release_key(const struct tw_walker *walker, uint32_t token)
+static uint64_t release_key(const struct tw_cursor *cursor, uint32_t token)
 {
-    return (uint64_t)walker->process << 32 | token;
+    return (uint64_t)cursor->process << 32 | token;
 }
 
 /* Tokens are never retired, but a wake-up follows its release closely. So the older half goes. */
 static void forget_old_releases(struct tw_engine *engine)
 {
-    struct tw_release **releases = &engine->meetings->releases;
+    struct tw_release **releases = &engine->sync->releases;
     double mean_s = 0;
     for (ptrdiff_t i = 0; i < hmlen(*releases); i++)
-        mean_s += (*releases)[i].stamp.at_s / (double)hmlen(*releases);
+        mean_s += (*releases)[i].timestamp.at_s / (double)hmlen(*releases);
     for (ptrdiff_t i = hmlen(*releases) - 1; *releases && i >= 0; i--)
-        if (!((*releases)[i].stamp.at_s > mean_s)) {
+        if (!((*releases)[i].timestamp.at_s > mean_s)) {
             uint64_t key = (*releases)[i].key;
-            tw_stamp_clear(engine, &(*releases)[i].stamp);
+            tw_timestamp_clear(engine, &(*releases)[i].timestamp);
             (void)hmdel(*releases, key);
         }
 }
 
-void tw_release(struct tw_engine *engine, struct tw_walker *walker, uint32_t token)
+void tw_release(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token)
 {
-    struct tw_release **releases = &engine->meetings->releases;
-    struct tw_release latest = {release_key(walker, token), tw_walker_stamp(engine, walker)};
+    struct tw_release **releases = &engine->sync->releases;
+    struct tw_release latest = {release_key(cursor, token), tw_cursor_stamp(engine, cursor)};
     struct tw_release *earlier = hmgetp_null(*releases, latest.key);
     if (earlier) {
-        latest.stamp.predicted_s = fmax(latest.stamp.predicted_s, earlier->stamp.predicted_s);
-        tw_stamp_clear(engine, &earlier->stamp);
+        latest.timestamp.predicted_s =
+            fmax(latest.timestamp.predicted_s, earlier->timestamp.predicted_s);
+        tw_timestamp_clear(engine, &earlier->timestamp);
     } else if (hmlen(*releases) > FEWEST_RELEASES + 16 * arrlen(engine->model->threads)) {
         forget_old_releases(engine);
     }
     hmputs(*releases, latest);
 }
 
-void tw_settle_wake_up(struct tw_engine *engine, struct tw_walker *walker, uint32_t token)
+void tw_resolve_wake_up(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token)
 {
     const struct tw_release *found =
-        hmgetp_null(engine->meetings->releases, release_key(walker, token));
-    enum tw_function_kind kind = tw_open_kind(engine, walker);
+        hmgetp_null(engine->sync->releases, release_key(cursor, token));
+    enum tw_function_kind kind = tw_open_kind(engine, cursor);
     if (found)
-        tw_walker_await(engine, walker, &found->stamp,
+        tw_cursor_await(engine, cursor, &found->timestamp,
                         kind == TW_KIND_LOCK                           ? TW_WAIT_LOCK
                         : kind == TW_KIND_BARRIER                      ? TW_WAIT_BARRIER
-                        : engine->roles[walker->top->node] == TW_JOINS ? TW_WAIT_JOIN
+                        : engine->roles[cursor->top->node] == TW_JOINS ? TW_WAIT_JOIN
                                                                        : TW_WAIT_CONDITION,
                         true);
 }
 
-void tw_releases_free(struct tw_meetings *meetings)
+void tw_releases_free(struct tw_synchronisation *sync)
 {
-    hmfree(meetings->releases);
+    hmfree(sync->releases);
 }

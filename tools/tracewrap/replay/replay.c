@@ -1,11 +1,11 @@
-/* Sets up a walker for each thread, and gives them their turns. */
+/* Sets up a cursor for each thread, and gives them their turns. */
 #include <math.h>
 
 #include "replay/aligned_arrays.h"
 #include "replay/engine.h"
 
 enum {
-    FEWEST_TO_LOOK_AHEAD = 256 /* fewer walkers stay in the cache */
+    FEWEST_TO_LOOK_AHEAD = 256 /* fewer cursors stay in the cache */
 };
 
 /* Longer than any two clocks are apart. */
@@ -23,26 +23,26 @@ static enum tw_role role_of(const struct tw_function *function)
     return strcmp(name, "MPI_Probe") == 0 ? TW_PROBES : TW_WAITS;
 }
 
-/* Fetches what the likely next walker points to, and the walkers that may come after it. */
+/* Fetches what the likely next cursor points to, and the cursors that may come after it. */
 __attribute__((always_inline)) static inline void look_ahead(const struct tw_engine *engine)
 {
     const struct tw_turn *heap = engine->schedule;
     if (arrlen(heap) < FEWEST_TO_LOOK_AHEAD)
         return;
     size_t next = 1 + (heap[2].at_s < heap[1].at_s);
-    const struct tw_walker *walker = heap[next].walker;
+    const struct tw_cursor *cursor = heap[next].cursor;
     for (size_t child = 2 * next + 1; child <= 2 * next + 2; child++)
-        tw_prefetch(heap[child].walker, offsetof(struct tw_walker, sample));
-    tw_prefetch(walker->events, offsetof(struct tw_timeline, words));
-    tw_prefetch(walker->reading, 2 * (size_t)TW_CACHE_LINE);
-    tw_prefetch(walker->paths, 2 * (size_t)TW_CACHE_LINE);
-    if (walker->stack)
-        tw_prefetch(stbds_header(walker->stack), 2 * (size_t)TW_CACHE_LINE);
-    if (walker->shares)
-        tw_prefetch(stbds_header(walker->shares), 2 * (size_t)TW_CACHE_LINE);
-    if (walker->pending)
-        tw_prefetch(stbds_header(walker->pending), 2 * (size_t)TW_CACHE_LINE);
-    tw_meetings_expect(engine, walker);
+        tw_prefetch(heap[child].cursor, offsetof(struct tw_cursor, sample));
+    tw_prefetch(cursor->events, offsetof(struct tw_timeline, words));
+    tw_prefetch(cursor->reading, 2 * (size_t)TW_CACHE_LINE);
+    tw_prefetch(cursor->paths, 2 * (size_t)TW_CACHE_LINE);
+    if (cursor->stack)
+        tw_prefetch(stbds_header(cursor->stack), 2 * (size_t)TW_CACHE_LINE);
+    if (cursor->shares)
+        tw_prefetch(stbds_header(cursor->shares), 2 * (size_t)TW_CACHE_LINE);
+    if (cursor->pending)
+        tw_prefetch(stbds_header(cursor->pending), 2 * (size_t)TW_CACHE_LINE);
+    tw_synchronisation_prefetch(engine, cursor);
 }
 
 /* The first process has enough to do, so files are dealt out to the others, unless still growing.
@@ -51,64 +51,65 @@ static void share_out(struct tw_engine *engine, int thread)
 {
     const struct tw_model *model = engine->model;
     const struct tw_stored_events *events = model->tracks->tracks[thread].events;
-    int process = model->threads[thread].process, others = tw_crew_size() - 1;
-    int member = others ? 1 + process % others : 0;
+    int process = model->threads[thread].process, others = tw_transport_size() - 1;
+    int worker = others ? 1 + process % others : 0;
     const struct tw_recording *recording = &model->tracks->recordings[process];
-    char *path = member && events && recording->path && !recording->running
+    char *path = worker && events && recording->path && !recording->running
                      ? realpath(recording->path, NULL)
                      : NULL;
     if (path)
-        tw_feed_open(&engine->walkers[thread].feed, member, path, events, arrlenu(model->threads));
+        tw_batch_reader_open(&engine->cursors[thread].batches, worker, path, events,
+                             arrlenu(model->threads));
     free(path);
 }
 
-static void begin_walker(struct tw_engine *engine, int thread, FILE **files)
+static void begin_cursor(struct tw_engine *engine, int thread, FILE **files)
 {
     const struct tw_model *model = engine->model;
     const struct tw_track *track = &model->tracks->tracks[thread];
     int process = model->threads[thread].process;
     const struct tw_recording *recording = &model->tracks->recordings[process];
-    struct tw_walker *walker = &engine->walkers[thread];
-    *walker = (struct tw_walker){.thread = thread,
+    struct tw_cursor *cursor = &engine->cursors[thread];
+    *cursor = (struct tw_cursor){.thread = thread,
                                  .process = process,
                                  .rank = model->processes[process].rank,
                                  .clock = recording->clock,
-                                 .feed = walker->feed,
+                                 .batches = cursor->batches,
                                  .is_fresh = true,
                                  .ready_s = -INFINITY,
-                                 .top = &walker->outside,
+                                 .top = &cursor->outside,
                                  .path_count = arrlenu(track->nodes)};
     if (!track->events || (!files[process] && !recording->path))
         return;
-    walker->paths = tw_zeroed(walker->path_count, sizeof *walker->paths);
-    for (size_t i = 0; i < walker->path_count; i++)
-        walker->paths[i].node = track->nodes[i];
-    walker->has_event = walker->feed.member && tw_walker_next(walker);
-    if (!walker->has_event) { /* which also covers a file that the other's host cannot see */
-        walker->events = tw_open_stream(&engine->timelines[engine->timelines_used++], recording,
+    cursor->paths = tw_zeroed(cursor->path_count, sizeof *cursor->paths);
+    for (size_t i = 0; i < cursor->path_count; i++)
+        cursor->paths[i].node = track->nodes[i];
+    cursor->has_event = cursor->batches.worker && tw_cursor_next(cursor);
+    if (!cursor->has_event) { /* which also covers a file that the other's host cannot see */
+        cursor->events = tw_open_stream(&engine->timelines[engine->timelines_used++], recording,
                                         files[process], track->events);
-        walker->has_event = tw_walker_next(walker);
+        cursor->has_event = tw_cursor_next(cursor);
     }
     if (engine->pass->tracing && track->samples) {
-        walker->samples = tw_open_stream(tw_resize(NULL, sizeof *walker->samples), recording,
+        cursor->samples = tw_open_stream(tw_resize(NULL, sizeof *cursor->samples), recording,
                                          files[process], track->sample_events);
-        walker->has_sample = tw_timeline_next(walker->samples, &walker->sample);
+        cursor->has_sample = tw_timeline_next(cursor->samples, &cursor->sample);
     }
     if (engine->pass->aligning)
-        walker->now_s = -endless_s;
-    if (walker->has_event)
-        tw_schedule_add(engine, walker, tw_clock_seconds(&walker->clock, walker->event.ticks));
+        cursor->now_s = -endless_s;
+    if (cursor->has_event)
+        tw_schedule_add(engine, cursor, tw_clock_seconds(&cursor->clock, cursor->event.ticks));
 }
 
-static void end_walker(struct tw_walker *walker)
+static void end_cursor(struct tw_cursor *cursor)
 {
-    for (size_t i = 0; walker->paths && i < walker->path_count; i++)
-        arrfree(walker->paths[i].credits);
-    free(walker->paths);
-    free(walker->samples);
-    arrfree(walker->stack);
-    arrfree(walker->shares);
-    arrfree(walker->pending);
+    for (size_t i = 0; cursor->paths && i < cursor->path_count; i++)
+        arrfree(cursor->paths[i].credits);
+    free(cursor->paths);
+    free(cursor->samples);
+    arrfree(cursor->stack);
+    arrfree(cursor->shares);
+    arrfree(cursor->pending);
 }
 
 static void hand_over_results(struct tw_engine *engine)
@@ -116,8 +117,8 @@ static void hand_over_results(struct tw_engine *engine)
     struct tw_pass *pass = engine->pass;
     pass->to_s = engine->last.is_set ? fmax(pass->from_s, engine->last.at_s) : pass->from_s;
     pass->predicted_s = fmax(pass->predicted_s, engine->last.predicted_s);
-    struct tw_ledger_results results =
-        tw_ledger_close(&engine->ledger, engine->model, engine->last.chain);
+    struct tw_path_log_results results =
+        tw_path_log_close(&engine->path_log, engine->model, engine->last.chain);
     pass->critical = results.critical;
     pass->waits = results.waits;
     TW_EACH (stretch, results.stretches)
@@ -138,46 +139,46 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
     struct tw_engine engine = {
         .model = model,
         .pass = pass,
-        .timelines = tw_dense_zeroed(count_streams(model), sizeof *engine.timelines),
-        .walkers = tw_dense_zeroed(arrlenu(model->threads), sizeof *engine.walkers),
+        .timelines = tw_aligned_zeroed(count_streams(model), sizeof *engine.timelines),
+        .cursors = tw_aligned_zeroed(arrlenu(model->threads), sizeof *engine.cursors),
         .places = tw_zeroed(arrlenu(model->threads), sizeof *engine.places),
         .roles = tw_zeroed(arrlenu(model->nodes), 1),
-        .patience_s = pass->aligning ? endless_s : model->tracks->patience_s,
+        .tolerance_s = pass->aligning ? endless_s : model->tracks->tolerance_s,
         .listening_from_s = -INFINITY,
         .finds_causes = pass->tracing && !pass->observer.critical};
-    tw_ledger_open(&engine.ledger, arrlenu(model->threads), engine.finds_causes);
+    tw_path_log_open(&engine.path_log, arrlenu(model->threads), engine.finds_causes);
     for (int thread = 0; thread < arrlen(model->threads); thread++)
         share_out(&engine, thread);
     FILE **files = tw_open_recordings(model->tracks);
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++)
         engine.roles[node] = (unsigned char)role_of(tw_node_function(model, node));
     for (int thread = 0; thread < arrlen(model->threads); thread++)
-        begin_walker(&engine, thread, files);
+        begin_cursor(&engine, thread, files);
     if (!pass->aligning)
         tw_covered_range(model, &engine.listening_from_s, &(double){INFINITY});
-    engine.meetings = tw_meetings_new(&engine);
+    engine.sync = tw_synchronisation_new(&engine);
     engine.unfinished = arrlenu(engine.schedule);
 
     while (engine.unfinished && arrlen(engine.schedule) > 0) {
-        struct tw_walker *walker = engine.schedule[0].walker;
+        struct tw_cursor *cursor = engine.schedule[0].cursor;
         look_ahead(&engine);
-        tw_walker_take_turn(&engine, walker);
-        walker->reading = walker->events ? (const void *)&walker->events->words[walker->events->at]
-                                         : walker->feed.at;
+        tw_cursor_take_turn(&engine, cursor);
+        cursor->reading = cursor->events ? (const void *)&cursor->events->words[cursor->events->at]
+                                         : cursor->batches.at;
     }
 
-    tw_feeds_close();
-    tw_meetings_free(&engine);
+    tw_batch_readers_close();
+    tw_synchronisation_free(&engine);
     hand_over_results(&engine);
     for (int thread = 0; thread < arrlen(model->threads); thread++)
-        end_walker(&engine.walkers[thread]);
+        end_cursor(&engine.cursors[thread]);
     TW_EACH (file, files)
         if (*file)
             fclose(*file);
     arrfree(files);
     arrfree(engine.schedule);
     free(engine.timelines);
-    free(engine.walkers);
+    free(engine.cursors);
     free(engine.places);
     free(engine.roles);
 }

@@ -1,21 +1,21 @@
-/* Whose turn it is: a binary heap of walkers, the earliest first. */
+/* Whose turn it is: a binary heap of cursors, the earliest first. */
 #include "replay/engine.h"
 
-static uint32_t *place_of(const struct tw_engine *engine, const struct tw_walker *walker)
+static uint32_t *place_of(const struct tw_engine *engine, const struct tw_cursor *cursor)
 {
-    return &engine->places[walker - engine->walkers];
+    return &engine->places[cursor - engine->cursors];
 }
 
 static void put(struct tw_engine *engine, size_t place, struct tw_turn turn)
 {
     engine->schedule[place] = turn;
-    *place_of(engine, turn.walker) = (uint32_t)place;
+    *place_of(engine, turn.cursor) = (uint32_t)place;
 }
 
-void tw_schedule_move(struct tw_engine *engine, struct tw_walker *walker, double at_s)
+void tw_schedule_move(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
     struct tw_turn *heap = engine->schedule;
-    size_t place = *place_of(engine, walker), count = arrlenu(heap);
+    size_t place = *place_of(engine, cursor), count = arrlenu(heap);
     for (; place > 0 && heap[(place - 1) / 2].at_s > at_s; place = (place - 1) / 2)
         put(engine, place, heap[(place - 1) / 2]);
     for (size_t child; (child = 2 * place + 1) < count; place = child) {
@@ -24,20 +24,20 @@ void tw_schedule_move(struct tw_engine *engine, struct tw_walker *walker, double
             break;
         put(engine, place, heap[child]);
     }
-    put(engine, place, (struct tw_turn){at_s, walker});
+    put(engine, place, (struct tw_turn){at_s, cursor});
 }
 
-void tw_schedule_add(struct tw_engine *engine, struct tw_walker *walker, double at_s)
+void tw_schedule_add(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
-    *place_of(engine, walker) = (uint32_t)arrlen(engine->schedule);
-    arrput(engine->schedule, ((struct tw_turn){at_s, walker}));
-    tw_schedule_move(engine, walker, at_s);
+    *place_of(engine, cursor) = (uint32_t)arrlen(engine->schedule);
+    arrput(engine->schedule, ((struct tw_turn){at_s, cursor}));
+    tw_schedule_move(engine, cursor, at_s);
 }
 
 void tw_schedule_remove_first(struct tw_engine *engine)
 {
     struct tw_turn last = arrpop(engine->schedule);
-    *place_of(engine, last.walker) = 0;
+    *place_of(engine, last.cursor) = 0;
     if (arrlen(engine->schedule) > 0)
-        tw_schedule_move(engine, last.walker, last.at_s);
+        tw_schedule_move(engine, last.cursor, last.at_s);
 }

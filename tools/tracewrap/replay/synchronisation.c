@@ -1,4 +1,4 @@
-/* Where threads meet: passes each event that concerns others to the file for its kind. */
+/* Passes each event that concerns other threads to the file for its kind. */
 #include <math.h>
 
 #include "replay/aligned_arrays.h"
@@ -8,128 +8,129 @@ enum {
     MOST_RANKS = 1 << 20
 };
 
-static bool has_probes(const struct tw_engine *engine, const struct tw_walker *walker)
+static bool has_probes(const struct tw_engine *engine, const struct tw_cursor *cursor)
 {
-    for (size_t i = 0; i < walker->path_count; i++)
-        if (walker->paths[i].node != TW_NONE && engine->roles[walker->paths[i].node] == TW_PROBES)
+    for (size_t i = 0; i < cursor->path_count; i++)
+        if (cursor->paths[i].node != TW_NONE && engine->roles[cursor->paths[i].node] == TW_PROBES)
             return true;
     return false;
 }
 
-struct tw_meetings *tw_meetings_new(const struct tw_engine *engine)
+struct tw_synchronisation *tw_synchronisation_new(const struct tw_engine *engine)
 {
     const struct tw_model *model = engine->model;
-    struct tw_meetings *meetings = tw_zeroed(1, sizeof *meetings);
+    struct tw_synchronisation *sync = tw_zeroed(1, sizeof *sync);
     int expected = 0, present = 0;
-    meetings->ended_s = tw_zeroed(arrlenu(model->processes), sizeof(double));
+    sync->ended_s = tw_zeroed(arrlenu(model->processes), sizeof(double));
     TW_EACH (recording, model->tracks->recordings)
         expected = recording->header.ranks > expected ? recording->header.ranks : expected;
     TW_EACH (turn, engine->schedule) {
-        int number = turn->walker->rank;
+        int number = turn->cursor->rank;
         if (number < 0 || number >= MOST_RANKS)
             continue;
-        while (arrlen(meetings->ranks) <= number)
-            arrput(meetings->ranks, NULL);
-        if (!meetings->ranks[number])
-            meetings->ranks[number] = tw_zeroed(1, sizeof(struct tw_rank));
-        present += meetings->ranks[number]->walking++ == 0;
-        meetings->ranks[number]->probes |= has_probes(engine, turn->walker);
+        while (arrlen(sync->ranks) <= number)
+            arrput(sync->ranks, NULL);
+        if (!sync->ranks[number])
+            sync->ranks[number] = tw_zeroed(1, sizeof(struct tw_rank));
+        present += sync->ranks[number]->running_threads++ == 0;
+        sync->ranks[number]->probes |= has_probes(engine, turn->cursor);
     }
-    meetings->absent = expected > present ? (uint32_t)(expected - present) : 0;
-    return meetings;
+    sync->absent = expected > present ? (uint32_t)(expected - present) : 0;
+    return sync;
 }
 
-void tw_meetings_expect(const struct tw_engine *engine, const struct tw_walker *walker)
+void tw_synchronisation_prefetch(const struct tw_engine *engine, const struct tw_cursor *cursor)
 {
-    const struct tw_event *event = &walker->event;
+    const struct tw_event *event = &cursor->event;
     bool has_peer = event->kind == TW_EVENT_SEND || event->kind == TW_EVENT_RECEIVED;
-    const struct tw_rank *own = tw_rank_numbered(engine, walker->rank);
+    const struct tw_rank *own = tw_rank_numbered(engine, cursor->rank);
     const struct tw_rank *peer = has_peer ? tw_rank_numbered(engine, event->message.peer) : NULL;
     tw_prefetch(own, sizeof *own);
     tw_prefetch(peer, sizeof *peer);
 }
 
-void tw_meet_end(struct tw_engine *engine, struct tw_walker *walker)
+void tw_synchronise_end(struct tw_engine *engine, struct tw_cursor *cursor)
 {
-    struct tw_rank *rank = tw_rank_numbered(engine, walker->rank);
-    double *ended_s = &engine->meetings->ended_s[walker->process];
-    if (rank && --rank->walking == 0)
-        engine->meetings->absent++;
-    if (engine->model->tracks->tracks[walker->thread].end)
-        *ended_s = fmax(*ended_s, fmin(walker->now_s, engine->pass->to_s) - walker->saved_s);
+    struct tw_rank *rank = tw_rank_numbered(engine, cursor->rank);
+    double *ended_s = &engine->sync->ended_s[cursor->process];
+    if (rank && --rank->running_threads == 0)
+        engine->sync->absent++;
+    if (engine->model->tracks->tracks[cursor->thread].end)
+        *ended_s = fmax(*ended_s, fmin(cursor->now_s, engine->pass->to_s) - cursor->saved_s);
 }
 
-void tw_meet(struct tw_engine *engine, struct tw_walker *walker, const struct tw_event *event)
+void tw_synchronise(struct tw_engine *engine, struct tw_cursor *cursor,
+                    const struct tw_event *event)
 {
     bool is_awaited = true;
     switch (event->kind) {
     case TW_EVENT_SEND:
-        tw_send_letter(engine, walker, &event->message);
+        tw_send_message(engine, cursor, &event->message);
         is_awaited = !event->message.pending;
         break;
     case TW_EVENT_RECEIVED:
-        tw_post_receive(engine, walker, &event->message);
+        tw_post_receive(engine, cursor, &event->message);
         break;
     case TW_EVENT_COLLECTIVE:
-        tw_arrive(engine, walker, &event->collective);
+        tw_arrive(engine, cursor, &event->collective);
         is_awaited = !event->collective.pending;
         break;
     case TW_EVENT_RELEASE: /* the last to reach a barrier is not woken, but might not be last */
-        tw_release(engine, walker, event->token);
-        is_awaited = tw_open_kind(engine, walker) == TW_KIND_BARRIER;
+        tw_release(engine, cursor, event->token);
+        is_awaited = tw_open_kind(engine, cursor) == TW_KIND_BARRIER;
         break;
     default:
         break;
     }
     if (is_awaited)
-        arrput(walker->pending, *event);
+        arrput(cursor->pending, *event);
 }
 
-static bool settle_event(struct tw_engine *engine, struct tw_walker *walker,
-                         const struct tw_event *event, double at_s, bool patient)
+static bool resolve_event(struct tw_engine *engine, struct tw_cursor *cursor,
+                          const struct tw_event *event, double at_s, bool may_block)
 {
     switch (event->kind) {
     case TW_EVENT_RECEIVED:
-        return tw_settle_receive(engine, walker, &event->message, at_s, patient);
+        return tw_resolve_receive(engine, cursor, &event->message, at_s, may_block);
     case TW_EVENT_COLLECTIVE:
     case TW_EVENT_COLLECTED:
-        return tw_settle_collective(engine, walker, &event->collective, at_s, patient);
+        return tw_resolve_collective(engine, cursor, &event->collective, at_s, may_block);
     case TW_EVENT_SEND:
     case TW_EVENT_SENT:
-        tw_settle_send(engine, walker, &event->message);
+        tw_resolve_send(engine, cursor, &event->message);
         return true;
     default:
-        tw_settle_wake_up(engine, walker, event->token);
+        tw_resolve_wake_up(engine, cursor, event->token);
         return true;
     }
 }
 
-bool tw_settle(struct tw_engine *engine, struct tw_walker *walker, double at_s, bool patient)
+bool tw_resolve(struct tw_engine *engine, struct tw_cursor *cursor, double at_s, bool may_block)
 {
-    for (; walker->settled < arrlenu(walker->pending); walker->settled++)
-        if (!settle_event(engine, walker, &walker->pending[walker->settled], at_s, patient))
+    for (; cursor->resolved < arrlenu(cursor->pending); cursor->resolved++)
+        if (!resolve_event(engine, cursor, &cursor->pending[cursor->resolved], at_s, may_block))
             return false;
-    TW_SHORTEN(walker->pending, 0);
-    walker->settled = 0;
-    const struct tw_rank *rank = tw_rank_numbered(engine, walker->rank);
-    enum tw_role role = engine->roles[walker->top->node];
+    TW_SHORTEN(cursor->pending, 0);
+    cursor->resolved = 0;
+    const struct tw_rank *rank = tw_rank_numbered(engine, cursor->rank);
+    enum tw_role role = engine->roles[cursor->top->node];
     if (role == TW_PROBES && rank)
-        tw_walker_await(engine, walker, &rank->last_letter, TW_WAIT_LATE_SENDER, false);
+        tw_cursor_await(engine, cursor, &rank->last_message, TW_WAIT_LATE_SENDER, false);
     /* A join that did not have to wait does not say which thread it was for. */
-    if (role == TW_JOINS && !walker->awaited.is_set)
-        walker->ready_s = fmax(walker->ready_s, engine->meetings->ended_s[walker->process]);
-    tw_walker_resume(engine, walker);
+    if (role == TW_JOINS && !cursor->awaited.is_set)
+        cursor->ready_s = fmax(cursor->ready_s, engine->sync->ended_s[cursor->process]);
+    tw_cursor_resume(engine, cursor);
     return true;
 }
 
-void tw_meetings_free(struct tw_engine *engine)
+void tw_synchronisation_free(struct tw_engine *engine)
 {
-    struct tw_meetings *meetings = engine->meetings;
-    TW_EACH (rank, meetings->ranks)
+    struct tw_synchronisation *sync = engine->sync;
+    TW_EACH (rank, sync->ranks)
         tw_rank_free(*rank);
-    tw_gatherings_free(engine);
-    arrfree(meetings->ranks);
-    tw_releases_free(meetings);
-    free(meetings->ended_s);
-    free(meetings);
+    tw_collective_instances_free(engine);
+    arrfree(sync->ranks);
+    tw_releases_free(sync);
+    free(sync->ended_s);
+    free(sync);
 }

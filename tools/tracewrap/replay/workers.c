@@ -12,8 +12,8 @@
 
 enum {
     /* For the others to come: at least, and one more for so many of them. */
-    PATIENCE_S = 20,
-    MEMBERS_PER_SECOND = 8
+    TIMEOUT_S = 20,
+    RANKS_PER_SECOND = 8
 };
 
 /* Set on starting again, when they have not. */
@@ -27,28 +27,29 @@ static const struct launcher {
     {"PMI_RANK", "PMI_SIZE", {"mpich", "mpi"}},
 };
 
-static const struct tw_post *post;
-static int member, members = 1;
+static const struct tw_transport *transport;
+static int own_rank, rank_count = 1;
 static char **arguments_alone, **environment_alone;
 
-int tw_crew_size(void)
+int tw_transport_size(void)
 {
-    return members;
+    return rank_count;
 }
 
-void tw_crew_send(int to, void *parcel, size_t size)
+void tw_transport_send(int to, void *message, size_t size)
 {
-    post->send(to, parcel, size);
+    transport->send(to, message, size);
 }
 
-void tw_crew_tell(int to, struct tw_envelope label)
+void tw_transport_send_header(int to, struct tw_transport_header header)
 {
-    post->send(to, memcpy(tw_resize(NULL, sizeof label), &label, sizeof label), sizeof label);
+    transport->send(to, memcpy(tw_resize(NULL, sizeof header), &header, sizeof header),
+                    sizeof header);
 }
 
-void *tw_crew_receive(int from, size_t *size)
+void *tw_transport_receive(int from, size_t *size)
 {
-    return post->receive(from, size);
+    return transport->receive(from, size);
 }
 
 /* ---- Who started this process ---- */
@@ -101,17 +102,17 @@ static const struct launcher *find_launcher(void)
 
 /* ---- Joining ---- */
 
-static const struct tw_post *load_post(const struct launcher *launcher)
+static const struct tw_transport *load_transport(const struct launcher *launcher)
 {
     char *directory = tw_installed("lib/tracewrap");
     void *plugin = NULL;
     for (size_t i = 0; !plugin && i < 2 && launcher->mpis[i]; i++) {
-        char *path = tw_format("%s/%s-post.so", directory, launcher->mpis[i]);
+        char *path = tw_format("%s/%s-transport.so", directory, launcher->mpis[i]);
         plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
         free(path);
     }
     free(directory);
-    return plugin ? dlsym(plugin, "tw_post") : NULL;
+    return plugin ? dlsym(plugin, "tw_transport") : NULL;
 }
 
 /* There is no other way out of MPI_Init. */
@@ -122,7 +123,7 @@ static void start_again_alone(int signal)
     _exit(TW_EXIT_ERROR);
 }
 
-static void open_post(char **argv, long expected)
+static void open_transport(char **argv, long expected)
 {
     arrput(arguments_alone, program_invocation_name);
     for (; *argv; argv++)
@@ -134,8 +135,8 @@ static void open_post(char **argv, long expected)
     arrput(environment_alone, NULL);
     struct sigaction before;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = start_again_alone}, &before);
-    alarm((unsigned)(PATIENCE_S + expected / MEMBERS_PER_SECOND));
-    post->open(&member, &members);
+    alarm((unsigned)(TIMEOUT_S + expected / RANKS_PER_SECOND));
+    transport->open(&own_rank, &rank_count);
     alarm(0);
     sigaction(SIGALRM, &before, NULL);
     arrfree(arguments_alone);
@@ -144,51 +145,52 @@ static void open_post(char **argv, long expected)
 
 static void serve(void)
 {
-    for (bool dismissed = false; !dismissed;) {
+    for (bool done = false; !done;) {
         size_t size;
-        struct tw_envelope *parcel = tw_crew_receive(0, &size);
-        dismissed = parcel->subject == TW_DISMISSAL;
-        if (parcel->subject == TW_LEDGER_PAGE || parcel->subject == TW_LEDGER_CLOSE)
-            tw_ledger_serve(parcel, size);
-        else if (!dismissed)
-            tw_feed_serve(parcel);
-        free(parcel);
+        struct tw_transport_header *message = tw_transport_receive(0, &size);
+        done = message->kind == TW_WORKER_EXIT;
+        if (message->kind == TW_PATH_LOG_BLOCK || message->kind == TW_PATH_LOG_CLOSE)
+            tw_path_log_serve(message, size);
+        else if (!done)
+            tw_batches_serve(message);
+        free(message);
     }
 }
 
-/* A failure in mid-replay leaves parcels under way, and then it is for the launcher to clear up. */
-static void dismiss(void)
+/* A failure in mid-replay leaves messages under way, and then it is for the launcher to clear up.
+ */
+static void stop_workers(void)
 {
     fflush(stdout);
-    if (tw_feeds_are_open())
+    if (tw_batch_readers_are_open())
         return;
-    for (int other = 1; other < members; other++)
-        tw_crew_tell(other, (struct tw_envelope){TW_DISMISSAL, 0});
-    post->close();
+    for (int other = 1; other < rank_count; other++)
+        tw_transport_send_header(other, (struct tw_transport_header){TW_WORKER_EXIT, 0});
+    transport->close();
 }
 
-bool tw_crew_join(char **argv)
+bool tw_workers_start(char **argv)
 {
     const struct launcher *launcher = find_launcher();
     if (!launcher || getenv(GAVE_UP))
         return launcher || getenv(GAVE_UP);
     long rank = number_in(launcher->rank, 0), expected = number_in(launcher->size, 1);
-    post = expected > 1 ? load_post(launcher) : NULL;
-    if (post)
-        open_post(argv, expected);
-    if (post && member > 0)
+    transport = expected > 1 ? load_transport(launcher) : NULL;
+    if (transport)
+        open_transport(argv, expected);
+    if (transport && own_rank > 0)
         serve();
-    if (members > 1 ? member > 0 : rank > 0) {
-        if (post)
-            post->close();
+    if (rank_count > 1 ? own_rank > 0 : rank > 0) {
+        if (transport)
+            transport->close();
         exit(0);
     }
-    if (members < expected)
+    if (rank_count < expected)
         fprintf(stderr,
                 "%s: the first of the %ld processes works alone, as this build has no plug-in that "
                 "suits their launcher; build tracewrap with MPICC set to that MPI's compiler\n",
                 tw_program_name, expected);
-    if (post)
-        atexit(dismiss);
+    if (transport)
+        atexit(stop_workers);
     return true;
 }

@@ -10,28 +10,28 @@
 
 /* Returns only in the first process, and says whether a launcher started it. The others exit when
  * it does. `argv` is the subcommand's, for starting again alone if the others never come. */
-bool tw_crew_join(char **argv);
+bool tw_workers_start(char **argv);
 
-int tw_crew_size(void);
+int tw_transport_size(void);
 
-/* How each parcel begins. */
-struct tw_envelope {
+/* How each message begins. */
+struct tw_transport_header {
     enum {
-        TW_DISMISSAL,
-        TW_FEED_OPEN,
-        TW_FEED_MORE,
-        TW_FEED_CLOSE,
-        TW_LEDGER_PAGE,
-        TW_LEDGER_CLOSE,
-    } subject;
+        TW_WORKER_EXIT,
+        TW_BATCHES_OPEN,
+        TW_BATCHES_MORE,
+        TW_BATCHES_CLOSE,
+        TW_PATH_LOG_BLOCK,
+        TW_PATH_LOG_CLOSE,
+    } kind;
     uint32_t number;
 };
 
-/* Takes over `parcel`, which is from malloc(). */
-void tw_crew_send(int to, void *parcel, size_t size);
-void tw_crew_tell(int to, struct tw_envelope label);
+/* Takes over `message`, which is from malloc(). */
+void tw_transport_send(int to, void *message, size_t size);
+void tw_transport_send_header(int to, struct tw_transport_header header);
 
-/* The caller frees the parcel. */
-void *tw_crew_receive(int from, size_t *size);
+/* The caller frees the message. */
+void *tw_transport_receive(int from, size_t *size);
 
 #endif

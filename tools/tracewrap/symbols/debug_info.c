@@ -117,7 +117,7 @@ static const char *file_of(Dwarf_Die *die, unsigned name, const char **directory
     return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-static struct tw_scope describe(Dwarf_Die *die)
+static struct tw_debug_scope describe(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die origin = *die, unit = *die;
@@ -127,14 +127,14 @@ static struct tw_scope describe(Dwarf_Die *die)
     dwarf_diecu(&origin, &unit, NULL, NULL);
     const char *producer = text_of(&unit, DW_AT_producer);
     int language = dwarf_srclang(&unit);
-    struct tw_scope scope = {.name = text_of(die, DW_AT_name),
-                             .linkage_name = text_of(die, DW_AT_linkage_name),
-                             .line = number_of(die, DW_AT_decl_line),
-                             .origin = dwarf_dieoffset(&origin),
-                             .is_cxx = language == DW_LANG_C_plus_plus ||
-                                       language == DW_LANG_C_plus_plus_11 ||
-                                       language == DW_LANG_C_plus_plus_14,
-                             .by_clang = producer && strstr(producer, "clang")};
+    struct tw_debug_scope scope = {.name = text_of(die, DW_AT_name),
+                                   .linkage_name = text_of(die, DW_AT_linkage_name),
+                                   .line = number_of(die, DW_AT_decl_line),
+                                   .origin = dwarf_dieoffset(&origin),
+                                   .is_cxx = language == DW_LANG_C_plus_plus ||
+                                             language == DW_LANG_C_plus_plus_11 ||
+                                             language == DW_LANG_C_plus_plus_14,
+                                   .by_clang = producer && strstr(producer, "clang")};
     scope.file = file_of(die, DW_AT_decl_file, &scope.directory);
     return scope;
 }
@@ -151,7 +151,7 @@ static bool descend(Dwarf_Die *die, Dwarf_Addr address)
     return false;
 }
 
-struct tw_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address)
+struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address)
 {
     struct range *unit_range = find_range(info->ranges, address);
     if (!unit_range)
@@ -166,7 +166,7 @@ struct tw_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr add
     if (!function)
         return NULL;
 
-    struct tw_scope *scopes = NULL;
+    struct tw_debug_scope *scopes = NULL;
     Dwarf_Die die = function->die;
     arrput(scopes, describe(&die));
     for (int depth = 0; depth < DEEPEST_NESTING && descend(&die, address); depth++) {

@@ -8,7 +8,7 @@
 struct tw_debug_info;
 
 /* Its strings last as long as the Dwarf, and may be NULL. */
-struct tw_scope {
+struct tw_debug_scope {
     const char *name, *linkage_name;
     const char *directory; /* against which a relative file is meant */
     const char *file;      /* where the function is defined */
@@ -24,6 +24,6 @@ struct tw_debug_info *tw_debug_info_open(Dwarf *dwarf);
 void tw_debug_info_close(struct tw_debug_info *info);
 
 /* An array, from the outermost function in. NULL if nothing is known. */
-struct tw_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address);
+struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address);
 
 #endif

@@ -28,7 +28,7 @@ static struct tw_number signed_percent(const double time_s[TW_SIDES])
 }
 
 static void print_verdict(const struct tw_comparison *comparison, double limit,
-                          const struct tw_page *page)
+                          const struct tw_terminal *terminal)
 {
     static const char *const evidence[] = {
         [TW_NOISE] = "That is within the noise.",
@@ -38,27 +38,28 @@ static void print_verdict(const struct tw_comparison *comparison, double limit,
     const double *time_s = comparison->time_s;
     char *what = comparison->region ? tw_format("A pass of \"%s\"", comparison->region)
                                     : tw_format("Wall time");
-    tw_page_paragraph(page, TW_BOLD, "",
-                      tw_format("%s went from %s to %s (%s). %s", what,
-                                tw_seconds(time_s[TW_BASE]).text, tw_seconds(time_s[TW_NEW]).text,
-                                signed_percent(time_s).text, evidence[comparison->evidence]));
+    tw_terminal_paragraph(terminal, TW_BOLD, "",
+                          tw_format("%s went from %s to %s (%s). %s", what,
+                                    tw_seconds(time_s[TW_BASE]).text,
+                                    tw_seconds(time_s[TW_NEW]).text, signed_percent(time_s).text,
+                                    evidence[comparison->evidence]));
     free(what);
     const int *ranks = comparison->ranks;
     if (ranks[TW_BASE] != ranks[TW_NEW] && time_s[TW_NEW] > 0)
-        tw_page_paragraph(page, TW_PLAIN, "",
-                          tw_format("From %.0f to %.0f ranks, the speed-up is %.2f of an ideal "
-                                    "%.2f. Scaling was lost where the sum over ranks grew.",
-                                    fmax(1, ranks[TW_BASE]), fmax(1, ranks[TW_NEW]),
-                                    time_s[TW_BASE] / time_s[TW_NEW],
-                                    fmax(1, ranks[TW_NEW]) / fmax(1, ranks[TW_BASE])));
+        tw_terminal_paragraph(terminal, TW_PLAIN, "",
+                              tw_format("From %.0f to %.0f ranks, the speed-up is %.2f of an ideal "
+                                        "%.2f. Scaling was lost where the sum over ranks grew.",
+                                        fmax(1, ranks[TW_BASE]), fmax(1, ranks[TW_NEW]),
+                                        time_s[TW_BASE] / time_s[TW_NEW],
+                                        fmax(1, ranks[TW_NEW]) / fmax(1, ranks[TW_BASE])));
     if (!isnan(limit))
-        tw_page_paragraph(page, tw_is_regression(comparison, limit) ? TW_ALERT : TW_PLAIN, "",
-                          tw_format(tw_is_regression(comparison, limit)
-                                        ? "REGRESSION: the limit is %g%%."
-                                        : "No regression above %g%%.",
-                                    limit));
+        tw_terminal_paragraph(
+            terminal, tw_is_regression(comparison, limit) ? TW_ALERT : TW_PLAIN, "",
+            tw_format(tw_is_regression(comparison, limit) ? "REGRESSION: the limit is %g%%."
+                                                          : "No regression above %g%%.",
+                      limit));
     TW_EACH (warning, comparison->warnings)
-        tw_page_paragraph(page, TW_ALERT, "! ", tw_format("%s", *warning));
+        tw_terminal_paragraph(terminal, TW_ALERT, "! ", tw_format("%s", *warning));
 }
 
 static int up_to_parameters(const char *name)
@@ -96,7 +97,7 @@ static char *path_text(const char **path, int room)
 }
 
 static void print_differences(const struct tw_comparison *comparison, enum tw_subject subject,
-                              const struct tw_page *page, int top)
+                              const struct tw_terminal *terminal, int top)
 {
     enum { /* the width of what comes before a name */
         NUMBERS = 38,
@@ -119,7 +120,8 @@ static void print_differences(const struct tw_comparison *comparison, enum tw_su
     int shown = 0;
     for (; shown < arrlen(list) && shown < top && list[shown].evidence != TW_NOISE; shown++) {
         const struct tw_difference *each = &list[shown];
-        char *name = path_text(each->path, page->width - (has_ranks ? RANKED_NUMBERS : NUMBERS));
+        char *name =
+            path_text(each->path, terminal->width - (has_ranks ? RANKED_NUMBERS : NUMBERS));
         TW_CELL(&grid, signed_seconds(each->sum_s));
         TW_CELL(&grid, signed_percent(each->sum_s));
         TW_CELL(&grid, tw_seconds(each->sum_s[TW_BASE]));
@@ -131,20 +133,21 @@ static void print_differences(const struct tw_comparison *comparison, enum tw_su
     }
     if (!shown && subject != TW_OF_FUNCTION)
         return;
-    tw_page_heading(page, headings[subject]);
-    tw_grid_print(&grid, page);
+    tw_terminal_heading(terminal, headings[subject]);
+    tw_grid_print(&grid, terminal);
     if (!shown)
-        tw_page_paragraph(page, TW_PLAIN, "  ", tw_format("None has changed beyond the noise."));
+        tw_terminal_paragraph(terminal, TW_PLAIN, "  ",
+                              tw_format("None has changed beyond the noise."));
     else if (shown < arrlen(list) && list[shown].evidence != TW_NOISE)
-        tw_page_paragraph(page, TW_DIM, "  ", tw_format("--top N shows more"));
+        tw_terminal_paragraph(terminal, TW_DIM, "  ", tw_format("--top N shows more"));
 }
 
-void tw_diff_text(const struct tw_comparison *comparison, double limit, const struct tw_page *page,
-                  int top)
+void tw_diff_text(const struct tw_comparison *comparison, double limit,
+                  const struct tw_terminal *terminal, int top)
 {
-    print_verdict(comparison, limit, page);
+    print_verdict(comparison, limit, terminal);
     for (int subject = 0; subject < TW_SUBJECTS; subject++)
-        print_differences(comparison, subject, page, top);
+        print_differences(comparison, subject, terminal, top);
 }
 
 /* ---- JSON ---- */

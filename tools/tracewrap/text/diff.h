@@ -5,8 +5,8 @@
 #include "analysis/comparison.h"
 #include "text/terminal.h"
 
-void tw_diff_text(const struct tw_comparison *comparison, double limit, const struct tw_page *page,
-                  int top);
+void tw_diff_text(const struct tw_comparison *comparison, double limit,
+                  const struct tw_terminal *terminal, int top);
 void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *out);
 
 #endif

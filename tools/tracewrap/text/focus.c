@@ -7,7 +7,7 @@
 #include "text/reports.h"
 #include "json/parts.h"
 
-static void print_neighbours(const struct tw_model *model, const struct tw_page *page,
+static void print_neighbours(const struct tw_model *model, const struct tw_terminal *terminal,
                              const struct tw_focus *focus, bool callers, int top)
 {
     static const struct tw_column columns[] = {{"share", false, 1}, {"total", false, 0},
@@ -26,7 +26,7 @@ static void print_neighbours(const struct tw_model *model, const struct tw_page 
         tw_grid_cell(&grid, "%s", function->name);
         tw_text_place_cell(&grid, function);
     }
-    tw_grid_section(&grid, page, callers ? "Called from" : "Calls", arrlen(list) - top);
+    tw_grid_section(&grid, terminal, callers ? "Called from" : "Calls", arrlen(list) - top);
 }
 
 /* A file that has changed since the run began would show the wrong text. */
@@ -49,7 +49,7 @@ static void add_source_cell(struct tw_grid *grid, const struct tw_line *line, do
         fclose(file);
 }
 
-static void print_lines(const struct tw_model *model, const struct tw_page *page,
+static void print_lines(const struct tw_model *model, const struct tw_terminal *terminal,
                         const struct tw_line *lines, int top)
 {
     static const struct tw_column columns[] = {
@@ -61,15 +61,15 @@ static void print_lines(const struct tw_model *model, const struct tw_page *page
         tw_grid_cell(&grid, "%s:%d", basename(lines[i].file), lines[i].line);
         add_source_cell(&grid, &lines[i], model->processes[0].start_s);
     }
-    tw_page_heading(page, "Hot lines (CPU time; total has untimed callees too)");
-    tw_grid_print(&grid, page);
-    tw_page_left_out(page, arrlen(lines) - top);
+    tw_terminal_heading(terminal, "Hot lines (CPU time; total has untimed callees too)");
+    tw_grid_print(&grid, terminal);
+    tw_terminal_left_out(terminal, arrlen(lines) - top);
     if (!lines)
-        tw_page_paragraph(page, TW_PLAIN, "  ",
-                          tw_format("None: it has no samples, or was built without -g."));
+        tw_terminal_paragraph(terminal, TW_PLAIN, "  ",
+                              tw_format("None: it has no samples, or was built without -g."));
 }
 
-static void print_focus(const struct tw_model *model, const struct tw_page *page,
+static void print_focus(const struct tw_model *model, const struct tw_terminal *terminal,
                         const struct tw_focus *focus, int top)
 {
     static const struct tw_column columns[] = {
@@ -78,15 +78,15 @@ static void print_focus(const struct tw_model *model, const struct tw_page *page
     struct tw_grid grid = {columns, NULL};
     tw_text_time_cells(&grid, function, &function->times);
     tw_text_place_cell(&grid, function);
-    fputc('\n', page->out);
-    tw_page_paragraph(page, TW_BOLD, "", tw_format("%s", function->name));
-    tw_grid_print(&grid, page);
+    fputc('\n', terminal->out);
+    tw_terminal_paragraph(terminal, TW_BOLD, "", tw_format("%s", function->name));
+    tw_grid_print(&grid, terminal);
     if (!tw_is_fully_timed(function))
-        tw_text_legend(model, page);
-    print_neighbours(model, page, focus, true, top);
-    print_neighbours(model, page, focus, false, top);
+        tw_text_legend(model, terminal);
+    print_neighbours(model, terminal, focus, true, top);
+    print_neighbours(model, terminal, focus, false, top);
     if (function->kind == TW_KIND_FUNCTION)
-        print_lines(model, page, focus->lines, top);
+        print_lines(model, terminal, focus->lines, top);
 }
 
 static json_t *neighbours_json(const struct tw_model *model, const struct tw_neighbour *neighbours)
@@ -122,20 +122,20 @@ static void print_json(const struct tw_model *model, const struct tw_focus *focu
     tw_json_print(out, whole, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
 }
 
-void tw_report_focus(const struct tw_model *model, const char *name, const struct tw_page *page,
-                     int top, bool json)
+void tw_report_focus(const struct tw_model *model, const char *name,
+                     const struct tw_terminal *terminal, int top, bool json)
 {
     char *error = NULL;
     struct tw_focus *focus = tw_focus_on(model, name, &error);
     if (error)
         tw_die("%s", error);
     if (json) {
-        print_json(model, focus, page->out);
+        print_json(model, focus, terminal->out);
     } else {
-        tw_text_title(model, page);
+        tw_text_title(model, terminal);
         TW_EACH (each, focus)
-            print_focus(model, page, each, top);
-        tw_text_trust(model, page);
+            print_focus(model, terminal, each, top);
+        tw_text_trust(model, terminal);
     }
     tw_focus_free(focus);
 }

@@ -6,7 +6,7 @@
 #include "text/terminal.h"
 
 /* As text with `top` rows in each table, or as JSON. Exits if `name` stands for no function. */
-void tw_report_focus(const struct tw_model *model, const char *name, const struct tw_page *page,
-                     int top, bool json);
+void tw_report_focus(const struct tw_model *model, const char *name,
+                     const struct tw_terminal *terminal, int top, bool json);
 
 #endif

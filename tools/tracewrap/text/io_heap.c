@@ -10,7 +10,7 @@ enum {
 };
 
 /* "f (f.c:3) < g < h": from the function of the user's that has the line, outwards. */
-static char *describe(const struct tw_model *model, const struct tw_usage_place *place)
+static char *describe(const struct tw_model *model, const struct tw_io_heap_place *place)
 {
     int node = place->node;
     for (; place->file && node != TW_ROOT && model->nodes[node].parent != TW_ROOT;
@@ -38,12 +38,12 @@ static void add_io_cells(struct tw_grid *grid, const struct tw_io_totals *totals
     TW_CELL(grid, tw_count(totals->calls));
 }
 
-static void print_files(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_files(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"time", false, 0},    {"read", false, 1},
                                                {"written", false, 2}, {"calls", false, 3},
                                                {"file", true, 0},     {0}};
-    const struct tw_io_file *files = model->usage.files;
+    const struct tw_io_file *files = model->io_heap.files;
     struct tw_grid grid = {columns, NULL};
     for (int i = 0; i < arrlen(files) && i < top; i++) {
         add_io_cells(&grid, &files[i].totals);
@@ -56,7 +56,7 @@ static void print_files(const struct tw_model *model, const struct tw_page *page
             free(caller);
         }
     }
-    tw_grid_section(&grid, page, "Files", arrlen(files) - top);
+    tw_grid_section(&grid, terminal, "Files", arrlen(files) - top);
 }
 
 /* A path ranks by the largest share that it has of any of the totals. */
@@ -78,13 +78,14 @@ static int by_weight(const void *a, const void *b, void *all)
     return TW_ORDER(weight(b, all), weight(a, all));
 }
 
-static void print_heap(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_heap(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"at peak", false, 0},   {"unfreed", false, 1},
                                                {"allocated", false, 2}, {"blocks", false, 3},
                                                {"path", true, 0},       {0}};
-    struct tw_heap_totals all = model->usage.heap;
-    struct tw_heap_path *paths = TW_COPY(model->usage.heap_paths, arrlenu(model->usage.heap_paths));
+    struct tw_heap_totals all = model->io_heap.heap;
+    struct tw_heap_path *paths =
+        TW_COPY(model->io_heap.heap_paths, arrlenu(model->io_heap.heap_paths));
     struct tw_grid grid = {columns, NULL};
     if (!paths)
         return;
@@ -98,23 +99,23 @@ static void print_heap(const struct tw_model *model, const struct tw_page *page,
         tw_grid_cell(&grid, "%s", caller);
         free(caller);
     }
-    tw_page_heading(page, "Heap");
-    tw_page_paragraph(
-        page, TW_PLAIN, "  ",
+    tw_terminal_heading(terminal, "Heap");
+    tw_terminal_paragraph(
+        terminal, TW_PLAIN, "  ",
         tw_format("%s allocated in %s. %s %s; %s in %s %s.", tw_bytes((double)all.bytes).text,
                   tw_counted(all.allocations, "block").text,
                   arrlen(model->processes) > 1 ? "The processes' peaks add up to" : "The peak was",
                   tw_bytes((double)all.peak_bytes).text, tw_bytes((double)all.unfreed_bytes).text,
                   tw_counted(all.unfreed_blocks, "block").text,
                   model->run.complete ? "never freed" : "still live"));
-    tw_grid_print(&grid, page);
-    tw_page_left_out(page, arrlen(paths) - top);
+    tw_grid_print(&grid, terminal);
+    tw_terminal_left_out(terminal, arrlen(paths) - top);
     arrfree(paths);
 }
 
-void tw_text_usage(const struct tw_model *model, const struct tw_page *page, int top)
+void tw_text_io_heap(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
-    if (model->usage.files)
-        print_files(model, page, top);
-    print_heap(model, page, top);
+    if (model->io_heap.files)
+        print_files(model, terminal, top);
+    print_heap(model, terminal, top);
 }

@@ -83,7 +83,7 @@ static void add_rows(struct tw_grid *grid, const struct tw_model *model,
     arrfree(order);
 }
 
-static void print_metric(const struct tw_model *model, const struct tw_page *page,
+static void print_metric(const struct tw_model *model, const struct tw_terminal *terminal,
                          const struct tw_metric *metric, int top)
 {
     static const struct tw_column columns[] = {{"share", false, 1}, {"self", false, 0},
@@ -93,15 +93,15 @@ static void print_metric(const struct tw_model *model, const struct tw_page *pag
     char *heading = metric->counted ? tw_format("%s, counted", metric->name)
                                     : tw_format("%s, from %s", metric->name,
                                                 tw_counted(metric->samples, "sample").text);
-    fputc('\n', page->out);
-    tw_page_paragraph(page, TW_BOLD, "", heading);
+    fputc('\n', terminal->out);
+    tw_terminal_paragraph(terminal, TW_BOLD, "", heading);
     add_rows(&grid, model, metric, TW_PER_FUNCTION, top);
     if (arrlen(model->threads) > 1)
         add_rows(&grid, model, metric, TW_PER_THREAD, top);
-    tw_grid_print(&grid, page);
+    tw_grid_print(&grid, terminal);
 }
 
-static void print_ratio(const struct tw_model *model, const struct tw_page *page,
+static void print_ratio(const struct tw_model *model, const struct tw_terminal *terminal,
                         const struct tw_ratio *ratio, int top)
 {
     static const struct tw_column columns[] = {
@@ -120,18 +120,18 @@ static void print_ratio(const struct tw_model *model, const struct tw_page *page
     for (char *gap = heading; (gap = strchr(gap, '_'));)
         *gap = ' ';
     heading[0] += 'A' - 'a';
-    tw_page_heading(page, heading);
-    tw_grid_print(&grid, page);
+    tw_terminal_heading(terminal, heading);
+    tw_grid_print(&grid, terminal);
     free(heading);
 }
 
-void tw_text_metrics(const struct tw_model *model, const struct tw_page *page, int top)
+void tw_text_metrics(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     struct tw_ratio *ratios = tw_ratios(model);
     TW_EACH (metric, model->metrics)
-        print_metric(model, page, metric, top);
+        print_metric(model, terminal, metric, top);
     TW_EACH (ratio, ratios)
-        print_ratio(model, page, ratio, top);
+        print_ratio(model, terminal, ratio, top);
     arrfree(ratios);
 }
 

@@ -7,7 +7,7 @@
 #include "profile/model.h"
 #include "text/terminal.h"
 
-void tw_text_metrics(const struct tw_model *model, const struct tw_page *page, int top);
+void tw_text_metrics(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
 enum tw_measured {
     TW_PER_FUNCTION,

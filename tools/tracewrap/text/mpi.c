@@ -10,7 +10,7 @@ static int by_measured_time(const void *a, const void *b, void *nodes)
     return order ? order : left - right;
 }
 
-static void print_paths(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_paths(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"time", false, 0},
                                                {"calls", false, 3},
@@ -37,10 +37,11 @@ static void print_paths(const struct tw_model *model, const struct tw_page *page
                      node->parent == TW_ROOT ? "-" : tw_node_function(model, node->parent)->name);
     }
     arrfree(nodes);
-    tw_grid_section(&grid, page, "MPI calls by path", 0);
+    tw_grid_section(&grid, terminal, "MPI calls by path", 0);
 }
 
-static void print_collectives(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_collectives(const struct tw_model *model, const struct tw_terminal *terminal,
+                              int top)
 {
     static const struct tw_column columns[] = {{"time", false, 0},      {"ranks", false, 2},
                                                {"last rank", false, 0}, {"others waited", false, 1},
@@ -57,10 +58,10 @@ static void print_collectives(const struct tw_model *model, const struct tw_page
         tw_grid_cell(&grid, "%s", model->functions[sorted[i].key.function].name);
     }
     arrfree(sorted);
-    tw_grid_section(&grid, page, "Collectives, over the whole run", 0);
+    tw_grid_section(&grid, terminal, "Collectives, over the whole run", 0);
 }
 
-static void print_sizes(const struct tw_traffic *traffic, const struct tw_page *page)
+static void print_sizes(const struct tw_traffic *traffic, const struct tw_terminal *terminal)
 {
     static const struct tw_column columns[] = {
         {"at least", false, 0}, {"messages", false, 0}, {"in all", false, 0}, {0}};
@@ -72,7 +73,7 @@ static void print_sizes(const struct tw_traffic *traffic, const struct tw_page *
         TW_CELL(&grid, tw_count(traffic->sizes[i].count));
         TW_CELL(&grid, tw_bytes((double)traffic->sizes[i].bytes));
     }
-    tw_grid_section(&grid, page, "Message sizes", 0);
+    tw_grid_section(&grid, terminal, "Message sizes", 0);
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -83,7 +84,7 @@ static int by_bytes(const void *a, const void *b)
     return order ? order : TW_ORDER(left->to, right->to);
 }
 
-static void print_pairs(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_pairs(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {
         {"from", false, 0}, {"to", false, 0}, {"messages", false, 0}, {"in all", false, 0}, {0}};
@@ -96,13 +97,13 @@ static void print_pairs(const struct tw_model *model, const struct tw_page *page
         TW_CELL(&grid, tw_count(pairs[i].count));
         TW_CELL(&grid, tw_bytes((double)pairs[i].bytes));
     }
-    tw_grid_section(&grid, page,
+    tw_grid_section(&grid, terminal,
                     arrlen(pairs) > top ? "From rank to rank (the busiest)" : "From rank to rank",
                     0);
     arrfree(pairs);
 }
 
-static void print_spreads(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_spreads(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"min", false, 1},     {"mean", false, 0},
                                                {"max", false, 0},     {"on rank", false, 0},
@@ -122,15 +123,15 @@ static void print_spreads(const struct tw_model *model, const struct tw_page *pa
         tw_grid_cell(&grid, "%s", function->name);
         shown++;
     }
-    tw_grid_section(&grid, page, "Self time over ranks", 0);
+    tw_grid_section(&grid, terminal, "Self time over ranks", 0);
 }
 
-void tw_text_mpi(const struct tw_model *model, const struct tw_page *page, int top)
+void tw_text_mpi(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     int half = top - top / 2;
-    print_paths(model, page, half);
-    print_collectives(model, page, half);
-    print_sizes(&model->traffic, page);
-    print_pairs(model, page, half);
-    print_spreads(model, page, half);
+    print_paths(model, terminal, half);
+    print_collectives(model, terminal, half);
+    print_sizes(&model->traffic, terminal);
+    print_pairs(model, terminal, half);
+    print_spreads(model, terminal, half);
 }

@@ -15,7 +15,7 @@ static void add_region(struct tw_grid *grid, const struct tw_model *model,
     tw_text_place_cell(grid, function);
 }
 
-void tw_text_openmp(const struct tw_model *model, const struct tw_page *page, int top)
+void tw_text_openmp(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {
         {"elapsed", false, 0},   {"runs", false, 3},    {"threads", false, 2}, {"waited", false, 1},
@@ -27,10 +27,10 @@ void tw_text_openmp(const struct tw_model *model, const struct tw_page *page, in
         return;
     for (int i = 0; i < count && i < top; i++)
         add_region(&grid, model, &openmp->regions[i]);
-    tw_grid_section(&grid, page, "OpenMP regions", count - top);
+    tw_grid_section(&grid, terminal, "OpenMP regions", count - top);
     if (openmp->span_s > 0)
-        tw_page_paragraph(page, TW_PLAIN, "  ",
-                          tw_format("Serial fraction: %s (%s outside these regions).",
-                                    tw_percent(openmp->serial_s, openmp->span_s).text,
-                                    tw_seconds(openmp->serial_s).text));
+        tw_terminal_paragraph(terminal, TW_PLAIN, "  ",
+                              tw_format("Serial fraction: %s (%s outside these regions).",
+                                        tw_percent(openmp->serial_s, openmp->span_s).text,
+                                        tw_seconds(openmp->serial_s).text));
 }

@@ -4,35 +4,37 @@
 #include "base/units.h"
 #include "text/reports.h"
 
-void tw_text_title(const struct tw_model *model, const struct tw_page *page)
+void tw_text_title(const struct tw_model *model, const struct tw_terminal *terminal)
 {
     const struct tw_run *run = &model->run;
     size_t processes = arrlenu(model->processes);
     struct tw_number group =
         run->ranks ? tw_counted((uint64_t)run->ranks, "rank") : tw_counted(processes, "process");
     bool grouped = run->ranks || processes > 1;
-    tw_page_paragraph(page, TW_BOLD, "",
-                      tw_format("%s: %s, %s%s%s%s", run->program, tw_seconds(run->wall_s).text,
-                                grouped ? group.text : "", grouped ? ", " : "",
-                                tw_counted(arrlenu(model->threads), "thread").text,
-                                run->complete ? "" : ", INCOMPLETE"));
+    tw_terminal_paragraph(terminal, TW_BOLD, "",
+                          tw_format("%s: %s, %s%s%s%s", run->program, tw_seconds(run->wall_s).text,
+                                    grouped ? group.text : "", grouped ? ", " : "",
+                                    tw_counted(arrlenu(model->threads), "thread").text,
+                                    run->complete ? "" : ", INCOMPLETE"));
 }
 
-void tw_text_trust(const struct tw_model *model, const struct tw_page *page)
+void tw_text_trust(const struct tw_model *model, const struct tw_terminal *terminal)
 {
     const struct tw_run *run = &model->run;
-    tw_page_heading(page, "How far to trust it");
-    tw_page_paragraph(page, run->complete ? TW_PLAIN : TW_ALERT, "  ", tw_trust_text(model));
+    tw_terminal_heading(terminal, "How far to trust it");
+    tw_terminal_paragraph(terminal, run->complete ? TW_PLAIN : TW_ALERT, "  ",
+                          tw_trust_text(model));
     char *crowding = tw_crowding_text(model);
     if (crowding)
-        tw_page_paragraph(page, TW_ALERT, "  ", crowding);
+        tw_terminal_paragraph(terminal, TW_ALERT, "  ", crowding);
     if (model->traffic.timeline_bytes_per_minute > 0)
-        tw_page_paragraph(page, TW_PLAIN, "  ",
-                          tw_format("The timeline grows by %s a minute%s.",
-                                    tw_bytes(model->traffic.timeline_bytes_per_minute).text,
-                                    arrlen(model->processes) > 1 ? " in the busiest process" : ""));
+        tw_terminal_paragraph(
+            terminal, TW_PLAIN, "  ",
+            tw_format("The timeline grows by %s a minute%s.",
+                      tw_bytes(model->traffic.timeline_bytes_per_minute).text,
+                      arrlen(model->processes) > 1 ? " in the busiest process" : ""));
     TW_EACH (warning, run->warnings)
-        tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", *warning));
+        tw_terminal_paragraph(terminal, TW_ALERT, "  ! ", tw_format("%s", *warning));
 }
 
 static const char *mark_if_moved(double estimated_s, double measured_s)
@@ -84,20 +86,20 @@ static bool may_lack_callees(const struct tw_model *model, const struct tw_node 
     return has_timed && has_untimed;
 }
 
-void tw_text_legend(const struct tw_model *model, const struct tw_page *page)
+void tw_text_legend(const struct tw_model *model, const struct tw_terminal *terminal)
 {
     bool estimated = false;
     TW_EACH (function, model->functions)
         estimated |= !tw_is_fully_timed(function);
     if (estimated)
-        tw_page_paragraph(
-            page, TW_DIM, "  ",
+        tw_terminal_paragraph(
+            terminal, TW_DIM, "  ",
             tw_format("~ estimated with samples; + retired, so at least; - sampled only"));
     bool lacking = false;
     TW_EACH (node, model->nodes)
         lacking |= may_lack_callees(model, node);
     if (lacking)
-        tw_page_paragraph(
-            page, TW_DIM, "  ",
+        tw_terminal_paragraph(
+            terminal, TW_DIM, "  ",
             tw_format("With + or -, a total lacks the timed functions that it calls."));
 }

@@ -10,22 +10,23 @@
 
 struct report {
     const struct tw_model *model;
-    const struct tw_page *page;
+    const struct tw_terminal *terminal;
     int top;
 };
 
 static void print_findings(const struct report *report)
 {
     struct tw_finding *findings = tw_find(report->model);
-    tw_page_heading(report->page, "What to look at");
+    tw_terminal_heading(report->terminal, "What to look at");
     TW_EACH (finding, findings) {
         char lead[32];
         snprintf(lead, sizeof lead, "  %td. ", finding - findings + 1);
-        tw_page_paragraph(report->page, TW_PLAIN, lead, tw_format("%s", finding->text));
+        tw_terminal_paragraph(report->terminal, TW_PLAIN, lead, tw_format("%s", finding->text));
     }
     if (!findings)
-        tw_page_paragraph(report->page, TW_PLAIN, "  ",
-                          tw_format("Nothing: the run has no timed work and no samples of any."));
+        tw_terminal_paragraph(
+            report->terminal, TW_PLAIN, "  ",
+            tw_format("Nothing: the run has no timed work and no samples of any."));
     tw_findings_free(findings);
 }
 
@@ -52,8 +53,8 @@ static void print_functions(const struct report *report)
         tw_grid_cell(&grid, "%s", function->name);
         tw_text_place_cell(&grid, function);
     }
-    tw_grid_section(&grid, report->page, "Where the time went", 0);
-    tw_text_legend(model, report->page);
+    tw_grid_section(&grid, report->terminal, "Where the time went", 0);
+    tw_text_legend(model, report->terminal);
 }
 
 static int by_inclusive_time(const void *a, const void *b, void *functions)
@@ -88,7 +89,7 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
                     tw_bytes((double)tw_bytes_of(model->traffic.by_function, chosen[i]).sent));
         tw_grid_cell(&grid, "%s", model->functions[chosen[i]].name);
     }
-    tw_grid_section(&grid, report->page, heading, arrlen(chosen) - report->top);
+    tw_grid_section(&grid, report->terminal, heading, arrlen(chosen) - report->top);
     arrfree(chosen);
 }
 
@@ -157,7 +158,7 @@ static void print_locks(const struct report *report, bool for_work, const char *
         tw_grid_cell(&grid, "%s", lock->name);
         add_holders(&grid, model, lock);
     }
-    tw_grid_section(&grid, report->page, heading, count - report->top);
+    tw_grid_section(&grid, report->terminal, heading, count - report->top);
 }
 
 static void print_series(const struct report *report)
@@ -179,7 +180,7 @@ static void print_series(const struct report *report)
             tw_grid_cell(&grid, series[i].is_counter ? "%.4g" : "-", values[j]);
         tw_grid_cell(&grid, "%s", series[i].name);
     }
-    tw_grid_section(&grid, report->page, "Marks and counters", arrlen(series) - report->top);
+    tw_grid_section(&grid, report->terminal, "Marks and counters", arrlen(series) - report->top);
 }
 
 static void add_state_cells(struct tw_grid *grid, const struct tw_thread *thread)
@@ -223,34 +224,34 @@ static void print_threads(const struct report *report)
         add_state_cells(&grid, thread);
         tw_grid_cell(&grid, "%s", thread->name);
     }
-    tw_grid_section(&grid, report->page,
+    tw_grid_section(&grid, report->terminal,
                     arrlen(model->processes) == 1 ? "Threads"
                     : model->run.ranks            ? "Threads (rank:thread)"
                                                   : "Threads (pid:thread)",
                     arrlen(model->threads) - report->top);
 }
 
-void tw_report_text(const struct tw_model *model, const struct tw_page *page, int top)
+void tw_report_text(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
-    const struct report report = {model, page, top};
-    tw_text_title(model, page);
-    tw_status_lead(model, page);
-    tw_text_what_if(model, page);
+    const struct report report = {model, terminal, top};
+    tw_text_title(model, terminal);
+    tw_status_lead(model, terminal);
+    tw_text_what_if(model, terminal);
     print_findings(&report);
     print_functions(&report);
-    tw_text_trust(model, page);
-    tw_text_study(model, page, top);
+    tw_text_trust(model, terminal);
+    tw_text_wait_states(model, terminal, top);
     print_kind(&report, TW_KIND_REGION, "Regions");
-    tw_text_openmp(model, page, top);
+    tw_text_openmp(model, terminal, top);
     print_locks(&report, false, "Locks and barriers");
     print_kind(&report, TW_KIND_MPI, "MPI calls");
-    tw_text_mpi(model, page, top);
+    tw_text_mpi(model, terminal, top);
     print_kind(&report, TW_KIND_WAIT, "Idle waits (not counted in shares)");
     print_locks(&report, true, "What they waited for");
-    tw_text_metrics(model, page, top);
-    tw_text_usage(model, page, top);
+    tw_text_metrics(model, terminal, top);
+    tw_text_io_heap(model, terminal, top);
     print_series(&report);
     print_threads(&report);
-    fputc('\n', page->out);
-    tw_page_paragraph(page, TW_DIM, "", tw_format("Run: %s", model->run.directory));
+    fputc('\n', terminal->out);
+    tw_terminal_paragraph(terminal, TW_DIM, "", tw_format("Run: %s", model->run.directory));
 }

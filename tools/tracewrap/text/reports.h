@@ -6,37 +6,37 @@
 #include "text/terminal.h"
 
 /* Findings, the `top` functions and how far to trust the run; then locks, MPI and the rest. */
-void tw_report_text(const struct tw_model *model, const struct tw_page *page, int top);
+void tw_report_text(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
 /* The call tree: its `top` largest paths, and how far to trust the run. */
-void tw_report_tree(const struct tw_model *model, const struct tw_page *page, int top);
+void tw_report_tree(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
 void tw_report_json(const struct tw_model *model, FILE *out);
 
 /* A filter for --trace-filter. */
 void tw_report_filter(const struct tw_model *model, FILE *out);
 
-/* ---- What model->study adds to them, if there is one ---- */
+/* ---- What model->wait_analysis adds to them, if there is one ---- */
 
 /* Stands for the time on the critical path that is in no function. */
 #define TW_OUTSIDE_NAME "[outside timed code]"
 
-void tw_text_what_if(const struct tw_model *model, const struct tw_page *page);
-void tw_text_study(const struct tw_model *model, const struct tw_page *page, int top);
-void tw_json_study(const struct tw_model *model, FILE *out);
+void tw_text_what_if(const struct tw_model *model, const struct tw_terminal *terminal);
+void tw_text_wait_states(const struct tw_model *model, const struct tw_terminal *terminal, int top);
+void tw_json_wait_states(const struct tw_model *model, FILE *out);
 
 /* For the text: MPI calls by path, collectives, messages, and functions over ranks. */
-void tw_text_mpi(const struct tw_model *model, const struct tw_page *page, int top);
+void tw_text_mpi(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
 /* Files and the heap, for the text and as further keys of the JSON. */
-void tw_text_usage(const struct tw_model *model, const struct tw_page *page, int top);
-void tw_json_usage(const struct tw_model *model, FILE *out);
+void tw_text_io_heap(const struct tw_model *model, const struct tw_terminal *terminal, int top);
+void tw_json_io_heap(const struct tw_model *model, FILE *out);
 
 /* ---- Parts that the text and the tree share ---- */
 
-void tw_text_title(const struct tw_model *model, const struct tw_page *page);
-void tw_text_trust(const struct tw_model *model, const struct tw_page *page);
-void tw_text_openmp(const struct tw_model *model, const struct tw_page *page, int top);
+void tw_text_title(const struct tw_model *model, const struct tw_terminal *terminal);
+void tw_text_trust(const struct tw_model *model, const struct tw_terminal *terminal);
+void tw_text_openmp(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
 /* The cells self, total and calls, and the cell that says where the function is. */
 void tw_text_time_cells(struct tw_grid *grid, const struct tw_function *function,
@@ -44,6 +44,6 @@ void tw_text_time_cells(struct tw_grid *grid, const struct tw_function *function
 void tw_text_place_cell(struct tw_grid *grid, const struct tw_function *function);
 
 /* What the marks in those cells mean, if the run has any such. */
-void tw_text_legend(const struct tw_model *model, const struct tw_page *page);
+void tw_text_legend(const struct tw_model *model, const struct tw_terminal *terminal);
 
 #endif

@@ -11,8 +11,8 @@ enum {
     LEAD_GROUPS = 3
 };
 
-/* The threads that stand at one call path. */
-struct group {
+/* The threads that are at one call path. */
+struct thread_group {
     int key; /* the node */
     int *members;
 };
@@ -41,32 +41,34 @@ static void print_path(FILE *out, const struct tw_model *model, int node, int ro
             tw_node_function(model, node)->name);
 }
 
-char *tw_deadlock_step(const struct tw_model *model, const struct tw_hang *hang, int standing)
+char *tw_deadlock_step(const struct tw_model *model, const struct tw_hang *hang, int status)
 {
-    struct tw_draft draft;
-    char *name = tw_standing_name(model, standing);
-    fprintf(tw_draft_begin(&draft), "%s waits in ", name);
-    print_path(draft.out, model, model->standings[standing].node, FRAMES_SHOWN);
-    fprintf(draft.out, " for %s", hang->blockages[standing].waiting_for);
+    struct tw_text_buffer buffer;
+    char *name = tw_status_thread_name(model, status);
+    fprintf(tw_text_buffer_begin(&buffer), "%s waits in ", name);
+    print_path(buffer.out, model, model->statuses[status].node, FRAMES_SHOWN);
+    fprintf(buffer.out, " for %s", hang->waits_for[status].waiting_for);
     free(name);
-    return tw_draft_finish(&draft);
+    return tw_text_buffer_finish(&buffer);
 }
 
 static void print_deadlocks(const struct tw_model *model, const struct tw_hang *hang,
-                            const struct tw_page *page, int top)
+                            const struct tw_terminal *terminal, int top)
 {
     for (int i = 0; i < arrlen(hang->deadlocks) && i < top; i++) {
         const int *members = hang->deadlocks[i].members;
-        tw_page_heading(page, "Deadlock");
+        tw_terminal_heading(terminal, "Deadlock");
         for (int step = 0; step < arrlen(members) && step < top; step++)
-            tw_page_paragraph(page, TW_ALERT, "  - ", tw_deadlock_step(model, hang, members[step]));
+            tw_terminal_paragraph(terminal, TW_ALERT, "  - ",
+                                  tw_deadlock_step(model, hang, members[step]));
         if (arrlen(members) > top)
-            tw_page_paragraph(page, TW_ALERT, "  ",
-                              tw_format("and so on, around a cycle of %td", arrlen(members)));
+            tw_terminal_paragraph(terminal, TW_ALERT, "  ",
+                                  tw_format("and so on, around a cycle of %td", arrlen(members)));
     }
     if (arrlen(hang->deadlocks) > top)
-        tw_page_paragraph(page, TW_ALERT, "",
-                          tw_format("There are %td deadlocks in all.", arrlen(hang->deadlocks)));
+        tw_terminal_paragraph(
+            terminal, TW_ALERT, "",
+            tw_format("There are %td deadlocks in all.", arrlen(hang->deadlocks)));
 }
 
 /* ---- Groups ---- */
@@ -101,8 +103,8 @@ static void print_members(FILE *out, const struct tw_model *model, const int *me
     struct processes processes = {0};
     int *threads = NULL;
     TW_EACH (member, members) {
-        add_process(&processes, tw_standing_process(model, *member));
-        arrput(threads, (int)model->threads[model->standings[*member].thread].number);
+        add_process(&processes, tw_status_process(model, *member));
+        arrput(threads, (int)model->threads[model->statuses[*member].thread].number);
     }
     bool several = model->run.ranks > 0 || arrlen(model->processes) > 1;
     char *process_list = name_processes(processes), *thread_list = tw_numbered("thread", threads);
@@ -114,64 +116,65 @@ static void print_members(FILE *out, const struct tw_model *model, const int *me
     arrfree(threads);
 }
 
-static char *describe_group(const struct tw_model *model, const struct group *group)
+static char *describe_group(const struct tw_model *model, const struct thread_group *group)
 {
-    struct tw_draft draft;
+    struct tw_text_buffer buffer;
     double least_s = INFINITY, most_s = 0;
     TW_EACH (member, group->members) {
-        least_s = fmin(least_s, model->standings[*member].for_s);
-        most_s = fmax(most_s, model->standings[*member].for_s);
+        least_s = fmin(least_s, model->statuses[*member].for_s);
+        most_s = fmax(most_s, model->statuses[*member].for_s);
     }
-    print_members(tw_draft_begin(&draft), model, group->members);
-    fprintf(draft.out, ", for %s", tw_seconds(least_s).text);
+    print_members(tw_text_buffer_begin(&buffer), model, group->members);
+    fprintf(buffer.out, ", for %s", tw_seconds(least_s).text);
     if (most_s > 1.05 * least_s)
-        fprintf(draft.out, " to %s", tw_seconds(most_s).text);
-    return tw_draft_finish(&draft);
+        fprintf(buffer.out, " to %s", tw_seconds(most_s).text);
+    return tw_text_buffer_finish(&buffer);
 }
 
-static void print_waits(const struct tw_hang *hang, const struct group *group,
-                        const struct tw_page *page)
+static void print_waits(const struct tw_hang *hang, const struct thread_group *group,
+                        const struct tw_terminal *terminal)
 {
     const char *shown[WAITS_SHOWN];
     int count = 0, others = 0;
     TW_EACH (member, group->members) {
-        const char *text = hang->blockages[*member].waiting_for;
+        const char *text = hang->waits_for[*member].waiting_for;
         for (int i = 0; text && i < count; i++)
             text = strcmp(shown[i], text) == 0 ? NULL : text;
         if (text && count < WAITS_SHOWN)
-            tw_page_paragraph(page, TW_PLAIN, "    waiting for ",
-                              tw_format("%s", shown[count++] = text));
+            tw_terminal_paragraph(terminal, TW_PLAIN, "    waiting for ",
+                                  tw_format("%s", shown[count++] = text));
         else if (text)
             others++;
     }
     if (others)
-        tw_page_paragraph(page, TW_DIM, "    ", tw_format("and %d more; --json has all", others));
+        tw_terminal_paragraph(terminal, TW_DIM, "    ",
+                              tw_format("and %d more; --json has all", others));
 }
 
 /* A thread that is not waiting is the likelier cause. */
 static int by_oddness(const void *a, const void *b, void *hang)
 {
-    const struct group *left = a, *right = b;
-    const struct tw_blockage *blockages = ((const struct tw_hang *)hang)->blockages;
+    const struct thread_group *left = a, *right = b;
+    const struct tw_wait_for *waits_for = ((const struct tw_hang *)hang)->waits_for;
     int order = TW_ORDER(arrlen(left->members), arrlen(right->members));
     order = order ? order
-                  : !blockages[right->members[0]].waiting_for -
-                        !blockages[left->members[0]].waiting_for;
+                  : !waits_for[right->members[0]].waiting_for -
+                        !waits_for[left->members[0]].waiting_for;
     return order ? order : left->members[0] - right->members[0];
 }
 
-static struct group *make_groups(const struct tw_model *model, const struct tw_hang *hang)
+static struct thread_group *make_groups(const struct tw_model *model, const struct tw_hang *hang)
 {
-    struct group *map = NULL;
-    TW_EACH (standing, model->standings) {
-        if (standing->ended)
+    struct thread_group *map = NULL;
+    TW_EACH (status, model->statuses) {
+        if (status->ended)
             continue;
-        if (hmgeti(map, standing->node) < 0)
-            hmputs(map, (struct group){.key = standing->node});
-        struct group *group = hmgetp(map, standing->node);
-        arrput(group->members, (int)(standing - model->standings));
+        if (hmgeti(map, status->node) < 0)
+            hmputs(map, (struct thread_group){.key = status->node});
+        struct thread_group *group = hmgetp(map, status->node);
+        arrput(group->members, (int)(status - model->statuses));
     }
-    struct group *groups = TW_COPY(map, hmlenu(map));
+    struct thread_group *groups = TW_COPY(map, hmlenu(map));
     hmfree(map);
     TW_SORT_WITH(groups, by_oddness, hang);
     return groups;
@@ -179,21 +182,21 @@ static struct group *make_groups(const struct tw_model *model, const struct tw_h
 
 /* The largest group is always shown, since it is what the others are odd beside. */
 static void print_groups(const struct tw_model *model, const struct tw_hang *hang,
-                         const struct tw_page *page, int top, const char *heading)
+                         const struct tw_terminal *terminal, int top, const char *heading)
 {
-    struct group *groups = make_groups(model, hang);
+    struct thread_group *groups = make_groups(model, hang);
     if (groups)
-        tw_page_heading(page, heading);
+        tw_terminal_heading(terminal, heading);
     for (int i = 0; i < arrlen(groups); i++) {
-        struct tw_draft path;
+        struct tw_text_buffer path;
         if (i < top - 1 || i == arrlen(groups) - 1) {
-            tw_page_paragraph(page, TW_BOLD, "  ", describe_group(model, &groups[i]));
-            print_path(tw_draft_begin(&path), model, groups[i].key, FRAMES_SHOWN);
-            tw_page_paragraph(page, TW_PLAIN, "    in ", tw_draft_finish(&path));
-            print_waits(hang, &groups[i], page);
+            tw_terminal_paragraph(terminal, TW_BOLD, "  ", describe_group(model, &groups[i]));
+            print_path(tw_text_buffer_begin(&path), model, groups[i].key, FRAMES_SHOWN);
+            tw_terminal_paragraph(terminal, TW_PLAIN, "    in ", tw_text_buffer_finish(&path));
+            print_waits(hang, &groups[i], terminal);
         } else if (i == top - 1) {
-            tw_page_paragraph(
-                page, TW_DIM, "  ",
+            tw_terminal_paragraph(
+                terminal, TW_DIM, "  ",
                 tw_format("(%s left out; `tracewrap status --top N` shows more)",
                           tw_counted((uint64_t)(arrlen(groups) - top), "place").text));
         }
@@ -204,7 +207,7 @@ static void print_groups(const struct tw_model *model, const struct tw_hang *han
 
 /* ---- Processes ---- */
 
-static void print_states(const struct tw_model *model, const struct tw_page *page)
+static void print_states(const struct tw_model *model, const struct tw_terminal *terminal)
 {
     static const char *const states[] = {"running", "dead", "unknown", "finished"};
     static const char *const remarks[] = {
@@ -223,36 +226,37 @@ static void print_states(const struct tw_model *model, const struct tw_page *pag
         char *list = name_processes(processes);
         char *age =
             *remarks[i] ? tw_format(" (last heard of %s ago)", tw_seconds(silent_s).text) : NULL;
-        tw_page_paragraph(page, TW_PLAIN, "  ",
-                          tw_format("%s: %s%s%s", states[i], list, age ? age : "", remarks[i]));
+        tw_terminal_paragraph(terminal, TW_PLAIN, "  ",
+                              tw_format("%s: %s%s%s", states[i], list, age ? age : "", remarks[i]));
         free(list);
         free(age);
     }
 }
 
 void tw_status_text(const struct tw_model *model, const struct tw_hang *hang,
-                    const struct tw_page *page, int top)
+                    const struct tw_terminal *terminal, int top)
 {
-    tw_page_paragraph(page, TW_BOLD, "",
-                      tw_format("%s: %s%s", model->run.program, tw_seconds(model->run.wall_s).text,
-                                hang->deadlocks ? ", DEADLOCKED" : ""));
-    print_states(model, page);
+    tw_terminal_paragraph(terminal, TW_BOLD, "",
+                          tw_format("%s: %s%s", model->run.program,
+                                    tw_seconds(model->run.wall_s).text,
+                                    hang->deadlocks ? ", DEADLOCKED" : ""));
+    print_states(model, terminal);
     bool stale = false;
     TW_EACH (process, model->processes)
         stale |= tw_may_be_stale(process);
     if (stale)
-        tw_page_paragraph(page, TW_ALERT, "  ! ",
-                          tw_format("What is written on another host, or copied from scratch "
-                                    "storage, may be some seconds stale."));
+        tw_terminal_paragraph(terminal, TW_ALERT, "  ! ",
+                              tw_format("What is written on another host, or copied from scratch "
+                                        "storage, may be some seconds stale."));
     TW_EACH (warning, model->run.warnings)
         if (strncmp(*warning, "The file", strlen("The file")) == 0 ||
             strstr(*warning, "not wrapped"))
-            tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", *warning));
-    print_deadlocks(model, hang, page, top);
-    print_groups(model, hang, page, top, "Where threads stand, the odd ones first");
+            tw_terminal_paragraph(terminal, TW_ALERT, "  ! ", tw_format("%s", *warning));
+    print_deadlocks(model, hang, terminal, top);
+    print_groups(model, hang, terminal, top, "Where threads stand, the odd ones first");
 }
 
-void tw_status_lead(const struct tw_model *model, const struct tw_page *page)
+void tw_status_lead(const struct tw_model *model, const struct tw_terminal *terminal)
 {
     bool died = false;
     TW_EACH (process, model->processes) {
@@ -263,8 +267,8 @@ void tw_status_lead(const struct tw_model *model, const struct tw_page *page)
     if (!died)
         return;
     struct tw_hang hang = tw_hang_find(model);
-    print_deadlocks(model, &hang, page, LEAD_GROUPS);
+    print_deadlocks(model, &hang, terminal, LEAD_GROUPS);
     if (!hang.deadlocks)
-        print_groups(model, &hang, page, LEAD_GROUPS, "Where it stood");
+        print_groups(model, &hang, terminal, LEAD_GROUPS, "Where it stood");
     tw_hang_free(&hang);
 }

@@ -1,24 +1,24 @@
-/* Where the threads of a live, hung or killed run stand. */
+/* What the threads of a live, hung or killed run are doing. */
 #ifndef TW_TEXT_STATUS_H
 #define TW_TEXT_STATUS_H
 
 #include "analysis/hang.h"
 #include "text/terminal.h"
 
-/* The processes' states, any deadlocks, and the `top` smallest groups of threads that stand alike.
+/* The processes' states, any deadlocks, and the `top` smallest groups of threads at one call path.
  */
 void tw_status_text(const struct tw_model *model, const struct tw_hang *hang,
-                    const struct tw_page *page, int top);
+                    const struct tw_terminal *terminal, int top);
 void tw_status_json(const struct tw_model *model, const struct tw_hang *hang, FILE *out);
 
 /* The same in brief, to lead the report of a run that died. Nothing for any other. */
-void tw_status_lead(const struct tw_model *model, const struct tw_page *page);
+void tw_status_lead(const struct tw_model *model, const struct tw_terminal *terminal);
 
 /* ---- Shared by the text and the JSON ---- */
 
 const char *tw_process_state_name(const struct tw_process *process);
 
 /* "A waits in PATH for B", for the caller to free. */
-char *tw_deadlock_step(const struct tw_model *model, const struct tw_hang *hang, int standing);
+char *tw_deadlock_step(const struct tw_model *model, const struct tw_hang *hang, int status);
 
 #endif

@@ -22,7 +22,7 @@ enum {
     MOST_COLUMNS = 10
 };
 
-struct tw_page tw_page_for(FILE *out)
+struct tw_terminal tw_terminal_for(FILE *out)
 {
     struct winsize size = {0};
     bool terminal = ioctl(fileno(out), TIOCGWINSZ, &size) == 0;
@@ -30,20 +30,20 @@ struct tw_page tw_page_for(FILE *out)
                *type = getenv("TERM");
     long width = columns ? strtol(columns, NULL, 10) : 0;
     width = width > 0 ? width : size.ws_col ? size.ws_col : DEFAULT_WIDTH;
-    return (struct tw_page){.out = out,
-                            .width = width < NARROWEST ? NARROWEST
-                                     : width > WIDEST  ? WIDEST
-                                                       : (int)width,
-                            .colour = terminal && !(no_colour && *no_colour) &&
-                                      !(type && strcmp(type, "dumb") == 0)};
+    return (struct tw_terminal){.out = out,
+                                .width = width < NARROWEST ? NARROWEST
+                                         : width > WIDEST  ? WIDEST
+                                                           : (int)width,
+                                .colour = terminal && !(no_colour && *no_colour) &&
+                                          !(type && strcmp(type, "dumb") == 0)};
 }
 
-static void set_style(const struct tw_page *page, enum tw_style style)
+static void set_style(const struct tw_terminal *terminal, enum tw_style style)
 {
     static const char *const codes[] = {
         [TW_PLAIN] = "0", [TW_BOLD] = "1", [TW_DIM] = "2", [TW_ALERT] = "33"};
-    if (page->colour)
-        fprintf(page->out, "\033[%sm", codes[style]);
+    if (terminal->colour)
+        fprintf(terminal->out, "\033[%sm", codes[style]);
 }
 
 /* Prints the text's first characters that fit in `room` cells, unless `out` is NULL.
@@ -71,9 +71,9 @@ static int put(FILE *out, const char **text, const char *end, int room)
 
 char *tw_printable(const char *text)
 {
-    struct tw_draft draft;
-    put(tw_draft_begin(&draft), &text, strchr(text, '\0'), INT32_MAX - 2);
-    return tw_draft_finish(&draft);
+    struct tw_text_buffer buffer;
+    put(tw_text_buffer_begin(&buffer), &text, strchr(text, '\0'), INT32_MAX - 2);
+    return tw_text_buffer_finish(&buffer);
 }
 
 static int width_between(const char *text, const char *end)
@@ -93,33 +93,33 @@ static const char *end_of_word(const char *text, int room)
     return width_between(text, end) <= room ? end : strchrnul(text, ' ');
 }
 
-void tw_page_paragraph(const struct tw_page *page, enum tw_style style, const char *lead,
-                       char *text)
+void tw_terminal_paragraph(const struct tw_terminal *terminal, enum tw_style style,
+                           const char *lead, char *text)
 {
-    int indent = width_of(lead), room = page->width - indent, used = 0;
+    int indent = width_of(lead), room = terminal->width - indent, used = 0;
     if (style != TW_PLAIN)
-        set_style(page, style);
-    fputs(lead, page->out);
+        set_style(terminal, style);
+    fputs(lead, terminal->out);
     for (const char *at = text + strspn(text, " "); *at; at += strspn(at, " ")) {
         const char *end = end_of_word(at, room);
         if (used > 0 && used + 1 + width_between(at, end) > room) {
-            fprintf(page->out, "\n%*s", indent, "");
+            fprintf(terminal->out, "\n%*s", indent, "");
             used = 0;
         }
-        used += used > 0 ? fputc(' ', page->out) != EOF : 0;
-        used += put(page->out, &at, end, room - used);
+        used += used > 0 ? fputc(' ', terminal->out) != EOF : 0;
+        used += put(terminal->out, &at, end, room - used);
         used = at < end ? room : used;
     }
     if (style != TW_PLAIN)
-        set_style(page, TW_PLAIN);
-    fputc('\n', page->out);
+        set_style(terminal, TW_PLAIN);
+    fputc('\n', terminal->out);
     free(text);
 }
 
-void tw_page_heading(const struct tw_page *page, const char *heading)
+void tw_terminal_heading(const struct tw_terminal *terminal, const char *heading)
 {
-    fputc('\n', page->out);
-    tw_page_paragraph(page, TW_BOLD, "", tw_format("%s", heading));
+    fputc('\n', terminal->out);
+    tw_terminal_paragraph(terminal, TW_BOLD, "", tw_format("%s", heading));
 }
 
 void tw_grid_cell(struct tw_grid *grid, const char *format, ...)
@@ -232,7 +232,7 @@ static int put_cell(FILE *out, const char *text, int room)
     return head + tail;
 }
 
-static void put_row(const struct tw_page *page, const struct tw_grid *grid,
+static void put_row(const struct tw_terminal *terminal, const struct tw_grid *grid,
                     const struct layout *layout, char **cells)
 {
     int owed = 0; /* spaces, which are not printed at the end of a line */
@@ -244,44 +244,44 @@ static void put_row(const struct tw_page *page, const struct tw_grid *grid,
         slack = slack > 0 ? slack : 0;
         owed += GAP + (grid->columns[i].is_text ? 0 : slack);
         if (*cell) {
-            fprintf(page->out, "%*s", owed, "");
-            slack = layout->widths[i] - put_cell(page->out, cell, layout->widths[i]);
+            fprintf(terminal->out, "%*s", owed, "");
+            slack = layout->widths[i] - put_cell(terminal->out, cell, layout->widths[i]);
             owed = 0;
         }
         owed += grid->columns[i].is_text ? slack : 0;
     }
 }
 
-void tw_grid_print(struct tw_grid *grid, const struct tw_page *page)
+void tw_grid_print(struct tw_grid *grid, const struct tw_terminal *terminal)
 {
-    struct layout layout = lay_out(grid, page->width);
+    struct layout layout = lay_out(grid, terminal->width);
     if (grid->cells) {
-        set_style(page, TW_DIM);
-        put_row(page, grid, &layout, NULL);
-        set_style(page, TW_PLAIN);
-        fputc('\n', page->out);
+        set_style(terminal, TW_DIM);
+        put_row(terminal, grid, &layout, NULL);
+        set_style(terminal, TW_PLAIN);
+        fputc('\n', terminal->out);
     }
     for (ptrdiff_t i = 0; i < arrlen(grid->cells); i += layout.count) {
-        put_row(page, grid, &layout, &grid->cells[i]);
-        fputc('\n', page->out);
+        put_row(terminal, grid, &layout, &grid->cells[i]);
+        fputc('\n', terminal->out);
     }
     tw_free_texts(grid->cells);
     grid->cells = NULL;
 }
 
-void tw_page_left_out(const struct tw_page *page, ptrdiff_t count)
+void tw_terminal_left_out(const struct tw_terminal *terminal, ptrdiff_t count)
 {
     if (count > 0)
-        tw_page_paragraph(
-            page, TW_DIM, "  ",
+        tw_terminal_paragraph(
+            terminal, TW_DIM, "  ",
             tw_format("and %s more; --top N shows more", tw_count((uint64_t)count).text));
 }
 
-void tw_grid_section(struct tw_grid *grid, const struct tw_page *page, const char *heading,
+void tw_grid_section(struct tw_grid *grid, const struct tw_terminal *terminal, const char *heading,
                      ptrdiff_t left_out)
 {
     if (grid->cells)
-        tw_page_heading(page, heading);
-    tw_grid_print(grid, page);
-    tw_page_left_out(page, left_out);
+        tw_terminal_heading(terminal, heading);
+    tw_grid_print(grid, terminal);
+    tw_terminal_left_out(terminal, left_out);
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-struct tw_page {
+struct tw_terminal {
     FILE *out;
     int width;
     bool colour;
@@ -20,18 +20,18 @@ enum tw_style {
 };
 
 /* Width from the terminal, or COLUMNS, or 80. Colour on a terminal, unless NO_COLOR is set. */
-struct tw_page tw_page_for(FILE *out);
+struct tw_terminal tw_terminal_for(FILE *out);
 
 /* A copy of the text with a ? for what a terminal should not get, for the caller to free. */
 char *tw_printable(const char *text);
 
 /* A blank line and a heading. */
-void tw_page_heading(const struct tw_page *page, const char *heading);
+void tw_terminal_heading(const struct tw_terminal *terminal, const char *heading);
 
 /* Wraps at spaces, but not between backticks if it can help it. Lines after the first are indented
  * by the width of `lead`. Frees `text`. */
-void tw_page_paragraph(const struct tw_page *page, enum tw_style style, const char *lead,
-                       char *text);
+void tw_terminal_paragraph(const struct tw_terminal *terminal, enum tw_style style,
+                           const char *lead, char *text);
 
 struct tw_column {
     const char *title;
@@ -52,14 +52,14 @@ void tw_grid_cell(struct tw_grid *grid, const char *format, ...)
 #define TW_CELL(grid, number) tw_grid_cell(grid, "%s", (number).text)
 
 /* Prints the rows, if there are any, and frees them. */
-void tw_grid_print(struct tw_grid *grid, const struct tw_page *page);
+void tw_grid_print(struct tw_grid *grid, const struct tw_terminal *terminal);
 
 /* The same under a heading, and with a line about those that --top has left out, if that is more
  * than 0. */
-void tw_grid_section(struct tw_grid *grid, const struct tw_page *page, const char *heading,
+void tw_grid_section(struct tw_grid *grid, const struct tw_terminal *terminal, const char *heading,
                      ptrdiff_t left_out);
 
 /* That line alone. */
-void tw_page_left_out(const struct tw_page *page, ptrdiff_t count);
+void tw_terminal_left_out(const struct tw_terminal *terminal, ptrdiff_t count);
 
 #endif

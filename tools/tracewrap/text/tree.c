@@ -53,7 +53,7 @@ static void add_children(struct tree *tree, int parent)
     }
 }
 
-void tw_report_tree(const struct tw_model *model, const struct tw_page *page, int top)
+void tw_report_tree(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"self", false, 2},  {"total", false, 0},
                                                {"calls", false, 1}, {"function", true, 0},
@@ -61,14 +61,14 @@ void tw_report_tree(const struct tw_model *model, const struct tw_page *page, in
     struct tree tree = {model, {columns, NULL}, tw_zeroed(arrlenu(model->nodes), sizeof(bool))};
     ptrdiff_t left_out = choose_nodes(&tree, top);
     add_children(&tree, TW_ROOT);
-    tw_text_title(model, page);
-    tw_page_heading(page, "Call tree");
-    tw_grid_print(&tree.grid, page);
+    tw_text_title(model, terminal);
+    tw_terminal_heading(terminal, "Call tree");
+    tw_grid_print(&tree.grid, terminal);
     if (left_out > 0)
-        tw_page_paragraph(page, TW_DIM, "  ",
-                          tw_format("and %s; --top N shows more",
-                                    tw_counted((uint64_t)left_out, "smaller path").text));
-    tw_text_legend(model, page);
-    tw_text_trust(model, page);
+        tw_terminal_paragraph(terminal, TW_DIM, "  ",
+                              tw_format("and %s; --top N shows more",
+                                        tw_counted((uint64_t)left_out, "smaller path").text));
+    tw_text_legend(model, terminal);
+    tw_text_trust(model, terminal);
     free(tree.shown);
 }

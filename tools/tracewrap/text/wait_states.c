@@ -21,34 +21,34 @@ static const char *function_name(const struct tw_model *model, int function)
     return function == TW_NONE ? TW_OUTSIDE_NAME : model->functions[function].name;
 }
 
-static void print_heading(const struct tw_model *model, const struct tw_page *page,
+static void print_heading(const struct tw_model *model, const struct tw_terminal *terminal,
                           const char *title)
 {
-    char *coverage = tw_coverage_text(model->study);
-    char *heading = tw_format(model->study->is_partial ? "%s, %s" : "%s", title, coverage);
-    tw_page_heading(page, heading);
+    char *coverage = tw_coverage_text(model->wait_analysis);
+    char *heading = tw_format(model->wait_analysis->is_partial ? "%s, %s" : "%s", title, coverage);
+    tw_terminal_heading(terminal, heading);
     free(heading);
     free(coverage);
 }
 
-void tw_text_what_if(const struct tw_model *model, const struct tw_page *page)
+void tw_text_what_if(const struct tw_model *model, const struct tw_terminal *terminal)
 {
-    const struct tw_study *study = model->study;
-    if (!study || !study->changes)
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    if (!analysis || !analysis->changes)
         return;
     char *changes = tw_format("If");
-    TW_EACH (change, study->changes)
-        tw_append(&changes, "%s %s took %.4g%% as long", change == study->changes ? "" : " and",
+    TW_EACH (change, analysis->changes)
+        tw_append(&changes, "%s %s took %.4g%% as long", change == analysis->changes ? "" : " and",
                   change->name, 100 * change->factor);
-    double saved_s = model->run.wall_s - study->predicted_wall_s;
-    print_heading(model, page, "What if");
-    tw_page_paragraph(page, TW_PLAIN, "  ",
-                      tw_format("%s, %s would take %s instead of %s: %s %s.", changes,
-                                study->is_range ? "that part" : "the run",
-                                tw_seconds(study->predicted_wall_s).text,
-                                tw_seconds(model->run.wall_s).text,
-                                tw_percent(fabs(saved_s), model->run.wall_s).text,
-                                saved_s < 0 ? "more" : "less"));
+    double saved_s = model->run.wall_s - analysis->predicted_wall_s;
+    print_heading(model, terminal, "What if");
+    tw_terminal_paragraph(terminal, TW_PLAIN, "  ",
+                          tw_format("%s, %s would take %s instead of %s: %s %s.", changes,
+                                    analysis->is_range ? "that part" : "the run",
+                                    tw_seconds(analysis->predicted_wall_s).text,
+                                    tw_seconds(model->run.wall_s).text,
+                                    tw_percent(fabs(saved_s), model->run.wall_s).text,
+                                    saved_s < 0 ? "more" : "less"));
     free(changes);
 }
 
@@ -73,7 +73,7 @@ static void add_wait_row(const struct tw_model *model, struct tw_grid *grid,
     free(culprit);
 }
 
-static void print_waits(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_waits(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"waited", false, 0},
                                                {"ranks", true, 1},
@@ -83,25 +83,26 @@ static void print_waits(const struct tw_model *model, const struct tw_page *page
                                                {"to finish", true, 0},
                                                {0}};
     struct tw_grid grid = {columns, NULL};
-    struct tw_wait_group *rows = tw_group_waits(model, !model->study->is_range);
+    struct tw_wait_group *rows = tw_group_waits(model, !model->wait_analysis->is_range);
     TW_SORT(rows, by_wait);
     TW_EACH (row, rows)
         if (row - rows < top && row->wait_s >= rows->wait_s / 1000)
             add_wait_row(model, &grid, row);
     if (rows)
-        print_heading(model, page, "Who waited for whom");
-    tw_grid_print(&grid, page);
+        print_heading(model, terminal, "Who waited for whom");
+    tw_grid_print(&grid, terminal);
     tw_wait_groups_free(rows);
 }
 
-static void print_critical_path(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_critical_path(const struct tw_model *model, const struct tw_terminal *terminal,
+                                int top)
 {
     static const struct tw_column columns[] = {{"share", false, 0},
                                                {"self", false, 0},
                                                {"function", true, 0},
                                                {"most of it on", true, 1},
                                                {0}};
-    const struct tw_critical_function *critical = model->study->critical;
+    const struct tw_critical_function *critical = model->wait_analysis->critical;
     struct tw_grid grid = {columns, NULL};
     double length_s = 0;
     TW_EACH (entry, critical)
@@ -116,42 +117,44 @@ static void print_critical_path(const struct tw_model *model, const struct tw_pa
         free(thread);
     }
     if (critical)
-        print_heading(model, page, "The critical path");
-    tw_grid_print(&grid, page);
+        print_heading(model, terminal, "The critical path");
+    tw_grid_print(&grid, terminal);
 }
 
-static void print_balance(const struct tw_model *model, const struct tw_page *page, int top)
+static void print_balance(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
-    const struct tw_study *study = model->study;
-    const struct tw_efficiency *efficiency = &study->efficiency;
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    const struct tw_efficiency *efficiency = &analysis->efficiency;
     bool by_ranks = model->run.ranks > 1;
-    if (efficiency->parties || study->misplacements)
-        tw_page_heading(page, "Efficiency and placement");
+    if (efficiency->parties || analysis->misplacements)
+        tw_terminal_heading(terminal, "Efficiency and placement");
     if (efficiency->parties)
-        tw_page_paragraph(
-            page, TW_PLAIN, "  ",
+        tw_terminal_paragraph(
+            terminal, TW_PLAIN, "  ",
             tw_format("Parallel efficiency %s over %s: load balance %s, %s %s.",
                       tw_percent(efficiency->load_balance * efficiency->communication, 1).text,
                       tw_counted((uint64_t)efficiency->parties, by_ranks ? "rank" : "thread").text,
                       tw_percent(efficiency->load_balance, 1).text,
                       by_ranks ? "communication" : "synchronisation",
                       tw_percent(efficiency->communication, 1).text));
-    for (int i = 0; i < arrlen(study->misplacements) && i < top; i++)
-        tw_page_paragraph(page, TW_ALERT, "  ! ", tw_format("%s", study->misplacements[i].text));
+    for (int i = 0; i < arrlen(analysis->misplacements) && i < top; i++)
+        tw_terminal_paragraph(terminal, TW_ALERT, "  ! ",
+                              tw_format("%s", analysis->misplacements[i].text));
 }
 
-void tw_text_study(const struct tw_model *model, const struct tw_page *page, int top)
+void tw_text_wait_states(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
-    const struct tw_study *study = model->study;
-    if (!study)
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    if (!analysis)
         return;
-    if (study->replayed) {
-        print_waits(model, page, top);
-        print_critical_path(model, page, top);
+    if (analysis->replayed) {
+        print_waits(model, terminal, top);
+        print_critical_path(model, terminal, top);
     }
-    if (study->clocks > 1 && study->clock_error_s > 0)
-        tw_page_paragraph(page, TW_DIM, "  ",
-                          tw_format("The run has %d clocks, aligned to within %s.", study->clocks,
-                                    tw_seconds(study->clock_error_s).text));
-    print_balance(model, page, top);
+    if (analysis->clocks > 1 && analysis->clock_error_s > 0)
+        tw_terminal_paragraph(terminal, TW_DIM, "  ",
+                              tw_format("The run has %d clocks, aligned to within %s.",
+                                        analysis->clocks,
+                                        tw_seconds(analysis->clock_error_s).text));
+    print_balance(model, terminal, top);
 }

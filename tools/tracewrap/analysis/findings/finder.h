@@ -15,7 +15,7 @@ struct tw_finder {
     int explained; /* a function that an earlier finding has named */
 };
 
-/* findings_locks.c, findings_mpi.c and findings_openmp.c */
+/* locks.c, mpi.c and openmp.c */
 void tw_find_locks(struct tw_finder *finder);
 void tw_find_mpi(struct tw_finder *finder);
 void tw_find_openmp(struct tw_finder *finder);

@@ -102,9 +102,10 @@ struct tw_finding *tw_find(const struct tw_model *model)
     while (arrlen(finder.findings) > MOST_FINDINGS)
         free(arrpop(finder.findings).text);
     TW_EACH (finding, finder.findings)
-        if (model->study && model->study->is_range)
-            finding->text = tw_format("%s This is %s.", tw_phrase_keep(&finder, finding->text),
-                                      tw_phrase_keep(&finder, tw_coverage_text(model->study)));
+        if (model->wait_analysis && model->wait_analysis->is_range)
+            finding->text =
+                tw_format("%s This is %s.", tw_phrase_keep(&finder, finding->text),
+                          tw_phrase_keep(&finder, tw_coverage_text(model->wait_analysis)));
     tw_free_texts(finder.scraps);
     return finder.findings;
 }

@@ -13,8 +13,8 @@ static double on_other_ranks(const struct tw_model *model, const struct tw_funct
 /* A rank that is kept off its CPU keeps the others waiting, whatever the program does. */
 static const char *shared_cpus(struct tw_finder *finder)
 {
-    const struct tw_study *study = finder->model->study;
-    TW_EACH (misplacement, study ? study->misplacements : NULL)
+    const struct tw_wait_analysis *analysis = finder->model->wait_analysis;
+    TW_EACH (misplacement, analysis ? analysis->misplacements : NULL)
         if (strcmp(misplacement->kind, "shared_cpus") == 0)
             return TW_PHRASE(" %s", misplacement->text);
     return "";
@@ -74,7 +74,7 @@ static int main_part(const struct tw_model *model, int node)
 
 static const char *placement_of(const struct tw_model *model, const struct tw_delay *delay)
 {
-    TW_EACH (misplacement, model->study->misplacements)
+    TW_EACH (misplacement, model->wait_analysis->misplacements)
         TW_EACH (process, misplacement->processes)
             if (tw_has_int(delay->culprits, model->processes[*process].rank))
                 return " That may be down to its placement: see below.";
@@ -93,8 +93,9 @@ static const char *describe_delay(struct tw_finder *finder, const struct tw_dela
         arrlen(delay->culprits) > 1 ? "whichever was last of " : "",
         tw_phrase_keep(finder, tw_ranks_text(delay->culprits)), tw_seconds(delay->extra_s).text,
         tw_phrase_name(finder, tw_node_function(model, delay->node)), placement_of(model, delay));
-    if (model->study->is_partial && !model->study->is_range)
-        tw_append(&text, " This is %s.", tw_phrase_keep(finder, tw_coverage_text(model->study)));
+    if (model->wait_analysis->is_partial && !model->wait_analysis->is_range)
+        tw_append(&text, " This is %s.",
+                  tw_phrase_keep(finder, tw_coverage_text(model->wait_analysis)));
     return tw_phrase_keep(finder, text);
 }
 
@@ -102,12 +103,13 @@ static const char *describe_delay(struct tw_finder *finder, const struct tw_dela
 static bool find_delays(struct tw_finder *finder)
 {
     const struct tw_model *model = finder->model;
-    const struct tw_study *study = model->study;
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
     size_t before = arrlenu(finder->findings);
-    if (!study)
+    if (!analysis)
         return false;
-    double covered = study->is_partial ? (study->to_s - study->from_s) / model->run.wall_s : 1;
-    TW_EACH (delay, study->delays) {
+    double covered =
+        analysis->is_partial ? (analysis->to_s - analysis->from_s) / model->run.wall_s : 1;
+    TW_EACH (delay, analysis->delays) {
         if (!(delay->wait_s > TW_NOTABLE_WAIT * model->run.active_s * covered))
             continue;
         const struct tw_function *work = tw_node_function(model, delay->node);

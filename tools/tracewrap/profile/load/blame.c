@@ -85,7 +85,7 @@ static void charge_one_waiter(struct tw_loader *loader, struct tw_thread_load *l
              waiter->path->node, charge, charge->seconds);
 }
 
-/* The opener of an OpenMP region has timed a worker's wait at its end. */
+/* The primary thread of an OpenMP region has timed a worker's wait at its end. */
 static void charge_member(struct tw_loader *loader, struct tw_thread_load *member,
                           struct tw_waiter waiter, struct charge *charge)
 {

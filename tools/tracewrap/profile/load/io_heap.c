@@ -7,16 +7,16 @@ static const char *label_name(struct tw_loader *loader, uint32_t id)
     return label ? label->name : "[unknown]";
 }
 
-static struct tw_usage_place keep_place(struct tw_source_place place)
+static struct tw_io_heap_place keep_place(struct tw_source_place place)
 {
-    return (struct tw_usage_place){place.node, tw_valid_copy(place.file), place.line};
+    return (struct tw_io_heap_place){place.node, tw_valid_copy(place.file), place.line};
 }
 
 static int index_for(struct tw_loader *loader, const char *list, struct tw_source_place place,
                      ptrdiff_t count)
 {
     return tw_index_for(
-        &loader->usage,
+        &loader->io_heap,
         tw_format("%s %d %d %s", list, place.node, place.line, place.file ? place.file : ""),
         count);
 }
@@ -33,9 +33,9 @@ static void add_io_totals(struct tw_io_totals *totals, const struct tw_usage_row
 static void add_io(struct tw_loader *loader, const struct tw_usage_row *row,
                    struct tw_source_place place)
 {
-    struct tw_usage_model *usage = &loader->model->usage;
+    struct tw_io_heap *usage = &loader->model->io_heap;
     const char *name = label_name(loader, row->file), *call = label_name(loader, row->call);
-    int index = tw_index_for(&loader->usage, tw_format("file %s", name), arrlen(usage->files));
+    int index = tw_index_for(&loader->io_heap, tw_format("file %s", name), arrlen(usage->files));
     if (!usage->files || index == arrlen(usage->files))
         arrput(usage->files, ((struct tw_io_file){.name = tw_format("%s", name)}));
     struct tw_io_file *file = &usage->files[index];
@@ -60,7 +60,7 @@ static void add_heap_totals(struct tw_heap_totals *totals, const struct tw_usage
 static void add_heap(struct tw_loader *loader, const struct tw_usage_row *row,
                      struct tw_source_place place, uint64_t peak)
 {
-    struct tw_usage_model *usage = &loader->model->usage;
+    struct tw_io_heap *usage = &loader->model->io_heap;
     int index = index_for(loader, "heap", place, arrlen(usage->heap_paths));
     if (index == arrlen(usage->heap_paths))
         arrput(usage->heap_paths, ((struct tw_heap_path){.place = keep_place(place)}));
@@ -80,15 +80,15 @@ static uint64_t peak_of(const struct tw_stored_process *stored)
     return 0;
 }
 
-void tw_load_usage(struct tw_loader *loader, struct tw_thread_load *loads)
+void tw_load_io_heap(struct tw_loader *loader, struct tw_thread_load *loads)
 {
-    struct tw_usage_model *usage = &loader->model->usage;
+    struct tw_io_heap *usage = &loader->model->io_heap;
     uint64_t peak = peak_of(loader->stored);
     if (loader->selection.without_samples)
         return;
     usage->heap.peak_bytes += peak;
     TW_EACH (load, loads) {
-        struct tw_source_place *places = tw_place_usage(loader, load), *place = places;
+        struct tw_source_place *places = tw_place_io_heap(loader, load), *place = places;
         TW_EACH (row, load->stored->usage) {
             if (row->calls && row->kind == TW_USAGE_HEAP)
                 add_heap(loader, row, *place, peak);

@@ -21,7 +21,7 @@ struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
     sh_new_arena(loader->holders);
     sh_new_arena(loader->waits);
     sh_new_arena(loader->series);
-    sh_new_arena(loader->usage);
+    sh_new_arena(loader->io_heap);
     return loader;
 }
 
@@ -82,7 +82,7 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
     tw_load_locks(loader, &load);
     tw_load_traffic(loader, &load);
     tw_load_values(loader, &load);
-    tw_load_standing(loader, &load);
+    tw_load_thread_status(loader, &load);
     loader->model->run.lost_events += record->lost_events;
     tw_loading_process(loader)->wait_s += load.thread->wait_s;
     return load;
@@ -116,7 +116,7 @@ static void load_threads(struct tw_loader *loader)
     tw_load_blame(loader, loads);
     tw_load_tracks(loader, loads);
     tw_load_openmp(loader, loads);
-    tw_load_usage(loader, loads);
+    tw_load_io_heap(loader, loads);
     TW_EACH (load, loads) {
         free(load->paths);
         hmfree(load->waiters);
@@ -265,7 +265,7 @@ void tw_load_end(struct tw_loader *loader)
     int ranks = (int)hmlen(loader->ranks_seen);
     model->run.ranks = loader->selection.rank != TW_EVERY && ranks > 1 ? 1 : ranks;
     model->run.wall_s = wall_time(model->processes);
-    tw_usage_finish(&model->usage);
+    tw_io_heap_finish(&model->io_heap);
     tw_give_lines_to_constructs(model);
     tw_model_finish(model);
     tw_judge_run(loader);
@@ -279,7 +279,7 @@ void tw_load_end(struct tw_loader *loader)
     shfree(loader->holders);
     shfree(loader->waits);
     shfree(loader->series);
-    shfree(loader->usage);
+    shfree(loader->io_heap);
     free(loader);
 }
 

@@ -1,4 +1,4 @@
-/* What the steps of loading share. Only load*.c and trust.c include this. */
+/* What the steps of loading share. Only this folder includes it. */
 #ifndef TW_PROFILE_LOAD_LOADER_H
 #define TW_PROFILE_LOAD_LOADER_H
 
@@ -37,7 +37,7 @@ struct tw_loader {
     struct tw_naming *naming;
     struct tw_index_by_pair *children; /* by parent and function */
     struct tw_index_by_pair *messages; /* by sender and receiver */
-    struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series, *usage;
+    struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series, *io_heap;
     struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
     struct {
         struct tw_line_key {
@@ -131,13 +131,13 @@ static inline struct tw_place tw_loader_call_site(struct tw_loader *loader,
                         label->address - 1);
 }
 
-/* load_paths.c: the thread's call tree and samples. The caller frees load->paths. */
+/* paths.c: the thread's call tree and samples. The caller frees load->paths. */
 void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
 
 /* The stored path with that id, or NULL if it has no node. */
 struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id);
 
-/* load_nodes.c: the node for a function, for a label, and for a label's call site, reached from
+/* nodes.c: the node for a function, for a label, and for a label's call site, reached from
  * `parent`. */
 int tw_child_node(struct tw_loader *loader, int parent, int function);
 int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
@@ -149,7 +149,7 @@ int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, si
 /* How many of the place's frames, from the outermost, a node's path accounts for. */
 size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place);
 
-/* load_openmp.c: the node for a region, a task or a worker's share; a name for a barrier or a lock
+/* openmp.c: the node for a region, a task or a worker's share; a name for a barrier or a lock
  * that has no variable; and the regions of all the process's threads. */
 int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
 char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label);
@@ -162,37 +162,37 @@ void tw_give_lines_to_constructs(struct tw_model *model);
 double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,
                          double seconds);
 
-/* load_metrics.c: what the process sampled and counted. */
+/* metrics.c: what the process sampled and counted. */
 void tw_load_sources(struct tw_loader *loader, const struct tw_event_requests *asked);
 
-/* load_locks.c: its locks; the model's lock for a label; and where a wrapped call was made from. */
+/* locks.c: its locks; the model's lock for a label; and where a wrapped call was made from. */
 void tw_load_locks(struct tw_loader *loader, struct tw_thread_load *load);
 int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label);
 struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_path_load *call);
 struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
                                      const struct tw_path_load *path);
 
-/* load_blame.c: once all the process's threads are in `loads`, an array sorted by their numbers. */
+/* blame.c: once all the process's threads are in `loads`, an array sorted by their numbers. */
 void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);
 
-/* load_standing.c: whether the process lives, which may move its end; then where a thread stands.
+/* thread_status.c: whether the process lives, which may move its end; then a thread's status.
  */
 void tw_load_liveness(struct tw_loader *loader, struct tw_process *process);
-void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load);
+void tw_load_thread_status(struct tw_loader *loader, const struct tw_thread_load *load);
 
-/* load_values.c: its marks and counters. */
+/* values.c: its marks and counters. */
 void tw_load_values(struct tw_loader *loader, const struct tw_thread_load *load);
 
-/* load_tracks.c: a row of samples whose time moves to `node`; and the process's timelines. */
+/* tracks.c: a row of samples whose time moves to `node`; and the process's timelines. */
 void tw_note_sampled_node(struct tw_thread_load *load, const struct tw_sample_row *row, int node);
 void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads);
 
-/* load_traffic.c: its MPI totals; and the process's, once all its threads are in. */
+/* traffic.c: its MPI totals; and the process's, once all its threads are in. */
 void tw_load_traffic(struct tw_loader *loader, const struct tw_thread_load *load);
 void tw_load_rank_totals(struct tw_loader *loader);
 
-/* load_usage.c: the I/O and the heap of all the process's threads. */
-void tw_load_usage(struct tw_loader *loader, struct tw_thread_load *loads);
+/* io_heap.c: the I/O and the heap of all the process's threads. */
+void tw_load_io_heap(struct tw_loader *loader, struct tw_thread_load *loads);
 
 /* trust.c: warnings about the process just loaded, and then about the run. */
 void tw_judge_process(struct tw_loader *loader);

@@ -101,7 +101,7 @@ static int continued_node(struct tw_loader *loader, const struct tw_stored_label
 
 /* GCC gives the call that opens a region no scope of its own, so it may seem to lie in a function
  * that was inlined beside it. The body's name tells where the region is written. */
-static int opener_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+static int primary_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
 {
     int body = body_of(loader, label).function;
     struct tw_place place = tw_loader_call_site(loader, label);
@@ -127,7 +127,7 @@ int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_
     if (label->kind == TW_LABEL_CONTINUED)
         return continued_node(loader, label);
     if (label->kind == TW_LABEL_PARALLEL && label->address)
-        parent = opener_node(loader, parent, label);
+        parent = primary_node(loader, parent, label);
     return tw_child_node(loader, parent, construct_function(loader, label, parent));
 }
 
@@ -190,15 +190,15 @@ static int node_of_stored_path(struct tw_loader *loader, const struct tw_stored_
 
 /* Blame moves a worker's wait at a region's end out of its idle time. But with one thread loaded,
  * or one range of time, there is nobody to blame. */
-static void add_unblamed_waits(struct tw_loader *loader, const struct tw_stored_thread *opener,
+static void add_unblamed_waits(struct tw_loader *loader, const struct tw_stored_thread *primary,
                                struct tw_thread_load *loads)
 {
-    TW_EACH (row, opener->blame) {
+    TW_EACH (row, primary->blame) {
         bool is_blamed = row->cause_path && loader->selection.thread == TW_EVERY;
         struct tw_thread_load *worker = row->member && row->ticks && !is_blamed
                                             ? tw_loaded_thread(loads, row->member - 1)
                                             : NULL;
-        int node = worker ? node_of_stored_path(loader, opener, tw_waiting_path(opener, row),
+        int node = worker ? node_of_stored_path(loader, primary, tw_waiting_path(primary, row),
                                                 2 * TW_MAX_DEPTH)
                           : TW_NONE;
         if (node <= TW_ROOT || tw_node_function(loader->model, node)->kind != TW_KIND_BARRIER)

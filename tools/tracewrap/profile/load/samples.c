@@ -21,14 +21,14 @@ static struct tw_line *line_of(struct tw_loader *loader, const struct tw_place_f
 
 static void add_lines(struct tw_stacks *stacks, double cpu_s)
 {
-    uint64_t stamp = ++stacks->loader->stacks_seen;
+    uint64_t last_stack = ++stacks->loader->stacks_seen;
     TW_EACH (native, stacks->stack)
         TW_EACH (frame, native->place.frames) {
             if (!frame->file)
                 continue;
             struct tw_line *line = line_of(stacks->loader, frame);
-            line->total_s += line->stamp == stamp ? 0 : cpu_s;
-            line->stamp = stamp;
+            line->total_s += line->last_stack == last_stack ? 0 : cpu_s;
+            line->last_stack = last_stack;
             if (native == stacks->stack && frame == &arrlast(native->place.frames))
                 line->self_s += cpu_s;
         }

@@ -1,4 +1,4 @@
-/* What load_paths.c, load_samples.c and load_metrics.c share. */
+/* What paths.c, samples.c and metrics.c share. */
 #ifndef TW_PROFILE_LOAD_SAMPLES_H
 #define TW_PROFILE_LOAD_SAMPLES_H
 
@@ -14,7 +14,7 @@ struct tw_hit {
 /* Hangs the thread's samples under its paths. Returns an array for the caller to free. */
 struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *load);
 
-/* load_metrics.c: adds what the counters counted on its paths. */
+/* metrics.c: adds what the counters counted on its paths. */
 void tw_load_counts(struct tw_loader *loader, const struct tw_thread_load *load);
 
 #endif

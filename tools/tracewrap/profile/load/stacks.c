@@ -187,7 +187,7 @@ static struct tw_source_place place_call(struct tw_stacks *stacks, const struct 
     return place;
 }
 
-struct tw_source_place *tw_place_usage(struct tw_loader *loader, struct tw_thread_load *load)
+struct tw_source_place *tw_place_io_heap(struct tw_loader *loader, struct tw_thread_load *load)
 {
     static const struct tw_sample_row gap = {.address = TW_STACK_GAP};
     struct tw_stacks stacks = tw_stacks_open(loader, load, true);

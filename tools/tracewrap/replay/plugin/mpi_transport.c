@@ -11,17 +11,17 @@
 enum {
     MOST_BYTES_UNDER_WAY = 8 << 20,
     EAGER_TRIES = 200,
-    NAP_US = 50
+    SLEEP_US = 50
 };
 
-struct parcel {
+struct message {
     MPI_Request request;
     void *bytes;
     size_t size;
-    STAILQ_ENTRY(parcel) link;
+    STAILQ_ENTRY(message) link;
 };
 
-static STAILQ_HEAD(, parcel) under_way = STAILQ_HEAD_INITIALIZER(under_way);
+static STAILQ_HEAD(, message) under_way = STAILQ_HEAD_INITIALIZER(under_way);
 static size_t bytes_under_way;
 static int self;
 
@@ -37,62 +37,62 @@ static void *allocate(size_t size)
 }
 
 /* MPI's own waits spin, which would take a CPU from a process that has work. */
-static void stand_by(size_t tries)
+static void back_off(size_t tries)
 {
     if (tries < EAGER_TRIES)
         sched_yield();
     else
-        usleep(NAP_US);
+        usleep(SLEEP_US);
 }
 
 static void clear_delivered(size_t most_bytes_left)
 {
     size_t tries = 0;
-    for (struct parcel *parcel; (parcel = STAILQ_FIRST(&under_way));) {
+    for (struct message *message; (message = STAILQ_FIRST(&under_way));) {
         int done;
-        MPI_Test(&parcel->request, &done, MPI_STATUS_IGNORE);
+        MPI_Test(&message->request, &done, MPI_STATUS_IGNORE);
         if (!done && bytes_under_way <= most_bytes_left)
             return;
         if (!done) {
-            stand_by(tries++);
+            back_off(tries++);
             continue;
         }
         STAILQ_REMOVE_HEAD(&under_way, link);
-        bytes_under_way -= parcel->size;
-        free(parcel->bytes);
-        free(parcel);
+        bytes_under_way -= message->size;
+        free(message->bytes);
+        free(message);
     }
 }
 
-static void post_open(int *member, int *members)
+static void transport_open(int *own_rank, int *rank_count)
 {
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &self);
-    MPI_Comm_size(MPI_COMM_WORLD, members);
-    *member = self;
+    MPI_Comm_size(MPI_COMM_WORLD, rank_count);
+    *own_rank = self;
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test completes the requests */
-static void post_send(int to, void *bytes, size_t size)
+static void transport_send(int to, void *bytes, size_t size)
 {
     if (size > INT_MAX) {
         fputs("tracewrap: this run's results are too large to share; use one process\n", stderr);
         MPI_Abort(MPI_COMM_WORLD, 2);
     }
-    struct parcel *parcel = allocate(sizeof *parcel);
-    *parcel = (struct parcel){.bytes = bytes, .size = size};
-    MPI_Isend(bytes, (int)size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &parcel->request);
-    STAILQ_INSERT_TAIL(&under_way, parcel, link);
+    struct message *message = allocate(sizeof *message);
+    *message = (struct message){.bytes = bytes, .size = size};
+    MPI_Isend(bytes, (int)size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &message->request);
+    STAILQ_INSERT_TAIL(&under_way, message, link);
     bytes_under_way += size;
     clear_delivered(self == 0 ? MOST_BYTES_UNDER_WAY : (size_t)-1);
 }
 
-static void *post_receive(int from, size_t *size)
+static void *transport_receive(int from, size_t *size)
 {
     MPI_Status status;
     int found, count;
     clear_delivered((size_t)-1);
-    for (size_t tries = 0;; stand_by(tries++)) {
+    for (size_t tries = 0;; back_off(tries++)) {
         MPI_Iprobe(from, 0, MPI_COMM_WORLD, &found, &status);
         if (found)
             break;
@@ -102,7 +102,7 @@ static void *post_receive(int from, size_t *size)
     void *bytes = allocate(*size);
     MPI_Request request;
     MPI_Irecv(bytes, count, MPI_BYTE, from, 0, MPI_COMM_WORLD, &request);
-    for (size_t tries = 0;; stand_by(tries++)) {
+    for (size_t tries = 0;; back_off(tries++)) {
         MPI_Test(&request, &found, MPI_STATUS_IGNORE);
         if (found)
             break;
@@ -111,10 +111,11 @@ static void *post_receive(int from, size_t *size)
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
-static void post_close(void)
+static void transport_close(void)
 {
     clear_delivered(0);
     MPI_Finalize();
 }
 
-const struct tw_post tw_post = {post_open, post_send, post_receive, post_close};
+const struct tw_transport tw_transport = {transport_open, transport_send, transport_receive,
+                                          transport_close};

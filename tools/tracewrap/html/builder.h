@@ -1,6 +1,6 @@
 /* One attempt at the page's profile, and what the files that write its parts share. */
-#ifndef TW_HTML_DRAFT_H
-#define TW_HTML_DRAFT_H
+#ifndef TW_HTML_BUILDER_H
+#define TW_HTML_BUILDER_H
 
 #include "html/html.h"
 #include "json/parts.h"
@@ -10,7 +10,7 @@ enum {
     TW_HTML_MOST_ROWS = 512 /* of locks, waits, regions and counters */
 };
 
-struct tw_sketch {
+struct tw_html_builder {
     const struct tw_model *model;
     struct tw_html_choice *choice;
     int divisor;    /* of every limit */
@@ -24,25 +24,25 @@ json_t *tw_html_text(const char *whole);
 json_t *tw_html_where(const char *file, int line, const char *otherwise);
 
 /* How many of `count` things there is room for. Notes the rest as left out. */
-int tw_sketch_fit(struct tw_sketch *sketch, const char *noun, ptrdiff_t count, int most);
+int tw_html_fit(struct tw_html_builder *builder, const char *noun, ptrdiff_t count, int most);
 
 /* The page's index for a function, or for that of a node. TW_NONE stays so. */
-int tw_sketch_function(struct tw_sketch *sketch, int function);
-int tw_sketch_function_at(struct tw_sketch *sketch, int node);
+int tw_html_function(struct tw_html_builder *builder, int function);
+int tw_html_function_at(struct tw_html_builder *builder, int node);
 
 /* The numbers below `count`, in the order that `compare` gives. The caller frees them. */
 int *tw_sorted_indices(ptrdiff_t count, int (*compare)(const void *, const void *, void *),
                        void *all);
 
 /* profile_calls.c */
-json_t *tw_sketch_nodes(struct tw_sketch *sketch);
-json_t *tw_sketch_functions(struct tw_sketch *sketch);
-json_t *tw_sketch_lines(struct tw_sketch *sketch);
+json_t *tw_html_nodes(struct tw_html_builder *builder);
+json_t *tw_html_functions(struct tw_html_builder *builder);
+json_t *tw_html_lines(struct tw_html_builder *builder);
 
 /* profile_waits.c */
-json_t *tw_sketch_threads(struct tw_sketch *sketch);
-json_t *tw_sketch_locks(struct tw_sketch *sketch);
-json_t *tw_sketch_waits(struct tw_sketch *sketch);
-json_t *tw_sketch_openmp(struct tw_sketch *sketch);
+json_t *tw_html_threads(struct tw_html_builder *builder);
+json_t *tw_html_locks(struct tw_html_builder *builder);
+json_t *tw_html_waits(struct tw_html_builder *builder);
+json_t *tw_html_openmp(struct tw_html_builder *builder);
 
 #endif

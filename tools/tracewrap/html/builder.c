@@ -1,4 +1,4 @@
-#include "html/draft.h"
+#include "html/builder.h"
 
 enum {
     LONGEST_TEXT = 1000
@@ -20,28 +20,28 @@ json_t *tw_html_where(const char *file, int line, const char *otherwise)
     return string;
 }
 
-int tw_sketch_fit(struct tw_sketch *sketch, const char *noun, ptrdiff_t count, int most)
+int tw_html_fit(struct tw_html_builder *builder, const char *noun, ptrdiff_t count, int most)
 {
-    int room = 1 + most / sketch->divisor, kept = count < room ? (int)count : room;
-    json_object_set_new(sketch->left_out, noun, json_integer(count - kept));
+    int room = 1 + most / builder->divisor, kept = count < room ? (int)count : room;
+    json_object_set_new(builder->left_out, noun, json_integer(count - kept));
     return kept;
 }
 
-int tw_sketch_function(struct tw_sketch *sketch, int function)
+int tw_html_function(struct tw_html_builder *builder, int function)
 {
     if (function == TW_NONE)
         return TW_NONE;
-    if (!sketch->places[function]) {
-        arrput(sketch->functions, function);
-        sketch->places[function] = (int)arrlen(sketch->functions);
+    if (!builder->places[function]) {
+        arrput(builder->functions, function);
+        builder->places[function] = (int)arrlen(builder->functions);
     }
-    return sketch->places[function] - 1;
+    return builder->places[function] - 1;
 }
 
-int tw_sketch_function_at(struct tw_sketch *sketch, int node)
+int tw_html_function_at(struct tw_html_builder *builder, int node)
 {
     return node == TW_NONE ? TW_NONE
-                           : tw_sketch_function(sketch, sketch->model->nodes[node].function);
+                           : tw_html_function(builder, builder->model->nodes[node].function);
 }
 
 int *tw_sorted_indices(ptrdiff_t count, int (*compare)(const void *, const void *, void *),

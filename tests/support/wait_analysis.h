@@ -1,6 +1,6 @@
 /* For unit tests of the replay, on invented runs whose answers are known exactly. */
-#ifndef TESTS_SUPPORT_STUDY_H
-#define TESTS_SUPPORT_STUDY_H
+#ifndef TESTS_SUPPORT_WAIT_ANALYSIS_H
+#define TESTS_SUPPORT_WAIT_ANALYSIS_H
 
 #include <math.h>
 #include <setjmp.h>
@@ -16,7 +16,7 @@
 static const struct tw_selection all = {.rank = TW_EVERY, .thread = TW_EVERY};
 static const double hop_s = 1e-6;
 
-/* Each test has an empty directory for its run, and a model of that after study(). */
+/* Each test has an empty directory for its run, and a model of that after analyse(). */
 extern char *directory;
 extern struct tw_model model;
 
@@ -33,7 +33,7 @@ int clean_up(void **state);
 #define assert_seconds(actual, expected) assert_near(actual, expected, 1e-7)
 
 void invent_ranks(int ranks, void (*body)(int rank));
-void study(void);
+void analyse(void);
 
 /* Ten steps of 0.4 s. Rank 3 computes for 0.1 s longer than the others. */
 void uneven_steps(int rank);

@@ -1,4 +1,4 @@
-/* Where a thread stands in a process that has not finished: its open path, its locks, its wait. */
+/* The status of a thread whose process has not finished: its open path, its locks, its wait. */
 #include <math.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -26,7 +26,7 @@ static bool is_reading(const struct tw_stored_label *call)
 }
 
 static void add_hold(struct tw_loader *loader, const struct tw_thread_load *load,
-                     struct tw_standing *standing, const struct tw_held *held)
+                     struct tw_thread_status *status, const struct tw_held *held)
 {
     TW_EACH (row, load->stored->locks) {
         const struct tw_path_load *call =
@@ -38,45 +38,45 @@ static void add_hold(struct tw_loader *loader, const struct tw_thread_load *load
         struct tw_source_place place = tw_caller_of(loader, call);
         struct tw_hold hold = {(uintptr_t)held->lock, is_reading(call->label), place.node,
                                tw_valid_copy(place.file), place.line};
-        arrput(standing->holds, hold);
+        arrput(status->holds, hold);
         return;
     }
 }
 
 static void find_wait(struct tw_loader *loader, const struct tw_thread_load *load,
-                      struct tw_standing *standing, int index)
+                      struct tw_thread_status *status, int index)
 {
     const struct tw_stored_label *call = load->paths[index].label;
-    standing->has_time_limit = strstr(call->name, "timed") || strstr(call->name, "clock") ||
-                               strstr(call->name, "wait_for");
-    standing->reading = is_reading(call);
-    if (standing->node != TW_ROOT && tw_is_wait(tw_node_function(loader->model, standing->node)))
-        standing->awaited = call->kind == TW_LABEL_MPI ? TW_AWAITS_MPI : TW_AWAITS_OTHERS;
+    status->has_time_limit = strstr(call->name, "timed") || strstr(call->name, "clock") ||
+                             strstr(call->name, "wait_for");
+    status->reading = is_reading(call);
+    if (status->node != TW_ROOT && tw_is_wait(tw_node_function(loader->model, status->node)))
+        status->awaited = call->kind == TW_LABEL_MPI ? TW_AWAITS_MPI : TW_AWAITS_OTHERS;
     TW_EACH (row, load->stored->locks) {
         const struct tw_stored_label *object = hmgetp_null(loader->stored->labels, row->lock);
         if (!row->waiting_since || row->path != load->stored->paths[index].row.id || !object)
             continue;
-        standing->address = row->awaited;
-        standing->awaited = call->kind == TW_LABEL_LOCKING   ? TW_AWAITS_LOCK
-                            : call->kind == TW_LABEL_JOINING ? TW_AWAITS_THREAD
-                                                             : TW_AWAITS_OTHERS;
-        if (standing->awaited != TW_AWAITS_THREAD)
-            standing->lock = tw_loaded_lock(loader, object);
+        status->address = row->awaited;
+        status->awaited = call->kind == TW_LABEL_LOCKING   ? TW_AWAITS_LOCK
+                          : call->kind == TW_LABEL_JOINING ? TW_AWAITS_THREAD
+                                                           : TW_AWAITS_OTHERS;
+        if (status->awaited != TW_AWAITS_THREAD)
+            status->lock = tw_loaded_lock(loader, object);
     }
 }
 
 /* ---- MPI ---- */
 
 static void find_operations(const struct tw_mpi_wait_record *wait, uint32_t path,
-                            struct tw_standing *standing)
+                            struct tw_thread_status *status)
 {
-    if (standing->awaited != TW_AWAITS_MPI || wait->version % 2 || wait->path != path ||
+    if (status->awaited != TW_AWAITS_MPI || wait->version % 2 || wait->path != path ||
         !wait->waiting)
         return;
     for (uint32_t i = 0; i < wait->count && i < TW_MOST_AWAITED; i++)
-        arrput(standing->operations, wait->awaited[i]);
-    standing->any_will_do = wait->waiting == TW_MPI_FOR_ANY;
-    standing->operations_unlisted = wait->count > TW_MOST_AWAITED;
+        arrput(status->operations, wait->awaited[i]);
+    status->any_will_do = wait->waiting == TW_MPI_FOR_ANY;
+    status->operations_unlisted = wait->count > TW_MOST_AWAITED;
 }
 
 /* MPI has threads of its own, which never reach a hook. */
@@ -129,7 +129,7 @@ static void add_rank_state(struct tw_loader *loader, int rank)
                                   .process = (int)arrlen(model->processes),
                                   .multiple =
                                       strcmp(tw_property(stored, "mpi_threads"), "multiple") == 0};
-    state.inscrutable = state.multiple && has_unseen_threads(stored);
+    state.has_unseen_threads = state.multiple && has_unseen_threads(stored);
     for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++)
         add_traffic(&state, &stored->threads[i]);
     TW_EACH (each, stored->communicators) {
@@ -155,7 +155,7 @@ void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
     process->copied = *tw_property(loader->stored, "scratch");
     process->silent_s = fmax(0, (double)now.tv_sec + (double)now.tv_nsec / 1e9 - process->start_s -
                                     process->wall_s);
-    process->first_standing = (int)arrlen(loader->model->standings);
+    process->first_status = (int)arrlen(loader->model->statuses);
     if (!process->complete)
         add_rank_state(loader, process->rank);
     if (process->running && !process->remote && process->silent_s < loader->tick_s * 0x1p62) {
@@ -164,28 +164,28 @@ void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
     }
 }
 
-void tw_load_standing(struct tw_loader *loader, const struct tw_thread_load *load)
+void tw_load_thread_status(struct tw_loader *loader, const struct tw_thread_load *load)
 {
     const struct tw_stored_thread *stored = load->stored;
     const struct tw_process *process = tw_loading_process(loader);
     if (process->complete || (process->rank >= 0 && !runs_the_program(stored)))
         return;
-    struct tw_standing standing = {.thread = load->index,
-                                   .handle = stored->record.handle,
-                                   .ended = stored->record.end,
-                                   .node = TW_ROOT,
-                                   .lock = TW_NONE};
+    struct tw_thread_status status = {.thread = load->index,
+                                      .handle = stored->record.handle,
+                                      .ended = stored->record.end,
+                                      .node = TW_ROOT,
+                                      .lock = TW_NONE};
     int index = innermost_open_path(load);
     if (index != TW_NONE) {
-        standing.node = load->paths[index].node;
-        standing.since = stored->paths[index].entered;
-        standing.for_s = (double)tw_ticks_between(standing.since, load->end) * loader->tick_s;
-        find_wait(loader, load, &standing, index);
-        find_operations(&stored->mpi_wait, stored->paths[index].row.id, &standing);
+        status.node = load->paths[index].node;
+        status.since = stored->paths[index].entered;
+        status.for_s = (double)tw_ticks_between(status.since, load->end) * loader->tick_s;
+        find_wait(loader, load, &status, index);
+        find_operations(&stored->mpi_wait, stored->paths[index].row.id, &status);
     }
     for (size_t i = 0; i < TW_HELD_SLOTS; i++)
         if (stored->held.slots[i].lock && !tw_missing_unlock(loader->stored))
-            add_hold(loader, load, &standing, &stored->held.slots[i]);
-    arrput(loader->model->standings, standing);
-    tw_loading_process(loader)->standing_count++;
+            add_hold(loader, load, &status, &stored->held.slots[i]);
+    arrput(loader->model->statuses, status);
+    tw_loading_process(loader)->status_count++;
 }

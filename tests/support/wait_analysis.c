@@ -1,4 +1,4 @@
-#include "support/study.h"
+#include "support/wait_analysis.h"
 
 #include <ftw.h>
 
@@ -42,19 +42,19 @@ void invent_ranks(int ranks, void (*body)(int rank))
         invent_process(directory, (struct invented){.rank = rank, .ranks = ranks}, body);
 }
 
-void study(void)
+void analyse(void)
 {
     tw_model_free(&model);
     assert_null(tw_model_load(&model, directory, all));
-    assert_null(tw_study_run(&model, all, changes));
+    assert_null(tw_analyse_waits(&model, all, changes));
 }
 
 double predicted(const char *name, double factor)
 {
     arrfree(changes);
     arrput(changes, ((struct tw_change){name, factor}));
-    study();
-    return model.study->predicted_wall_s;
+    analyse();
+    return model.wait_analysis->predicted_wall_s;
 }
 
 static bool is_called(int node, const char *name)
@@ -76,7 +76,7 @@ double waited(enum tw_wait_kind kind, int rank, int for_thread, const char *work
 double critical(const char *name)
 {
     double sum_s = 0;
-    TW_EACH (entry, model.study->critical)
+    TW_EACH (entry, model.wait_analysis->critical)
         if (!name || (entry->function != TW_NONE &&
                       strcmp(model.functions[entry->function].name, name) == 0))
             sum_s += entry->time_s;

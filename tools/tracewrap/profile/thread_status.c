@@ -1,14 +1,14 @@
-#include "profile/thread_states.h"
+#include "profile/thread_status.h"
 
 #include "base/containers.h"
 
-void tw_standings_free(struct tw_standing *standings, struct tw_rank_state *states)
+void tw_thread_statuses_free(struct tw_thread_status *statuses, struct tw_rank_state *states)
 {
-    TW_EACH (standing, standings) {
-        TW_EACH (hold, standing->holds)
+    TW_EACH (status, statuses) {
+        TW_EACH (hold, status->holds)
             free(hold->file);
-        arrfree(standing->holds);
-        arrfree(standing->operations);
+        arrfree(status->holds);
+        arrfree(status->operations);
     }
     TW_EACH (state, states) {
         for (ptrdiff_t i = 0; i < hmlen(state->communicators); i++)
@@ -16,6 +16,6 @@ void tw_standings_free(struct tw_standing *standings, struct tw_rank_state *stat
         hmfree(state->communicators);
         hmfree(state->peers);
     }
-    arrfree(standings);
+    arrfree(statuses);
     arrfree(states);
 }

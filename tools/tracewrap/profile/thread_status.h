@@ -1,6 +1,6 @@
-/* The part of the model that says where the threads of unfinished processes stand. */
-#ifndef TW_PROFILE_THREAD_STATES_H
-#define TW_PROFILE_THREAD_STATES_H
+/* The part of the model that says what each thread of an unfinished process is doing. */
+#ifndef TW_PROFILE_THREAD_STATUS_H
+#define TW_PROFILE_THREAD_STATUS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,7 +24,7 @@ enum tw_awaiting {
     TW_AWAITS_MPI,
 };
 
-struct tw_standing {
+struct tw_thread_status {
     int thread;
     uint64_t handle;
     bool ended;
@@ -43,8 +43,8 @@ struct tw_standing {
 /* What an unfinished rank has done that others may be waiting for. */
 struct tw_rank_state {
     int rank, ranks, process;
-    bool multiple;    /* MPI_THREAD_MULTIPLE */
-    bool inscrutable; /* and one that might call MPI is not among the standings */
+    bool multiple;           /* MPI_THREAD_MULTIPLE */
+    bool has_unseen_threads; /* and one that might call MPI is not among the statuses */
     int64_t posted_receives;
     struct tw_peer_state {
         int key; /* a rank */
@@ -59,6 +59,6 @@ struct tw_rank_state {
     } * communicators;
 };
 
-void tw_standings_free(struct tw_standing *standings, struct tw_rank_state *states);
+void tw_thread_statuses_free(struct tw_thread_status *statuses, struct tw_rank_state *states);
 
 #endif
