@@ -22,8 +22,10 @@ void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t 
                     const uint32_t *payload, size_t words)
 {
     struct tw_events *events = &thread->events;
-    if (TW_UNLIKELY(now >= events->edge))
+    if (TW_UNLIKELY(now >= events->edge)) {
         tw_window_follow(thread, kind, now);
+        tw_thread_update_deadline(thread);
+    }
     if (events->state == TW_EVENTS_ON) {
         if ((kind == TW_EVENT_ENTER && tw_events_try_enter(events, *payload, now)) ||
             (kind == TW_EVENT_EXIT && tw_events_try_exit(events, now)))

@@ -72,7 +72,7 @@ static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, st
         return false;
     struct tw_path_row *row = &frame.path->stored;
     uint64_t now = tw_arch_counter();
-    if (TW_UNLIKELY(now < thread->record->last || now >= thread->events.edge))
+    if (TW_UNLIKELY(now < thread->record->last || now >= thread->deadline))
         return false;
     if (thread->events.state == TW_EVENTS_ON) {
         if (!tw_events_try_enter(&thread->events, row->row.id, now))
@@ -90,7 +90,7 @@ static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, st
 static inline bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
 {
     struct tw_path_row *row = &thread->top->path->stored;
-    if (TW_UNLIKELY(now < thread->record->last || now >= thread->events.edge))
+    if (TW_UNLIKELY(now < thread->record->last || now >= thread->deadline))
         return false;
     if (thread->events.state == TW_EVENTS_ON) {
         if (!tw_events_try_exit(&thread->events, now))

@@ -55,7 +55,8 @@ struct tw_thread {
     struct tw_frame *top;
     struct tw_thread_record *record; /* NULL: not recording */
     int64_t calls_to_review;
-    size_t paused; /* which of a path's totals counts */
+    size_t paused;     /* which of a path's totals counts */
+    uint64_t deadline; /* from this time on, the next event takes the slow path */
     struct tw_events events;
     struct tw_table paths;
 
@@ -99,6 +100,12 @@ extern __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec
 static inline bool tw_thread_is_calm(const struct tw_thread *thread)
 {
     return TW_LIKELY(thread && thread->busy < __atomic_load_n(&thread->calm, __ATOMIC_RELAXED));
+}
+
+/* To be called after any of the times that it is the earliest of has changed. */
+static inline void tw_thread_update_deadline(struct tw_thread *thread)
+{
+    thread->deadline = thread->events.edge;
 }
 
 /* The start of every fast path. On success the caller must tw_thread_release(). */

@@ -54,5 +54,6 @@ void tw_calibrate_hooks(struct tw_thread *thread)
     time_batches(thread, &path->stored.totals[thread->paused]);
     label->kind = TW_LABEL_CALIBRATION;
     thread->events = events;
+    tw_thread_update_deadline(thread);
     tw_signals_restore(signals);
 }
