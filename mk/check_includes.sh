@@ -38,9 +38,9 @@ profile/load: profile
 replay: profile/load
 analysis: replay
 text: analysis
-json: text
+json: analysis
 export: json
-html: export
+html: export text
 cli: html
 '
 

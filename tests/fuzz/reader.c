@@ -9,6 +9,7 @@
 #include "read/timeline.h"
 #include "replay/replay.h"
 #include "text/reports.h"
+#include "json/json.h"
 
 const char tw_program_name[] = "reader";
 

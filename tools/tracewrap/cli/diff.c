@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "common/trim.h"
+#include "json/json.h"
 
 enum {
     ROWS = 8,

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/wait_states.h"
+#include "base/printable.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -11,7 +12,6 @@
 #include "export/progress.h"
 #include "export/tables.h"
 #include "formats.h"
-#include "text/terminal.h"
 
 enum trait {
     TIMELINE = 1 << 0,      /* shows one, if the run has one */

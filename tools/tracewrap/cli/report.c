@@ -6,6 +6,7 @@
 #include "replay/workers.h"
 #include "text/focus.h"
 #include "text/reports.h"
+#include "json/json.h"
 
 enum {
     TABLE_ROWS = 10,
@@ -26,6 +27,19 @@ static struct tw_change read_change(const char *text)
                text);
     free(copy);
     return (struct tw_change){name, percent / 100};
+}
+
+static void report_focus(const struct tw_model *model, const char *name,
+                         const struct tw_terminal *terminal, int top, bool json)
+{
+    char *error = NULL;
+    struct tw_focus *focus = tw_focus_on(model, name, &error);
+    tw_die_if(error);
+    if (json)
+        tw_focus_json(model, focus, terminal->out);
+    else
+        tw_focus_text(model, focus, terminal, top);
+    tw_focus_free(focus);
 }
 
 int tw_command_report(const struct tw_subcommand *command, int argc, char **argv)
@@ -70,7 +84,7 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
     struct tw_terminal terminal = tw_terminal_for(stdout);
     terminal.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
     if (focus)
-        tw_report_focus(&model, focus, &terminal, top ? top : TABLE_ROWS, json);
+        report_focus(&model, focus, &terminal, top ? top : TABLE_ROWS, json);
     else if (json)
         tw_report_json(&model, stdout);
     else if (tree)

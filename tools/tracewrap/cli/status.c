@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "json/json.h"
 
 enum {
     GROUPS = 8,

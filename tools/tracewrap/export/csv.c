@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/printable.h"
 #include "export/tables.h"
-#include "text/terminal.h"
 
 struct csv {
     FILE *out;

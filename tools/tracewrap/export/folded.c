@@ -1,8 +1,8 @@
 /* Folded stacks: a line for each call path, with its own time in microseconds. */
 #include <math.h>
 
+#include "base/printable.h"
 #include "export/export.h"
-#include "text/terminal.h"
 
 /* The format has no quoting: a semicolon ends a frame, and a line break a stack. */
 static char *frame_for(const struct tw_function *function)

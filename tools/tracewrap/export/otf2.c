@@ -1,9 +1,8 @@
 /* The events of an OTF2 archive. The library takes megabytes and a descriptor for each location
  * that is open, so they are written one after another. */
-#include "export/otf2.h"
-
 #include "common/version.h"
 #include "export/ordered.h"
+#include "export/otf2_definitions.h"
 #include "export/progress.h"
 
 struct location {
@@ -12,19 +11,6 @@ struct location {
     OTF2_EvtWriter *writer;
     int rank;
 };
-
-void tw_otf2_check(const struct tw_otf2 *otf2, OTF2_ErrorCode result)
-{
-    if (result != OTF2_SUCCESS)
-        tw_die("cannot write %s: %s", otf2->export->destination, OTF2_Error_GetDescription(result));
-}
-
-uint32_t tw_otf2_place(struct tw_otf2_name **names, const char *name)
-{
-    if (shgeti(*names, name) < 0)
-        shputs(*names, (struct tw_otf2_name){(char *)name});
-    return (uint32_t)shgeti(*names, name);
-}
 
 /* ---- What the library asks of its user ---- */
 
@@ -64,7 +50,7 @@ static void free_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
 /* ---- Events ---- */
 
 /* Notes the rank as a member. Returns its place, or OTF2_UNDEFINED_UINT32 if it has none. */
-static uint32_t meet(struct tw_otf2 *otf2, uint32_t communicator, int rank)
+static uint32_t add_member(struct tw_otf2 *otf2, uint32_t communicator, int rank)
 {
     if (hmgeti(otf2->communicators, communicator) < 0)
         hmputs(otf2->communicators, (struct tw_otf2_communicator){.key = communicator});
@@ -78,7 +64,7 @@ static uint32_t meet(struct tw_otf2 *otf2, uint32_t communicator, int rank)
 
 static void note_unshown_member(void *otf2, uint32_t communicator, int rank)
 {
-    meet(otf2, communicator, rank);
+    add_member(otf2, communicator, rank);
 }
 
 static OTF2_ErrorCode put_mpi(const struct location *location, const struct tw_step *step)
@@ -92,8 +78,8 @@ static OTF2_ErrorCode put_mpi(const struct location *location, const struct tw_s
         call = location->calls[otf2->export->model->nodes[step->node].function];
     if (location->rank < 0 || (!is_message && !call.is_collective))
         return OTF2_SUCCESS;
-    meet(otf2, step->communicator, location->rank);
-    uint32_t peer = meet(otf2, step->communicator, step->peer);
+    add_member(otf2, step->communicator, location->rank);
+    uint32_t peer = add_member(otf2, step->communicator, step->peer);
     OTF2_CommRef group = (OTF2_CommRef)hmgeti(otf2->communicators, step->communicator);
     if (is_message)
         return (step->kind == TW_STEP_SEND ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
@@ -182,7 +168,7 @@ static void find_ranks(struct tw_otf2 *otf2)
     TW_EACH (rank, threads)
         if (rank->key >= 0 && hmgeti(otf2->ranks, rank->key) < 0) {
             hmputs(otf2->ranks, *rank);
-            meet(otf2, TW_WORLD, rank->key);
+            add_member(otf2, TW_WORLD, rank->key);
         }
     arrfree(threads);
 }

@@ -1,8 +1,21 @@
 /* The definitions of an OTF2 archive. Each comes after those that it refers to. */
 #include <fnmatch.h>
 
-#include "export/otf2.h"
+#include "export/otf2_definitions.h"
 #include "export/viewer_ids.h"
+
+void tw_otf2_check(const struct tw_otf2 *otf2, OTF2_ErrorCode result)
+{
+    if (result != OTF2_SUCCESS)
+        tw_die("cannot write %s: %s", otf2->export->destination, OTF2_Error_GetDescription(result));
+}
+
+uint32_t tw_otf2_place(struct tw_otf2_name **names, const char *name)
+{
+    if (shgeti(*names, name) < 0)
+        shputs(*names, (struct tw_otf2_name){(char *)name});
+    return (uint32_t)shgeti(*names, name);
+}
 
 enum {
     LONGEST_STRING = 1 << 16, /* well within a chunk */

@@ -20,7 +20,4 @@ char *tw_html_profile(const struct tw_model *model, const struct tw_finding *fin
 char *tw_html_timeline(const struct tw_export *export, const struct tw_finding *findings,
                        size_t room, const struct tw_html_choice *choice);
 
-/* What leads the text report of a run that died, as that has it. The caller frees it. */
-char *tw_html_ending(const struct tw_model *model);
-
 #endif

@@ -1,9 +1,7 @@
 /* Puts the page together from its sources and the run's data. docs/html.md describes it. */
 #include "html/html.h"
-#include "text/status.h"
 
 enum {
-    ENDING_WIDTH = 140,
     PROFILE_ROOM = 3000 * 1000,
     TIMELINE_ROOM = 6500 * 1000
 };
@@ -39,14 +37,6 @@ static const char head[] =
     "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<title>tracewrap</title>\n";
-
-char *tw_html_ending(const struct tw_model *model)
-{
-    struct tw_text_buffer buffer;
-    tw_status_lead(
-        model, &(struct tw_terminal){.out = tw_text_buffer_begin(&buffer), .width = ENDING_WIDTH});
-    return tw_text_buffer_finish(&buffer);
-}
 
 void tw_export_html(const struct tw_export *export)
 {

@@ -4,11 +4,13 @@
 
 #include "html/builder.h"
 #include "profile/wait_analysis.h"
+#include "text/status.h"
 
 enum {
     MOST_FUNCTIONS = 4096, /* apart from those that something else names */
     MOST_PAIRS = 32768,
     MOST_MISPLACEMENTS = 3,
+    ENDING_WIDTH = 140,
     LONGEST_ENDING = 100 * 1000,
 };
 
@@ -110,9 +112,13 @@ static json_t *placement_json(struct tw_html_builder *builder)
     return list;
 }
 
+/* What leads the text report of a run that died, as that has it. */
 static json_t *ending_json(struct tw_html_builder *builder)
 {
-    char *whole = tw_html_ending(builder->model), *part = tw_valid_text(whole, LONGEST_ENDING);
+    struct tw_text_buffer buffer;
+    tw_status_lead(builder->model, &(struct tw_terminal){.out = tw_text_buffer_begin(&buffer),
+                                                         .width = ENDING_WIDTH});
+    char *whole = tw_text_buffer_finish(&buffer), *part = tw_valid_text(whole, LONGEST_ENDING);
     json_t *string = json_string(part);
     free(whole);
     free(part);

@@ -1,6 +1,6 @@
 /* The JSON report's keys `io` and `heap`. docs/io-and-heap.md describes them. */
 
-#include "text/reports.h"
+#include "json/mpi.h"
 #include "json/parts.h"
 
 static json_t *with_io(json_t *object, const struct tw_io_totals *totals)

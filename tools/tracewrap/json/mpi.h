@@ -16,4 +16,7 @@ json_t *tw_json_with_spread(json_t *object, const struct tw_model *model, int fu
 json_t *tw_json_sizes(const struct tw_model *model);
 json_t *tw_json_collectives(const struct tw_model *model);
 
+void tw_json_wait_states(const struct tw_model *model, FILE *out);
+void tw_json_io_heap(const struct tw_model *model, FILE *out);
+
 #endif

@@ -3,8 +3,8 @@
 
 #include "analysis/findings/findings.h"
 #include "common/version.h"
-#include "text/metrics.h"
-#include "text/reports.h"
+#include "json/json.h"
+#include "json/metrics.h"
 #include "json/mpi.h"
 #include "json/parts.h"
 

@@ -1,6 +1,7 @@
 /* docs/status.md describes the keys. */
 
-#include "text/status.h"
+#include "analysis/hang_text.h"
+#include "json/json.h"
 #include "json/parts.h"
 
 static json_t *who(const struct tw_process *process)

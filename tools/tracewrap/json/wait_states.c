@@ -1,7 +1,7 @@
 /* The keys of the JSON report that come from replaying the timelines: see docs/waits.md. */
 
 #include "profile/wait_analysis.h"
-#include "text/reports.h"
+#include "json/mpi.h"
 #include "json/parts.h"
 
 static json_t *critical_json(const struct tw_model *model)

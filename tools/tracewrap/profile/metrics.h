@@ -24,6 +24,26 @@ struct tw_ratio {
     const struct tw_metric *above, *below;
 };
 
+enum tw_measured {
+    TW_PER_FUNCTION,
+    TW_PER_NODE,
+    TW_PER_THREAD
+};
+
+static inline struct tw_amount tw_amount_of(const struct tw_metric *metric, enum tw_measured what,
+                                            int index)
+{
+    return (what == TW_PER_FUNCTION ? metric->functions
+            : what == TW_PER_NODE   ? metric->nodes
+                                    : metric->threads)[index];
+}
+
+static inline double tw_ratio_of(const struct tw_ratio *ratio, enum tw_measured what, int index)
+{
+    return tw_amount_of(ratio->above, what, index).total /
+           tw_amount_of(ratio->below, what, index).total;
+}
+
 /* The index of the metric, which is added if need be. */
 int tw_metric_for(struct tw_model *model, const char *name, bool counted);
 

@@ -68,6 +68,9 @@ struct tw_function {
 #define TW_ROOT 0
 #define TW_NONE (-1)
 
+/* Stands for a function's name where time was spent in none. */
+#define TW_OUTSIDE_NAME "[outside timed code]"
+
 /* A call path. A node comes after its parent. */
 struct tw_node {
     int function; /* TW_NONE at the root */

@@ -7,6 +7,5 @@
 
 void tw_diff_text(const struct tw_comparison *comparison, double limit,
                   const struct tw_terminal *terminal, int top);
-void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *out);
 
 #endif

@@ -2,11 +2,11 @@
 #ifndef TW_TEXT_FOCUS_H
 #define TW_TEXT_FOCUS_H
 
-#include "profile/model.h"
+#include "analysis/focus.h"
 #include "text/terminal.h"
 
-/* As text with `top` rows in each table, or as JSON. Exits if `name` stands for no function. */
-void tw_report_focus(const struct tw_model *model, const char *name,
-                     const struct tw_terminal *terminal, int top, bool json);
+/* `focus` is an array. Each table has `top` rows. */
+void tw_focus_text(const struct tw_model *model, const struct tw_focus *focus,
+                   const struct tw_terminal *terminal, int top);
 
 #endif

@@ -1,25 +1,8 @@
-#include "text/metrics.h"
-
 #include <math.h>
 
 #include "base/units.h"
 #include "profile/metrics.h"
 #include "text/reports.h"
-#include "json/parts.h"
-
-static struct tw_amount amount_of(const struct tw_metric *metric, enum tw_measured what, int index)
-{
-    return (what == TW_PER_FUNCTION ? metric->functions
-            : what == TW_PER_NODE   ? metric->nodes
-                                    : metric->threads)[index];
-}
-
-static double ratio_of(const struct tw_ratio *ratio, enum tw_measured what, int index)
-{
-    return amount_of(ratio->above, what, index).total / amount_of(ratio->below, what, index).total;
-}
-
-/* ---- Text ---- */
 
 static void add_amount_cell(struct tw_grid *grid, const struct tw_metric *metric, double amount)
 {
@@ -74,7 +57,7 @@ static void add_rows(struct tw_grid *grid, const struct tw_model *model,
 {
     int *order = largest(model, metric, what, top);
     TW_EACH (index, order) {
-        struct tw_amount amount = amount_of(metric, what, *index);
+        struct tw_amount amount = tw_amount_of(metric, what, *index);
         TW_CELL(grid, tw_percent(amount.self, metric->total));
         add_amount_cell(grid, metric, amount.self);
         add_amount_cell(grid, metric, amount.total);
@@ -111,7 +94,7 @@ static void print_ratio(const struct tw_model *model, const struct tw_terminal *
     for (int i = 0; i < 1 + (arrlen(model->threads) > 1); i++) {
         int *order = largest(model, ratio->below, kinds[i], top);
         TW_EACH (index, order) {
-            tw_grid_cell(&grid, "%.3g", ratio_of(ratio, kinds[i], *index));
+            tw_grid_cell(&grid, "%.3g", tw_ratio_of(ratio, kinds[i], *index));
             add_name_cells(&grid, model, kinds[i], *index);
         }
         arrfree(order);
@@ -133,52 +116,4 @@ void tw_text_metrics(const struct tw_model *model, const struct tw_terminal *ter
     TW_EACH (ratio, ratios)
         print_ratio(model, terminal, ratio, top);
     arrfree(ratios);
-}
-
-/* ---- JSON ---- */
-
-static json_t *amount_json(const struct tw_metric *metric, double amount)
-{
-    return metric->is_time || fabs(amount) >= 0x1p63 ? json_real(amount)
-                                                     : json_integer((json_int_t)amount);
-}
-
-/* Takes over the value, which may be NULL. */
-static void set_in(json_t *object, const char *group, const char *key, json_t *value)
-{
-    if (!json_object_get(object, group))
-        json_object_set_new(object, group, json_object());
-    json_object_set_new(json_object_get(object, group), key, value ? value : json_null());
-}
-
-json_t *tw_with_metrics(json_t *object, const struct tw_model *model, enum tw_measured what,
-                        int index)
-{
-    bool timed = what == TW_PER_THREAD ||
-                 (what == TW_PER_NODE ? model->nodes[index].timed : model->functions[index].timed);
-    TW_EACH (metric, model->metrics) {
-        struct tw_amount amount = amount_of(metric, what, index);
-        if (metric->counted && !timed)
-            continue;
-        set_in(object, metric->counted ? "counters" : "events", metric->name,
-               amount_json(metric, amount.total));
-        if (what != TW_PER_THREAD)
-            set_in(object, metric->counted ? "self_counters" : "self_events", metric->name,
-                   amount_json(metric, amount.self));
-    }
-    struct tw_ratio *ratios = timed && model->metrics ? tw_ratios(model) : NULL;
-    TW_EACH (ratio, ratios)
-        set_in(object, "derived", ratio->name, json_real(ratio_of(ratio, what, index)));
-    arrfree(ratios);
-    return object;
-}
-
-json_t *tw_metric_json(const struct tw_model *model, int index)
-{
-    const struct tw_metric *metric = &model->metrics[index];
-    return json_pack("{s:s, s:s, s:s, s:o?, s:o}", "name", metric->name, "kind",
-                     metric->counted ? "counted" : "sampled", "unit",
-                     metric->is_time ? "seconds" : "events", "samples",
-                     metric->counted ? NULL : tw_json_count(metric->samples), "total",
-                     amount_json(metric, metric->total));
 }

@@ -4,7 +4,6 @@
 #include "analysis/findings/findings.h"
 #include "base/units.h"
 #include "common/names.h"
-#include "text/metrics.h"
 #include "text/reports.h"
 #include "text/status.h"
 

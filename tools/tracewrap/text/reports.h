@@ -11,26 +11,22 @@ void tw_report_text(const struct tw_model *model, const struct tw_terminal *term
 /* The call tree: its `top` largest paths, and how far to trust the run. */
 void tw_report_tree(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
-void tw_report_json(const struct tw_model *model, FILE *out);
-
 /* A filter for --trace-filter. */
 void tw_report_filter(const struct tw_model *model, FILE *out);
 
 /* ---- What model->wait_analysis adds to them, if there is one ---- */
 
-/* Stands for the time on the critical path that is in no function. */
-#define TW_OUTSIDE_NAME "[outside timed code]"
-
 void tw_text_what_if(const struct tw_model *model, const struct tw_terminal *terminal);
 void tw_text_wait_states(const struct tw_model *model, const struct tw_terminal *terminal, int top);
-void tw_json_wait_states(const struct tw_model *model, FILE *out);
 
 /* For the text: MPI calls by path, collectives, messages, and functions over ranks. */
 void tw_text_mpi(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
-/* Files and the heap, for the text and as further keys of the JSON. */
+/* Files and the heap. */
 void tw_text_io_heap(const struct tw_model *model, const struct tw_terminal *terminal, int top);
-void tw_json_io_heap(const struct tw_model *model, FILE *out);
+
+/* Other sources than CPU time, and counters. */
+void tw_text_metrics(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
 /* ---- Parts that the text and the tree share ---- */
 

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/hang_text.h"
 #include "base/units.h"
 
 enum {
-    FRAMES_SHOWN = 8,
     WAITS_SHOWN = 3,
     LEAD_GROUPS = 3
 };
@@ -16,41 +16,6 @@ struct thread_group {
     int key; /* the node */
     int *members;
 };
-
-const char *tw_process_state_name(const struct tw_process *process)
-{
-    return process->complete  ? "finished"
-           : process->running ? "running"
-           : process->remote  ? "unknown"
-                              : "dead";
-}
-
-static void print_path(FILE *out, const struct tw_model *model, int node, int room)
-{
-    if (node == TW_ROOT) {
-        fputs("no timed function", out);
-        return;
-    }
-    int parent = model->nodes[node].parent;
-    if (parent != TW_ROOT && room > 1)
-        print_path(out, model, parent, room - 1);
-    fprintf(out, "%s%s",
-            parent == TW_ROOT ? ""
-            : room > 1        ? " > "
-                              : "... > ",
-            tw_node_function(model, node)->name);
-}
-
-char *tw_deadlock_step(const struct tw_model *model, const struct tw_hang *hang, int status)
-{
-    struct tw_text_buffer buffer;
-    char *name = tw_status_thread_name(model, status);
-    fprintf(tw_text_buffer_begin(&buffer), "%s waits in ", name);
-    print_path(buffer.out, model, model->statuses[status].node, FRAMES_SHOWN);
-    fprintf(buffer.out, " for %s", hang->waits_for[status].waiting_for);
-    free(name);
-    return tw_text_buffer_finish(&buffer);
-}
 
 static void print_deadlocks(const struct tw_model *model, const struct tw_hang *hang,
                             const struct tw_terminal *terminal, int top)
@@ -188,11 +153,10 @@ static void print_groups(const struct tw_model *model, const struct tw_hang *han
     if (groups)
         tw_terminal_heading(terminal, heading);
     for (int i = 0; i < arrlen(groups); i++) {
-        struct tw_text_buffer path;
         if (i < top - 1 || i == arrlen(groups) - 1) {
             tw_terminal_paragraph(terminal, TW_BOLD, "  ", describe_group(model, &groups[i]));
-            print_path(tw_text_buffer_begin(&path), model, groups[i].key, FRAMES_SHOWN);
-            tw_terminal_paragraph(terminal, TW_PLAIN, "    in ", tw_text_buffer_finish(&path));
+            tw_terminal_paragraph(terminal, TW_PLAIN, "    in ",
+                                  tw_status_path_text(model, groups[i].key));
             print_waits(hang, &groups[i], terminal);
         } else if (i == top - 1) {
             tw_terminal_paragraph(

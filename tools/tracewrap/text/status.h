@@ -9,16 +9,8 @@
  */
 void tw_status_text(const struct tw_model *model, const struct tw_hang *hang,
                     const struct tw_terminal *terminal, int top);
-void tw_status_json(const struct tw_model *model, const struct tw_hang *hang, FILE *out);
 
 /* The same in brief, to lead the report of a run that died. Nothing for any other. */
 void tw_status_lead(const struct tw_model *model, const struct tw_terminal *terminal);
-
-/* ---- Shared by the text and the JSON ---- */
-
-const char *tw_process_state_name(const struct tw_process *process);
-
-/* "A waits in PATH for B", for the caller to free. */
-char *tw_deadlock_step(const struct tw_model *model, const struct tw_hang *hang, int status);
 
 #endif

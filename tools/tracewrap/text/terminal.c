@@ -5,10 +5,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #include "base/containers.h"
+#include "base/printable.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "common/names.h"
@@ -46,39 +45,9 @@ static void set_style(const struct tw_terminal *terminal, enum tw_style style)
         fprintf(terminal->out, "\033[%sm", codes[style]);
 }
 
-/* Prints the text's first characters that fit in `room` cells, unless `out` is NULL.
- * Returns their width, and moves *text past them. */
-static int put(FILE *out, const char **text, const char *end, int room)
-{
-    int used = 0;
-    while (*text < end) {
-        wchar_t character = 0;
-        size_t length = mbrtowc(&character, *text, (size_t)(end - *text), &(mbstate_t){0});
-        bool valid = length > 0 && length <= (size_t)(end - *text);
-        bool reorders = (character >= 0x202a && character <= 0x202e) ||
-                        (character >= 0x2066 && character <= 0x2069);
-        bool printable = valid && iswprint((wint_t)character) && !reorders;
-        int width = printable ? wcwidth(character) : 1;
-        if (used + width > room)
-            break;
-        if (out)
-            fwrite(printable ? *text : "?", 1, printable ? length : 1, out);
-        used += width;
-        *text += valid ? length : 1;
-    }
-    return used;
-}
-
-char *tw_printable(const char *text)
-{
-    struct tw_text_buffer buffer;
-    put(tw_text_buffer_begin(&buffer), &text, strchr(text, '\0'), INT32_MAX - 2);
-    return tw_text_buffer_finish(&buffer);
-}
-
 static int width_between(const char *text, const char *end)
 {
-    return put(NULL, &text, end, INT32_MAX - 2);
+    return tw_put_printable(NULL, &text, end, INT32_MAX - 2);
 }
 
 static int width_of(const char *text)
@@ -107,7 +76,7 @@ void tw_terminal_paragraph(const struct tw_terminal *terminal, enum tw_style sty
             used = 0;
         }
         used += used > 0 ? fputc(' ', terminal->out) != EOF : 0;
-        used += put(terminal->out, &at, end, room - used);
+        used += tw_put_printable(terminal->out, &at, end, room - used);
         used = at < end ? room : used;
     }
     if (style != TW_PLAIN)
@@ -203,7 +172,7 @@ static char *abbreviated(const char *text, int room)
     const char *list = parameters_of(text), *end = list ? list : strchr(text, '\0');
     int spare = room - width_between(text, end);
     if (list && spare > (int)strlen(cut)) {
-        put(NULL, &list, strchr(list, '\0'), spare - (int)strlen(cut));
+        tw_put_printable(NULL, &list, strchr(list, '\0'), spare - (int)strlen(cut));
         return tw_format("%.*s%s", (int)(list - text), text, cut);
     }
     const char *words = spare < 0 ? strstr(text, region) : NULL;
@@ -222,12 +191,12 @@ static int put_cell(FILE *out, const char *text, int room)
     text = shorter ? shorter : text;
     const char *end = strchr(text, '\0');
     if (width_of(text) > room) {
-        head = put(out, &text, end, (room - 2) * 3 / 5) + 2;
+        head = tw_put_printable(out, &text, end, (room - 2) * 3 / 5) + 2;
         fputs("..", out);
         room -= head;
-        put(NULL, &text, end, width_of(text) - room);
+        tw_put_printable(NULL, &text, end, width_of(text) - room);
     }
-    int tail = put(out, &text, end, room);
+    int tail = tw_put_printable(out, &text, end, room);
     free(shorter);
     return head + tail;
 }

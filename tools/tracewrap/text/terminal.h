@@ -22,9 +22,6 @@ enum tw_style {
 /* Width from the terminal, or COLUMNS, or 80. Colour on a terminal, unless NO_COLOR is set. */
 struct tw_terminal tw_terminal_for(FILE *out);
 
-/* A copy of the text with a ? for what a terminal should not get, for the caller to free. */
-char *tw_printable(const char *text);
-
 /* A blank line and a heading. */
 void tw_terminal_heading(const struct tw_terminal *terminal, const char *heading);
 

@@ -1,7 +1,7 @@
-/* What otf2.c, which writes an archive's events, tells otf2_definitions.c of them. A location is
+/* The definitions of an OTF2 archive, and what they need to know of its events. A location is
  * one of the model's threads, a location group a process, and a region a function. */
-#ifndef TW_EXPORT_OTF2_H
-#define TW_EXPORT_OTF2_H
+#ifndef TW_EXPORT_OTF2_DEFINITIONS_H
+#define TW_EXPORT_OTF2_DEFINITIONS_H
 
 #include <otf2/otf2.h>
 

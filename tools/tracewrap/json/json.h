@@ -1,0 +1,21 @@
+/* What `--json` prints, for each command that has the option. */
+#ifndef TW_JSON_JSON_H
+#define TW_JSON_JSON_H
+
+#include <stdio.h>
+
+#include "analysis/comparison.h"
+#include "analysis/focus.h"
+#include "analysis/hang.h"
+
+void tw_report_json(const struct tw_model *model, FILE *out);
+
+/* `focus` is an array. */
+void tw_focus_json(const struct tw_model *model, const struct tw_focus *focus, FILE *out);
+
+void tw_status_json(const struct tw_model *model, const struct tw_hang *hang, FILE *out);
+
+/* `limit` is the percentage of --fail-above, or NAN. */
+void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *out);
+
+#endif
