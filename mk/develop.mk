@@ -17,15 +17,30 @@ results = $(patsubst tests/%,$(RESULTS)/%.tap,$(basename $1))
 TESTS ?= $(wildcard tests/*.bats tests/unit/*.c)
 SLOW_TESTS ?= $(wildcard tests/slow/*.bats)
 
-test: $(call results,$(TESTS))
-test-slow: $(call results,$(SLOW_TESTS))
-test test-slow:
-	@awk -f tests/support/summary.awk $^
+# The checks use every core unless -j says otherwise. There is one job more, since many tests sleep.
+ifeq ($(filter-out test test-slow lint,$(or $(MAKECMDGOALS),all)),)
+MAKEFLAGS += $(if $(findstring -j,$(shell echo "$$MAKEFLAGS")),,-j$(shell expr $$(nproc) + 1))
+endif
 
-$(RESULTS)/%.tap: tests/%.bats all always
+# These start first, so that no core idles while the last file ends.
+LONGEST := $(patsubst %,tests/%.bats,slow/packages slow/builds slow/compilers slow/sanitizers \
+    slow/arm slow/duktape html openmp filter links causes fentry export waits debugger trace_mk sources)
+longest_first = $(foreach file,$(LONGEST),$(filter $(file),$1)) $(filter-out $(LONGEST),$1)
+
+# Programs that many files need. The tests build the others of mk/fuzz.mk when they come to them.
+TEST_TOOLS := invent_job show_events replay
+
+# With ALLOWED_SKIPS=FILE, a skip that is not listed there is a failure.
+test: $(call results,$(call longest_first,$(TESTS)))
+test-slow: $(call results,$(call longest_first,$(SLOW_TESTS)))
+test test-slow:
+	@awk -v allowed_skips='$(ALLOWED_SKIPS)' -f tests/support/summary.awk $^
+
+$(RESULTS)/%.tap: tests/%.bats all $(TEST_TOOLS:%=$(BUILD)/tests/%) always
 	@mkdir -p $(@D)
 	@echo 'Testing $<'
-	@MAKEFLAGS= TRACEWRAP_BUILD='$(abspath $(BUILD))' bats --tap $< > $@ 2>&1 || echo "exit $$?" >> $@
+	@TRACEWRAP_BUILD='$(abspath $(BUILD))' TRACEWRAP_MADE='$(TEST_TOOLS)' bats --tap --timing $< > $@ 2>&1 || \
+	    echo "exit $$?" >> $@
 
 $(RESULTS)/unit/%.tap: $(BUILD)/tests/unit/% always
 	@mkdir -p $(@D)

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # What the MPI wrappers record, under Open MPI and under MPICH.
 load support/common
-load support/storage
 load support/mpi
 
 setup_file() {

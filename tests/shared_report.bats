@@ -5,10 +5,9 @@ load support/common
 load support/mpi
 
 setup_file() {
-    make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job"
     export JOB=$BATS_FILE_TMPDIR/job
     mkdir "$JOB"
-    "$BUILD/tests/invent_job" "$JOB" 12 200000 4 >/dev/null
+    "$(made invent_job)" "$JOB" 12 200000 4 >/dev/null
 }
 
 # shared PROCESSES ARGUMENT...

@@ -74,7 +74,7 @@ io_is_right() {
     same "$(tracewrap run --wrap io -- ./plain)" '  0 0.5'
     io_is_right
     run -0 tracewrap report
-    contains "$output" 'write in save (known_io.c:17) < main'
+    contains "$output" 'write in save (known_io.c:18) < main'
 }
 
 @test "the files of a rebuilt program: dynamic, preloaded as well, and static" {

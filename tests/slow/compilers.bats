@@ -5,7 +5,7 @@ load ../support/common
 
 # passes_with COMPILER LEVEL HOOKS
 passes_with() {
-    COMPILER=$1 LEVEL=$2 HOOKS=$3 "$BATS_ROOT/bin/bats" --tap "$ROOT"/tests/{control_flow,life_cycle}.bats
+    COMPILER=$1 LEVEL=$2 HOOKS=$3 passes "$ROOT"/tests/{control_flow,life_cycle}.bats
 }
 
 @test "control flow and life cycle with GCC at -O0" {

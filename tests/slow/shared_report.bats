@@ -5,9 +5,8 @@ load ../support/mpi
 
 @test "a report whose fellows never come is made alone" {
     use mpich
-    make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job"
     mkdir job
-    "$BUILD/tests/invent_job" job 4 1000 >/dev/null
+    "$(made invent_job)" job 4 1000 >/dev/null
     # The launcher may count it a failure that MPI was begun and never finished, and say so.
     run --separate-stderr timeout 100 "${LAUNCH[@]}" -n 1 tracewrap report job : -n 1 true </dev/null
     ((status <= 1))

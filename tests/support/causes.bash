@@ -22,7 +22,6 @@ within() {
 
 # invent_job DIRECTORY RANKS EVENTS [RANKS_PER_HOST]
 invent_job() {
-    MAKEFLAGS='' make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job" >&2
     mkdir "$1"
-    "$BUILD/tests/invent_job" "$@" >app.out
+    "$(made invent_job)" "$@" >app.out
 }

@@ -7,6 +7,31 @@ BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${TRACEWRAP_BUILD:-$ROOT/build}
 PROGRAMS=$ROOT/tests/programs
+
+# Gives the tests the same surroundings on every machine. The first process of a file does it, so
+# that what setup_file exports reaches the tests.
+isolate() {
+    local name place=$BATS_FILE_TMPDIR/.isolated
+    for name in $(compgen -e); do
+        case $name in
+        PATH | LD_LIBRARY_PATH | PWD | TMPDIR | BATS_* | TRACEWRAP_BUILD | TRACEWRAP_MADE) ;;
+        COMPILER | LEVEL | HOOKS | STRESS_SECONDS) ;;
+        *) unset "$name" ;;
+        esac
+    done
+    mkdir -p "$place"/{bin,home,plugins}
+    export TRACEWRAP_ISOLATED=1 HOME=$place/home LC_ALL=C.UTF-8 SHELL=$BASH TERM=dumb
+    umask 022
+    # In MPI_Init, hwloc's plug-ins load every GPU driver that is installed, with its threads and locks.
+    export HWLOC_PLUGINS_PATH=$place/plugins
+    # The bare names are Open MPI's, whichever MPI the system prefers.
+    for name in mpicc mpicxx mpif90 mpirun; do
+        if hash "$name.openmpi" 2>/dev/null; then ln -s "${BASH_CMDS[$name.openmpi]}" "$place/bin/$name"; fi
+    done
+    PATH=$place/bin:$PATH
+}
+
+[[ ${TRACEWRAP_ISOLATED-} ]] || isolate
 PATH=$BUILD/bin:$PATH
 
 # skip_file REASON, from setup_file, where bats's own skip fails.
@@ -16,7 +41,6 @@ skip_file() {
 
 setup() {
     [[ ! ${SKIP_REASON-} ]] || skip "$SKIP_REASON"
-    unset "${!TRACE_@}" COLUMNS NO_COLOR CC CXX CFLAGS LDFLAGS
     export TMPDIR=$BATS_TEST_TMPDIR
     cd "$BATS_TEST_TMPDIR" || return
 }
@@ -79,15 +103,54 @@ value() {
     jq -rc -L "$ROOT/tests/support" "include \"report\"; $1" report.json
 }
 
-# A busy machine can spoil a time or a ranking, so a test that fails on one is tried twice more.
-# A wrong count, path or name fails at once.
 holds() {
-    local filter
+    local filter all=
+    for filter; do all+=" and [($filter)] == [true]"; done
+    # jq is slow to start, so it gets the filters one by one only to say which is false.
+    [[ $(value "$# > 0$all" 2>/dev/null) != true ]] || return 0
     for filter; do
-        [[ $(value "$filter") == true ]] && continue
-        [[ ! $filter =~ near\(|_s[^a-z_]|_s$|_percent|findings|samples|\[0\] ]] || BATS_TEST_RETRIES=2
-        fail "not true: $filter" "$(cat ./*.out 2>/dev/null | head -n 20)" "$(value 'summary? // .')" || return
+        [[ $(value "$filter") == true ]] || break
     done
+    fail "not true: ${filter-no filter was given}" "$(cat ./*.out 2>/dev/null | head -n 20)" "$(value 'summary? // .')"
+}
+
+# may_retry REASON lets this test be tried twice more if a holds_time fails, and for nothing else.
+may_retry() {
+    RETRY_REASON=${1:?say why a busy machine can spoil the times of this test}
+}
+
+# holds_time FILTER... is `holds` for comparisons of times. Only the answer `false` can be retried:
+# a filter that finds no such function or path ends in an error, which is final.
+holds_time() {
+    local filter
+    holds "$@" && return
+    [[ ${RETRY_REASON-} ]] && ((BATS_TEST_TRY_NUMBER < 3)) || return 1
+    for filter; do
+        [[ $(value "$filter") == @(true|false) ]] || return 1
+    done
+    for filter; do
+        [[ $(value "$filter") == true ]] || break
+    done
+    echo "# retried: $BATS_TEST_DESCRIPTION ($RETRY_REASON): ${filter//$'\n'/ }" >&3
+    BATS_TEST_RETRIES=2
+    exit 1 # at once, so that the retry cannot excuse a later failure
+}
+
+# passes ARGUMENT...: bats passes with those arguments and skips nothing. Its output is left in
+# ./results.tap, and its retries count as this test's.
+passes() {
+    local status=0
+    "$BATS_ROOT/bin/bats" --tap "$@" >results.tap 2>&1 || status=$?
+    grep '^# retried: ' results.tap >&3 || true
+    if ((status != 0)) || grep -q '^ok .* # skip' results.tap; then fail "$(<results.tap)"; fi
+}
+
+# made TARGET: builds one of the programs of mk/fuzz.mk, and prints its path. `make test` has built
+# the ones that many tests need.
+made() {
+    [[ " ${TRACEWRAP_MADE-} " == *" $1 "* ]] ||
+        flock "$BUILD" make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/$1" >&2 || return
+    echo "$BUILD/tests/$1"
 }
 
 # measured NAME: a number that the program printed to app.out, on a line "NAME NUMBER".

@@ -18,7 +18,7 @@ emulate() {
 
 # repeats FILE NAME...: the tests of tests/FILE.bats that have those in their names, one each, pass.
 repeats() {
-    local IFS='|' results
-    results=$("$BATS_ROOT/bin/bats" --tap --filter "${*:2}" "$ROOT/tests/$1.bats") || fail "$results"
-    same "$(grep '^ok' <<<"$results" | grep -vc '# skip')" $(($# - 1))
+    local IFS='|'
+    passes --filter "${*:2}" "$ROOT/tests/$1.bats"
+    same "$(grep -c '^ok' results.tap)" $(($# - 1))
 }

@@ -7,7 +7,6 @@ NAMES=('say "hi", \ twice' '<script>alert(1)</script>' '=SUM(A1)' '+1' '-1' '@ce
 record_runs() {
     export JOB=$BATS_FILE_TMPDIR/job NAMED=$BATS_FILE_TMPDIR/named
     cd "$BATS_FILE_TMPDIR" || return
-    unset "${!TRACE_@}"
     tcc-wrap mpicc -O1 -g -I"$ROOT/tests" "$PROGRAMS/mpi_known_traffic.c" -o traffic
     TRACE_OUTPUT=$JOB mpi 4 ./traffic >/dev/null
     build hostile_names.c -g

@@ -12,11 +12,6 @@ privately() {
     skip "this system does not permit a private mount namespace"
 }
 
-# made TARGET: builds one of the programs of mk/fuzz.mk, and prints its path.
-made() {
-    flock "$BUILD" make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/$1" >&2 && echo "$BUILD/tests/$1"
-}
-
 # counted FILE: what counts_its_calls has written there, as JSON.
 counted() {
     local in_main steps side_steps errands

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/must.h"
@@ -47,6 +48,8 @@ __attribute__((noinline)) static void wait_for_pipe(void)
         _exit(0);
     }
     MUST(close(ends[1]) == 0 && read(ends[0], data, 1) == 0);
+    /* The pipe closes before the child is gone, and a report would find it still running. */
+    MUST(wait(NULL) > 0);
 }
 
 int main(void)
