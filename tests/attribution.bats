@@ -17,14 +17,14 @@ load support/common
 
 @test "an OpenMP worker's wait at a region's end is the barrier's, also for one thread or a range" {
     build openmp/planted_waits.c -fopenmp
-    OMP_WAIT_POLICY=passive ./app opener >app.out
+    OMP_WAIT_POLICY=passive ./app primary >app.out
     report
     whole=$(value '.threads[1].waiting_s.barrier')
     holds '.threads[1].waiting_s.barrier > 0.1' 'any(.findings[].text; test("(All that time|of that), thread 0 was still in guilty"))'
 
     report --thread 1
     holds ".threads[0].waiting_s.barrier | near($whole; 0; 1e-6)" \
-        "at(\"main/opener/end/omp parallel in end/omp barrier\").self_s | near($whole; 0; 1e-6)"
+        "at(\"main/primary/end/omp parallel in end/omp barrier\").self_s | near($whole; 0; 1e-6)"
     report --from 1us
     holds ".threads[1].waiting_s.barrier | near($whole; 0.01; 0)" \
         ".openmp[0].barrier_s | near($(measured waited))"

@@ -36,7 +36,7 @@ blames_holder() {
 
 finds_planted_waits() {
     build openmp/planted_waits.c -fopenmp
-    for way in opener barrier loop sections single task end; do
+    for way in primary barrier loop sections single task end; do
         blames_late_thread "$way"
     done
     holds '.openmp[0] | .name == "end" and (.file | endswith("planted_waits.c"))' \
@@ -88,7 +88,7 @@ follows_every_construct() {
         'first(.locks[] | select(.kind == "omp critical")).acquisitions >= 100'
 }
 
-@test "nested regions, tasks and reductions give the plain build's results, on their openers' paths" {
+@test "nested regions, tasks and reductions give the plain build's results, on the paths that began them" {
     for COMPILER in gcc clang; do
         build openmp/every_construct.c -fopenmp
         build_plain openmp/every_construct.c -fopenmp

@@ -55,7 +55,7 @@ hang() {
     contains "$output" "waiting for left, held by thread 0 since audit"
 }
 
-@test "a finished run has nothing standing, and --watch ends with its job" {
+@test "a finished run shows no threads, and --watch ends with its job" {
     build planted_times.c
     start_job ./app
     wait_for status_holds '.processes | length == 1'

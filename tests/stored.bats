@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Runs of every version of the format keep opening. docs/format.md says how to add one.
+# What earlier releases stored and compiled keeps working. docs/format.md says how to add a run.
 
 load support/common
 
@@ -24,4 +24,42 @@ load support/common
 
 @test "the present version of the format has a stored run" {
     test -d "$ROOT/tests/stored/v$(awk '$2 == "TW_FORMAT_VERSION" { print $3 }' "$ROOT/src/output/format.h")"
+}
+
+# v1.report.json is what release 0.1.0 printed. Keys may be added, and findings may be reworded.
+@test "its report has every value that release 0.1.0 gave" {
+    env -C "$ROOT/tests/stored" tracewrap report --json v1 >report.json
+    # shellcheck disable=SC2016 # jq has variables of its own
+    same "$(jq -c --slurpfile now report.json '
+        def differences($now; $path):
+            if type != ($now | type) or (type == "array" and length != ($now | length)) then [$path, ., $now]
+            elif type == "object" or type == "array" then
+                keys[] as $key | if $now | has($key) then .[$key] | differences($now[$key]; "\($path).\($key)")
+                else [$path, $key, "is gone"] end
+            elif type == "number" and (. - $now | fabs) <= 1e-9 * fabs or . == $now then empty
+            else [$path, ., $now] end;
+        del(.run.version, .findings[].text) | differences($now[0]; "")' "$ROOT/tests/stored/v1.report.json" 2>&1)" ''
+}
+
+@test "its tables begin with the columns of release 0.1.0, in CSV and in SQLite" {
+    local table columns
+    tracewrap export --format sqlite -o run.db "$ROOT/tests/stored/v1"
+    while read -r table columns; do
+        tracewrap export --format csv --table "$table" -o table.csv "$ROOT/tests/stored/v1"
+        [[ $(head -n 1 table.csv | tr -d '\r'), == "$columns",* ]] || fail "$table: $(head -n 1 table.csv)"
+        echo "select $columns from $table limit 0;"
+    done <"$ROOT/tests/stored/v1.columns" >queries.sql
+    sqlite3 -bail run.db <queries.sql
+}
+
+@test "objects that release 0.1.0 compiled link and record, with either kind of hooks" {
+    [[ $(uname -m) == x86_64 ]] || skip "they are for x86-64"
+    for hooks in functions fentry; do
+        tcc-wrap --trace-hooks=$hooks gcc "$ROOT/tests/stored/objects/$hooks.o" -pthread -o app
+        same "$(./app)" 120
+        report
+        holds '.run.complete' 'at("worker/scope/add").calls == 4' 'at("main/region/add").calls == 1' \
+            'calls("add") == 5' 'lock("sum_lock").acquisitions == 5' 'any(.threads[]; .name == "worker")' \
+            '[.marks[].name, (.counters[] | .name, .max)] == ["done", "sum", 120]'
+    done
 }

@@ -1,5 +1,5 @@
 /* Works until it is killed, and counts each finished call in a mapped file that outlives it:
- * whether main was reached, then the calls of step(), of side_step() and of errand().
+ * whether main was reached, then the calls of step(), of side_step() and of short_task().
  *
  * counts_its_calls FILE [paced | checkpoint]
  * paced: sleeps between calls. checkpoint: also answers SIGTERM with last_words(), then waits. */
@@ -15,7 +15,7 @@
 #include "support/work.h"
 
 static volatile struct {
-    int64_t in_main, steps, side_steps, errands;
+    int64_t in_main, steps, side_steps, short_tasks;
 } * done;
 static volatile sig_atomic_t terminated;
 static int paced;
@@ -30,7 +30,7 @@ KEEP static void side_step(void)
     spin(200);
 }
 
-KEEP static void errand(void)
+KEEP static void short_task(void)
 {
     EFFECT();
 }
@@ -47,10 +47,10 @@ static void *work_beside(void *unused)
     return unused;
 }
 
-static void *run_errand(void *unused)
+static void *run_short_task(void *unused)
 {
-    errand();
-    done->errands++;
+    short_task();
+    done->short_tasks++;
     return unused;
 }
 
@@ -83,7 +83,7 @@ int main(int argc, char **argv)
         trace_pop(name);
         if (paced)
             nap(0.01);
-        else if (round % 8 == 0 && pthread_create(&thread, NULL, run_errand, NULL) == 0)
+        else if (round % 8 == 0 && pthread_create(&thread, NULL, run_short_task, NULL) == 0)
             pthread_detach(thread);
     }
     last_words();

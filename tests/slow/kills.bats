@@ -29,12 +29,12 @@ load ../support/storage
     done
     # A call that was under way counts too.
     jq -s '[range(0; length; 2) as $i | .[$i + 1] + {done: .[$i]}]' runs >report.json
-    holds 'length >= 50' 'any(.done.errand > 1)'
+    holds 'length >= 50' 'any(.done.short_task > 1)'
     same "$(value '.[] | select((calls("main") == 1 and .run.complete == false
         and (.run.warnings | length == 1) and warns("did not reach exit")
         and (calls("step") - .done.step | . == 0 or . == 1)
         and (calls("side_step") - .done.side_step | . == 0 or . == 1)
-        and calls("errand") >= .done.errand
+        and calls("short_task") >= .done.short_task
         and (.done.step < 100 or fn("step").inclusive_s > 0)) | not)
-        | {done, run, step: calls("step"), side_step: calls("side_step"), errand: calls("errand")}')" ""
+        | {done, run, step: calls("step"), side_step: calls("side_step"), short_task: calls("short_task")}')" ""
 }

@@ -16,7 +16,9 @@ runs_undisturbed() {
     sed 's|j < COLUMNS - 1|j < COLUMNS / 2|' before.c >after.c
     for version in before after; do tcc-wrap mpicc -O2 $version.c -o $version; done
     ends='([.critical_path[] | select(.name | test("MPI_Init|MPI_Finalize|outside")) | .time_s] | add)'
-    for _ in {1..5}; do
+    touch pairs
+    for _ in {1..7}; do
+        (($(wc -l <pairs) < 5)) || break
         runs_undisturbed ./before || continue
         first=$(value .run.directory)
         relax=$(value 'fn("relax").inclusive_s')
@@ -25,10 +27,9 @@ runs_undisturbed() {
         report --what-if "relax=$(value "100 * fn(\"relax\").inclusive_s / $relax")%" "$first"
         predicted=$(value ".what_if.predicted_wall_s - $ends")
         unchanged=$(value ".run.wall_s - $ends")
-        echo "before $unchanged, predicted $predicted, after $real" >>pairs.out
-        [[ $(value "$predicted | near($real; 0.05; 0)") == false ]] || break
+        echo "{\"unchanged\": $unchanged, \"predicted\": $predicted, \"real\": $real}" >>pairs
     done
-    [[ -e pairs.out ]] || skip "the machine is too busy for two runs to be compared"
-    cat pairs.out
-    holds "$predicted | near($real; 0.05; 0)" "$predicted < 0.8 * $unchanged"
+    (($(wc -l <pairs) >= 3)) || skip "the machine is too busy for two runs to be compared"
+    jq -s . pairs >report.json
+    holds 'map(.predicted / .real) | median | near(1; 0.05; 0)' 'map(.predicted / .unchanged) | median < 0.8'
 }

@@ -3,7 +3,7 @@
 load ../support/common
 load ../support/mpi
 
-@test "a report whose fellows never come is made alone" {
+@test "a report whose other ranks never start is made alone" {
     use mpich
     mkdir job
     "$(made invent_job)" job 4 1000 >/dev/null

@@ -20,6 +20,8 @@ def warns($text): any(.run.warnings[]; contains($text));
 def near($expected; $fraction; $slack): (. - $expected | fabs) <= $expected * $fraction + $slack;
 def near($expected): near($expected; 0.1; 0.02);
 
+def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+
 # For the message of a failed test.
 def summary:
     (.run | tojson), (.findings[].text), (.locks[:10][] | del(.sites) | tojson),

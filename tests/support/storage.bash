@@ -14,7 +14,7 @@ privately() {
 
 # counted FILE: what counts_its_calls has written there, as JSON.
 counted() {
-    local in_main steps side_steps errands
-    read -r in_main steps side_steps errands < <(od -An -td8 -w32 -v "$1" 2>/dev/null) || true
-    echo "{\"in_main\": ${in_main:-0}, \"step\": ${steps:-0}, \"side_step\": ${side_steps:-0}, \"errand\": ${errands:-0}}"
+    local in_main steps side_steps short_tasks
+    read -r in_main steps side_steps short_tasks < <(od -An -td8 -w32 -v "$1" 2>/dev/null) || true
+    echo "{\"in_main\": ${in_main:-0}, \"step\": ${steps:-0}, \"side_step\": ${side_steps:-0}, \"short_task\": ${short_tasks:-0}}"
 }

@@ -73,7 +73,7 @@ KEEP static void end(void)
     tell_waits_at_end();
 }
 
-KEEP static void opener(void)
+KEEP static void primary(void)
 {
     late_thread = 0;
     end();
@@ -250,7 +250,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {WAY(end),  WAY(opener),   WAY(barrier), WAY(loop), WAY(sections), WAY(single),
+    } ways[] = {WAY(end),  WAY(primary),  WAY(barrier), WAY(loop), WAY(sections), WAY(single),
                 WAY(task), WAY(critical), WAY(lock),    WAY(nest), WAY(ordered),  WAY(serial)};
     omp_init_lock(&table_lock);
     omp_init_nest_lock(&nest_lock);
