@@ -17,9 +17,9 @@ enum {
     TW_MAX_OPENMP_DEPTH = 256, /* regions, tasks and waits that one thread is inside */
     TW_MAX_TASK_BODIES = 512,  /* task constructs per process, with libgomp */
     TW_MAX_SAMPLE_HZ = 10000,
-    TW_MAX_CALLERS = 96,         /* native frames above an allocation or an I/O call */
-    TW_MAX_USAGE_ROWS = 1 << 18, /* such frames per thread, and totals under them */
-    TW_MAX_HEAP_ROWS = 1 << 20,  /* totals whose blocks are followed, per process */
+    TW_MAX_CALLERS = 96,           /* native frames above an allocation or an I/O call */
+    TW_MAX_IO_HEAP_ROWS = 1 << 18, /* such frames per thread, and totals under them */
+    TW_MAX_HEAP_ROWS = 1 << 20,    /* totals whose blocks are followed, per process */
 
     TW_RETIRE_FEWEST_CALLS = 2000,  /* before a function may be retired */
     TW_RETIRE_LONG_CALL_NS = 10000, /* a function that averages this is never retired */

@@ -39,17 +39,17 @@ struct tw_site {
     uintptr_t sp; /* the caller's */
 };
 
-struct tw_lock {
+struct tw_lock_ref {
     const void *address;
     uint64_t *tag; /* a word in the lock that the runtime may use, or NULL */
 };
 
 /* What passes from the beginning of a wait to its end. */
-struct tw_wait {
+struct tw_open_wait {
     struct tw_lock_row *row; /* NULL: the wait is not recorded, and needs no end */
     const void *object;
     uint32_t round;
-    bool in_debt;
+    bool is_pending;
 };
 
 #include "core/io_heap_entries.h"

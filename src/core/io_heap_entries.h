@@ -2,9 +2,9 @@
 #ifndef TW_CORE_IO_HEAP_ENTRIES_H
 #define TW_CORE_IO_HEAP_ENTRIES_H
 
-enum tw_usage_family {
-    TW_USAGE_OF_FILES,
-    TW_USAGE_OF_HEAP,
+enum tw_optional_family {
+    TW_FAMILY_IO,
+    TW_FAMILY_HEAP,
 };
 
 /* A call of a wrapper, with what it takes to find its native callers. */

@@ -8,8 +8,8 @@
 #include "output/format.h"
 #include "output/sys.h"
 
-/* The overhead budget's account of a function, over all threads. */
-struct tw_usage {
+/* The overhead budget's totals for a function, over all threads. */
+struct tw_call_totals {
     uint64_t calls, ticks;
     uint64_t review; /* the one that the next two belong to */
     uint64_t recent_calls;
@@ -31,7 +31,7 @@ struct tw_label {
     struct tw_label *next, *next_in_module;
     struct tw_module *module;
     struct tw_label_record *record;
-    struct tw_usage usage;
+    struct tw_call_totals totals;
     char name[];
 };
 

@@ -144,7 +144,7 @@ static void after_fork_in_child(void)
     tw_process.state = TW_FINISHED;
     speaks = false;
     if (parent)
-        parent->calm = 0;
+        parent->fast_path = 0;
     tw_clock_init();
     begin_child(parent);
     if (!tw_is_recording())
@@ -209,7 +209,7 @@ void tw_attach(const struct tw_attachment *attachment)
     if (!thread)
         return;
     tw_describe_wrappers(attachment);
-    tw_keep_copy(module);
+    tw_module_archive_copy(module);
     tw_stack_charge_service(thread, before);
     tw_thread_release(thread);
     tw_flush();
@@ -233,12 +233,12 @@ void tw_finalize(void)
     int saved_errno = errno;
     tw_thread_end();
     TW_STORE(tw_process.state, TW_FINISHED);
-    tw_threads_alert();
+    tw_threads_notify();
     tw_header->end = tw_ticks();
     TW_TELL_PARTS(process_end);
     tw_count_dropped_warnings();
     for (struct tw_module *module = tw_modules(); module; module = module->next)
-        tw_keep_copy(module);
+        tw_module_archive_copy(module);
     tw_clock_sync();
     __atomic_fetch_or(&tw_header->flags, TW_SEALED, __ATOMIC_RELEASE);
     tw_mirror_flush();
@@ -274,7 +274,7 @@ void tw_pause(bool paused)
             return;
         changed = tw_ticks_between(pauses >> 1, tw_ticks()) << 1 | paused;
     } while (!TW_CAS(tw_header->pauses, pauses, changed));
-    tw_threads_alert();
+    tw_threads_notify();
     struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
     if (thread)
         tw_thread_release(thread);

@@ -39,7 +39,7 @@ static bool make_link(int directory, const struct tw_module_record *record)
     return result == 0 || result == -EEXIST;
 }
 
-void tw_keep_link(struct tw_module *module)
+void tw_module_archive_link(struct tw_module *module)
 {
     if (!wanted(module))
         return;
@@ -83,7 +83,7 @@ static bool is_unchanged(const struct tw_module_record *record)
            tw_mtime_ns(&status) == record->file_mtime_ns;
 }
 
-void tw_keep_copy(struct tw_module *module)
+void tw_module_archive_copy(struct tw_module *module)
 {
     const struct tw_module_record *record = module->record;
     if (!wanted(module) || !is_unchanged(record))

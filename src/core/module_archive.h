@@ -6,9 +6,9 @@
 #include "core/modules.h"
 
 /* Makes a hard link, which is all that a hook or signal handler has time for. */
-void tw_keep_link(struct tw_module *module);
+void tw_module_archive_link(struct tw_module *module);
 
 /* Makes a copy, which also survives the file being overwritten in place. Blocks. */
-void tw_keep_copy(struct tw_module *module);
+void tw_module_archive_copy(struct tw_module *module);
 
 #endif

@@ -153,7 +153,7 @@ static struct tw_module *add(const struct workspace *work)
     module->next = tw_modules();
     while (!TW_CAS(modules, module->next, module))
         continue;
-    tw_keep_link(module);
+    tw_module_archive_link(module);
     return module;
 }
 

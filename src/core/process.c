@@ -6,7 +6,7 @@
 #include "common/limits.h"
 #include "output/file.h"
 
-struct tw_process tw_process;
+struct tw_process_state tw_process;
 
 static unsigned warnings;
 

@@ -12,12 +12,12 @@ enum tw_state {
     TW_FINISHED, /* or off from the start */
 };
 
-struct tw_process {
+struct tw_process_state {
     enum tw_state state;
     int pid;
     struct tw_settings settings;
 };
-extern struct tw_process tw_process;
+extern struct tw_process_state tw_process;
 
 static inline bool tw_is_recording(void)
 {

@@ -1,7 +1,7 @@
 /* A thread's stack of open frames, and the call tree that they are timed in.
  *
- * The tw_stack_try_* calls are the fast paths: they need a calm thread, and change nothing when
- * they fail. The others handle every case. All need an acquired thread. */
+ * The tw_stack_try_* calls are the fast paths: they need tw_thread_try_acquire(), and change
+ * nothing when they fail. The others handle every case. All need an acquired thread. */
 #ifndef TW_CORE_STACK_H
 #define TW_CORE_STACK_H
 

@@ -20,7 +20,7 @@ static struct tw_thread nobody;
 
 struct tw_thread *tw_thread_pool;
 static uint32_t next_number;
-static uint64_t news, retirements;
+static uint64_t notifications, retirements;
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
@@ -29,30 +29,30 @@ struct tw_thread *tw_threads(void)
     return TW_LOAD(tw_thread_pool);
 }
 
-void tw_threads_alert(void)
+void tw_threads_notify(void)
 {
-    TW_ADD(news, 1);
+    TW_ADD(notifications, 1);
     for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next)
-        TW_STORE_FENCED(thread->calm, 0);
+        TW_STORE_FENCED(thread->fast_path, 0);
 }
 
-void tw_threads_alert_retirement(void)
+void tw_threads_notify_retirement(void)
 {
     TW_ADD(retirements, 1);
-    tw_threads_alert();
+    tw_threads_notify();
 }
 
 static void catch_up(struct tw_thread *thread)
 {
-    /* The fast paths read the counter themselves, so without one a thread is never calm. Nor do
+    /* The fast paths read the counter themselves, so without one a thread never takes them. Nor do
      * they have breakpoints. */
     if (tw_clock_is_counter && !thread->leaving_top && !thread->forking &&
         !tw_process.settings.debug)
-        TW_STORE_FENCED(thread->calm, 1);
-    uint64_t latest = TW_LOAD(news);
-    if (thread->news_seen == latest)
+        TW_STORE_FENCED(thread->fast_path, 1);
+    uint64_t latest = TW_LOAD(notifications);
+    if (thread->notifications_seen == latest)
         return;
-    thread->news_seen = latest;
+    thread->notifications_seen = latest;
     uint64_t retired = TW_LOAD(retirements);
     if (thread->retirements_seen != retired)
         tw_stack_drop_retired(thread);
@@ -105,11 +105,11 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp)
     probe_stack();
     if (abandoned)
         tw_stack_repair(thread);
-    if (!TW_LOAD(thread->calm))
+    if (!TW_LOAD(thread->fast_path))
         catch_up(thread);
     if (tw_is_recording())
         return thread;
-    thread->calm = 0;
+    thread->fast_path = 0;
     tw_thread_release(thread);
     return NULL;
 }
@@ -125,7 +125,7 @@ void tw_thread_set_forking(bool forking)
     if (!thread || thread == &nobody)
         return;
     thread->forking = forking;
-    TW_STORE_FENCED(thread->calm, 0);
+    TW_STORE_FENCED(thread->fast_path, 0);
     set_inheritable(thread, forking);
 }
 

@@ -1,5 +1,5 @@
 /* A thread's recording state. Only the thread itself writes it, between tw_thread_acquire() and
- * tw_thread_release(), apart from `calm` and the sampler's own members. */
+ * tw_thread_release(), apart from `fast_path` and the sampler's own members. */
 #ifndef TW_CORE_THREAD_H
 #define TW_CORE_THREAD_H
 
@@ -49,9 +49,9 @@ struct tw_holding {
 };
 
 struct tw_thread {
-    /* The fast path runs while busy < calm. */
-    uintptr_t busy; /* the stack pointer of the hook in progress, or 0 */
-    uintptr_t calm; /* 1, or 0 when there is news to catch up on */
+    /* The fast path runs while busy < fast_path. */
+    uintptr_t busy;      /* the stack pointer of the hook in progress, or 0 */
+    uintptr_t fast_path; /* 1, or 0 when there is a notification to catch up on */
     struct tw_frame *top;
     struct tw_thread_record *record; /* NULL: not recording */
     int64_t calls_to_review;
@@ -60,7 +60,7 @@ struct tw_thread {
     struct tw_events events;
     struct tw_table paths;
 
-    /* Called before the top frame changes. While it is set, the thread is never calm. */
+    /* Called before the top frame changes. While it is set, the thread takes no fast path. */
     void (*leaving_top)(struct tw_thread *thread);
 
     size_t folded_from;        /* the first folded frame, or 0 */
@@ -73,7 +73,7 @@ struct tw_thread {
     bool vforked; /* a child may be running on this state */
     bool forking; /* a child may be running on a copy of it */
     int destructor_rounds;
-    uint64_t news_seen, retirements_seen;
+    uint64_t notifications_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;
     struct tw_holding holding;
     struct tw_table locks, blame, traffic, values;
@@ -83,11 +83,11 @@ struct tw_thread {
     uint32_t number;
     bool in_use;
     struct tw_thread *next;
-    struct tw_frame *frames;       /* the first is the thread's root */
-    size_t capacity;               /* in frames */
-    struct tw_mpi_thread *mpi;     /* made at the first MPI call */
-    struct tw_openmp *openmp;      /* made on demand */
-    struct tw_usage_tables *usage; /* likewise */
+    struct tw_frame *frames;           /* the first is the thread's root */
+    size_t capacity;                   /* in frames */
+    struct tw_mpi_thread *mpi;         /* made at the first MPI call */
+    struct tw_openmp_thread *openmp;   /* made on demand */
+    struct tw_io_heap_tables *io_heap; /* likewise */
     void *(*routine)(void *);
     int (*c11_routine)(void *);
     void *argument;
@@ -97,9 +97,10 @@ struct tw_thread {
 extern __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
 
 /* False also inside a hook, and in a child that still has its parent's state. */
-static inline bool tw_thread_is_calm(const struct tw_thread *thread)
+static inline bool tw_thread_may_go_fast(const struct tw_thread *thread)
 {
-    return TW_LIKELY(thread && thread->busy < __atomic_load_n(&thread->calm, __ATOMIC_RELAXED));
+    return TW_LIKELY(thread &&
+                     thread->busy < __atomic_load_n(&thread->fast_path, __ATOMIC_RELAXED));
 }
 
 /* To be called after any of the times that it is the earliest of has changed. */
@@ -111,7 +112,7 @@ static inline void tw_thread_update_deadline(struct tw_thread *thread)
 /* The start of every fast path. On success the caller must tw_thread_release(). */
 static inline bool tw_thread_try_acquire(struct tw_thread *thread, uintptr_t sp)
 {
-    if (!tw_thread_is_calm(thread))
+    if (!tw_thread_may_go_fast(thread))
         return false;
     thread->busy = sp;
     TW_BARRIER();
@@ -132,10 +133,10 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp);
 #define TW_CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())
 
 /* Makes every thread catch up at its next hook. */
-void tw_threads_alert(void);
+void tw_threads_notify(void);
 
 /* The same, after functions were retired. */
-void tw_threads_alert_retirement(void);
+void tw_threads_notify_retirement(void);
 
 /* Every thread state, in use or not. They are reused and never freed. */
 struct tw_thread *tw_threads(void);

@@ -14,13 +14,13 @@ enum {
     GRACE_NS = 100000000, /* a process gets the budget of this long a run from its start */
 };
 
-/* Guards every label's `usage`, and the next two variables. */
+/* Guards every label's `totals`, and the next two variables. */
 static bool reviewing;
 static uint64_t process_calls, review_number;
 
-/* Adds what a path has done since its last review to its function's account. Calls that are still
+/* Adds what a path has done since its last review to its function's totals. Calls that are still
  * open count with their time so far. Returns the new calls. */
-static uint64_t settle(struct tw_path *path, uint64_t now, struct tw_label **recent)
+static uint64_t add_to_totals(struct tw_path *path, uint64_t now, struct tw_label **recent)
 {
     struct tw_path_row *row = &path->stored;
     struct tw_label *label = tw_path_label(path);
@@ -30,16 +30,16 @@ static uint64_t settle(struct tw_path *path, uint64_t now, struct tw_label **rec
     uint64_t new_calls = calls - row->reviewed[0];
     if (label->kind != TW_LABEL_FUNCTION || (!new_calls && ticks <= row->reviewed[1]))
         return 0;
-    struct tw_usage *usage = &label->usage;
-    if (usage->review != review_number) {
-        usage->review = review_number;
-        usage->recent_calls = 0;
-        usage->next_recent = *recent;
+    struct tw_call_totals *totals = &label->totals;
+    if (totals->review != review_number) {
+        totals->review = review_number;
+        totals->recent_calls = 0;
+        totals->next_recent = *recent;
         *recent = label;
     }
-    usage->recent_calls += new_calls;
-    usage->calls += new_calls;
-    usage->ticks += ticks - row->reviewed[1];
+    totals->recent_calls += new_calls;
+    totals->calls += new_calls;
+    totals->ticks += ticks - row->reviewed[1];
     row->reviewed[0] = calls;
     row->reviewed[1] = ticks;
     return new_calls;
@@ -49,11 +49,11 @@ static struct tw_label *busiest_short_function(struct tw_label *recent)
 {
     double long_call = TW_RETIRE_LONG_CALL_NS * tw_ticks_per_ns();
     struct tw_label *busiest = NULL;
-    for (; recent; recent = recent->usage.next_recent) {
-        const struct tw_usage *usage = &recent->usage;
-        if (!recent->retired && usage->recent_calls && usage->calls >= TW_RETIRE_FEWEST_CALLS &&
-            (double)usage->ticks < long_call * (double)usage->calls &&
-            (!busiest || usage->recent_calls > busiest->usage.recent_calls))
+    for (; recent; recent = recent->totals.next_recent) {
+        const struct tw_call_totals *totals = &recent->totals;
+        if (!recent->retired && totals->recent_calls && totals->calls >= TW_RETIRE_FEWEST_CALLS &&
+            (double)totals->ticks < long_call * (double)totals->calls &&
+            (!busiest || totals->recent_calls > busiest->totals.recent_calls))
             busiest = recent;
     }
     return busiest;
@@ -74,7 +74,7 @@ static bool review(struct tw_thread *thread, uint64_t now)
     bool retired = false;
     review_number++;
     TW_EACH_ROW (row, &thread->paths)
-        calls += settle((struct tw_path *)row, now, &recent);
+        calls += add_to_totals((struct tw_path *)row, now, &recent);
     thread->reviewed_calls += calls;
     process_calls += calls;
 
@@ -83,7 +83,7 @@ static bool review(struct tw_thread *thread, uint64_t now)
         while ((double)calls > affordable_calls((double)(now - thread->reviewed_at)) &&
                (busiest = busiest_short_function(recent))) {
             tw_label_retire(busiest);
-            calls -= busiest->usage.recent_calls;
+            calls -= busiest->totals.recent_calls;
             retired = true;
         }
     thread->reviewed_at = now;
@@ -103,7 +103,7 @@ void tw_budget_review(struct tw_thread *thread)
     if (!TW_SWAP(reviewing, true)) {
         tw_clock_sync();
         if (review(thread, now)) {
-            tw_threads_alert_retirement();
+            tw_threads_notify_retirement();
             tw_stack_drop_retired(thread);
         }
         TW_STORE(reviewing, false);

@@ -45,7 +45,7 @@ static struct tw_label *new_label(struct tw_thread *thread, uint64_t key, uint16
         __atomic_fetch_or(&label->flags, flags | (filtered ? TW_FILTERED : 0), __ATOMIC_RELAXED);
     if (filtered) {
         tw_label_retire(label);
-        tw_threads_alert_retirement();
+        tw_threads_notify_retirement();
     }
     tw_stack_charge_service(thread, before);
     return label;

@@ -121,7 +121,7 @@ enum tw_chunk_kind {
     TW_CHUNK_TEAMS,   /* rows */
     TW_CHUNK_COUNTS,  /* rows */
     TW_CHUNK_CALLERS, /* rows: native frames, as for samples, but of the next kind's rows */
-    TW_CHUNK_USAGE,   /* rows */
+    TW_CHUNK_IO_HEAP, /* rows */
 };
 
 enum tw_chunk_state {
@@ -184,7 +184,8 @@ enum tw_label_kind {
     TW_LABEL_PARALLEL,   /* name; address: after the call that opens it; context: its body, or 0 */
     TW_LABEL_BODY,       /* address: the start of the function that a compiler made of a region */
     TW_LABEL_TASK, /* name; address: just past the start of its body, or the call that made it */
-    TW_LABEL_CONTINUED, /* a frame of an opener's. address: its label; context: the link before */
+    TW_LABEL_CONTINUED, /* a frame of a primary thread's. address: its label; context: the link
+                           before */
     TW_LABEL_FILE,      /* name */
 };
 
@@ -407,16 +408,16 @@ struct tw_mpi_wait_record {
     } awaited[TW_MOST_AWAITED];
 };
 
-enum tw_usage_kind {
-    TW_USAGE_HEAP,
-    TW_USAGE_HEAP_TOTAL, /* the one whose `peak` is not 0 has the process's live bytes and peak */
-    TW_USAGE_READ,
-    TW_USAGE_WRITE,
-    TW_USAGE_OTHER_IO,
+enum tw_io_heap_kind {
+    TW_ROW_HEAP,
+    TW_ROW_HEAP_TOTAL, /* the one whose `peak` is not 0 has the process's live bytes and peak */
+    TW_ROW_READ,
+    TW_ROW_WRITE,
+    TW_ROW_OTHER_IO,
 };
 
 /* The allocations, or the calls of one function on one file, that one native stack made. */
-struct tw_usage_row {
+struct tw_io_heap_row {
     struct tw_row row;
     uint32_t path;
     uint32_t caller;     /* the innermost frame, in TW_CHUNK_CALLERS; or 0 past the limit */

@@ -44,31 +44,31 @@ static bool is_shown(const struct tw_site *site)
     return verdict & 1;
 }
 
-static void lock_tried(const struct tw_site *site, struct tw_lock lock, bool acquired)
+static void lock_tried(const struct tw_site *site, struct tw_lock_ref lock, bool acquired)
 {
     if (is_shown(site))
         tw_lock_tried(site, lock, acquired);
 }
 
-static struct tw_wait lock_wait_begin(const struct tw_site *site, struct tw_lock lock)
+static struct tw_open_wait lock_wait_begin(const struct tw_site *site, struct tw_lock_ref lock)
 {
-    return is_shown(site) ? tw_lock_wait_begin(site, lock) : (struct tw_wait){0};
+    return is_shown(site) ? tw_lock_wait_begin(site, lock) : (struct tw_open_wait){0};
 }
 
-static struct tw_lock_row *lock_releasing(const struct tw_site *site, struct tw_lock lock,
+static struct tw_lock_row *lock_releasing(const struct tw_site *site, struct tw_lock_ref lock,
                                           bool nested)
 {
     return is_shown(site) ? tw_lock_releasing(site, lock, nested) : NULL;
 }
 
-static void lock_renewed(const struct tw_site *site, struct tw_lock lock)
+static void lock_renewed(const struct tw_site *site, struct tw_lock_ref lock)
 {
     tw_lock_renewed(site && is_shown(site) ? site : NULL, lock);
 }
 
-static struct tw_wait wait_begin(const struct tw_site *site, const void *object)
+static struct tw_open_wait wait_begin(const struct tw_site *site, const void *object)
 {
-    return is_shown(site) ? tw_wait_begin(site, object) : (struct tw_wait){0};
+    return is_shown(site) ? tw_wait_begin(site, object) : (struct tw_open_wait){0};
 }
 
 static void signalling(const struct tw_site *site, const void *object)
@@ -82,7 +82,7 @@ static bool call_begin(const struct tw_site *site)
     return is_shown(site) && tw_call_begin(site);
 }
 
-void tw_screen_locks(struct tw_entries *entries)
+void tw_filter_lock_callers(struct tw_entries *entries)
 {
     entries->lock_tried = lock_tried;
     entries->lock_wait_begin = lock_wait_begin;

@@ -24,14 +24,14 @@ static const struct link_map *module_of(const void *address)
     return address && dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
-struct search {
+struct mpi_search {
     int skip;
     char path[PATH_MAX];
 };
 
 static int copy_path(struct dl_phdr_info *module, size_t size, void *state)
 {
-    struct search *search = state;
+    struct mpi_search *search = state;
     (void)size;
     return search->skip-- == 0 && snprintf(search->path, PATH_MAX, "%s", module->dlpi_name) >= 0;
 }
@@ -40,7 +40,7 @@ static int copy_path(struct dl_phdr_info *module, size_t size, void *state)
  * the definition stays loaded. */
 static void *find_among_local(const char *name)
 {
-    struct search search;
+    struct mpi_search search;
     for (int place = 1; search.skip = place, dl_iterate_phdr(copy_path, &search); place++) {
         void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
         void *found = library ? dlsym(library, name) : NULL;

@@ -62,7 +62,7 @@ void tw_connect(void)
     dl_iterate_phdr(find_runtime, &first);
     tw_preload_entries = *tw_own_runtime;
     tw_preload_entries.attach = attach;
-    tw_screen_locks(&tw_preload_entries);
+    tw_filter_lock_callers(&tw_preload_entries);
     if (first == &tw_preload_entries && tw_is_launcher())
         tw_launcher_begin();
     else if (first == &tw_preload_entries)

@@ -96,7 +96,7 @@ static void start(struct tw_thread *thread, struct tw_counting *counting)
     if (!counter_count)
         return;
     thread->leaving_top = charge_top_frame;
-    TW_STORE_FENCED(thread->calm, 0);
+    TW_STORE_FENCED(thread->fast_path, 0);
 }
 
 /* Without `sets`, only gives the reason. Sources come first, since an event that does not lead its

@@ -22,7 +22,7 @@ enum {
     TICKS_BETWEEN_TRIES = 250,
 };
 
-struct state {
+struct cputime_state {
     struct tw_timer timer;
     bool first, running;
     int ticks_to_try;
@@ -32,7 +32,7 @@ struct state {
     int64_t owed_ns;        /* CPU time that no sample stands for yet, */
     uint64_t owed_delay_ns; /* and time spent waiting for a CPU */
 };
-TW_SOURCE_STATE_FITS(struct state);
+TW_SOURCE_STATE_FITS(struct cputime_state);
 
 static uint64_t tick_ns;
 static struct tw_event_request of_event; /* what the perf event is asked for */
@@ -70,7 +70,7 @@ static const char *init(const struct tw_event_request *request, bool forked)
 static const char *thread_init(void *opaque, const struct tw_event_request *request)
 {
     (void)request;
-    return tw_timer_create(&((struct state *)opaque)->timer, CLOCK_THREAD_CPUTIME_ID);
+    return tw_timer_create(&((struct cputime_state *)opaque)->timer, CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* How long the thread has waited for a CPU in all, or 0: the second number of its schedstat. */
@@ -86,7 +86,7 @@ static uint64_t run_delay_ns(void)
 
 /* Returns the CPU time since the last call, and counts the switches. A thread that has not slept
  * wanted a CPU all that time. For one that also was preempted, only the scheduler knows. */
-static uint64_t advance(struct state *state, uint64_t *switches)
+static uint64_t advance(struct cputime_state *state, uint64_t *switches)
 {
     struct rusage usage = {0};
     TW_SYS(getrusage, RUSAGE_THREAD, &usage);
@@ -114,7 +114,7 @@ static uint64_t advance(struct state *state, uint64_t *switches)
  * gives threads shorter than a period their fair share. */
 static const char *start(void *opaque, const struct tw_event_request *request)
 {
-    struct state *state = opaque;
+    struct cputime_state *state = opaque;
     uint64_t slack = spacing_ns(request) - tick_ns, switches;
     if (!state->wall_ns)
         state->wall_ns = tw_clock_ns(CLOCK_MONOTONIC);
@@ -129,7 +129,7 @@ static const char *start(void *opaque, const struct tw_event_request *request)
 
 static void stop(void *opaque)
 {
-    struct state *state = opaque;
+    struct cputime_state *state = opaque;
     state->running = false;
     TW_BARRIER();
     tw_timer_stop(&state->timer);
@@ -138,13 +138,13 @@ static void stop(void *opaque)
 
 static void thread_fini(void *opaque)
 {
-    struct state *state = opaque;
+    struct cputime_state *state = opaque;
     tw_timer_delete(&state->timer);
     tw_perf_end(&state->perf);
 }
 
 /* The kernel charges each tick to the mode that it finds. These two clocks give the raw sums. */
-static bool tick_was_in_kernel(struct state *state)
+static bool tick_was_in_kernel(struct cputime_state *state)
 {
     enum {
         USER_AND_SYSTEM = -4,
@@ -156,7 +156,7 @@ static bool tick_was_in_kernel(struct state *state)
     return system_ns > before;
 }
 
-static bool try_perf_event(struct state *state, const struct tw_event_request *request)
+static bool try_perf_event(struct cputime_state *state, const struct tw_event_request *request)
 {
     if (!outruns_ticks(request) || !state->running || --state->ticks_to_try > 0)
         return false;
@@ -174,22 +174,22 @@ static bool try_perf_event(struct state *state, const struct tw_event_request *r
 }
 
 /* A tick's sample stands for the half tick after it too, unless finer samples take over. */
-static uint64_t weigh_tick(struct state *state, const struct tw_event_request *request,
-                           uint64_t used, bool calm)
+static uint64_t weigh_tick(struct cputime_state *state, const struct tw_event_request *request,
+                           uint64_t used, bool rarely_switches)
 {
     if (state->first) {
         used = spacing_ns(request);
         state->owed_delay_ns = 0;
     }
     state->first = false;
-    if (calm && try_perf_event(state, request) && is_high_rate(request))
+    if (rarely_switches && try_perf_event(state, request) && is_high_rate(request))
         return tw_ticks_between((tick_ns - request->period) / 2, used);
     return used;
 }
 
 /* The event's clock also runs while a hypervisor has the CPU, so it may not get ahead of the
  * thread's own. What it leaves over, beyond the period in progress, was system time. */
-static uint64_t weigh_event(struct state *state, const struct tw_event_request *request,
+static uint64_t weigh_event(struct cputime_state *state, const struct tw_event_request *request,
                             uint64_t used, uint64_t periods_ns, bool in_kernel)
 {
     int64_t period = (int64_t)request->period, weight = (int64_t)periods_ns;
@@ -203,7 +203,7 @@ static uint64_t weigh_event(struct state *state, const struct tw_event_request *
 }
 
 /* Each tick in user mode leaves a share of its time to the event's next sample. */
-static uint64_t weigh_shared(struct state *state, const struct tw_event_request *request,
+static uint64_t weigh_shared(struct cputime_state *state, const struct tw_event_request *request,
                              uint64_t used, bool fired, bool in_kernel)
 {
     uint64_t weight = in_kernel ? used : used * request->period / tick_ns;
@@ -218,7 +218,7 @@ static uint64_t weigh_shared(struct state *state, const struct tw_event_request 
 static bool take(void *opaque, const struct tw_event_request *request, const siginfo_t *info,
                  struct tw_sample *sample)
 {
-    struct state *state = opaque;
+    struct cputime_state *state = opaque;
     bool has_event = TW_LOAD(state->perf.mapping), tick = tw_timer_fired(&state->timer, info);
     bool in_kernel = has_event && tick && tick_was_in_kernel(state);
     uint64_t periods_ns = tw_perf_take(&state->perf, &of_event), switches = 0;
@@ -231,11 +231,12 @@ static bool take(void *opaque, const struct tw_event_request *request, const sig
         state->owed_delay_ns = 0;
         return false;
     }
-    bool calm = is_high_rate(request) || switches * FEWEST_NS_PER_SWITCH <= used + tick_ns;
+    bool rarely_switches =
+        is_high_rate(request) || switches * FEWEST_NS_PER_SWITCH <= used + tick_ns;
     sample->weight = shared      ? weigh_shared(state, request, used, periods_ns, in_kernel)
                      : has_event ? weigh_event(state, request, used, periods_ns, in_kernel)
-                                 : weigh_tick(state, request, used, calm);
-    if (has_event && !calm) {
+                                 : weigh_tick(state, request, used, rarely_switches);
+    if (has_event && !rarely_switches) {
         tw_perf_close(&state->perf);
         state->ticks_to_try = TICKS_BEFORE_TRYING;
         sample->weight += state->owed_ns > 0 ? (uint64_t)state->owed_ns : 0;

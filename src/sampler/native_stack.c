@@ -154,7 +154,7 @@ static struct tw_module *module_of_caller(struct tw_unwinder *unwinder, uintptr_
     return trusted ? tw_module_of(address) : NULL;
 }
 
-static void keep(struct tw_unwinder *unwinder, struct tw_native_frame frame)
+static void add_frame(struct tw_unwinder *unwinder, struct tw_native_frame frame)
 {
     if (unwinder->seen < MOST_FRAMES)
         unwinder->frames[unwinder->seen] = frame;
@@ -186,7 +186,7 @@ static enum step walk(struct tw_unwinder *unwinder, struct tw_native_frame frame
         if (!frame.module || address < frame.module->start || address >= frame.module->end)
             frame.module = module_of_caller(unwinder, address);
         if (frame.module)
-            keep(unwinder, frame);
+            add_frame(unwinder, frame);
     }
     return STUCK;
 }
@@ -200,9 +200,9 @@ const struct tw_native_frame *tw_native_stack(struct tw_unwinder *unwinder, cons
     tw_window_reset(&unwinder->code, unwinder->thread_id);
     start_from(unwinder, context);
     unwinder->seen = 0;
-    keep(unwinder, frame);
+    add_frame(unwinder, frame);
     if (unwinder->valid && walk(unwinder, frame, limit) == STUCK)
-        keep(unwinder, (struct tw_native_frame){.address = TW_STACK_GAP});
+        add_frame(unwinder, (struct tw_native_frame){.address = TW_STACK_GAP});
     *count = close_up(unwinder);
     return unwinder->frames;
 }

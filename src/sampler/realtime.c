@@ -2,22 +2,22 @@
 #include "core/clock.h"
 #include "sampler/timer.h"
 
-struct state {
+struct realtime_state {
     struct tw_timer timer;
     uint64_t wall_ns; /* up to when samples account for the time */
 };
-TW_SOURCE_STATE_FITS(struct state);
+TW_SOURCE_STATE_FITS(struct realtime_state);
 
 static const char *thread_init(void *opaque, const struct tw_event_request *request)
 {
     (void)request;
-    return tw_timer_create(&((struct state *)opaque)->timer, CLOCK_MONOTONIC);
+    return tw_timer_create(&((struct realtime_state *)opaque)->timer, CLOCK_MONOTONIC);
 }
 
 /* The first sample comes at a random point of the first period and stands for a whole one. */
 static const char *start(void *opaque, const struct tw_event_request *request)
 {
-    struct state *state = opaque;
+    struct realtime_state *state = opaque;
     uint64_t now = tw_clock_ns(CLOCK_MONOTONIC);
     uint64_t first = 1 + (tw_hash_word(now) >> 16) % request->period;
     state->wall_ns = now + first - request->period;
@@ -28,7 +28,7 @@ static const char *start(void *opaque, const struct tw_event_request *request)
 static bool take(void *opaque, const struct tw_event_request *request, const siginfo_t *info,
                  struct tw_sample *sample)
 {
-    struct state *state = opaque;
+    struct realtime_state *state = opaque;
     (void)request;
     if (!tw_timer_fired(&state->timer, info))
         return false;

@@ -24,7 +24,7 @@ struct known_frame {
     struct tw_frame_rules rules;
 };
 
-struct tw_usage_tables {
+struct tw_io_heap_tables {
     const struct tw_thread_record *record; /* of the thread that the tables are for */
     struct tw_table callers, rows;
     uintptr_t readable_from, readable_to;
@@ -40,37 +40,37 @@ struct registers {
     uintptr_t sp, kept[TW_KEPT_REGISTERS];
 };
 
-static struct tw_usage_tables *tables_of(struct tw_thread *thread)
+static struct tw_io_heap_tables *tables_of(struct tw_thread *thread)
 {
-    struct tw_usage_tables *tables = thread->usage;
+    struct tw_io_heap_tables *tables = thread->io_heap;
     if (TW_LIKELY(tables && tables->record == thread->record))
         return tables;
     if (tables) {
         tw_table_destroy(&tables->callers);
         tw_table_destroy(&tables->rows);
-    } else if (!(tables = thread->usage = tw_map(sizeof *tables))) {
+    } else if (!(tables = thread->io_heap = tw_map(sizeof *tables))) {
         return NULL;
     }
     tw_table_init(&tables->callers, TW_CHUNK_CALLERS, sizeof(struct tw_sample_row), thread->number);
-    tw_table_init(&tables->rows, TW_CHUNK_USAGE, sizeof(struct tw_usage_row), thread->number);
+    tw_table_init(&tables->rows, TW_CHUNK_IO_HEAP, sizeof(struct tw_io_heap_row), thread->number);
     tables->readable_from = tables->readable_to = 0;
     tables->record = thread->record;
     return tables;
 }
 
-char *tw_usage_path_buffer(struct tw_thread *thread)
+char *tw_io_heap_path_buffer(struct tw_thread *thread)
 {
-    struct tw_usage_tables *tables = tables_of(thread);
+    struct tw_io_heap_tables *tables = tables_of(thread);
     return tables ? tables->path : NULL;
 }
 
-static bool peek(struct tw_usage_tables *tables, uintptr_t address, void *out, size_t size)
+static bool peek(struct tw_io_heap_tables *tables, uintptr_t address, void *out, size_t size)
 {
     tw_window_reset(&tables->window, tables->record->tid);
     return tw_peek(&tables->window, address, out, size);
 }
 
-__attribute__((noinline)) static bool reach(struct tw_usage_tables *tables, uintptr_t end)
+__attribute__((noinline)) static bool reach(struct tw_io_heap_tables *tables, uintptr_t end)
 {
     char byte;
     while (tables->readable_to < end && end - tables->readable_to < LARGEST_FRAME &&
@@ -79,7 +79,7 @@ __attribute__((noinline)) static bool reach(struct tw_usage_tables *tables, uint
     return tables->readable_to >= end;
 }
 
-static inline uintptr_t evaluate(struct tw_usage_tables *tables, const struct registers *now,
+static inline uintptr_t evaluate(struct tw_io_heap_tables *tables, const struct registers *now,
                                  struct tw_rule rule, uintptr_t cfa)
 {
     uintptr_t base = rule.base == TW_BASE_CFA                 ? cfa
@@ -99,7 +99,7 @@ static inline uintptr_t evaluate(struct tw_usage_tables *tables, const struct re
 
 /* A wrong table can yield any number, so an address in no known module must follow a call. */
 __attribute__((noinline)) static void
-learn(struct tw_usage_tables *tables, struct known_frame *known, uintptr_t address, bool trusted)
+learn(struct tw_io_heap_tables *tables, struct known_frame *known, uintptr_t address, bool trusted)
 {
     uint8_t code[TW_CALL_BYTES];
     struct tw_module *module = tw_module_known(address);
@@ -116,7 +116,8 @@ learn(struct tw_usage_tables *tables, struct known_frame *known, uintptr_t addre
 }
 
 /* Fills in the frames from the caller out to the one that holds `limit`. Returns their number. */
-static size_t walk(struct tw_usage_tables *tables, const struct tw_origin *origin, uintptr_t limit)
+static size_t walk(struct tw_io_heap_tables *tables, const struct tw_origin *origin,
+                   uintptr_t limit)
 {
     struct registers now = {origin->site.sp, {origin->site.return_address, origin->frame_pointer}};
     if (now.sp < tables->readable_from || now.sp > tables->readable_to)
@@ -152,7 +153,7 @@ static size_t walk(struct tw_usage_tables *tables, const struct tw_origin *origi
 }
 
 /* The id of the innermost frame's row, or 0 past the limit. */
-static uint32_t find_callers(struct tw_usage_tables *tables, uint32_t path, size_t count)
+static uint32_t find_callers(struct tw_io_heap_tables *tables, uint32_t path, size_t count)
 {
     uint32_t caller = 0;
     while (count-- > 0) {
@@ -160,7 +161,7 @@ static uint32_t find_callers(struct tw_usage_tables *tables, uint32_t path, size
         uint64_t key = (uint64_t)(caller ? ~caller : path) << 32 |
                        (frame.module ? frame.module->record->id : 0);
         struct tw_row *row = tw_table_find(&tables->callers, frame.address, key);
-        if (!row && tables->callers.count < TW_MAX_USAGE_ROWS) {
+        if (!row && tables->callers.count < TW_MAX_IO_HEAP_ROWS) {
             struct tw_sample_row fresh = {.row.key = {frame.address, key},
                                           .path = path,
                                           .caller = caller,
@@ -175,7 +176,7 @@ static uint32_t find_callers(struct tw_usage_tables *tables, uint32_t path, size
     return caller;
 }
 
-static struct tw_usage_row *find_row(struct tw_table *rows, struct tw_usage_row *wanted)
+static struct tw_io_heap_row *find_row(struct tw_table *rows, struct tw_io_heap_row *wanted)
 {
     uint64_t *key = wanted->row.key;
     key[0] = (uint64_t)wanted->caller << 32 | wanted->path;
@@ -183,18 +184,18 @@ static struct tw_usage_row *find_row(struct tw_table *rows, struct tw_usage_row 
     return tw_table_find(rows, key[0], key[1]);
 }
 
-struct tw_usage_row *tw_usage_row(struct tw_thread *thread, const struct tw_origin *origin,
-                                  struct tw_usage_row *wanted)
+struct tw_io_heap_row *tw_io_heap_row(struct tw_thread *thread, const struct tw_origin *origin,
+                                      struct tw_io_heap_row *wanted)
 {
-    struct tw_usage_tables *tables = tables_of(thread);
+    struct tw_io_heap_tables *tables = tables_of(thread);
     if (!tables)
         return NULL;
     if (origin->site.sp > thread->top->sp)
         tw_unwind_to(thread, origin->site.sp, false);
     wanted->path = thread->top->path->stored.row.id;
     wanted->caller = find_callers(tables, wanted->path, walk(tables, origin, thread->top->sp));
-    struct tw_usage_row *row = find_row(&tables->rows, wanted);
-    if (!row && (!wanted->caller || tables->rows.count >= TW_MAX_USAGE_ROWS)) {
+    struct tw_io_heap_row *row = find_row(&tables->rows, wanted);
+    if (!row && (!wanted->caller || tables->rows.count >= TW_MAX_IO_HEAP_ROWS)) {
         static bool said;
         tw_warn_once(&said, "A thread had too many call paths for I/O or the heap. Later ones are "
                             "counted under [frames missing].");

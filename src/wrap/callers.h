@@ -7,10 +7,10 @@
 
 /* The thread's row with the kind, file and call of `wanted`, for the stack that led to `origin`.
  * Needs an acquired thread. Returns NULL if there is no memory. */
-struct tw_usage_row *tw_usage_row(struct tw_thread *thread, const struct tw_origin *origin,
-                                  struct tw_usage_row *wanted);
+struct tw_io_heap_row *tw_io_heap_row(struct tw_thread *thread, const struct tw_origin *origin,
+                                      struct tw_io_heap_row *wanted);
 
 /* Room for a path, which lasts as long as the thread is acquired. NULL if there is no memory. */
-char *tw_usage_path_buffer(struct tw_thread *thread);
+char *tw_io_heap_path_buffer(struct tw_thread *thread);
 
 #endif

@@ -44,7 +44,7 @@ bool tw_call_begin(const struct tw_site *site)
 
 void tw_site_close(struct tw_thread *thread, struct tw_frame *frame)
 {
-    bool simple = frame == thread->top && thread->calm && !thread->folded_from;
+    bool simple = frame == thread->top && thread->fast_path && !thread->folded_from;
     if (frame && !(simple && tw_stack_try_exit(thread)))
         tw_stack_return_from(thread, frame);
 }

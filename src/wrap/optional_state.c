@@ -5,7 +5,7 @@
 #include "core/entries.h"
 #include "core/process.h"
 
-void *tw_usage_memory(void **memory, size_t size)
+void *tw_io_heap_memory(void **memory, size_t size)
 {
     void *present = TW_LOAD(*memory), *fresh = present ? NULL : tw_map(size);
     if (!fresh)
@@ -17,7 +17,7 @@ void *tw_usage_memory(void **memory, size_t size)
     return present;
 }
 
-void tw_choose_wrappers(enum tw_usage_family family, bool *chosen)
+void tw_choose_wrappers(enum tw_optional_family family, bool *chosen)
 {
     static bool *latest[2];
     if (!tw_is_recording())

@@ -5,6 +5,6 @@
 #include <stddef.h>
 
 /* *memory, mapped if need be. A child process finds it zeroed. NULL if there is none. */
-void *tw_usage_memory(void **memory, size_t size);
+void *tw_io_heap_memory(void **memory, size_t size);
 
 #endif

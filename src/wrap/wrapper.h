@@ -1,8 +1,8 @@
 /* What every wrapper is made of.
  *
- * Each family NAME has a table, NAME.def, whose rows start at the left margin with a macro from
- * NAME.h (or openmp/gomp.h) and the function's name. The build makes one archive member of each
- * row, so that any subset of the --wrap flags links, and lists the names for tcc-wrap. */
+ * Each family NAME has a table, NAME/NAME.def, whose rows start at the left margin with a macro
+ * from NAME/shapes.h and the function's name. The build makes one archive member of each row, so
+ * that any subset of the --wrap flags links, and lists the names for tcc-wrap. */
 #ifndef TW_WRAP_WRAPPER_H
 #define TW_WRAP_WRAPPER_H
 

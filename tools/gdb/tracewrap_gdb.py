@@ -98,7 +98,7 @@ def chains(tag: str, buckets: int, count: int) -> Iterator[Struct]:
         yield from chain(Struct(tag, read(buckets + bucket * POINTER_BYTES)))
 
 
-def describe_opener(link: Struct) -> str:
+def describe_primary(link: Struct) -> str:
     """An OpenMP worker's first frame stands for the whole path that opened its region."""
     labels = chains("label", constant("labels"), constant("label_buckets"))
     by_id = {label.number("id"): label for label in labels}
@@ -112,7 +112,7 @@ def describe_opener(link: Struct) -> str:
 def describe(label: Struct) -> str:
     kind, address = label.number("kind"), label.number("address")
     if kind == constant("continued_kind"):
-        return describe_opener(label)
+        return describe_primary(label)
     if kind == constant("function_kind"):
         return symbol_at(address)
     if kind == constant("region_kind"):

@@ -42,6 +42,6 @@ void tw_vforking(void)
     struct tw_thread *thread = tw_self;
     if (thread && thread->record) {
         thread->vforked = true;
-        thread->calm = 0;
+        thread->fast_path = 0;
     }
 }

@@ -22,9 +22,9 @@ struct slot {
 };
 
 struct heap {
-    struct tw_usage_row *total;
+    struct tw_io_heap_row *total;
     uint32_t row_count;
-    struct tw_usage_row *rows[TW_MAX_HEAP_ROWS];
+    struct tw_io_heap_row *rows[TW_MAX_HEAP_ROWS];
 };
 
 /* A child of fork() finds these empty, so it counts only its own blocks. */
@@ -58,7 +58,7 @@ static struct slot *find(uintptr_t block)
 
 static bool insert(uintptr_t block, uint64_t note)
 {
-    for (int table = 0; table < TABLES && tw_usage_memory(&tables[table], table_bytes(table));
+    for (int table = 0; table < TABLES && tw_io_heap_memory(&tables[table], table_bytes(table));
          table++) {
         struct slot *bucket = bucket_of(tables[table], table, block);
         for (int i = 0; i < BUCKET_SLOTS; i++) {
@@ -75,7 +75,7 @@ static bool insert(uintptr_t block, uint64_t note)
 /* A row keeps what it had at the latest peak only once it changes after that. */
 static void account(struct heap *heap, uint64_t note, int64_t sign)
 {
-    struct tw_usage_row *row = heap->rows[note >> SIZE_BITS], *total = heap->total;
+    struct tw_io_heap_row *row = heap->rows[note >> SIZE_BITS], *total = heap->total;
     uint64_t bytes = (note & ((1ULL << SIZE_BITS) - 1)) * (uint64_t)sign;
     uint64_t peak = TW_LOAD(total->peak), seen = TW_LOAD(row->peak);
     bool is_first = seen < peak && TW_CAS(row->peak, seen, peak);
@@ -102,9 +102,9 @@ static void follow(struct heap *heap, uintptr_t block, uint64_t note)
 /* The first row that any thread makes of this kind stands for the process. */
 static bool has_total(struct heap *heap, struct tw_thread *thread, const struct tw_origin *origin)
 {
-    struct tw_usage_row *total = TW_LOAD(heap->total), wanted = {.kind = TW_USAGE_HEAP_TOTAL};
+    struct tw_io_heap_row *total = TW_LOAD(heap->total), wanted = {.kind = TW_ROW_HEAP_TOTAL};
     if (!total) {
-        struct tw_usage_row *own = tw_usage_row(thread, origin, &wanted);
+        struct tw_io_heap_row *own = tw_io_heap_row(thread, origin, &wanted);
         return TW_CAS(heap->total, total, own) ? own : total;
     }
     return true;
@@ -113,11 +113,11 @@ static bool has_total(struct heap *heap, struct tw_thread *thread, const struct 
 static void count(struct tw_thread *thread, const struct tw_origin *origin, uintptr_t block,
                   size_t size)
 {
-    struct heap *heap = tw_usage_memory(&heap_memory, sizeof *heap);
+    struct heap *heap = tw_io_heap_memory(&heap_memory, sizeof *heap);
     if (!heap || !has_total(heap, thread, origin))
         return;
-    struct tw_usage_row wanted = {.kind = TW_USAGE_HEAP};
-    struct tw_usage_row *row = tw_usage_row(thread, origin, &wanted);
+    struct tw_io_heap_row wanted = {.kind = TW_ROW_HEAP};
+    struct tw_io_heap_row *row = tw_io_heap_row(thread, origin, &wanted);
     if (!row)
         return;
     if (row->calls++ == 0 && TW_LOAD(heap->row_count) < TW_MAX_HEAP_ROWS) {

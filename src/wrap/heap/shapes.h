@@ -4,7 +4,7 @@
 
 #include "wrap/optional.h"
 
-TW_OPTIONAL_FAMILY(TW_USAGE_OF_HEAP)
+TW_OPTIONAL_FAMILY(TW_FAMILY_HEAP)
 
 /* dlsym() may call free(), so that is found before anything is allocated. Before glibc 2.34 it
  * calls calloc() too, and copes with a failure. */

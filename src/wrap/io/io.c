@@ -14,7 +14,7 @@ static void *remembered_memory;
 
 static uint64_t *remembered(int descriptor)
 {
-    uint64_t *all = tw_usage_memory(&remembered_memory, REMEMBERED * sizeof *all);
+    uint64_t *all = tw_io_heap_memory(&remembered_memory, REMEMBERED * sizeof *all);
     return all && descriptor >= 0 && descriptor < REMEMBERED ? &all[descriptor] : NULL;
 }
 
@@ -38,7 +38,7 @@ static const char *name_of(struct tw_thread *thread, int descriptor, mode_t mode
         end++;
     for (int rest = descriptor; *end != '/'; rest /= 10)
         *end-- = (char)('0' + rest % 10);
-    char *path = tw_usage_path_buffer(thread);
+    char *path = tw_io_heap_path_buffer(thread);
     long length = path ? TW_SYS(readlinkat, AT_FDCWD, link, path, PATH_MAX - 1) : 0;
     if (length <= 0)
         return "[unknown file]";
@@ -91,12 +91,12 @@ static void count(struct tw_thread *thread, const struct tw_io_call *call, uint6
 {
     const struct tw_call *function = call->origin.site.call;
     struct tw_label *label = tw_label_get(TW_LABEL_CALL, (uintptr_t)function, 0, function->name);
-    struct tw_usage_row wanted = {.kind = call->action == TW_IO_READ    ? TW_USAGE_READ
-                                          : call->action == TW_IO_WRITE ? TW_USAGE_WRITE
-                                                                        : TW_USAGE_OTHER_IO,
-                                  .file = call->file,
-                                  .call = label ? tw_label_id(label) : 0};
-    struct tw_usage_row *row = tw_usage_row(thread, &call->origin, &wanted);
+    struct tw_io_heap_row wanted = {.kind = call->action == TW_IO_READ    ? TW_ROW_READ
+                                            : call->action == TW_IO_WRITE ? TW_ROW_WRITE
+                                                                          : TW_ROW_OTHER_IO,
+                                    .file = call->file,
+                                    .call = label ? tw_label_id(label) : 0};
+    struct tw_io_heap_row *row = tw_io_heap_row(thread, &call->origin, &wanted);
     if (!row)
         return;
     row->calls++;

@@ -13,7 +13,7 @@
 #undef fread_unlocked
 #undef fwrite_unlocked
 
-TW_OPTIONAL_FAMILY(TW_USAGE_OF_FILES)
+TW_OPTIONAL_FAMILY(TW_FAMILY_IO)
 
 /* fileno() would set errno for a stream in memory. */
 static inline int tw_descriptor_of(const FILE *stream)

@@ -1,9 +1,10 @@
 #include "wrap/locks/contention.h"
 
-/* A debt is one word, so that it changes all at once. With n waiters, the time owed at t is
+/* A pending wait is the waiting for a lock that no holder has been blamed for yet.
+ * It is one word, so that it changes all at once. With n waiters, its length at t is
  * sum + n * t. `sum` wraps around, and counts in units of several ticks. `mark` tells apart most
  * locks that share a slot. */
-union debt {
+union pending_wait {
     uint64_t word;
     struct {
         int64_t sum : 46;
@@ -24,58 +25,58 @@ static unsigned mark_of(const void *lock)
     return tw_hash_word((uintptr_t)lock) >> (64 - TW_SLOT_BITS - 6) & 63;
 }
 
-static void store_sum(union debt *debt, uint64_t sum)
+static void store_sum(union pending_wait *pending, uint64_t sum)
 {
-    debt->sum = (int64_t)(sum << 18) >> 18;
-    if (!debt->sum && !debt->waiters)
-        debt->word = 0;
+    pending->sum = (int64_t)(sum << 18) >> 18;
+    if (!pending->sum && !pending->waiters)
+        pending->word = 0;
 }
 
-bool tw_debt_start(const void *lock, uint64_t now)
+bool tw_pending_wait_add(const void *lock, uint64_t now)
 {
     struct tw_slot *slot = tw_slot_of(lock);
-    union debt old = {TW_LOAD(slot->debt)}, debt;
+    union pending_wait old = {TW_LOAD(slot->pending)}, pending;
     if (!TW_LOAD(ever_waited))
         TW_STORE(ever_waited, true);
     do {
-        debt = old;
-        if (debt.mark != mark_of(lock) && !debt.waiters)
-            debt = (union debt){.mark = mark_of(lock)};
-        if (debt.mark != mark_of(lock) || debt.waiters == MOST_WAITERS)
+        pending = old;
+        if (pending.mark != mark_of(lock) && !pending.waiters)
+            pending = (union pending_wait){.mark = mark_of(lock)};
+        if (pending.mark != mark_of(lock) || pending.waiters == MOST_WAITERS)
             return false;
-        debt.waiters++;
-        store_sum(&debt, (uint64_t)debt.sum - (now >> UNIT_BITS));
-    } while (!TW_CAS(slot->debt, old.word, debt.word));
+        pending.waiters++;
+        store_sum(&pending, (uint64_t)pending.sum - (now >> UNIT_BITS));
+    } while (!TW_CAS(slot->pending, old.word, pending.word));
     return true;
 }
 
-void tw_debt_stop(const void *lock, uint64_t now)
+void tw_pending_wait_remove(const void *lock, uint64_t now)
 {
     struct tw_slot *slot = tw_slot_of(lock);
-    union debt old = {TW_LOAD(slot->debt)}, debt;
+    union pending_wait old = {TW_LOAD(slot->pending)}, pending;
     do {
-        debt = old;
-        if (!debt.waiters) /* a signal handler forked during the wait */
+        pending = old;
+        if (!pending.waiters) /* a signal handler forked during the wait */
             return;
-        debt.waiters--;
-        store_sum(&debt, (uint64_t)debt.sum + (now >> UNIT_BITS));
-    } while (!TW_CAS(slot->debt, old.word, debt.word));
+        pending.waiters--;
+        store_sum(&pending, (uint64_t)pending.sum + (now >> UNIT_BITS));
+    } while (!TW_CAS(slot->pending, old.word, pending.word));
 }
 
-uint64_t tw_debt_settle(const void *lock, uint64_t now)
+uint64_t tw_pending_wait_resolve(const void *lock, uint64_t now)
 {
     struct tw_slot *slot = tw_slot_of(lock);
-    union debt old = {TW_LOAD(slot->debt)}, debt, owed = {0};
+    union pending_wait old = {TW_LOAD(slot->pending)}, pending, waited = {0};
     do {
-        debt = old;
-        uint64_t accrued = debt.waiters * (now >> UNIT_BITS);
-        store_sum(&owed, (uint64_t)debt.sum + accrued);
+        pending = old;
+        uint64_t accrued = pending.waiters * (now >> UNIT_BITS);
+        store_sum(&waited, (uint64_t)pending.sum + accrued);
         /* It is negative if a thread with a later reading of the clock came first. */
-        if (debt.mark != mark_of(lock) || (owed.sum <= 0 && debt.waiters))
+        if (pending.mark != mark_of(lock) || (waited.sum <= 0 && pending.waiters))
             return 0;
-        store_sum(&debt, -accrued);
-    } while (!TW_CAS(slot->debt, old.word, debt.word));
-    return owed.sum > 0 ? (uint64_t)owed.sum << UNIT_BITS : 0;
+        store_sum(&pending, -accrued);
+    } while (!TW_CAS(slot->pending, old.word, pending.word));
+    return waited.sum > 0 ? (uint64_t)waited.sum << UNIT_BITS : 0;
 }
 
 void tw_cause_set(const void *object, uint32_t round, struct tw_cause cause, uint64_t now)
@@ -99,8 +100,8 @@ static void process_begin(struct tw_thread *thread, bool forked)
 {
     (void)thread;
     for (size_t i = 0; forked && ever_waited && i < sizeof tw_slots / sizeof *tw_slots; i++)
-        if (tw_slots[i].debt)
-            tw_slots[i].debt = 0;
+        if (tw_slots[i].pending)
+            tw_slots[i].pending = 0;
 }
 
 const struct tw_part tw_contention_part = {.process_begin = process_begin};

@@ -17,7 +17,7 @@ struct tw_cause {
 } __attribute__((aligned(8)));
 
 struct tw_slot {
-    uint64_t debt; /* packed: see contention.c */
+    uint64_t pending; /* packed: see contention.c */
     struct tw_cause causes[2];
     uint64_t caused_at[2];
     uint32_t round, sleepers;
@@ -34,19 +34,19 @@ static inline struct tw_slot *tw_slot_of(const void *object)
     return &tw_slots[tw_hash_word((uintptr_t)object) >> (64 - TW_SLOT_BITS)];
 }
 
-/* ---- Locks. Their waiters run up a debt, which each holder settles as it lets go. ---- */
+/* ---- Locks. Waiting is pending until the holder lets go and takes the blame for it. ---- */
 
-static inline bool tw_may_be_in_debt(const void *lock)
+static inline bool tw_may_have_pending_wait(const void *lock)
 {
-    return __atomic_load_n(&tw_slot_of(lock)->debt, __ATOMIC_RELAXED) != 0;
+    return __atomic_load_n(&tw_slot_of(lock)->pending, __ATOMIC_RELAXED) != 0;
 }
 
 /* Returns false if another lock's waiters have the slot. Stop only after a start that succeeded. */
-bool tw_debt_start(const void *lock, uint64_t now);
-void tw_debt_stop(const void *lock, uint64_t now);
+bool tw_pending_wait_add(const void *lock, uint64_t now);
+void tw_pending_wait_remove(const void *lock, uint64_t now);
 
-/* Returns all waiters' time since the last settling. */
-uint64_t tw_debt_settle(const void *lock, uint64_t now);
+/* Returns all waiters' time since the last such call. */
+uint64_t tw_pending_wait_resolve(const void *lock, uint64_t now);
 
 /* ---- Who ended a wait ---- */
 

@@ -86,7 +86,7 @@ uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
 
 /* ---- Locks ---- */
 
-void tw_lock_tried(const struct tw_site *site, struct tw_lock lock, bool acquired)
+void tw_lock_tried(const struct tw_site *site, struct tw_lock_ref lock, bool acquired)
 {
     struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
@@ -104,32 +104,32 @@ void tw_lock_tried(const struct tw_site *site, struct tw_lock lock, bool acquire
     tw_thread_release(thread);
 }
 
-struct tw_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_lock lock)
+struct tw_open_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_lock_ref lock)
 {
-    struct tw_wait wait = {.object = lock.address};
+    struct tw_open_wait wait = {.object = lock.address};
     struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return wait;
     wait.row = tw_wait_open(thread, site, tw_lock_name(site, lock, false), lock.address);
-    wait.in_debt = wait.row && tw_debt_start(lock.address, wait.row->waiting_since);
+    wait.is_pending = wait.row && tw_pending_wait_add(lock.address, wait.row->waiting_since);
     tw_thread_release(thread);
     return wait;
 }
 
 /* The time from a release until the next holder has woken is still the releaser's doing. */
-static void settle_handover(struct tw_thread *thread, const void *lock, uint32_t label,
-                            uint64_t since)
+static void blame_handover(struct tw_thread *thread, const void *lock, uint32_t label,
+                           uint64_t since)
 {
     struct tw_cause cause = tw_cause_get(lock, 0, since), idle = tw_cause_get(lock, 1, since);
-    tw_blame(thread,
-             (struct tw_blame_row){.lock = label,
-                                   .cause_thread = cause.path ? cause.thread : idle.thread,
-                                   .cause_path = cause.path ? cause.path : idle.path,
-                                   .idle = !cause.path,
-                                   .ticks = tw_debt_settle(lock, tw_unpaused_last(thread))});
+    tw_blame(thread, (struct tw_blame_row){
+                         .lock = label,
+                         .cause_thread = cause.path ? cause.thread : idle.thread,
+                         .cause_path = cause.path ? cause.path : idle.path,
+                         .idle = !cause.path,
+                         .ticks = tw_pending_wait_resolve(lock, tw_unpaused_last(thread))});
 }
 
-void tw_lock_wait_end(const struct tw_site *site, const struct tw_wait *wait, bool acquired,
+void tw_lock_wait_end(const struct tw_site *site, const struct tw_open_wait *wait, bool acquired,
                       bool contended)
 {
     struct tw_thread *thread = tw_site_acquire(site);
@@ -138,12 +138,12 @@ void tw_lock_wait_end(const struct tw_site *site, const struct tw_wait *wait, bo
         tw_stack_woken(thread, tw_token(wait->object, 0));
     if (thread)
         tw_wait_close(thread, site, wait->row, acquired, contended);
-    if (wait->in_debt)
-        tw_debt_stop(wait->object, thread ? tw_unpaused_last(thread) : tw_unpaused_now());
+    if (wait->is_pending)
+        tw_pending_wait_remove(wait->object, thread ? tw_unpaused_last(thread) : tw_unpaused_now());
     if (!thread)
         return;
     if (acquired) {
-        settle_handover(thread, wait->object, wait->row->lock, since);
+        blame_handover(thread, wait->object, wait->row->lock, since);
         tw_hold(thread, wait->object, wait->row);
     }
     tw_thread_release(thread);
@@ -167,8 +167,8 @@ static struct tw_lock_row *let_go(struct tw_held_record *held, const void *lock)
 
 /* A lock that was taken out of the wrappers' sight is charged to the place that lets it go. So is a
  * semaphore that this thread did not take, whose waiters were waiting for work. */
-static void settle_hold(struct tw_thread *thread, const struct tw_site *site, struct tw_lock lock,
-                        const struct tw_lock_row *taken)
+static void blame_hold(struct tw_thread *thread, const struct tw_site *site,
+                       struct tw_lock_ref lock, const struct tw_lock_row *taken)
 {
     struct tw_label *label = taken ? NULL : tw_lock_known(lock);
     struct tw_path *path = label ? tw_site_path(thread, site) : NULL;
@@ -179,21 +179,22 @@ static void settle_hold(struct tw_thread *thread, const struct tw_site *site, st
                                  .cause_thread = thread->number,
                                  .cause_path = taken ? taken->path : path->stored.row.id,
                                  .idle = !taken && strcmp(site->call->lock_kind, "semaphore") == 0,
-                                 .ticks = tw_debt_settle(lock.address, now)};
+                                 .ticks = tw_pending_wait_resolve(lock.address, now)};
     tw_cause_set(lock.address, blame.idle, (struct tw_cause){blame.cause_thread, blame.cause_path},
                  now);
     tw_blame(thread, blame);
     tw_stack_release(thread, tw_token(lock.address, 0));
 }
 
-struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock lock, bool nested)
+struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock_ref lock,
+                                      bool nested)
 {
     struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return NULL;
     struct tw_lock_row *taken = let_go(thread->holding.held, lock.address);
-    if (!nested && tw_may_be_in_debt(lock.address))
-        settle_hold(thread, site, lock, taken);
+    if (!nested && tw_may_have_pending_wait(lock.address))
+        blame_hold(thread, site, lock, taken);
     tw_thread_release(thread);
     return taken;
 }
@@ -203,13 +204,13 @@ void tw_lock_regained(const struct tw_site *site, const void *lock, struct tw_lo
     struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return;
-    if (tw_may_be_in_debt(lock))
-        settle_handover(thread, lock, taken->lock, 0);
+    if (tw_may_have_pending_wait(lock))
+        blame_handover(thread, lock, taken->lock, 0);
     tw_hold(thread, lock, taken);
     tw_thread_release(thread);
 }
 
-void tw_lock_renewed(const struct tw_site *site, struct tw_lock lock)
+void tw_lock_renewed(const struct tw_site *site, struct tw_lock_ref lock)
 {
     if (!site) {
         tw_lock_forget(lock.address);

@@ -26,7 +26,7 @@ static inline uint64_t tw_recent_site(const struct tw_site *site)
 }
 
 /* For an acquisition without a wait. */
-static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock lock)
+static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock_ref lock)
 {
     struct tw_thread *thread = tw_self;
     if (TW_UNLIKELY(!lock.tag) || !tw_thread_try_acquire(thread, site.sp))
@@ -49,8 +49,8 @@ static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock lock)
 static inline bool tw_lock_try_release(const void *lock)
 {
     struct tw_thread *thread = tw_self;
-    struct tw_held_record *held = tw_thread_is_calm(thread) ? thread->holding.held : NULL;
-    if (TW_UNLIKELY(!held || tw_may_be_in_debt(lock) ||
+    struct tw_held_record *held = tw_thread_may_go_fast(thread) ? thread->holding.held : NULL;
+    if (TW_UNLIKELY(!held || tw_may_have_pending_wait(lock) ||
                     held->slots[held->top % TW_HELD_SLOTS].lock != lock))
         return false;
     held->slots[held->top-- % TW_HELD_SLOTS].lock = NULL;

@@ -43,7 +43,7 @@ static struct entry *claim_entry(uintptr_t address)
     return known;
 }
 
-struct tw_label *tw_lock_known(struct tw_lock lock)
+struct tw_label *tw_lock_known(struct tw_lock_ref lock)
 {
     if (lock.tag) {
         uint64_t id = tw_tagged_id(lock);
@@ -75,7 +75,7 @@ static struct tw_label *new_label(const struct tw_site *site, uintptr_t address)
     return label;
 }
 
-static struct tw_label *put_in_tag(struct tw_lock lock, struct tw_label *label, bool renewed)
+static struct tw_label *put_in_tag(struct tw_lock_ref lock, struct tw_label *label, bool renewed)
 {
     uint64_t none = 0, old = TW_LOAD(*lock.tag);
     if (!TW_LOAD(tw_tag_secret))
@@ -88,7 +88,7 @@ static struct tw_label *put_in_tag(struct tw_lock lock, struct tw_label *label, 
     return tw_lock_known(lock);
 }
 
-static struct tw_label *put_in_table(struct tw_lock lock, struct tw_label *label, bool renewed)
+static struct tw_label *put_in_table(struct tw_lock_ref lock, struct tw_label *label, bool renewed)
 {
     struct entry *entry = claim_entry((uintptr_t)lock.address);
     if (!entry)
@@ -99,7 +99,7 @@ static struct tw_label *put_in_table(struct tw_lock lock, struct tw_label *label
     return TW_CAS(entry->label, rival, label) ? label : rival;
 }
 
-struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock lock, bool renewed)
+struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock_ref lock, bool renewed)
 {
     struct tw_label *label = renewed ? NULL : tw_lock_known(lock);
     if (label || !(label = new_label(site, (uintptr_t)lock.address)))

@@ -15,17 +15,17 @@
 extern uint64_t tw_tag_secret __attribute__((visibility("hidden")));
 
 /* The id of the label in a lock's tag. Far out of range if it has none, or was copied here. */
-static inline uint64_t tw_tagged_id(struct tw_lock lock)
+static inline uint64_t tw_tagged_id(struct tw_lock_ref lock)
 {
     return __atomic_load_n(lock.tag, __ATOMIC_RELAXED) ^ (uintptr_t)lock.address ^ tw_tag_secret;
 }
 
 /* The lock's label, or NULL if it has none yet. */
-struct tw_label *tw_lock_known(struct tw_lock lock);
+struct tw_label *tw_lock_known(struct tw_lock_ref lock);
 
 /* The lock's label, made from this site if it has none or is `renewed`. NULL past the limits.
  * Needs an acquired thread. */
-struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock lock, bool renewed);
+struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock_ref lock, bool renewed);
 
 void tw_lock_forget(const void *address);
 

@@ -43,11 +43,11 @@ enum {
 };
 
 /* Only a robust mutex is ever on a list. */
-static inline struct tw_lock tw_mutex(void *lock)
+static inline struct tw_lock_ref tw_mutex(void *lock)
 {
     pthread_mutex_t *mutex = lock;
     bool is_private = !(mutex->__data.__kind & (TW_MUTEX_ROBUST | TW_MUTEX_SHARED));
-    return (struct tw_lock){lock, is_private ? (uint64_t *)&mutex->__data.__list.__next : NULL};
+    return (struct tw_lock_ref){lock, is_private ? (uint64_t *)&mutex->__data.__list.__next : NULL};
 }
 
 static inline enum tw_attempt tw_mutex_try(void *lock)
@@ -62,15 +62,16 @@ static inline enum tw_attempt tw_mutex_try(void *lock)
     return word << (32 - CEILING_SHIFT) ? TW_BUSY : TW_UNTRIED;
 }
 
-static inline struct tw_lock tw_rwlock(pthread_rwlock_t *lock)
+static inline struct tw_lock_ref tw_rwlock(pthread_rwlock_t *lock)
 {
     _Static_assert(sizeof lock->__data.__pad2 == sizeof(uint64_t), "no room for a tag");
-    return (struct tw_lock){lock, lock->__data.__shared ? NULL : (uint64_t *)&lock->__data.__pad2};
+    return (struct tw_lock_ref){lock,
+                                lock->__data.__shared ? NULL : (uint64_t *)&lock->__data.__pad2};
 }
 
-static inline struct tw_lock tw_untagged(const volatile void *lock)
+static inline struct tw_lock_ref tw_untagged(const volatile void *lock)
 {
-    return (struct tw_lock){(const void *)lock, NULL};
+    return (struct tw_lock_ref){(const void *)lock, NULL};
 }
 #define tw_spin tw_untagged
 #define tw_semaphore tw_untagged
@@ -137,7 +138,7 @@ static inline enum tw_outcome tw_errno_outcome(int result)
             tw_runtime->lock_tried(&site, tw_##kind(lock), true);                                  \
             return 0;                                                                              \
         }                                                                                          \
-        struct tw_wait wait = tw_runtime->lock_wait_begin(&site, tw_##kind(lock));                 \
+        struct tw_open_wait wait = tw_runtime->lock_wait_begin(&site, tw_##kind(lock));            \
         int result = __real_##name arguments;                                                      \
         enum tw_outcome outcome = tw_##convention##_outcome(result);                               \
         bool contended = outcome == TW_GAVE_UP || (outcome == TW_ACQUIRED && tried == TW_BUSY);    \
@@ -213,7 +214,7 @@ static inline enum tw_outcome tw_errno_outcome(int result)
 /* Runs `real_call` as a wait for `object`, which another thread will end. */
 #define TW_WAIT_FOR(object, real_call, succeeded)                                                  \
     do {                                                                                           \
-        struct tw_wait wait = {0};                                                                 \
+        struct tw_open_wait wait = {0};                                                            \
         if (tw_runtime)                                                                            \
             wait = tw_runtime->wait_begin(&site, (const void *)(object));                          \
         real_call;                                                                                 \

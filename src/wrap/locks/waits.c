@@ -11,7 +11,7 @@ static bool is_barrier(const struct tw_site *site)
 static struct tw_label *label_of(const struct tw_site *site, const void *object)
 {
     if (site->call->kind != TW_LABEL_JOINING)
-        return tw_lock_name(site, (struct tw_lock){object, NULL}, false);
+        return tw_lock_name(site, (struct tw_lock_ref){object, NULL}, false);
     return tw_label_get(TW_LABEL_LOCK_SITE, tw_site_key(site), site->return_address,
                         site->call->lock_kind);
 }
@@ -23,9 +23,9 @@ static bool is_inside_wait(const struct tw_thread *thread, const struct tw_site 
     return kind == site->call->kind && !is_barrier(site) && site->sp <= thread->top->sp;
 }
 
-struct tw_wait tw_wait_begin(const struct tw_site *site, const void *object)
+struct tw_open_wait tw_wait_begin(const struct tw_site *site, const void *object)
 {
-    struct tw_wait wait = {.object = object};
+    struct tw_open_wait wait = {.object = object};
     struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return wait;
@@ -43,7 +43,7 @@ struct tw_wait tw_wait_begin(const struct tw_site *site, const void *object)
     return wait;
 }
 
-void tw_wait_end(const struct tw_site *site, const struct tw_wait *wait, bool succeeded)
+void tw_wait_end(const struct tw_site *site, const struct tw_open_wait *wait, bool succeeded)
 {
     struct tw_slot *slot = tw_slot_of(wait->object);
     uint32_t round = wait->round;

@@ -24,7 +24,7 @@ static inline bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thre
 {
     struct tw_frame frame = tw_site_frame(site);
     tw_polls_entering(&self->polls, &thread->events);
-    if (!thread->calm || !tw_stack_try_enter(thread, tw_site_key(site), frame)) {
+    if (!thread->fast_path || !tw_stack_try_enter(thread, tw_site_key(site), frame)) {
         frame.path = tw_site_path(thread, site);
         if (!tw_stack_enter(thread, frame))
             return false;
@@ -121,7 +121,7 @@ static inline void finish_operations(struct tw_mpi_thread *self, struct tw_threa
             tw_traffic_put_received(self, thread, request, ending->outcome, 0);
     }
     if (self->mode >= TW_MPI_IMMEDIATE && self->posted_count)
-        tw_mpi_keep_request(self, &self->posted[self->posted_count - 1], ending->request);
+        tw_mpi_store_request(self, &self->posted[self->posted_count - 1], ending->request);
 }
 
 static inline void close_frame(struct tw_mpi_thread *self, struct tw_thread *thread)

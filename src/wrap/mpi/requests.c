@@ -22,7 +22,7 @@ void tw_mpi_start(struct tw_mpi_thread *self, uintptr_t handle)
     tw_request_put_back(request);
 }
 
-void tw_mpi_keep_request(struct tw_mpi_thread *self, struct tw_request *request, uintptr_t handle)
+void tw_mpi_store_request(struct tw_mpi_thread *self, struct tw_request *request, uintptr_t handle)
 {
     self->record->receives += request->active && request->operation.action == TW_MPI_RECEIVE;
     /* Ranks may start persistent collectives in any order, so each has a sequence of its own. */

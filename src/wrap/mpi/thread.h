@@ -66,7 +66,7 @@ static inline void tw_mpi_note_return(struct tw_mpi_thread *self, struct tw_thre
 /* ---- mpi_requests.c ---- */
 
 /* Keeps what the open call has posted, until a later one completes it. */
-void tw_mpi_keep_request(struct tw_mpi_thread *self, struct tw_request *request, uintptr_t handle);
+void tw_mpi_store_request(struct tw_mpi_thread *self, struct tw_request *request, uintptr_t handle);
 
 /* For the requests that the open call took out and has not completed. */
 static inline void tw_mpi_put_back_awaited(struct tw_mpi_thread *self)

@@ -1,5 +1,6 @@
 /* Critical sections and their like. libomp tells of a release only after it, when the next holder
- * may already be running. So here each new holder settles the debt of the one before it. */
+ * may already be running. So here each new holder resolves the wait that the one before it caused.
+ */
 #include "wrap/openmp/scopes.h"
 
 /* An acquisition that takes less than this has not waited. */
@@ -14,9 +15,9 @@ const struct tw_call tw_omp_critical = {"omp critical", TW_LABEL_LOCKING, "omp c
                      tw_omp_ordered = {"omp ordered", TW_LABEL_LOCKING, "omp ordered"},
                      tw_omp_lock = {"omp_set_lock", TW_LABEL_LOCKING, "omp lock"};
 
-static struct tw_lock identity_of(const struct tw_call *call, const void *lock)
+static struct tw_lock_ref identity_of(const struct tw_call *call, const void *lock)
 {
-    return (struct tw_lock){call == &tw_omp_lock ? lock : (const void *)~(uintptr_t)lock, NULL};
+    return (struct tw_lock_ref){call == &tw_omp_lock ? lock : (const void *)~(uintptr_t)lock, NULL};
 }
 
 /* What `ordered` waits for belongs to a team, not to a loop. A critical section's lock is the
@@ -34,13 +35,13 @@ void tw_exclusion_begin(const struct tw_call *call, uintptr_t address, const voi
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp *state = thread->openmp;
-    struct tw_wait *wait = &state->exclusion;
+    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_open_wait *wait = &state->exclusion;
     struct tw_site site = tw_openmp_site(thread, call, address);
     wait->object = lock;
     wait->row = tw_wait_open(thread, &site, name_of(&site, lock), lock);
     state->asking = tw_site_frame(&site).exit_key;
-    wait->in_debt = wait->row && tw_debt_start(lock, wait->row->waiting_since);
+    wait->is_pending = wait->row && tw_pending_wait_add(lock, wait->row->waiting_since);
     tw_thread_release(thread);
 }
 
@@ -48,12 +49,12 @@ static void take_over(struct tw_thread *thread, const void *lock, struct tw_lock
                       uint64_t now)
 {
     struct tw_cause before = tw_cause_get(lock, 0, 0);
-    uint64_t owed = tw_may_be_in_debt(lock) ? tw_debt_settle(lock, now) : 0;
-    if (owed >= UNCONTENDED_TICKS)
+    uint64_t waited = tw_may_have_pending_wait(lock) ? tw_pending_wait_resolve(lock, now) : 0;
+    if (waited >= UNCONTENDED_TICKS)
         tw_blame(thread, (struct tw_blame_row){.lock = row->lock,
                                                .cause_thread = before.thread,
                                                .cause_path = before.path,
-                                               .ticks = owed});
+                                               .ticks = waited});
     tw_cause_set(lock, 0, (struct tw_cause){thread->number, row->path}, now);
     tw_hold(thread, lock, row);
 }
@@ -63,8 +64,8 @@ void tw_exclusion_acquired(void)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp *state = thread->openmp;
-    struct tw_wait *wait = &state->exclusion;
+    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_open_wait *wait = &state->exclusion;
     if (wait->row) {
         uint64_t now = tw_scope_tick(thread);
         uint64_t waited = tw_ticks_between(wait->row->waiting_since, now);
@@ -78,8 +79,8 @@ void tw_exclusion_acquired(void)
         wait->row->wait_ticks += contended ? waited : 0;
         wait->row->acquisitions += !thread->paused;
         wait->row->contended += contended && !thread->paused;
-        if (wait->in_debt)
-            tw_debt_stop(wait->object, now);
+        if (wait->is_pending)
+            tw_pending_wait_remove(wait->object, now);
         take_over(thread, wait->object, wait->row, now);
         wait->row = NULL;
     }
@@ -91,8 +92,8 @@ void tw_exclusion_released(const void *lock)
     if (tw_lock_try_release(lock))
         return;
     struct tw_site site = {&tw_omp_lock, 0, TW_CALLER_SP()};
-    tw_lock_releasing(&site, (struct tw_lock){lock, NULL}, true);
-    struct tw_thread *thread = tw_may_be_in_debt(lock) ? tw_openmp_acquire() : NULL;
+    tw_lock_releasing(&site, (struct tw_lock_ref){lock, NULL}, true);
+    struct tw_thread *thread = tw_may_have_pending_wait(lock) ? tw_openmp_acquire() : NULL;
     if (!thread)
         return;
     tw_stack_release(thread, tw_token(lock, 0));
@@ -110,12 +111,13 @@ void tw_exclusion_taken(const struct tw_call *call, uintptr_t address, const voi
     if (row) {
         path->stored.totals[thread->paused].calls++;
         row->acquisitions += !thread->paused;
-        take_over(thread, lock, row, tw_may_be_in_debt(lock) ? tw_unpaused_now() : 0);
+        take_over(thread, lock, row, tw_may_have_pending_wait(lock) ? tw_unpaused_now() : 0);
     }
     tw_thread_release(thread);
 }
 
 void tw_exclusion_renewed(const struct tw_call *call, uintptr_t address, const void *lock)
 {
-    tw_lock_renewed(&(struct tw_site){call, address, TW_CALLER_SP()}, (struct tw_lock){lock, NULL});
+    tw_lock_renewed(&(struct tw_site){call, address, TW_CALLER_SP()},
+                    (struct tw_lock_ref){lock, NULL});
 }

@@ -6,7 +6,7 @@ bool tw_gomp_is_libomp;
 
 bool tw_openmp_prepare(struct tw_thread *thread)
 {
-    struct tw_openmp *state = thread->openmp;
+    struct tw_openmp_thread *state = thread->openmp;
     if (state)
         tw_table_destroy(&state->totals);
     else if (!(state = thread->openmp = tw_map(sizeof *state)))
@@ -62,6 +62,6 @@ void tw_frame_close(struct tw_thread *thread, uintptr_t *frame)
 
 const void *tw_team_address(void)
 {
-    const struct tw_openmp *state = tw_self ? tw_self->openmp : NULL;
+    const struct tw_openmp_thread *state = tw_self ? tw_self->openmp : NULL;
     return state && state->top->team ? (const void *)state->top->team : state;
 }

@@ -9,7 +9,7 @@
 
 enum tw_scope_kind {
     TW_SCOPE_NONE,
-    TW_SCOPE_OPENER,
+    TW_SCOPE_PRIMARY,
     TW_SCOPE_WORKER,
     TW_SCOPE_ARRIVED, /* a worker that has done its share */
     TW_SCOPE_TASK,
@@ -25,7 +25,7 @@ struct tw_scope {
     uintptr_t address;
     struct tw_label *label;
     struct tw_team *team;
-    struct tw_scope *region; /* the innermost opener or worker, or NULL */
+    struct tw_scope *region; /* the innermost primary or worker scope, or NULL */
     union {
         struct tw_team_row *totals;
         struct tw_member *member;
@@ -35,7 +35,7 @@ struct tw_scope {
     const void *task, *suspended;
 };
 
-struct tw_openmp {
+struct tw_openmp_thread {
     const struct tw_thread_record *record; /* with `epoch`, whose state this is */
     uint32_t epoch;
     uint32_t excess; /* tasks and regions that are open past the limit */
@@ -44,7 +44,7 @@ struct tw_openmp {
     uintptr_t idle;        /* a frame */
     uintptr_t frames_opened;
     uintptr_t asking; /* the frame of a wait for a lock */
-    struct tw_wait exclusion;
+    struct tw_open_wait exclusion;
     struct tw_table totals;
     struct tw_scope scopes[TW_MAX_OPENMP_DEPTH + 2]; /* the first is empty; a wait always fits */
 };
@@ -58,7 +58,7 @@ static inline __attribute__((always_inline)) struct tw_thread *tw_openmp_acquire
     struct tw_thread *thread = tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
     if (!thread)
         return NULL;
-    const struct tw_openmp *state = thread->openmp;
+    const struct tw_openmp_thread *state = thread->openmp;
     if ((state && state->record == thread->record && state->epoch == tw_file_epoch()) ||
         tw_openmp_prepare(thread))
         return thread;
@@ -94,7 +94,8 @@ uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool c
 void tw_frame_close(struct tw_thread *thread, uintptr_t *frame);
 
 /* A new innermost scope, in the same team as the one before. */
-static inline struct tw_scope *tw_scope_push(struct tw_openmp *state, enum tw_scope_kind kind)
+static inline struct tw_scope *tw_scope_push(struct tw_openmp_thread *state,
+                                             enum tw_scope_kind kind)
 {
     struct tw_scope *scope = ++state->top;
     scope->kind = kind;
@@ -105,7 +106,7 @@ static inline struct tw_scope *tw_scope_push(struct tw_openmp *state, enum tw_sc
     return scope;
 }
 
-static inline bool tw_scopes_are_full(const struct tw_openmp *state)
+static inline bool tw_scopes_are_full(const struct tw_openmp_thread *state)
 {
     return state->top >= state->scopes + TW_MAX_OPENMP_DEPTH;
 }
@@ -120,7 +121,7 @@ static inline void tw_scope_event(struct tw_thread *thread, enum tw_event_kind k
 
 /* ---- team.c: a worker's passage between its region and idleness ---- */
 
-void tw_worker_rest(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
+void tw_worker_idle(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
 void tw_worker_resume(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
 
 /* ---- sync.c ---- */

@@ -125,18 +125,18 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp *state = thread->openmp;
-    struct tw_scope *host = state->top;
+    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_scope *outer = state->top;
     if (tw_scopes_are_full(state)) {
         state->excess++;
         tw_thread_release(thread);
         return;
     }
     uint64_t now = tw_scope_tick(thread);
-    if (host->kind == TW_SCOPE_ARRIVED)
-        tw_worker_resume(thread, host, now);
-    else if (host->kind >= TW_SCOPE_JOIN)
-        stop_waiting(thread, host, tw_ticks_between(host->since, now));
+    if (outer->kind == TW_SCOPE_ARRIVED)
+        tw_worker_resume(thread, outer, now);
+    else if (outer->kind >= TW_SCOPE_JOIN)
+        stop_waiting(thread, outer, tw_ticks_between(outer->since, now));
     struct tw_scope *scope = tw_scope_push(state, TW_SCOPE_TASK);
     scope->task = task;
     scope->suspended = suspended;
@@ -149,7 +149,7 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
 
 static void finish_task(struct tw_thread *thread)
 {
-    struct tw_scope *scope = thread->openmp->top--, *host = scope - 1;
+    struct tw_scope *scope = thread->openmp->top--, *outer = scope - 1;
     uint64_t now = tw_scope_tick(thread);
     if (scope->team && scope->frame && now - scope->since > LONG_TASK_TICKS) {
         struct tw_cause cause = {thread->number, thread->top->path->stored.row.id};
@@ -159,11 +159,11 @@ static void finish_task(struct tw_thread *thread)
     }
     TW_BREAKPOINT(task_end);
     tw_frame_close(thread, &scope->frame);
-    if (host->kind == TW_SCOPE_ARRIVED) {
-        tw_worker_rest(thread, host, now);
-    } else if (host->kind >= TW_SCOPE_JOIN) {
-        host->frame = tw_frame_open(thread, host->label, false);
-        start_waiting(thread, host, now);
+    if (outer->kind == TW_SCOPE_ARRIVED) {
+        tw_worker_idle(thread, outer, now);
+    } else if (outer->kind >= TW_SCOPE_JOIN) {
+        outer->frame = tw_frame_open(thread, outer->label, false);
+        start_waiting(thread, outer, now);
     }
 }
 
@@ -172,7 +172,7 @@ bool tw_task_end(const void *task, const void *resumed)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return false;
-    struct tw_openmp *state = thread->openmp;
+    struct tw_openmp_thread *state = thread->openmp;
     const struct tw_scope *scope = state->top;
     bool ends = state->excess ? !resumed
                               : scope->kind == TW_SCOPE_TASK && scope->task == task &&

@@ -1,6 +1,6 @@
 /* Parallel regions. Neither OpenMP runtime tells a worker when the barrier at a region's end lets
- * go. So a worker is idle from its arrival there, and the opener, which does see the end, records
- * how much of that was waiting for the team. */
+ * go. So a worker is idle from its arrival there, and the primary thread, which does see the end,
+ * records how much of that was waiting for the team. */
 #include "core/debugger.h"
 #include "wrap/openmp/scopes.h"
 
@@ -18,11 +18,11 @@ struct tw_team *tw_team_find(const void *key)
     return team;
 }
 
-static struct tw_team *free_team(struct tw_openmp *state)
+static struct tw_team *free_team(struct tw_openmp_thread *state)
 {
     struct tw_team **place = &state->teams;
     for (const struct tw_scope *scope = state->top->region; scope; scope = scope[-1].region)
-        if (scope->kind == TW_SCOPE_OPENER) {
+        if (scope->kind == TW_SCOPE_PRIMARY) {
             place = &scope->team->inner;
             break;
         }
@@ -37,7 +37,7 @@ static struct tw_team *free_team(struct tw_openmp *state)
     return team;
 }
 
-/* ---- The opener ---- */
+/* ---- The primary thread ---- */
 
 static struct tw_label *region_label(uintptr_t address, uintptr_t body)
 {
@@ -94,14 +94,14 @@ struct tw_team *tw_team_fork(uintptr_t address, tw_body *body)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return NULL;
-    struct tw_openmp *state = thread->openmp;
+    struct tw_openmp_thread *state = thread->openmp;
     struct tw_team *team = tw_scopes_are_full(state) ? NULL : free_team(state);
     if (!team) {
         state->excess++;
         tw_thread_release(thread);
         return NULL;
     }
-    struct tw_scope *scope = tw_scope_push(state, TW_SCOPE_OPENER);
+    struct tw_scope *scope = tw_scope_push(state, TW_SCOPE_PRIMARY);
     scope->team = team;
     scope->region = scope;
     scope->address = address;
@@ -121,16 +121,16 @@ struct tw_team *tw_team_fork(uintptr_t address, tw_body *body)
 }
 
 /* A worker may have been left out, or not be recorded. */
-static bool has_arrived(const struct tw_scope *opener, const struct tw_member *member)
+static bool has_arrived(const struct tw_scope *primary, const struct tw_member *member)
 {
-    return member->arrived >= opener->since;
+    return member->arrived >= primary->since;
 }
 
-static void end_join(struct tw_thread *thread, const struct tw_scope *opener, uint64_t now)
+static void end_join(struct tw_thread *thread, const struct tw_scope *primary, uint64_t now)
 {
     const struct tw_scope *own = thread->openmp->top;
     const struct tw_lock_row *row = own->wait;
-    const struct tw_member *first = opener->team->members + 1, *end = first + opener->size - 1;
+    const struct tw_member *first = primary->team->members + 1, *end = first + primary->size - 1;
     struct tw_cause cause = {thread->number, row ? row->path : 0};
     uint64_t latest = own->since;
     for (const struct tw_member *member = first; member < end; member++)
@@ -140,7 +140,7 @@ static void end_join(struct tw_thread *thread, const struct tw_scope *opener, ui
         }
     for (const struct tw_member *member = first; row && member < end; member++) {
         bool last = member->cause.thread == cause.thread;
-        if (has_arrived(opener, member))
+        if (has_arrived(primary, member))
             tw_blame(thread, (struct tw_blame_row){
                                  .waiter = row->row.id,
                                  .lock = row->lock,
@@ -158,20 +158,20 @@ void tw_team_join(void)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp *state = thread->openmp;
-    struct tw_scope *opener = state->top->region;
+    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_scope *primary = state->top->region;
     if (state->excess) {
         state->excess--;
-    } else if (opener && opener->kind == TW_SCOPE_OPENER) {
-        __builtin_prefetch(&opener->team->members[1]);
+    } else if (primary && primary->kind == TW_SCOPE_PRIMARY) {
+        __builtin_prefetch(&primary->team->members[1]);
         uint64_t now = tw_scope_tick(thread);
         if (state->top->kind == TW_SCOPE_JOIN)
-            end_join(thread, opener, now);
+            end_join(thread, primary, now);
         TW_BREAKPOINT(parallel_end);
-        tw_frame_close(thread, &opener->frame);
-        if (opener->team->key)
-            TW_STORE(opener->team->key, NULL);
-        state->top = opener - 1;
+        tw_frame_close(thread, &primary->frame);
+        if (primary->team->key)
+            TW_STORE(primary->team->key, NULL);
+        state->top = primary - 1;
     }
     tw_thread_release(thread);
 }
@@ -184,7 +184,7 @@ static void become_idle(struct tw_thread *thread)
         tw_frame_open(thread, tw_scope_label(idle.kind, (uintptr_t)&idle, 0, idle.name), true);
 }
 
-void tw_worker_rest(struct tw_thread *thread, struct tw_scope *worker, uint64_t now)
+void tw_worker_idle(struct tw_thread *thread, struct tw_scope *worker, uint64_t now)
 {
     struct tw_cause cause = {thread->number, worker->frame ? thread->top->path->stored.row.id : 0};
     tw_scope_event(thread, TW_EVENT_RELEASE, worker->team->members, 0);
@@ -205,7 +205,7 @@ void tw_worker_resume(struct tw_thread *thread, struct tw_scope *worker, uint64_
 
 static void start_work(struct tw_thread *thread, struct tw_team *team, unsigned number)
 {
-    struct tw_openmp *state = thread->openmp;
+    struct tw_openmp_thread *state = thread->openmp;
     state->top = state->scopes;
     state->excess = 0;
     if (!team)
@@ -236,7 +236,7 @@ void tw_team_enter(struct tw_team *team, unsigned number, unsigned size)
     struct tw_scope *scope = thread->openmp->top;
     if (number) {
         start_work(thread, team, number);
-    } else if (scope->kind == TW_SCOPE_OPENER && !thread->openmp->excess) {
+    } else if (scope->kind == TW_SCOPE_PRIMARY && !thread->openmp->excess) {
         scope->size = size < TW_MAX_TEAM ? size : TW_MAX_TEAM;
         if (scope->totals && scope->totals->threads < size && !thread->paused)
             scope->totals->threads = size;
@@ -251,8 +251,8 @@ void tw_team_arrive(void)
         return;
     struct tw_scope *scope = thread->openmp->top;
     if (!thread->openmp->excess && scope->kind == TW_SCOPE_WORKER)
-        tw_worker_rest(thread, scope, tw_scope_tick(thread));
-    else if (!thread->openmp->excess && scope->kind == TW_SCOPE_OPENER && scope->size > 1)
+        tw_worker_idle(thread, scope, tw_scope_tick(thread));
+    else if (!thread->openmp->excess && scope->kind == TW_SCOPE_PRIMARY && scope->size > 1)
         tw_sync_open(thread, TW_SCOPE_JOIN, &join, 0, tw_scope_tick(thread));
     tw_thread_release(thread);
 }
@@ -260,5 +260,5 @@ void tw_team_arrive(void)
 bool tw_team_ends_at(uintptr_t address)
 {
     const struct tw_scope *scope = tw_self && tw_self->openmp ? tw_self->openmp->top : NULL;
-    return scope && address == (scope->kind == TW_SCOPE_OPENER ? scope->address : 0);
+    return scope && address == (scope->kind == TW_SCOPE_PRIMARY ? scope->address : 0);
 }

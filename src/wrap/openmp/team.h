@@ -11,21 +11,22 @@
 
 typedef void tw_body(void *data);
 
-/* A worker's word to the opener, on the clock of contention.h. */
+/* A worker's word to the primary thread, on the clock of contention.h. */
 struct tw_member {
     uint64_t arrived; /* at the barrier that ends the region; 0 while it works */
     uint64_t waited;  /* there, before the tasks that it went on to run */
     struct tw_cause cause;
 } __attribute__((aligned(64)));
 
-/* One open region. It belongs to its opener, is reused for the next one, and is never freed. */
+/* One open region. It belongs to its primary thread, is reused for the next one, and is never
+ * freed. */
 struct tw_team {
     struct tw_launch {
         void *first_word; /* of the data, where libgomp looks for task reductions */
         tw_body *body;
         void *data;
     } launch;
-    struct tw_label *continued; /* the opener's path, for the workers */
+    struct tw_label *continued; /* the primary thread's path, for the workers */
 
     __attribute__((aligned(64))) const void *key; /* for tw_team_find() */
     struct tw_team *next, *inner;
@@ -37,15 +38,15 @@ struct tw_team {
     struct tw_member members[];
 };
 
-/* The opener's side. `body` may be NULL. Each fork has a join, even if it returned NULL. */
+/* The primary thread's side. `body` may be NULL. Each fork has a join, even if it returned NULL. */
 struct tw_team *tw_team_fork(uintptr_t address, tw_body *body);
 void tw_team_join(void);
 
 /* The team whose key is that, or NULL. */
 struct tw_team *tw_team_find(const void *key);
 
-/* A thread starts its share of a region, and has finished it. The opener is number 0, and only it
- * need give the size. */
+/* A thread starts its share of a region, and has finished it. The primary thread is number 0, and
+ * only it need give the size. */
 void tw_team_enter(struct tw_team *team, unsigned number, unsigned size);
 void tw_team_arrive(void);
 

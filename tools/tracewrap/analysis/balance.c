@@ -9,14 +9,14 @@
 static const double slow = 1.2;     /* times the work of the other hosts' ranks */
 static const double kept_off = 0.1; /* of the time that they wanted a CPU */
 
-static double useful_s(const struct tw_model *model, const struct tw_thread *thread)
+static double useful_s(const struct tw_model *model, const struct tw_profile_thread *thread)
 {
     return fmax(0, thread->time_s -
                        (model->run.ranks > 1 ? thread->waiting_s[TW_KIND_MPI] : thread->wait_s));
 }
 
 /* A thread that only starts and joins the others has no share of the work to be fair about. */
-static bool takes_part(const struct tw_model *model, const struct tw_thread *thread)
+static bool takes_part(const struct tw_model *model, const struct tw_profile_thread *thread)
 {
     if (model->run.ranks > 1)
         return thread->number == 0 && model->processes[thread->process].rank >= 0 &&

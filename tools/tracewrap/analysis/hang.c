@@ -8,7 +8,7 @@ static const double stale_s = 3;
 
 char *tw_status_thread_name(const struct tw_model *model, int status)
 {
-    const struct tw_thread *thread = &model->threads[model->statuses[status].thread];
+    const struct tw_profile_thread *thread = &model->threads[model->statuses[status].thread];
     const struct tw_process *process = tw_status_process(model, status);
     if (arrlen(model->processes) == 1 && process->rank < 0)
         return tw_format("thread %u", thread->number);

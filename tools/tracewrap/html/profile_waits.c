@@ -16,8 +16,8 @@ enum {
 /* Main threads first. */
 static int by_thread_weight(const void *a, const void *b, void *threads)
 {
-    const struct tw_thread *left = (struct tw_thread *)threads + *(const int *)a;
-    const struct tw_thread *right = (struct tw_thread *)threads + *(const int *)b;
+    const struct tw_profile_thread *left = (struct tw_profile_thread *)threads + *(const int *)a;
+    const struct tw_profile_thread *right = (struct tw_profile_thread *)threads + *(const int *)b;
     int order = TW_ORDER(left->number > 0, right->number > 0);
     return order ? order : TW_ORDER(right->time_s - right->wait_s, left->time_s - left->wait_s);
 }
@@ -25,8 +25,8 @@ static int by_thread_weight(const void *a, const void *b, void *threads)
 static int by_thread_name(const void *a, const void *b, void *whole)
 {
     const struct tw_model *model = whole;
-    const struct tw_thread *left = &model->threads[*(const int *)a];
-    const struct tw_thread *right = &model->threads[*(const int *)b];
+    const struct tw_profile_thread *left = &model->threads[*(const int *)a];
+    const struct tw_profile_thread *right = &model->threads[*(const int *)b];
     int order =
         TW_ORDER(model->processes[left->process].rank, model->processes[right->process].rank);
     order = order ? order : TW_ORDER(left->process, right->process);
@@ -35,7 +35,7 @@ static int by_thread_name(const void *a, const void *b, void *whole)
 
 static json_t *thread_json(const struct tw_model *model, int index)
 {
-    const struct tw_thread *thread = &model->threads[index];
+    const struct tw_profile_thread *thread = &model->threads[index];
     const struct tw_process *process = &model->processes[thread->process];
     const double *waiting_s = thread->waiting_s, idle_s = waiting_s[TW_KIND_WAIT];
     double joining_s = model->tracks ? fmin(idle_s, model->tracks->tracks[index].joining_s) : 0;

@@ -58,7 +58,7 @@ static json_t *process_json(const struct tw_model *model, int index)
                      "mpi_s", tw_json_real(process->mpi_s));
 }
 
-static json_t *with_states(json_t *object, const struct tw_thread *thread)
+static json_t *with_states(json_t *object, const struct tw_profile_thread *thread)
 {
     const double *waiting_s = thread->waiting_s;
     return tw_json_with(object, json_pack("{s:o, s:o, s:o, s:{s:o, s:o, s:o, s:o}}", "running_s",
@@ -73,7 +73,7 @@ static json_t *with_states(json_t *object, const struct tw_thread *thread)
 
 static json_t *thread_json(const struct tw_model *model, int index)
 {
-    const struct tw_thread *thread = &model->threads[index];
+    const struct tw_profile_thread *thread = &model->threads[index];
     const struct tw_process *process = &model->processes[thread->process];
     json_t *object = json_pack(
         "{s:i, s:o, s:o, s:i, s:s, s:o, s:o, s:o}", "pid", process->pid, "rank",
@@ -145,7 +145,7 @@ static json_t *cause_json(const struct tw_model *model, const struct tw_wait *wa
 {
     if (wait->cause_thread == TW_NONE)
         return json_null();
-    const struct tw_thread *thread = &model->threads[wait->cause_thread];
+    const struct tw_profile_thread *thread = &model->threads[wait->cause_thread];
     const struct tw_process *process = &model->processes[thread->process];
     json_t *cause = json_pack("{s:o, s:i, s:o}", "rank", tw_json_rank(process->rank), "pid",
                               process->pid, "thread", tw_json_count(thread->number));

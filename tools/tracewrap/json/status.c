@@ -12,7 +12,7 @@ static json_t *who(const struct tw_process *process)
 static json_t *thread_json(const struct tw_model *model, const struct tw_hang *hang, int index)
 {
     const struct tw_thread_status *status = &model->statuses[index];
-    const struct tw_thread *thread = &model->threads[status->thread];
+    const struct tw_profile_thread *thread = &model->threads[status->thread];
     json_t *path = json_array();
     for (int node = status->node; node != TW_ROOT; node = model->nodes[node].parent)
         json_array_insert_new(path, 0, json_string(tw_node_function(model, node)->name));

@@ -10,7 +10,7 @@ static json_t *critical_json(const struct tw_model *model)
     TW_EACH (entry, model->wait_analysis->critical) {
         const struct tw_function *function =
             entry->function == TW_NONE ? NULL : &model->functions[entry->function];
-        const struct tw_thread *thread = &model->threads[entry->thread];
+        const struct tw_profile_thread *thread = &model->threads[entry->thread];
         const struct tw_process *process = &model->processes[thread->process];
         json_array_append_new(
             list, json_pack("{s:s, s:o, s:o, s:{s:o, s:i, s:I, s:o}}", "name",

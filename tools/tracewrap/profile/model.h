@@ -199,7 +199,7 @@ static inline bool tw_is_a_rank(const struct tw_process *process)
     return process->rank >= 0 && !process->forked;
 }
 
-struct tw_thread {
+struct tw_profile_thread {
     int process;
     uint32_t number;
     int tid;
@@ -229,7 +229,7 @@ struct tw_run {
 struct tw_model {
     struct tw_run run;
     struct tw_process *processes;
-    struct tw_thread *threads;
+    struct tw_profile_thread *threads;
     struct tw_function *functions;
     int *ranking; /* functions, by estimated_self_s */
     struct tw_node *nodes;

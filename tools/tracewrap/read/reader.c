@@ -137,7 +137,7 @@ static bool read_rows(struct tw_stored_thread *thread, const struct tw_chunk *ch
         READ_ROWS(thread->samples, chunk, body);
     if (chunk->kind == TW_CHUNK_CALLERS)
         READ_ROWS(thread->callers, chunk, body);
-    if (chunk->kind == TW_CHUNK_USAGE)
+    if (chunk->kind == TW_CHUNK_IO_HEAP)
         READ_ROWS(thread->usage, chunk, body);
     if (chunk->kind == TW_CHUNK_COUNTS)
         READ_ROWS(thread->counts, chunk, body);
@@ -188,7 +188,7 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
     case TW_CHUNK_BLAME:
     case TW_CHUNK_COUNTS:
     case TW_CHUNK_CALLERS:
-    case TW_CHUNK_USAGE:
+    case TW_CHUNK_IO_HEAP:
     case TW_CHUNK_TEAMS:
         return read_rows(thread_of(process, chunk->thread), chunk, body);
     case TW_CHUNK_EVENTS:

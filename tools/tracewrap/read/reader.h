@@ -46,7 +46,7 @@ struct tw_stored_thread {
     struct tw_sample_row *samples;
     struct tw_count_row *counts;
     struct tw_sample_row *callers;
-    struct tw_usage_row *usage;
+    struct tw_io_heap_row *usage;
     struct tw_lock_row *locks;
     struct tw_blame_row *blame;
     struct tw_team_row *teams;

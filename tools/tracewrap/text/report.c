@@ -182,7 +182,7 @@ static void print_series(const struct report *report)
     tw_grid_section(&grid, report->terminal, "Marks and counters", arrlen(series) - report->top);
 }
 
-static void add_state_cells(struct tw_grid *grid, const struct tw_thread *thread)
+static void add_state_cells(struct tw_grid *grid, const struct tw_profile_thread *thread)
 {
     static const char *const awaited[] = {[TW_KIND_MPI] = "MPI",
                                           [TW_KIND_LOCK] = "locks",
@@ -210,7 +210,7 @@ static void print_threads(const struct report *report)
     if (arrlen(model->threads) < 2 && !(model->threads && model->threads[0].name[0]))
         return;
     for (int i = 0; i < arrlen(model->threads) && i < report->top; i++) {
-        const struct tw_thread *thread = &model->threads[i];
+        const struct tw_profile_thread *thread = &model->threads[i];
         const struct tw_process *process = &model->processes[thread->process];
         if (model->run.ranks && process->rank < 0)
             tw_grid_cell(&grid, "pid %d:%u", process->pid, thread->number);

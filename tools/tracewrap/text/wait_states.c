@@ -8,7 +8,7 @@
 
 static char *thread_name(const struct tw_model *model, int index)
 {
-    const struct tw_thread *thread = &model->threads[index];
+    const struct tw_profile_thread *thread = &model->threads[index];
     const struct tw_process *process = &model->processes[thread->process];
     if (process->rank >= 0)
         return tw_format(thread->number ? "rank %d:%u" : "rank %d", process->rank, thread->number);

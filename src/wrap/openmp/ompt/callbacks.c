@@ -15,20 +15,20 @@ enum {
 
 static const struct tw_module *libomp;
 
-/* With a guest, where each task was made. A task that loses its place has no name. */
+/* With another tool, where each task was made. A task that loses its place has no name. */
 static struct task_site {
     const ompt_data_t *task;
     uintptr_t address;
 } * task_sites;
 
-bool tw_callbacks_init(ompt_function_lookup_t lookup, bool has_guest)
+bool tw_callbacks_init(ompt_function_lookup_t lookup, bool has_other_tool)
 {
     libomp = tw_module_of((uintptr_t)lookup);
     if (libomp == tw_module_of((uintptr_t)tw_callbacks_init))
         libomp = NULL;
-    if (has_guest)
+    if (has_other_tool)
         task_sites = tw_map(sizeof *task_sites << TASK_SITE_BITS);
-    return !has_guest || task_sites;
+    return !has_other_tool || task_sites;
 }
 
 /* After a jump from the end of a body, the return address is libomp's own. */
@@ -40,8 +40,8 @@ static uintptr_t in_program(const void *code)
 
 /* ---- Regions ---- */
 
-/* With a guest, a team is found by the address of its region's slot. That moves after the region's
- * beginning, so the opener learns it only once the workers are on their way. */
+/* With another tool, a team is found by the address of its region's slot. That moves after the
+ * region's beginning, so the primary thread learns it only once the workers are on their way. */
 static const char unknown_slot;
 static __thread struct tw_team *unplaced __attribute__((tls_model("initial-exec")));
 

@@ -1,4 +1,4 @@
-/* tracewrap as a tool of LLVM's libomp, alone or as the host of one more tool, its guest. */
+/* tracewrap as a tool of LLVM's libomp, alone or beside one other tool. */
 #ifndef TW_WRAP_OPENMP_OMPT_OMPT_H
 #define TW_WRAP_OPENMP_OMPT_OMPT_H
 
@@ -11,14 +11,15 @@
 #include "wrap/openmp/ompt/callbacks.def"
 #undef TW_CALLBACK
 
-/* Before any callback. With a guest, they leave every data slot to it. Returns false if there is
- * no memory for that. */
-bool tw_callbacks_init(ompt_function_lookup_t lookup, bool has_guest);
+/* Before any callback. With another tool, they leave every data slot to it. Returns false if there
+ * is no memory for that. */
+bool tw_callbacks_init(ompt_function_lookup_t lookup, bool has_other_tool);
 
-/* ---- guest.c ---- */
+/* ---- other_tool.c ---- */
 
-/* The first other tool that agrees to start, or NULL. Unless `hosting`, libomp will go on to its
+/* The first other tool that agrees to start, or NULL. Unless `recording`, libomp will go on to its
  * own candidates, so those are left to it. */
-ompt_start_tool_result_t *tw_guest_start(unsigned version, const char *runtime, bool hosting);
+ompt_start_tool_result_t *tw_other_tool_start(unsigned version, const char *runtime,
+                                              bool recording);
 
 #endif

@@ -1,4 +1,4 @@
-/* Starts the tool, and shares its callbacks with a guest. The guest has the OpenMP runtime's own
+/* Starts the tool, and shares its callbacks with another tool. That has the OpenMP runtime's own
  * data slots and entry points, so only the setting of callbacks passes through here. */
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,14 +14,14 @@ enum {
 static ompt_function_lookup_t real_lookup;
 static ompt_set_callback_t real_set;
 static ompt_get_callback_t real_get;
-static ompt_start_tool_result_t *guest;
-static ompt_callback_t guest_callbacks[MOST_EVENTS];
+static ompt_start_tool_result_t *other_tool;
+static ompt_callback_t other_callbacks[MOST_EVENTS];
 
 #define TW_CALLBACK(event, type, parameters, arguments)                                            \
     static void both_##event parameters                                                            \
     {                                                                                              \
         ompt_callback_##type##_t own = tw_on_##event;                                              \
-        ompt_callback_t other = TW_LOAD(guest_callbacks[ompt_callback_##event]);                   \
+        ompt_callback_t other = TW_LOAD(other_callbacks[ompt_callback_##event]);                   \
         own arguments;                                                                             \
         if (other)                                                                                 \
             ((ompt_callback_##type##_t)other) arguments;                                           \
@@ -43,41 +43,41 @@ static bool is_shared(ompt_callbacks_t event)
     return (unsigned)event < MOST_EVENTS && callbacks[event].own;
 }
 
-static ompt_set_result_t set_for_guest(ompt_callbacks_t event, ompt_callback_t callback)
+static ompt_set_result_t set_for_other_tool(ompt_callbacks_t event, ompt_callback_t callback)
 {
     if ((unsigned)event < MOST_EVENTS)
-        TW_STORE(guest_callbacks[event], callback);
+        TW_STORE(other_callbacks[event], callback);
     if (is_shared(event))
         callback = callback ? callbacks[event].both : callbacks[event].own;
     return real_set(event, callback);
 }
 
-static int get_for_guest(ompt_callbacks_t event, ompt_callback_t *callback)
+static int get_for_other_tool(ompt_callbacks_t event, ompt_callback_t *callback)
 {
     if (!is_shared(event))
         return real_get(event, callback);
-    ompt_callback_t set = TW_LOAD(guest_callbacks[event]);
+    ompt_callback_t set = TW_LOAD(other_callbacks[event]);
     if (!set || !real_get(event, callback))
         return 0;
     *callback = set;
     return 1;
 }
 
-static ompt_interface_fn_t look_up_for_guest(const char *name)
+static ompt_interface_fn_t look_up_for_other_tool(const char *name)
 {
     if (strcmp(name, "ompt_set_callback") == 0)
-        return (ompt_interface_fn_t)set_for_guest;
+        return (ompt_interface_fn_t)set_for_other_tool;
     if (strcmp(name, "ompt_get_callback") == 0)
-        return (ompt_interface_fn_t)get_for_guest;
+        return (ompt_interface_fn_t)get_for_other_tool;
     return real_lookup(name);
 }
 
-static void dismiss_guest(void)
+static void drop_other_tool(void)
 {
-    guest = NULL;
+    other_tool = NULL;
     for (int event = 0; event < MOST_EVENTS; event++)
-        if (guest_callbacks[event])
-            set_for_guest((ompt_callbacks_t)event, NULL);
+        if (other_callbacks[event])
+            set_for_other_tool((ompt_callbacks_t)event, NULL);
 }
 
 static bool serves_gomp_calls(ompt_function_lookup_t lookup)
@@ -94,9 +94,9 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *un
     real_lookup = lookup;
     real_set = (ompt_set_callback_t)lookup("ompt_set_callback");
     real_get = (ompt_get_callback_t)lookup("ompt_get_callback");
-    if (!real_set || !tw_callbacks_init(lookup, guest != NULL)) {
+    if (!real_set || !tw_callbacks_init(lookup, other_tool != NULL)) {
         tw_warn("OpenMP is not recorded: tracewrap could not start as a tool of its runtime.");
-        return guest && guest->initialize(lookup, device, &guest->tool_data);
+        return other_tool && other_tool->initialize(lookup, device, &other_tool->tool_data);
     }
     int saved_errno = errno;
     TW_STORE(tw_gomp_is_libomp, serves_gomp_calls(lookup));
@@ -104,16 +104,17 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *un
     for (int event = 0; event < MOST_EVENTS; event++)
         if (callbacks[event].own)
             real_set((ompt_callbacks_t)event, callbacks[event].own);
-    if (guest && !guest->initialize(look_up_for_guest, device, &guest->tool_data))
-        dismiss_guest();
+    if (other_tool &&
+        !other_tool->initialize(look_up_for_other_tool, device, &other_tool->tool_data))
+        drop_other_tool();
     return 1;
 }
 
 static void finalize(ompt_data_t *unused)
 {
     (void)unused;
-    if (guest && guest->finalize)
-        guest->finalize(&guest->tool_data);
+    if (other_tool && other_tool->finalize)
+        other_tool->finalize(&other_tool->tool_data);
 }
 
 /* Weak, so that a tool in the program itself wins. */
@@ -125,8 +126,8 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
     static ompt_start_tool_result_t tool = {initialize, finalize, {0}};
     int saved_errno = errno;
     tw_connect(); /* a library's constructor may use OpenMP before the program's have run */
-    bool hosting = tw_is_recording();
-    guest = tw_guest_start(version, runtime, hosting);
+    bool recording = tw_is_recording();
+    other_tool = tw_other_tool_start(version, runtime, recording);
     errno = saved_errno;
-    return hosting ? &tool : guest;
+    return recording ? &tool : other_tool;
 }

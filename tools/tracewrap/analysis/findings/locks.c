@@ -7,7 +7,7 @@ static const char *latecomer(struct tw_finder *finder, int lock, const struct tw
 {
     const struct tw_model *model = finder->model;
     double *time_s = tw_zeroed(arrlenu(model->threads), sizeof *time_s);
-    const struct tw_thread *late = NULL;
+    const struct tw_profile_thread *late = NULL;
     TW_EACH (wait, model->waits)
         if (wait->lock == lock && wait->cause_node == holder->node &&
             (time_s[wait->cause_thread] += wait->wait_s) > 0.75 * holder->caused_wait_s)

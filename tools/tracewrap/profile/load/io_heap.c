@@ -21,16 +21,16 @@ static int index_for(struct tw_loader *loader, const char *list, struct tw_sourc
         count);
 }
 
-static void add_io_totals(struct tw_io_totals *totals, const struct tw_usage_row *row,
+static void add_io_totals(struct tw_io_totals *totals, const struct tw_io_heap_row *row,
                           double tick_s)
 {
     totals->calls += row->calls;
-    totals->bytes_read += row->kind == TW_USAGE_READ ? row->bytes : 0;
-    totals->bytes_written += row->kind == TW_USAGE_WRITE ? row->bytes : 0;
+    totals->bytes_read += row->kind == TW_ROW_READ ? row->bytes : 0;
+    totals->bytes_written += row->kind == TW_ROW_WRITE ? row->bytes : 0;
     totals->time_s += (double)row->ticks * tick_s;
 }
 
-static void add_io(struct tw_loader *loader, const struct tw_usage_row *row,
+static void add_io(struct tw_loader *loader, const struct tw_io_heap_row *row,
                    struct tw_source_place place)
 {
     struct tw_io_heap *usage = &loader->model->io_heap;
@@ -49,7 +49,7 @@ static void add_io(struct tw_loader *loader, const struct tw_usage_row *row,
     add_io_totals(&file->paths[index].totals, row, loader->tick_s);
 }
 
-static void add_heap_totals(struct tw_heap_totals *totals, const struct tw_usage_row *row)
+static void add_heap_totals(struct tw_heap_totals *totals, const struct tw_io_heap_row *row)
 {
     totals->allocations += row->calls;
     totals->bytes += row->bytes;
@@ -57,7 +57,7 @@ static void add_heap_totals(struct tw_heap_totals *totals, const struct tw_usage
     totals->unfreed_blocks += row->live_blocks;
 }
 
-static void add_heap(struct tw_loader *loader, const struct tw_usage_row *row,
+static void add_heap(struct tw_loader *loader, const struct tw_io_heap_row *row,
                      struct tw_source_place place, uint64_t peak)
 {
     struct tw_io_heap *usage = &loader->model->io_heap;
@@ -75,7 +75,7 @@ static uint64_t peak_of(const struct tw_stored_process *stored)
 {
     for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++)
         TW_EACH (row, stored->threads[i].usage)
-            if (row->kind == TW_USAGE_HEAP_TOTAL && row->peak)
+            if (row->kind == TW_ROW_HEAP_TOTAL && row->peak)
                 return row->peak;
     return 0;
 }
@@ -90,9 +90,9 @@ void tw_load_io_heap(struct tw_loader *loader, struct tw_thread_load *loads)
     TW_EACH (load, loads) {
         struct tw_source_place *places = tw_place_io_heap(loader, load), *place = places;
         TW_EACH (row, load->stored->usage) {
-            if (row->calls && row->kind == TW_USAGE_HEAP)
+            if (row->calls && row->kind == TW_ROW_HEAP)
                 add_heap(loader, row, *place, peak);
-            else if (row->calls && row->kind >= TW_USAGE_READ && row->kind <= TW_USAGE_OTHER_IO)
+            else if (row->calls && row->kind >= TW_ROW_READ && row->kind <= TW_ROW_OTHER_IO)
                 add_io(loader, row, *place);
             place++;
         }

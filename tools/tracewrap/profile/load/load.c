@@ -69,10 +69,10 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
                                          const struct tw_stored_thread *stored)
 {
     const struct tw_thread_record *record = &stored->record;
-    struct tw_thread thread = {.process = (int)arrlen(loader->model->processes) - 1,
-                               .number = stored->key,
-                               .tid = record->tid,
-                               .name = tw_valid_text(record->name, sizeof record->name)};
+    struct tw_profile_thread thread = {.process = (int)arrlen(loader->model->processes) - 1,
+                                       .number = stored->key,
+                                       .tid = record->tid,
+                                       .name = tw_valid_text(record->name, sizeof record->name)};
     arrput(loader->model->threads, thread);
     struct tw_thread_load load = {.stored = stored,
                                   .index = (int)arrlen(loader->model->threads) - 1,

@@ -90,8 +90,8 @@ struct tw_waiter {
 
 struct tw_thread_load {
     const struct tw_stored_thread *stored;
-    int index;                /* in the model */
-    struct tw_thread *thread; /* until the next thread is loaded */
+    int index;                        /* in the model */
+    struct tw_profile_thread *thread; /* until the next thread is loaded */
     uint64_t end;
     struct tw_path_load *paths; /* one for each stored path */
     struct tw_waiter *waiters;  /* a hash map */

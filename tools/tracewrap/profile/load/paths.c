@@ -153,7 +153,7 @@ static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
 
 /* Waits are measured, and samples share out the rest. CPU time goes first: the time without a CPU
  * that a sample brings may have passed in a wait before it. */
-static void divide_thread_time(struct tw_thread *thread, bool has_samples)
+static void divide_thread_time(struct tw_profile_thread *thread, bool has_samples)
 {
     double rest_s = fmax(0, thread->time_s - thread->wait_s);
     thread->running_s = fmin(thread->running_s, rest_s);

@@ -39,7 +39,7 @@ static void add_to_totals(struct tw_stacks *stacks, const struct tw_sample_row *
 {
     struct tw_loader *loader = stacks->loader;
     struct tw_model *model = loader->model;
-    struct tw_thread *thread = stacks->load->thread;
+    struct tw_profile_thread *thread = stacks->load->thread;
     double cpu_s = (double)sample->weight / 1e9, runnable_s = (double)sample->runnable_ns / 1e9;
     model->run.samples += sample->count;
     model->run.sampled_s += cpu_s;

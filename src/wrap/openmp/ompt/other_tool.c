@@ -12,14 +12,14 @@
 #include "core/process.h"
 #include "wrap/openmp/ompt/ompt.h"
 
-struct search {
+struct tool_search {
     unsigned version;
     const char *runtime;
     int log; /* a descriptor, or -1 */
     ompt_start_tool_result_t *tool;
 };
 
-__attribute__((format(printf, 2, 3))) static void note(const struct search *search,
+__attribute__((format(printf, 2, 3))) static void note(const struct tool_search *search,
                                                        const char *format, ...)
 {
     va_list arguments;
@@ -44,7 +44,7 @@ static int open_log(const char *name)
 }
 
 /* Returns NULL, or the loader's reason for having no ompt_start_tool() to call. */
-static const char *try_scope(struct search *search, void *scope)
+static const char *try_scope(struct tool_search *search, void *scope)
 {
     ompt_start_tool_result_t *(*start)(unsigned, const char *) = dlsym(scope, "ompt_start_tool");
     if (!start)
@@ -53,7 +53,7 @@ static const char *try_scope(struct search *search, void *scope)
     return NULL;
 }
 
-static void try_library(struct search *search, const char *origin, const char *path)
+static void try_library(struct tool_search *search, const char *origin, const char *path)
 {
     void *library = dlopen(path, RTLD_LAZY);
     const char *reason = library ? try_scope(search, library) : dlerror();
@@ -66,7 +66,7 @@ static void try_library(struct search *search, const char *origin, const char *p
         tw_warn("%s: the tool %.200s could not be loaded: %.200s.", origin, path, reason);
 }
 
-static void try_list(struct search *search, const char *origin, const char *list)
+static void try_list(struct tool_search *search, const char *origin, const char *list)
 {
     while (list && *list && !search->tool) {
         char item[PATH_MAX];
@@ -80,7 +80,7 @@ static void try_list(struct search *search, const char *origin, const char *list
 }
 
 /* In libomp's own order. It starts Archer unasked, without which ThreadSanitizer sees races. */
-static void try_those_of_libomp(struct search *search, const char *listed)
+static void try_those_of_libomp(struct tool_search *search, const char *listed)
 {
     extern void __tsan_init(void) __attribute__((weak));
     try_scope(search, RTLD_NEXT);
@@ -91,20 +91,20 @@ static void try_those_of_libomp(struct search *search, const char *listed)
         try_library(search, "ThreadSanitizer", "libarcher.so");
 }
 
-ompt_start_tool_result_t *tw_guest_start(unsigned version, const char *runtime, bool hosting)
+ompt_start_tool_result_t *tw_other_tool_start(unsigned version, const char *runtime, bool recording)
 {
     const struct tw_settings *settings = &tw_process.settings;
     const char *listed = secure_getenv("OMP_TOOL_LIBRARIES");
-    struct search search = {version, runtime, open_log(settings->tool_log), NULL};
+    struct tool_search search = {version, runtime, open_log(settings->tool_log), NULL};
     try_list(&search, "TRACE_TOOL_LIBRARIES", settings->tool_libraries);
     if (search.tool && listed && *listed) {
         static const char text[] = "OMP_TOOL_LIBRARIES was not tried, since a tool of "
                                    "TRACE_TOOL_LIBRARIES started, and only one can run alongside.";
         note(&search, "tracewrap: %s\n", text);
-        if (hosting)
+        if (recording)
             tw_warn("%s", text);
     }
-    if (!search.tool && hosting)
+    if (!search.tool && recording)
         try_those_of_libomp(&search, listed);
     if (!search.tool)
         note(&search, "tracewrap: no other tool was started\n");
