@@ -14,8 +14,10 @@ void *tw_aligned_zeroed(size_t count, size_t size);
 /* Any address will do, NULL too. */
 __attribute__((always_inline)) static inline void tw_prefetch(const void *memory, size_t size)
 {
+    if (!memory)
+        return;
 #pragma GCC unroll 8
-    for (size_t at = 0; memory && at < size; at += TW_CACHE_LINE)
+    for (size_t at = 0; at < size; at += TW_CACHE_LINE)
         __builtin_prefetch((const char *)memory + at);
 }
 
