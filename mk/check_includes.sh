@@ -28,7 +28,6 @@ preload: wrap/locks
 
 util: common
 tcc-wrap: util
-manual: common
 
 base: util
 read: base output/format.h
@@ -38,10 +37,12 @@ profile/load: profile
 replay: profile/load
 analysis: replay
 text: analysis
-json: analysis
+schema: analysis
+json: schema
 export: json
 html: export text
 cli: html
+manual: export
 '
 
 includes=$(grep -rE '^ *# *include "' --include='*.[chS]' --include='*.def' src tools |

@@ -156,8 +156,7 @@ agrees() {
         same "$(sqlite3 out.db 'DROP TABLE IF EXISTS copy' '.import --csv table.csv copy' 'SELECT count(*) FROM copy' 2>&1)" \
             "$(sqlite3 out.db "SELECT count(*) FROM $table")"
         same "$(head -n 1 table.csv)" "$(sqlite3 out.db "SELECT group_concat(name) FROM pragma_table_info('$table')")"
-        same "$(sed -n "/^## Tables/,\$ { /^| \`$table\` /p }" "$ROOT/docs/export.md" | cut -d'|' -f4 | tr -d ' `' |
-            sed 's/\*totals\*/calls,self_s,inclusive_s,sampled_s,estimated_self_s,estimated_inclusive_s,bytes_sent,bytes_received/')" \
+        same "$(sed -n "/^## Tables/,\$ { /^| \`$table\` /p }" "$ROOT/docs/export.md" | cut -d'|' -f4 | tr -d ' `')" \
             "$(head -n 1 table.csv)"
     done
     report "$JOB"

@@ -36,11 +36,19 @@ function print_markdown(row, fields) {
     printf "| `%s` |%s %s |\n", cell(row[1]), (fields < 3 ? "" : row[3] == "" ? " |" : " `" row[3] "` |"), cell(row[2])
 }
 
+function print_exported_table(row) {
+    if (!in_table++)
+        print "\n| table | a row is | columns |\n|---|---|---|"
+    printf "| `%s` | %s | %s |\n", row[1], cell(row[2]), row[3]
+}
+
 function fill(table,    command, line, row, fields, count) {
     command = "tools/manual/rows.sh '" build "' " table
     for (in_table = 0; (command | getline line) > 0; count++) {
         fields = split(line, row, "\t")
-        if (is_markdown)
+        if (table ~ /tables$/)
+            print_exported_table(row)
+        else if (is_markdown)
             print_markdown(row, fields)
         else
             print_roff(row, fields)

@@ -2,6 +2,7 @@
 # rows.sh BUILD TABLE: prints one of the code's tables for fill.awk, a row to a line.
 #
 #   TERM <tab> TEXT [<tab> DEFAULT]     a row
+#   TABLE <tab> TEXT <tab> COLUMNS      a row about an exported table
 #   <tab> HEADING <tab> TEXT            the start of a group of rows
 set -eu
 build=$1
@@ -9,6 +10,12 @@ build=$1
 case $2 in
 settings)
     "$build/obj/list_settings"
+    ;;
+tables)
+    "$build/obj/list_tables"
+    ;;
+timeline-tables)
+    "$build/obj/list_tables" timeline
     ;;
 commands)
     for command in $("$build/bin/tracewrap" --help | sed -n '/^Commands/,$ s/^  \([a-z]*\) .*/\1/p'); do

@@ -50,7 +50,8 @@ static const char *format_name(int index)
 
 static const char *table_name(int index)
 {
-    return index < TW_TABLES ? tw_table_schemas[index].name : NULL;
+    const struct tw_flat_table *tables = tw_flat_tables();
+    return index < arrlen(tables) ? tables[index].schema->name : NULL;
 }
 
 /* For the caller to free. */
@@ -85,10 +86,11 @@ static struct format choose_format(const char *name, const char *table, struct t
     if (table && !(format.traits & ONE_TABLE))
         tw_die("--table goes with --format csv");
     if (format.traits & ONE_TABLE) {
-        export->table = table ? choose("table", table, table_name) : TW_TABLE_FUNCTIONS;
-        format.traits |= export->table >= TW_TABLE_CALLS                       ? TIMELINE
-                         : tw_table_schemas[export->table].needs_wait_analysis ? WAIT_ANALYSIS
-                                                                               : 0;
+        export->table = choose("table", table ? table : "functions", table_name);
+        const struct tw_flat_table *chosen = &tw_flat_tables()[export->table];
+        format.traits |= chosen->is_timeline           ? TIMELINE
+                         : chosen->needs_wait_analysis ? WAIT_ANALYSIS
+                                                       : 0;
     }
     return format;
 }

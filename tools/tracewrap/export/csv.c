@@ -31,8 +31,7 @@ static void put_text(const struct csv *csv, const char *text)
     free(printable);
 }
 
-static void put_row(void *context, enum tw_table_id table, const struct tw_cell *cells,
-                    size_t count)
+static void put_row(void *context, int table, const struct tw_cell *cells, size_t count)
 {
     const struct csv *csv = context;
     (void)table;
@@ -50,10 +49,8 @@ static void put_row(void *context, enum tw_table_id table, const struct tw_cell 
 void tw_export_csv(const struct tw_export *export)
 {
     struct csv csv = {export->out, isatty(fileno(export->out))};
-    for (const char *column = tw_table_schemas[export->table].columns; *column;) {
-        const char *end = strchrnul(column, ',');
-        fprintf(csv.out, "%.*s%c", (int)strcspn(column, " "), column, *end ? ',' : '\n');
-        column = end + strspn(end, ", ");
-    }
+    const struct tw_flat_column *columns = tw_flat_tables()[export->table].columns;
+    TW_EACH (column, columns)
+        fprintf(csv.out, "%s%c", column->name, column == &arrlast(columns) ? '\n' : ',');
     tw_tables_write(export, export->table, (struct tw_row_writer){&csv, put_row});
 }

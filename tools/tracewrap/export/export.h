@@ -17,7 +17,7 @@ struct tw_export {
     struct tw_selection selection;
     double from_s, to_s; /* the replay knows nothing of these three */
     double min_duration_s;
-    int table; /* for csv: an enum tw_table_id */
+    int table; /* for csv: an index in tw_flat_tables() */
 };
 
 void tw_export_perfetto(const struct tw_export *export);

@@ -6,7 +6,7 @@
 struct database {
     const struct tw_export *export;
     sqlite3 *handle;
-    sqlite3_stmt *inserts[TW_TABLES]; /* made for the first row */
+    sqlite3_stmt **inserts; /* an array, by table */
 };
 
 static void check(const struct database *database, int result)
@@ -23,17 +23,25 @@ static void execute(const struct database *database, char *sql)
     free(sql);
 }
 
-static void prepare(struct database *database, enum tw_table_id table, size_t columns)
+static void create_table(struct database *database, const struct tw_flat_table *table)
 {
-    sqlite3_str *sql = sqlite3_str_new(database->handle);
-    sqlite3_str_appendf(sql, "INSERT INTO %s VALUES ", tw_table_schemas[table].name);
-    for (size_t i = 0; i < columns; i++)
-        sqlite3_str_appendall(sql, i ? ", ?" : "(?");
-    sqlite3_str_appendall(sql, ")");
-    char *text = sqlite3_str_finish(sql);
+    char *create = tw_format("CREATE TABLE %s (", table->schema->name);
+    char *insert = tw_format("INSERT INTO %s VALUES (", table->schema->name);
+    TW_EACH (column, table->columns) {
+        const char *after = column == &arrlast(table->columns) ? ")" : ", ";
+        const char *type = column->type == TW_COLUMN_REAL   ? "REAL"
+                           : column->type == TW_COLUMN_TEXT ? "TEXT"
+                           : column->type == TW_COLUMN_ID   ? "INTEGER PRIMARY KEY"
+                                                            : "INTEGER";
+        tw_append(&create, "%s %s%s%s%s", column->name, type,
+                  column->references ? " REFERENCES " : "",
+                  column->references ? column->references : "", after);
+        tw_append(&insert, "?%s", after);
+    }
+    execute(database, create);
     check(database,
-          sqlite3_prepare_v2(database->handle, text, -1, &database->inserts[table], NULL));
-    sqlite3_free(text);
+          sqlite3_prepare_v2(database->handle, insert, -1, arraddnptr(database->inserts, 1), NULL));
+    free(insert);
 }
 
 static int bind(sqlite3_stmt *insert, int column, const struct tw_cell *cell)
@@ -50,12 +58,9 @@ static int bind(sqlite3_stmt *insert, int column, const struct tw_cell *cell)
     }
 }
 
-static void put_row(void *context, enum tw_table_id table, const struct tw_cell *cells,
-                    size_t count)
+static void put_row(void *context, int table, const struct tw_cell *cells, size_t count)
 {
     struct database *database = context;
-    if (!database->inserts[table])
-        prepare(database, table, count);
     for (size_t i = 0; i < count; i++)
         check(database, bind(database->inserts[table], (int)i + 1, &cells[i]));
     check(database, sqlite3_step(database->inserts[table]));
@@ -73,12 +78,13 @@ void tw_export_sqlite(const struct tw_export *export)
     free(path);
     execute(&database, tw_format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
                                  "PRAGMA user_version = 1; BEGIN"));
-    for (int table = 0; table < TW_TABLES; table++)
-        execute(&database, tw_format("CREATE TABLE %s (%s)", tw_table_schemas[table].name,
-                                     tw_table_schemas[table].columns));
-    tw_tables_write(export, TW_TABLES, (struct tw_row_writer){&database, put_row});
-    for (int table = 0; table < TW_TABLES; table++)
-        sqlite3_finalize(database.inserts[table]);
+    const struct tw_flat_table *tables = tw_flat_tables();
+    TW_EACH (table, tables)
+        create_table(&database, table);
+    tw_tables_write(export, TW_EVERY, (struct tw_row_writer){&database, put_row});
+    TW_EACH (insert, database.inserts)
+        sqlite3_finalize(*insert);
+    arrfree(database.inserts);
     execute(&database, tw_format("COMMIT"));
     check(&database, sqlite3_close(database.handle));
 }

@@ -18,12 +18,7 @@ json_t *tw_json_count(uint64_t value);
 /* The object, with the members of `more` too. */
 json_t *tw_json_with(json_t *object, json_t *more);
 
-/* {path, frames}, and the same with {file, line}. */
-json_t *tw_json_path(const struct tw_model *model, int node);
-json_t *tw_json_place(const struct tw_model *model, int node, const char *file, int line);
-
-/* Prints some text and then a part of the report; or a whole document with those flags. */
-void tw_json_put(FILE *out, const char *before, json_t *value);
+/* Prints a whole document with those flags. */
 void tw_json_print(FILE *out, json_t *document, size_t flags);
 
 #endif
