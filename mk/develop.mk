@@ -87,6 +87,7 @@ lint-gcc:
 	@$(MAKE) -s BUILD=$(LINT_GCC_BUILD) CC=gcc CFLAGS='-O2 -g -Werror' all
 
 lint-warnings: lint-gcc
+	@mk/check_calls.sh $(LINT_GCC_BUILD)/obj
 	@$(MAKE) -s BUILD=$(BUILD)/lint/clang CC=clang $(UNOPTIMISED) all
 	@$(MAKE) -s BUILD=$(BUILD)/lint/generic CC=gcc $(UNOPTIMISED) ARCH=generic MPIS= runtime
 

@@ -7,6 +7,7 @@
 #include "analysis/wait_states.h"
 #include "profile/load/load.h"
 #include "read/timeline.h"
+#include "replay/range.h"
 #include "replay/replay.h"
 #include "text/reports.h"
 #include "json/json.h"

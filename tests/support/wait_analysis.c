@@ -118,9 +118,9 @@ static void on_enter(void *context, int thread, int node, double at_s)
     seen.entries++;
 }
 
-static void on_exit_from(void *context, int thread, int node, double at_s)
+static void on_exit_from(void *context, const struct tw_interval *call)
 {
-    (void)context, (void)thread, (void)node, (void)at_s;
+    (void)context, (void)call;
     seen.depth--;
 }
 

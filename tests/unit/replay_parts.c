@@ -1,4 +1,5 @@
 /* The replay of a part of a run, and what it says of hosts. */
+#include "replay/range.h"
 #include "support/wait_analysis.h"
 
 static void a_missing_rank_and_a_killed_job_leave_the_rest(void **state)

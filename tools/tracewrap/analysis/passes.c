@@ -5,10 +5,7 @@
 struct passes {
     const struct tw_model *model;
     const char *region;
-    struct open_pass {
-        int depth;
-        double since_s;
-    } * threads;
+    int *depths; /* by thread */
     double *lengths_s;
 };
 
@@ -21,23 +18,23 @@ static bool is_region(const struct passes *passes, int node)
 static void begin_pass(void *context, int thread, int node, double at_s)
 {
     struct passes *passes = context;
-    if (is_region(passes, node) && passes->threads[thread].depth++ == 0)
-        passes->threads[thread].since_s = at_s;
+    (void)at_s;
+    passes->depths[thread] += is_region(passes, node);
 }
 
-static void end_pass(void *context, int thread, int node, double at_s)
+static void end_pass(void *context, const struct tw_interval *call)
 {
     struct passes *passes = context;
-    if (is_region(passes, node) && --passes->threads[thread].depth == 0)
-        arrput(passes->lengths_s, at_s - passes->threads[thread].since_s);
+    if (is_region(passes, call->node) && --passes->depths[call->thread] == 0)
+        arrput(passes->lengths_s, call->end_s - call->begin_s);
 }
 
 double *tw_pass_lengths(const struct tw_model *model, const char *region)
 {
     struct passes passes = {model, region,
-                            tw_zeroed(arrlenu(model->threads), sizeof *passes.threads), NULL};
+                            tw_zeroed(arrlenu(model->threads), sizeof *passes.depths), NULL};
     tw_replay(model,
               &(struct tw_observer){.context = &passes, .enter = begin_pass, .exit = end_pass});
-    free(passes.threads);
+    free(passes.depths);
     return passes.lengths_s;
 }

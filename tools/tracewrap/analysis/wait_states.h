@@ -11,9 +11,4 @@
 char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
                        const struct tw_change *changes);
 
-/* Replaces the model of a whole run by one of the time between two moments, counted from the start
- * of the run. Call it before the above. Returns as that does. */
-char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, double from_s,
-                      double to_s);
-
 #endif

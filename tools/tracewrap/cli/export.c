@@ -12,6 +12,7 @@
 #include "export/progress.h"
 #include "export/tables.h"
 #include "formats.h"
+#include "replay/range.h"
 
 enum trait {
     TIMELINE = 1 << 0,      /* shows one, if the run has one */

@@ -3,6 +3,7 @@
 #include "analysis/wait_states.h"
 #include "cli/commands.h"
 #include "common/trim.h"
+#include "replay/range.h"
 #include "replay/workers.h"
 #include "text/focus.h"
 #include "text/reports.h"

@@ -69,13 +69,14 @@ static void on_enter(void *context, int thread, int node, double at_s)
                ((struct tw_slice){thread, node, tw_nanoseconds(at_s), 0}));
 }
 
-static void on_exit_call(void *context, int thread, int node, double at_s)
+static void on_exit_call(void *context, const struct tw_interval *call)
 {
     struct range *range = context;
+    int thread = call->thread, node = call->node;
     struct thread_calls *calls = &range->threads[thread];
     if (arrlen(calls->open) == 0)
         return;
-    int64_t at_ns = tw_nanoseconds(at_s);
+    int64_t at_ns = tw_nanoseconds(call->end_s);
     begin_calls(range, thread, at_ns);
     int64_t begin_ns = arrpop(calls->open).begin_ns;
     if (calls->begun <= arrlen(calls->open))

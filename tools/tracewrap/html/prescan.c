@@ -26,7 +26,6 @@ struct scanner {
     const struct tw_html_choice *choice;
     struct tw_prescan prescan;
     struct target *targets;
-    double **entered_s; /* by thread: an array, of its open calls */
 };
 
 /* Cuts a stay down to the range. Returns whether any is left. */
@@ -68,16 +67,17 @@ static bool is_about(const struct tw_model *model, const struct tw_finding *find
 static void on_enter(void *context, int thread, int node, double at_s)
 {
     struct scanner *scanner = context;
+    (void)thread;
     (void)node;
-    arrput(scanner->entered_s[thread], at_s);
     tw_progress(at_s / scanner->export->model->run.wall_s);
 }
 
-static void on_exit_call(void *context, int thread, int node, double at_s)
+static void on_exit_call(void *context, const struct tw_interval *whole)
 {
     struct scanner *scanner = context;
     struct tw_prescan *prescan = &scanner->prescan;
-    struct tw_interval stay = {thread, node, arrpop(scanner->entered_s[thread]), at_s};
+    struct tw_interval stay = *whole;
+    int thread = stay.thread, node = stay.node;
     if (!clip(scanner, &stay))
         return;
     cover(prescan, &stay);
@@ -160,15 +160,12 @@ struct tw_prescan tw_html_prescan(const struct tw_export *export, const struct t
 {
     size_t threads = arrlenu(export->model->threads), count = arrlenu(findings);
     struct scanner scanner = {
-        export,
-        findings,
-        choice,
+        export, findings, choice,
         .prescan = {.from_s = INFINITY,
                     .to_s = -INFINITY,
                     .threads = tw_zeroed(threads + 1, sizeof(struct tw_thread_prescan)),
                     .places = tw_zeroed(count + 1, sizeof(struct tw_html_place))},
-        .targets = tw_zeroed(count + 1, sizeof(struct target)),
-        .entered_s = tw_zeroed(threads + 1, sizeof(void *))};
+        .targets = tw_zeroed(count + 1, sizeof(struct target))};
     for (size_t i = 0; i < count; i++) {
         scanner.prescan.places[i].by_thread = TW_NONE;
         scanner.targets[i] = (struct target){timed_stand_in(export->model, findings[i].work),
@@ -178,9 +175,6 @@ struct tw_prescan tw_html_prescan(const struct tw_export *export, const struct t
     if (export->model->run.timeline_bytes)
         tw_replay(export->model, &(struct tw_observer){&scanner, on_enter, on_exit_call, on_value,
                                                        on_message, .wait = on_wait});
-    for (size_t i = 0; i < threads; i++)
-        arrfree(scanner.entered_s[i]);
-    free((void *)scanner.entered_s);
     for (size_t i = 0; i < count; i++)
         free(scanner.targets[i].recent);
     free(scanner.targets);

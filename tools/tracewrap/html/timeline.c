@@ -140,10 +140,9 @@ static void on_enter(void *context, int thread, int node, double at_s)
     tw_progress(at_s / drawing->prescan->to_s);
 }
 
-static void on_exit_call(void *context, int thread, int node, double at_s)
+static void on_exit_call(void *context, const struct tw_interval *call)
 {
-    struct lane *lane = advance(context, thread, at_s);
-    (void)node;
+    struct lane *lane = advance(context, call->thread, call->end_s);
     if (lane)
         (void)arrpop(lane->stack);
 }

@@ -338,7 +338,4 @@ int tw_compare_waits(const void *a, const void *b);
 /* For qsort_r() on indices of `nodes`: the largest first, and a parent before its children. */
 int tw_compare_nodes(const void *a, const void *b, void *nodes);
 
-/* Once every node has its own times: works out inclusive times and functions' totals, and sorts. */
-void tw_model_finish(struct tw_model *model);
-
 #endif

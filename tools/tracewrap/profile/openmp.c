@@ -93,10 +93,3 @@ void tw_openmp_finish(struct tw_model *model)
     free(regions);
     TW_SORT(model->openmp.regions, by_time);
 }
-
-void tw_openmp_free(struct tw_openmp *openmp)
-{
-    TW_EACH (region, openmp->regions)
-        free(region->name);
-    arrfree(openmp->regions);
-}

@@ -6,7 +6,6 @@
 
 /* Completes model->openmp, after tw_model_finish(). */
 void tw_openmp_finish(struct tw_model *model);
-void tw_openmp_free(struct tw_openmp *openmp);
 
 /* Whether it is a barrier or a wait for tasks, which the regions' own findings cover. */
 bool tw_is_openmp_barrier(const struct tw_lock *lock);

@@ -4,7 +4,7 @@
 #define TW_REPLAY_BATCHES_H
 
 #include "read/timeline.h"
-#include "replay/workers.h"
+#include "replay/transport.h"
 
 /* The caller's to keep in one place until tw_batch_readers_close(). */
 struct tw_batch_reader {

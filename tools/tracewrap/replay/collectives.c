@@ -38,7 +38,7 @@ void tw_arrive(struct tw_engine *engine, struct tw_cursor *cursor,
     if (!find_instance(engine->sync, key))
         hmputs(*all, ((struct tw_collective_instance){.key = key, .predicted_s = -INFINITY}));
     struct tw_collective_instance *instance = find_instance(engine->sync, key);
-    struct tw_timestamp timestamp = tw_cursor_stamp(engine, cursor);
+    struct tw_timestamp timestamp = tw_cursor_timestamp(engine, cursor);
     bool is_root = cursor->rank == event->root;
     if (!instance->latest.is_set || timestamp.at_s >= instance->latest.at_s)
         tw_timestamp_copy(engine, &instance->latest, &timestamp);

@@ -26,21 +26,28 @@ static double just_after(double at_s)
 static void push(const struct tw_engine *engine, struct tw_cursor *cursor, uint32_t id)
 {
     const struct tw_observer *observer = &engine->pass->observer;
-    arrput(cursor->stack, cursor->top);
-    if (id < cursor->path_count && cursor->paths[id].node != TW_NONE)
-        cursor->top = &cursor->paths[id];
-    if (observer->enter && cursor->top != arrlast(cursor->stack) && cursor->top->node != TW_ROOT)
+    bool is_unknown = id >= cursor->path_count || cursor->paths[id].node == TW_NONE;
+    tw_call_enter(&cursor->stack,
+                  (struct tw_open_call){id, is_unknown, {.seconds = cursor->now_s}});
+    if (is_unknown)
+        return;
+    cursor->top = &cursor->paths[id];
+    if (observer->enter && cursor->top->node != TW_ROOT)
         observer->enter(observer->context, cursor->thread, cursor->top->node, cursor->now_s);
 }
 
 static void pop(const struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_observer *observer = &engine->pass->observer;
-    if (arrlen(cursor->stack) == 0)
+    struct tw_open_call call;
+    if (!tw_call_leave(cursor->stack, &call) || call.is_unknown)
         return;
-    if (observer->exit && cursor->top != arrlast(cursor->stack) && cursor->top->node != TW_ROOT)
-        observer->exit(observer->context, cursor->thread, cursor->top->node, cursor->now_s);
-    cursor->top = arrpop(cursor->stack);
+    if (observer->exit && cursor->top->node != TW_ROOT)
+        observer->exit(observer->context,
+                       &(struct tw_interval){cursor->thread, cursor->top->node,
+                                             call.entered.seconds, cursor->now_s});
+    uint32_t caller = tw_innermost_path(cursor->stack);
+    cursor->top = caller ? &cursor->paths[caller] : &cursor->outside;
 }
 
 /* The cursor's part in the range is over. The run's last thread has the critical path. Another
@@ -53,7 +60,7 @@ static void reach_end(struct tw_engine *engine, struct tw_cursor *cursor, bool m
     engine->unfinished--;
     if (!may_be_last)
         return;
-    struct tw_timestamp timestamp = tw_cursor_stamp(engine, cursor);
+    struct tw_timestamp timestamp = tw_cursor_timestamp(engine, cursor);
     timestamp.at_s = fmin(timestamp.at_s, engine->pass->to_s);
     if (engine->model->threads[cursor->thread].number == 0)
         engine->pass->predicted_s = fmax(engine->pass->predicted_s, timestamp.predicted_s);

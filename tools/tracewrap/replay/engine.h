@@ -5,6 +5,7 @@
 #define TW_REPLAY_ENGINE_H
 
 #include "profile/tracks.h"
+#include "read/call_stack.h"
 #include "read/timeline.h"
 #include "replay/batches.h"
 #include "replay/path_log.h"
@@ -25,9 +26,11 @@ struct tw_pass {
     bool broken;               /* a timeline ended at damage */
 };
 
+/* pass.c */
 void tw_run_pass(const struct tw_model *model, struct tw_pass *pass);
 
-/* Narrows a range to the time for which every process has a timeline. Clocks must be aligned. */
+/* streams.c: narrows a range to the time for which every process has a timeline. Clocks must be
+ * aligned. */
 void tw_covered_range(const struct tw_model *model, double *from_s, double *to_s);
 
 /* clocks.c: sets each recording's clock, once. With several clocks, this reads all events. */
@@ -71,7 +74,8 @@ struct tw_cursor {
     double sealed_s; /* where its chain ends */
     uint32_t chain;
     struct tw_share *shares; /* an array: its work since then */
-    struct tw_cursor_path *paths, **stack, *top, outside;
+    struct tw_cursor_path *paths, *top, outside;
+    struct tw_open_call *stack;
     size_t path_count;
 
     /* What the open call has to see done before it returns, and the latest of that so far. */
@@ -136,7 +140,7 @@ void tw_cursor_work(struct tw_engine *engine, struct tw_cursor *cursor, double u
 
 /* The cursor's present moment. A timestamp is let go by tw_timestamp_clear(), or by being replaced.
  */
-struct tw_timestamp tw_cursor_stamp(struct tw_engine *engine, struct tw_cursor *cursor);
+struct tw_timestamp tw_cursor_timestamp(struct tw_engine *engine, struct tw_cursor *cursor);
 void tw_timestamp_clear(struct tw_engine *engine, struct tw_timestamp *timestamp);
 void tw_timestamp_copy(struct tw_engine *engine, struct tw_timestamp *to,
                        const struct tw_timestamp *from);

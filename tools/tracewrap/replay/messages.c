@@ -51,7 +51,7 @@ void tw_send_message(struct tw_engine *engine, struct tw_cursor *cursor,
     struct tw_channel *channel = channel_at(receiver, channel_key(cursor->rank, message));
     struct tw_message_in_flight *in_flight = tw_resize(NULL, sizeof *in_flight);
     *in_flight =
-        (struct tw_message_in_flight){tw_cursor_stamp(engine, cursor), message->bytes, NULL};
+        (struct tw_message_in_flight){tw_cursor_timestamp(engine, cursor), message->bytes, NULL};
     *(channel->first ? &channel->last->next : &channel->first) = in_flight;
     channel->last = in_flight;
     if (receiver->probes)
@@ -68,7 +68,8 @@ void tw_post_receive(struct tw_engine *engine, struct tw_cursor *cursor,
         return;
     struct tw_posted *post = &sender->posts[sender->post_count++ % TW_RECENT_POSTS];
     tw_timestamp_clear(engine, &post->timestamp);
-    *post = (struct tw_posted){channel_key(cursor->rank, message), tw_cursor_stamp(engine, cursor)};
+    *post =
+        (struct tw_posted){channel_key(cursor->rank, message), tw_cursor_timestamp(engine, cursor)};
 }
 
 void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor)
@@ -77,7 +78,7 @@ void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor)
     if (!rank)
         return;
     tw_timestamp_clear(engine, &rank->last_post);
-    rank->last_post = tw_cursor_stamp(engine, cursor);
+    rank->last_post = tw_cursor_timestamp(engine, cursor);
 }
 
 /* The receiver came when it entered the call that completes the receive or, if it has not yet,

@@ -6,7 +6,7 @@
 #define TW_REPLAY_PATH_LOG_H
 
 #include "replay/chain.h"
-#include "replay/workers.h"
+#include "replay/transport.h"
 
 /* Chain 0 is the empty one, and needs no holding. */
 struct tw_path_log {

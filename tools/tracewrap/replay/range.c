@@ -1,24 +1,21 @@
-/* A model of part of a run. Each file's totals are made again from its events in that part, and
- * then loaded as any file is, so that every table means the same span of time. */
+#include "replay/range.h"
+
 #include <math.h>
 
-#include "analysis/wait_states.h"
 #include "base/units.h"
+#include "profile/wait_analysis.h"
+#include "read/call_stack.h"
 #include "read/semaphores.h"
 #include "replay/engine.h"
 #include "replay/range_teams.h"
-
-struct frame {
-    struct tw_path_row *path;
-    struct tw_path_row *unfolded; /* itself, or the nearest below that is */
-    uint64_t entered;
-};
 
 struct recount {
     struct tw_stored_process *process;
     struct tw_stored_thread *thread;
     uint64_t from, to, now;
-    struct frame *stack; /* an array; never empty */
+    struct tw_open_call *stack;
+    struct tw_path_row *top,
+        *unfolded; /* the innermost path, and the innermost that is not folded */
 };
 
 static uint64_t overlap(const struct recount *recount, uint64_t begin, uint64_t end)
@@ -35,35 +32,44 @@ static bool is_folded(const struct recount *recount, const struct tw_path_row *p
     return label && label->kind == TW_LABEL_FOLDED;
 }
 
+static void find_top(struct recount *recount)
+{
+    struct tw_path_row *root = recount->thread->paths;
+    struct tw_path_row *top = tw_stored_path(recount->thread, tw_innermost_path(recount->stack));
+    recount->top = top ? top : root;
+    if (!is_folded(recount, recount->top))
+        recount->unfolded = recount->top;
+}
+
 /* While counting, a row's `entered` is how many of its calls are open. */
 static void enter(struct recount *recount, const struct tw_event *event, bool counts)
 {
-    struct frame frame = arrlast(recount->stack);
     struct tw_path_row *path = tw_stored_path(recount->thread, event->path);
-    if (path) {
-        frame.path = path;
-        frame.unfolded = is_folded(recount, path) ? frame.unfolded : path;
-        path->totals[0].calls += counts && event->kind == TW_EVENT_ENTER;
-    }
-    frame.entered = recount->now;
-    frame.path->entered++;
-    arrput(recount->stack, frame);
+    tw_call_enter(&recount->stack, (struct tw_open_call){event->path, !path, {recount->now}});
+    if (!path)
+        return;
+    path->totals[0].calls += counts && event->kind == TW_EVENT_ENTER;
+    path->entered++;
+    find_top(recount);
 }
 
 static void leave(struct recount *recount)
 {
-    struct frame frame = arrpop(recount->stack);
-    if (--frame.path->entered == 0)
-        *(frame.path == frame.unfolded ? &frame.path->totals[0].ticks : &frame.path->fold_ticks) +=
-            overlap(recount, frame.entered, recount->now);
+    struct tw_path_row *path = recount->top;
+    struct tw_open_call call;
+    if (!tw_call_leave(recount->stack, &call) || call.is_unknown)
+        return;
+    if (--path->entered == 0)
+        *(path == recount->unfolded ? &path->totals[0].ticks : &path->fold_ticks) +=
+            overlap(recount, call.entered.ticks, recount->now);
+    find_top(recount);
 }
 
 static void pass_time(struct recount *recount, uint64_t until)
 {
-    const struct frame *top = &arrlast(recount->stack);
-    if (top->path != top->unfolded) {
-        top->path->totals[0].ticks += overlap(recount, recount->now, until);
-        top->unfolded->fold_ticks += overlap(recount, recount->now, until);
+    if (recount->top != recount->unfolded) {
+        recount->top->totals[0].ticks += overlap(recount, recount->now, until);
+        recount->unfolded->fold_ticks += overlap(recount, recount->now, until);
     }
     recount->now = until > recount->now ? until : recount->now;
 }
@@ -75,7 +81,7 @@ static bool has_events(const struct tw_traffic_row *row)
 
 static void count_message(struct recount *recount, const struct tw_event *event)
 {
-    uint32_t path = arrlast(recount->stack).path->row.id;
+    uint32_t path = recount->top->row.id;
     TW_EACH (row, recount->thread->traffic)
         if (row->path == path && row->peer == event->peer && has_events(row) &&
             (row->action == TW_MPI_RECEIVE) == (event->kind == TW_EVENT_RECEIVED) &&
@@ -103,14 +109,14 @@ static void recount_events(struct recount *recount, uint64_t end)
     struct tw_stored_thread *thread = recount->thread;
     struct tw_timeline timeline;
     thread->paths->entered = 1;
-    arrput(recount->stack, ((struct frame){thread->paths, thread->paths, recount->now}));
+    recount->top = recount->unfolded = thread->paths;
     tw_timeline_open(&timeline, recount->process, thread->events);
     for (struct tw_event event; tw_timeline_next(&timeline, &event) && event.ticks < recount->to;) {
         bool counts = event.ticks >= recount->from;
         pass_time(recount, event.ticks);
         if (event.kind == TW_EVENT_ENTER || event.kind == TW_EVENT_RESUME)
             enter(recount, &event, counts);
-        else if (event.kind == TW_EVENT_EXIT && arrlen(recount->stack) > 1)
+        else if (event.kind == TW_EVENT_EXIT)
             leave(recount);
         else if ((event.kind == TW_EVENT_SEND || event.kind == TW_EVENT_RECEIVED) && counts)
             count_message(recount, &event);
@@ -122,6 +128,8 @@ static void recount_events(struct recount *recount, uint64_t end)
     while (arrlen(recount->stack) > 0)
         leave(recount);
     arrfree(recount->stack);
+    thread->paths->entered = 0;
+    thread->paths->totals[0].ticks += overlap(recount, thread->record.start, recount->now);
 }
 
 static void recount_samples(const struct recount *recount)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/containers.h"
+#include "read/call_stack.h"
 #include "read/timeline.h"
 
 struct call {
@@ -17,7 +17,7 @@ struct call_reader {
     struct tw_stored_process *process;
     const struct tw_stored_thread *thread;
     struct tw_timeline timeline;
-    struct call *open; /* an array */
+    struct tw_open_call *open;
     struct call call, before;
 };
 
@@ -28,12 +28,12 @@ static bool next_call(struct call_reader *reader)
     while ((more = tw_timeline_next(&reader->timeline, &event)) &&
            (event.kind != TW_EVENT_EXIT || arrlen(reader->open) == 0))
         if (event.kind == TW_EVENT_ENTER || event.kind == TW_EVENT_RESUME)
-            arrput(reader->open, ((struct call){event.path, event.ticks, 0}));
-    if (arrlen(reader->open) == 0)
+            tw_call_enter(&reader->open, (struct tw_open_call){event.path, false, {event.ticks}});
+    struct tw_open_call left;
+    if (!tw_call_leave(reader->open, &left))
         return false;
     reader->before = reader->call;
-    reader->call = arrpop(reader->open);
-    reader->call.end = more ? event.ticks : UINT64_MAX;
+    reader->call = (struct call){left.path, left.entered.ticks, more ? event.ticks : UINT64_MAX};
     return true;
 }
 

@@ -35,7 +35,7 @@ static void forget_old_releases(struct tw_engine *engine)
 void tw_release(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token)
 {
     struct tw_release **releases = &engine->sync->releases;
-    struct tw_release latest = {release_key(cursor, token), tw_cursor_stamp(engine, cursor)};
+    struct tw_release latest = {release_key(cursor, token), tw_cursor_timestamp(engine, cursor)};
     struct tw_release *earlier = hmgetp_null(*releases, latest.key);
     if (earlier) {
         latest.timestamp.predicted_s =

@@ -42,7 +42,7 @@ struct tw_wait_interval {
 struct tw_observer {
     void *context;
     void (*enter)(void *context, int thread, int node, double at_s);
-    void (*exit)(void *context, int thread, int node, double at_s);
+    void (*exit)(void *context, const struct tw_interval *call);
     /* A mark or a counter; `label` is its id in the file of the thread's process. */
     void (*value)(void *context, int thread, uint32_t label, double value, double at_s);
     void (*message)(void *context, const struct tw_matched_message *message);

@@ -1,20 +1,33 @@
-/* What a parallel report needs of an MPI. A plug-in for each MPI provides it, so that the tool
- * links with none. */
+/* Messages among the ranks of a report that runs under mpirun. Until it is opened there is one. */
 #ifndef TW_REPLAY_TRANSPORT_H
 #define TW_REPLAY_TRANSPORT_H
 
-#include <stddef.h>
+#include <stdint.h>
 
-/* Messages from one process to another stay in order. Any failure ends the job. */
-struct tw_transport {
-    void (*open)(int *own_rank, int *rank_count);
-    /* Takes over `bytes`, which are from malloc(). Only rank 0 is ever held up by this. */
-    void (*send)(int to, void *bytes, size_t size);
-    /* Returns bytes for the caller to free. */
-    void *(*receive)(int from, size_t *size);
-    void (*close)(void);
+#include "replay/plugin/transport.h"
+
+void tw_transport_open(const struct tw_transport *plugin);
+int tw_transport_rank(void);
+int tw_transport_size(void);
+
+/* How each message begins. */
+struct tw_transport_header {
+    enum {
+        TW_WORKER_EXIT,
+        TW_BATCHES_OPEN,
+        TW_BATCHES_MORE,
+        TW_BATCHES_CLOSE,
+        TW_PATH_LOG_BLOCK,
+        TW_PATH_LOG_CLOSE,
+    } kind;
+    uint32_t number;
 };
 
-extern const struct tw_transport tw_transport;
+/* Takes over `message`, which is from malloc(). */
+void tw_transport_send(int to, void *message, size_t size);
+void tw_transport_send_header(int to, struct tw_transport_header header);
+
+/* The caller frees the message. */
+void *tw_transport_receive(int from, size_t *size);
 
 #endif

@@ -108,7 +108,7 @@ static void seal(struct tw_engine *engine, struct tw_cursor *cursor)
     TW_SHORTEN(cursor->shares, 0);
 }
 
-struct tw_timestamp tw_cursor_stamp(struct tw_engine *engine, struct tw_cursor *cursor)
+struct tw_timestamp tw_cursor_timestamp(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     seal(engine, cursor);
     return (struct tw_timestamp){.is_set = true,

@@ -28,29 +28,7 @@ static const struct launcher {
 };
 
 static const struct tw_transport *transport;
-static int own_rank, rank_count = 1;
 static char **arguments_alone, **environment_alone;
-
-int tw_transport_size(void)
-{
-    return rank_count;
-}
-
-void tw_transport_send(int to, void *message, size_t size)
-{
-    transport->send(to, message, size);
-}
-
-void tw_transport_send_header(int to, struct tw_transport_header header)
-{
-    transport->send(to, memcpy(tw_resize(NULL, sizeof header), &header, sizeof header),
-                    sizeof header);
-}
-
-void *tw_transport_receive(int from, size_t *size)
-{
-    return transport->receive(from, size);
-}
 
 /* ---- Who started this process ---- */
 
@@ -136,7 +114,7 @@ static void open_transport(char **argv, long expected)
     struct sigaction before;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = start_again_alone}, &before);
     alarm((unsigned)(TIMEOUT_S + expected / RANKS_PER_SECOND));
-    transport->open(&own_rank, &rank_count);
+    tw_transport_open(transport);
     alarm(0);
     sigaction(SIGALRM, &before, NULL);
     arrfree(arguments_alone);
@@ -164,7 +142,7 @@ static void stop_workers(void)
     fflush(stdout);
     if (tw_batch_readers_are_open())
         return;
-    for (int other = 1; other < rank_count; other++)
+    for (int other = 1; other < tw_transport_size(); other++)
         tw_transport_send_header(other, (struct tw_transport_header){TW_WORKER_EXIT, 0});
     transport->close();
 }
@@ -178,14 +156,14 @@ bool tw_workers_start(char **argv)
     transport = expected > 1 ? load_transport(launcher) : NULL;
     if (transport)
         open_transport(argv, expected);
-    if (transport && own_rank > 0)
+    if (transport && tw_transport_rank() > 0)
         serve();
-    if (rank_count > 1 ? own_rank > 0 : rank > 0) {
+    if (tw_transport_size() > 1 ? tw_transport_rank() > 0 : rank > 0) {
         if (transport)
             transport->close();
         exit(0);
     }
-    if (rank_count < expected)
+    if (tw_transport_size() < expected)
         fprintf(stderr,
                 "%s: the first of the %ld processes works alone, as this build has no plug-in that "
                 "suits their launcher; build tracewrap with MPICC set to that MPI's compiler\n",

@@ -5,6 +5,7 @@
 
 #include "common/settings.h"
 #include "profile/load/loader.h"
+#include "profile/totals.h"
 #include "read/run_files.h"
 #include "read/semaphores.h"
 

@@ -116,11 +116,24 @@ static inline const struct tw_stored_module *tw_loader_module(struct tw_loader *
     return hmgetp_null(loader->stored->modules, id);
 }
 
+static inline const struct tw_stored_label *tw_loader_label(struct tw_loader *loader, uint64_t id)
+{
+    return id <= UINT32_MAX ? hmgetp_null(loader->stored->labels, (uint32_t)id) : NULL;
+}
+
 /* In an array that is sorted by their numbers; or NULL. */
 static inline struct tw_thread_load *tw_loaded_thread(struct tw_thread_load *loads, uint32_t number)
 {
     size_t count = TW_COUNT_UP_TO(loads, stored->key, number);
     return count && loads[count - 1].stored->key == number ? &loads[count - 1] : NULL;
+}
+
+/* The stored path with that id, or NULL if it has no node. */
+static inline struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id)
+{
+    const struct tw_path_row *row = tw_stored_path(load->stored, id);
+    struct tw_path_load *path = row ? &load->paths[row - load->stored->paths] : NULL;
+    return path && path->node != TW_NONE ? path : NULL;
 }
 
 /* The place of the call that returns to the label's address. */
@@ -134,13 +147,11 @@ static inline struct tw_place tw_loader_call_site(struct tw_loader *loader,
 /* paths.c: the thread's call tree and samples. The caller frees load->paths. */
 void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
 
-/* The stored path with that id, or NULL if it has no node. */
-struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id);
-
-/* nodes.c: the node for a function, for a label, and for a label's call site, reached from
- * `parent`. */
-int tw_child_node(struct tw_loader *loader, int parent, int function);
+/* labels.c: the node for a label, reached from `parent`; or TW_NONE. */
 int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+
+/* nodes.c: the node for a function, reached from `parent`. */
+int tw_child_node(struct tw_loader *loader, int parent, int function);
 
 /* The node for the first `count` frames of a place, reached while `node` was the last timed frame.
  */
@@ -149,10 +160,12 @@ int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, si
 /* How many of the place's frames, from the outermost, a node's path accounts for. */
 size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place);
 
-/* openmp.c: the node for a region, a task or a worker's share; a name for a barrier or a lock
- * that has no variable; and the regions of all the process's threads. */
+/* constructs.c: the node for a region or a task; a name for a barrier or a lock with no variable.
+ */
 int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
 char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label);
+
+/* openmp.c: the regions of all the process's threads. */
 void tw_load_openmp(struct tw_loader *loader, struct tw_thread_load *loads);
 
 /* Once all is loaded: the source lines of a region's body count as the region's. */

@@ -1,4 +1,4 @@
-/* Finds or makes the node of the model's call tree that a label stands for. */
+/* Finds or makes nodes of the model's call tree. */
 #include "profile/load/loader.h"
 
 /* Far above what the runtime writes, even with inlined frames. A damaged file may go deeper. */
@@ -48,63 +48,4 @@ int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, si
         if (!place.frames[i].in_system_header)
             node = tw_child_node(loader, node, place.frames[i].function);
     return node;
-}
-
-/* A wrapped call hangs under the functions that its call site is in, timed or not. */
-static int call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
-{
-    if (!label->address)
-        return parent;
-    struct tw_place place = tw_loader_call_site(loader, label);
-    return tw_hang_frames(loader, parent, place, arrlenu(place.frames));
-}
-
-static int call_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
-                     enum tw_function_kind kind)
-{
-    parent = call_site_node(loader, parent, label);
-    if (label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
-        return parent;
-    return tw_child_node(loader, parent, tw_name_function(loader->naming, kind, label->name));
-}
-
-int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
-{
-    struct tw_naming *naming = loader->naming;
-    switch (label->kind) {
-    case TW_LABEL_THREAD:
-        return TW_ROOT;
-    case TW_LABEL_FOLDED:
-        return tw_child_node(loader, TW_ROOT, tw_name_function(naming, TW_KIND_FOLDED, "[folded]"));
-    case TW_LABEL_REGION:
-        return tw_child_node(loader, parent, tw_name_function(naming, TW_KIND_REGION, label->name));
-    case TW_LABEL_FUNCTION: {
-        const struct tw_stored_module *module = tw_loader_module(loader, label->module);
-        int function = tw_name_code(naming, module, label->address).frames[0].function;
-        char **name = &loader->model->functions[function].name;
-        if (label->name[0] && strstr(*name, "+0x")) { /* main, in a stripped program */
-            free(*name);
-            *name = tw_format("%s", label->name);
-        }
-        return tw_child_node(loader, parent, function);
-    }
-    case TW_LABEL_PARALLEL:
-    case TW_LABEL_TASK:
-    case TW_LABEL_CONTINUED:
-        return tw_openmp_node(loader, parent, label);
-    case TW_LABEL_MPI:
-        return call_node(loader, parent, label, TW_KIND_MPI);
-    case TW_LABEL_LOCKING:
-        return call_node(loader, parent, label, TW_KIND_LOCK);
-    case TW_LABEL_BARRIER:
-        return call_node(loader, parent, label, TW_KIND_BARRIER);
-    case TW_LABEL_WAITING:
-    case TW_LABEL_JOINING:
-        return call_node(loader, parent, label, label->takes_turns ? TW_KIND_LOCK : TW_KIND_WAIT);
-    case TW_LABEL_CALL:
-    case TW_LABEL_SIGNALLING:
-        return call_node(loader, parent, label, TW_KIND_CALL);
-    default:
-        return TW_NONE;
-    }
 }

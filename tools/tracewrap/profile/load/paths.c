@@ -3,13 +3,6 @@
 
 #include "profile/load/samples.h"
 
-struct tw_path_load *tw_loaded_path(const struct tw_thread_load *load, uint32_t id)
-{
-    const struct tw_path_row *row = tw_stored_path(load->stored, id);
-    struct tw_path_load *path = row ? &load->paths[row - load->stored->paths] : NULL;
-    return path && path->node != TW_NONE ? path : NULL;
-}
-
 /* The time of a call that was still open when the thread was last heard of. */
 static double open_ticks(const struct tw_loader *loader, const struct tw_thread_load *load,
                          const struct tw_path_row *row, const struct tw_stored_label *label)

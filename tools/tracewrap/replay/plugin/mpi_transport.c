@@ -1,4 +1,4 @@
-#include "replay/transport.h"
+#include "replay/plugin/transport.h"
 
 #include <limits.h>
 #include <mpi.h>

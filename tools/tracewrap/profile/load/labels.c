@@ -1,0 +1,80 @@
+/* Finds the node of the call tree that a label stands for. */
+#include "common/limits.h"
+#include "profile/load/loader.h"
+
+/* A wrapped call hangs under the functions that its call site is in, timed or not. */
+static int call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+{
+    if (!label->address)
+        return parent;
+    struct tw_place place = tw_loader_call_site(loader, label);
+    return tw_hang_frames(loader, parent, place, arrlenu(place.frames));
+}
+
+static int call_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
+                     enum tw_function_kind kind)
+{
+    parent = call_site_node(loader, parent, label);
+    if (label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
+        return parent;
+    return tw_child_node(loader, parent, tw_name_function(loader->naming, kind, label->name));
+}
+
+/* A damaged file may have a chain without end. */
+static int continued_node(struct tw_loader *loader, const struct tw_stored_label *link)
+{
+    const struct tw_stored_label *chain[2 * TW_MAX_DEPTH];
+    size_t count = 0;
+    for (; link && link->kind == TW_LABEL_CONTINUED && count < sizeof chain / sizeof(void *);
+         link = tw_loader_label(loader, link->context))
+        chain[count++] = tw_loader_label(loader, link->address);
+    int node = TW_ROOT;
+    while (count-- > 0) {
+        bool is_frame = chain[count] && chain[count]->kind != TW_LABEL_CONTINUED;
+        int next = is_frame ? tw_node_for(loader, node, chain[count]) : TW_NONE;
+        node = next == TW_NONE ? node : next;
+    }
+    return node == TW_ROOT ? TW_NONE : node;
+}
+
+int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+{
+    struct tw_naming *naming = loader->naming;
+    switch (label->kind) {
+    case TW_LABEL_THREAD:
+        return TW_ROOT;
+    case TW_LABEL_FOLDED:
+        return tw_child_node(loader, TW_ROOT, tw_name_function(naming, TW_KIND_FOLDED, "[folded]"));
+    case TW_LABEL_REGION:
+        return tw_child_node(loader, parent, tw_name_function(naming, TW_KIND_REGION, label->name));
+    case TW_LABEL_FUNCTION: {
+        const struct tw_stored_module *module = tw_loader_module(loader, label->module);
+        int function = tw_name_code(naming, module, label->address).frames[0].function;
+        char **name = &loader->model->functions[function].name;
+        if (label->name[0] && strstr(*name, "+0x")) { /* main, in a stripped program */
+            free(*name);
+            *name = tw_format("%s", label->name);
+        }
+        return tw_child_node(loader, parent, function);
+    }
+    case TW_LABEL_PARALLEL:
+    case TW_LABEL_TASK:
+        return tw_openmp_node(loader, parent, label);
+    case TW_LABEL_CONTINUED:
+        return continued_node(loader, label);
+    case TW_LABEL_MPI:
+        return call_node(loader, parent, label, TW_KIND_MPI);
+    case TW_LABEL_LOCKING:
+        return call_node(loader, parent, label, TW_KIND_LOCK);
+    case TW_LABEL_BARRIER:
+        return call_node(loader, parent, label, TW_KIND_BARRIER);
+    case TW_LABEL_WAITING:
+    case TW_LABEL_JOINING:
+        return call_node(loader, parent, label, label->takes_turns ? TW_KIND_LOCK : TW_KIND_WAIT);
+    case TW_LABEL_CALL:
+    case TW_LABEL_SIGNALLING:
+        return call_node(loader, parent, label, TW_KIND_CALL);
+    default:
+        return TW_NONE;
+    }
+}

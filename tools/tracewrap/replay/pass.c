@@ -1,0 +1,184 @@
+/* One pass over the timelines: sets up a cursor for each thread, and gives them their turns. */
+#include <math.h>
+
+#include "replay/aligned_arrays.h"
+#include "replay/engine.h"
+
+enum {
+    FEWEST_TO_LOOK_AHEAD = 256 /* fewer cursors stay in the cache */
+};
+
+/* Longer than any two clocks are apart. */
+static const double endless_s = 1e10;
+
+static enum tw_role role_of(const struct tw_function *function)
+{
+    const char *name = function->name;
+    if (tw_is_join(function))
+        return TW_JOINS;
+    if (function->kind != TW_KIND_MPI)
+        return tw_is_wait(function) ? TW_WAITS : TW_WORKS;
+    if (strncmp(name, "MPI_Irecv", 9) == 0 || strncmp(name, "MPI_Start", 9) == 0)
+        return TW_POSTS;
+    return strcmp(name, "MPI_Probe") == 0 ? TW_PROBES : TW_WAITS;
+}
+
+/* Fetches what the likely next cursor points to, and the cursors that may come after it. */
+__attribute__((always_inline)) static inline void look_ahead(const struct tw_engine *engine)
+{
+    const struct tw_turn *heap = engine->schedule;
+    if (arrlen(heap) < FEWEST_TO_LOOK_AHEAD)
+        return;
+    size_t next = 1 + (heap[2].at_s < heap[1].at_s);
+    const struct tw_cursor *cursor = heap[next].cursor;
+    for (size_t child = 2 * next + 1; child <= 2 * next + 2; child++)
+        tw_prefetch(heap[child].cursor, offsetof(struct tw_cursor, sample));
+    tw_prefetch(cursor->events, offsetof(struct tw_timeline, words));
+    tw_prefetch(cursor->reading, 2 * (size_t)TW_CACHE_LINE);
+    tw_prefetch(cursor->paths, 2 * (size_t)TW_CACHE_LINE);
+    if (cursor->stack)
+        tw_prefetch(stbds_header(cursor->stack), 2 * (size_t)TW_CACHE_LINE);
+    if (cursor->shares)
+        tw_prefetch(stbds_header(cursor->shares), 2 * (size_t)TW_CACHE_LINE);
+    if (cursor->pending)
+        tw_prefetch(stbds_header(cursor->pending), 2 * (size_t)TW_CACHE_LINE);
+    tw_synchronisation_prefetch(engine, cursor);
+}
+
+/* The first process has enough to do, so files are dealt out to the others, unless still growing.
+ */
+static void share_out(struct tw_engine *engine, int thread)
+{
+    const struct tw_model *model = engine->model;
+    const struct tw_stored_events *events = model->tracks->tracks[thread].events;
+    int process = model->threads[thread].process, others = tw_transport_size() - 1;
+    int worker = others ? 1 + process % others : 0;
+    const struct tw_recording *recording = &model->tracks->recordings[process];
+    char *path = worker && events && recording->path && !recording->running
+                     ? realpath(recording->path, NULL)
+                     : NULL;
+    if (path)
+        tw_batch_reader_open(&engine->cursors[thread].batches, worker, path, events,
+                             arrlenu(model->threads));
+    free(path);
+}
+
+static void begin_cursor(struct tw_engine *engine, int thread, FILE **files)
+{
+    const struct tw_model *model = engine->model;
+    const struct tw_track *track = &model->tracks->tracks[thread];
+    int process = model->threads[thread].process;
+    const struct tw_recording *recording = &model->tracks->recordings[process];
+    struct tw_cursor *cursor = &engine->cursors[thread];
+    *cursor = (struct tw_cursor){.thread = thread,
+                                 .process = process,
+                                 .rank = model->processes[process].rank,
+                                 .clock = recording->clock,
+                                 .batches = cursor->batches,
+                                 .is_fresh = true,
+                                 .ready_s = -INFINITY,
+                                 .top = &cursor->outside,
+                                 .path_count = arrlenu(track->nodes)};
+    if (!track->events || (!files[process] && !recording->path))
+        return;
+    cursor->paths = tw_zeroed(cursor->path_count, sizeof *cursor->paths);
+    for (size_t i = 0; i < cursor->path_count; i++)
+        cursor->paths[i].node = track->nodes[i];
+    cursor->has_event = cursor->batches.worker && tw_cursor_next(cursor);
+    if (!cursor->has_event) { /* which also covers a file that the other's host cannot see */
+        cursor->events = tw_open_stream(&engine->timelines[engine->timelines_used++], recording,
+                                        files[process], track->events);
+        cursor->has_event = tw_cursor_next(cursor);
+    }
+    if (engine->pass->tracing && track->samples) {
+        cursor->samples = tw_open_stream(tw_resize(NULL, sizeof *cursor->samples), recording,
+                                         files[process], track->sample_events);
+        cursor->has_sample = tw_timeline_next(cursor->samples, &cursor->sample);
+    }
+    if (engine->pass->aligning)
+        cursor->now_s = -endless_s;
+    if (cursor->has_event)
+        tw_schedule_add(engine, cursor, tw_clock_seconds(&cursor->clock, cursor->event.ticks));
+}
+
+static void end_cursor(struct tw_cursor *cursor)
+{
+    for (size_t i = 0; cursor->paths && i < cursor->path_count; i++)
+        arrfree(cursor->paths[i].credits);
+    free(cursor->paths);
+    free(cursor->samples);
+    arrfree(cursor->stack);
+    arrfree(cursor->shares);
+    arrfree(cursor->pending);
+}
+
+static void hand_over_results(struct tw_engine *engine)
+{
+    struct tw_pass *pass = engine->pass;
+    pass->to_s = engine->last.is_set ? fmax(pass->from_s, engine->last.at_s) : pass->from_s;
+    pass->predicted_s = fmax(pass->predicted_s, engine->last.predicted_s);
+    struct tw_path_log_results results =
+        tw_path_log_close(&engine->path_log, engine->model, engine->last.chain);
+    pass->critical = results.critical;
+    pass->waits = results.waits;
+    TW_EACH (stretch, results.stretches)
+        pass->observer.critical(pass->observer.context, stretch);
+    arrfree(results.stretches);
+}
+
+static size_t count_streams(const struct tw_model *model)
+{
+    size_t count = 0;
+    TW_EACH (track, model->tracks->tracks)
+        count += track->events != NULL;
+    return count;
+}
+
+void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
+{
+    struct tw_engine engine = {
+        .model = model,
+        .pass = pass,
+        .timelines = tw_aligned_zeroed(count_streams(model), sizeof *engine.timelines),
+        .cursors = tw_aligned_zeroed(arrlenu(model->threads), sizeof *engine.cursors),
+        .places = tw_zeroed(arrlenu(model->threads), sizeof *engine.places),
+        .roles = tw_zeroed(arrlenu(model->nodes), 1),
+        .tolerance_s = pass->aligning ? endless_s : model->tracks->tolerance_s,
+        .listening_from_s = -INFINITY,
+        .finds_causes = pass->tracing && !pass->observer.critical};
+    tw_path_log_open(&engine.path_log, arrlenu(model->threads), engine.finds_causes);
+    for (int thread = 0; thread < arrlen(model->threads); thread++)
+        share_out(&engine, thread);
+    FILE **files = tw_open_recordings(model->tracks);
+    for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++)
+        engine.roles[node] = (unsigned char)role_of(tw_node_function(model, node));
+    for (int thread = 0; thread < arrlen(model->threads); thread++)
+        begin_cursor(&engine, thread, files);
+    if (!pass->aligning)
+        tw_covered_range(model, &engine.listening_from_s, &(double){INFINITY});
+    engine.sync = tw_synchronisation_new(&engine);
+    engine.unfinished = arrlenu(engine.schedule);
+
+    while (engine.unfinished && arrlen(engine.schedule) > 0) {
+        struct tw_cursor *cursor = engine.schedule[0].cursor;
+        look_ahead(&engine);
+        tw_cursor_take_turn(&engine, cursor);
+        cursor->reading = cursor->events ? (const void *)&cursor->events->words[cursor->events->at]
+                                         : cursor->batches.at;
+    }
+
+    tw_batch_readers_close();
+    tw_synchronisation_free(&engine);
+    hand_over_results(&engine);
+    for (int thread = 0; thread < arrlen(model->threads); thread++)
+        end_cursor(&engine.cursors[thread]);
+    TW_EACH (file, files)
+        if (*file)
+            fclose(*file);
+    arrfree(files);
+    arrfree(engine.schedule);
+    free(engine.timelines);
+    free(engine.cursors);
+    free(engine.places);
+    free(engine.roles);
+}

@@ -1,0 +1,20 @@
+/* What a parallel report needs of an MPI. A plug-in for each MPI provides it, so that the tool
+ * links with none. */
+#ifndef TW_REPLAY_PLUGIN_TRANSPORT_H
+#define TW_REPLAY_PLUGIN_TRANSPORT_H
+
+#include <stddef.h>
+
+/* Messages from one process to another stay in order. Any failure ends the job. */
+struct tw_transport {
+    void (*open)(int *own_rank, int *rank_count);
+    /* Takes over `bytes`, which are from malloc(). Only rank 0 is ever held up by this. */
+    void (*send)(int to, void *bytes, size_t size);
+    /* Returns bytes for the caller to free. */
+    void *(*receive)(int from, size_t *size);
+    void (*close)(void);
+};
+
+extern const struct tw_transport tw_transport;
+
+#endif
