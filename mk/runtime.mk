@@ -9,7 +9,7 @@ BASIC_WRAPPERS := $(foreach family,control locks cxx,$(call wrappers,$(family)))
 FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/cyg_profile/attachment.c \
     $(GEN)/plain_api.c $(BASIC_WRAPPERS) $(wildcard src/arch/$(ARCH)/fentry.S)
 STUB_SOURCES := $(FRONT_SOURCES) src/cyg_profile/stubs.c
-RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) src/runtime.c \
+RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) $(wildcard src/*.c) \
     $(addprefix src/common/,filter.c names.c settings.c unwind_table.c) \
     $(addprefix src/common/,event_list.c event_types.c papi.c) \
     $(wildcard src/arch/$(ARCH)/*.S) \

@@ -22,17 +22,7 @@ BREAKPOINT(parallel_end)
 BREAKPOINT(task_begin)
 BREAKPOINT(task_end)
 
-/* All are in one section, which a link keeps or drops as a whole. */
-#define TW_CONSTANT(name, value)                                                                   \
-    __attribute__((weak, section(".data.trace_debug"))) TW_EXPORT uint64_t trace_debug_##name =    \
-        (uintptr_t)(value);
-#define TW_STRUCT(tag) TW_CONSTANT(sizeof_##tag, sizeof(struct tw_##tag))
-#define TW_PLACE(tag, member)                                                                      \
-    TW_CONSTANT(offsetof_##tag##_##member, offsetof(struct tw_##tag, member))
-#define TW_MEMBER(tag, member)                                                                     \
-    TW_PLACE(tag, member)                                                                          \
-    TW_CONSTANT(sizeof_##tag##_##member, sizeof(((struct tw_##tag *)0)->member))
-#include "core/debugger.def"
+extern uint64_t trace_debug_threads; /* one of debugger.def */
 
 /* With room for the path that `make install` writes over it. */
 __attribute__((weak)) TW_EXPORT char trace_debug_support[1024] = TW_DEBUGGER_SUPPORT;

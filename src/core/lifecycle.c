@@ -11,6 +11,7 @@
 #include "core/module_archive.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/thread_state.h"
 #include "output/file.h"
 #include "output/mirror.h"
 #include "output/run_dir.h"
@@ -114,7 +115,7 @@ static void inherit_stack(struct tw_thread *thread, const struct tw_thread *pare
     }
     thread->open_regions = parent->open_regions;
     thread->ignored_regions = parent->ignored_regions;
-    thread->sampling.blocks = parent->sampling.blocks;
+    TW_TELL_THREAD_STATES(inherit, thread, parent);
 }
 
 static void begin_child(struct tw_thread *parent)

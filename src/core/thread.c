@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/thread_state.h"
 #include "core/unwind.h"
 #include "output/arena.h"
 #include "output/file.h"
@@ -19,6 +20,7 @@ __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
 static struct tw_thread nobody;
 
 struct tw_thread *tw_thread_pool;
+static size_t thread_size; /* with the registered states */
 static uint32_t next_number;
 static uint64_t notifications, retirements;
 static pthread_key_t exit_key;
@@ -116,7 +118,7 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp)
 
 static void set_inheritable(struct tw_thread *thread, bool inheritable)
 {
-    TW_SYS(madvise, thread, sizeof *thread, inheritable ? MADV_KEEPONFORK : MADV_WIPEONFORK);
+    TW_SYS(madvise, thread, thread_size, inheritable ? MADV_KEEPONFORK : MADV_WIPEONFORK);
 }
 
 void tw_thread_set_forking(bool forking)
@@ -135,7 +137,7 @@ struct tw_thread *tw_thread_claim(void)
     while (thread && (TW_LOAD(thread->in_use) || TW_SWAP(thread->in_use, true)))
         thread = thread->next;
     if (!thread) {
-        thread = tw_map(sizeof *thread);
+        thread = tw_map(thread_size);
         if (!thread)
             return NULL;
         set_inheritable(thread, false);
@@ -182,18 +184,13 @@ bool tw_thread_begin(struct tw_thread *thread)
     bool timeline = tw_process.settings.mode != TW_MODE_PROFILE;
     memset(thread, 0, offsetof(struct tw_thread, number));
     tw_events_init(&thread->events, TW_CHUNK_EVENTS, number, timeline);
-    tw_events_init(&thread->sampling.events, TW_CHUNK_SAMPLE_EVENTS, number, timeline);
     tw_table_init(&thread->paths, TW_CHUNK_PATHS, sizeof(struct tw_path), number);
-    tw_table_init(&thread->sampling.rows, TW_CHUNK_SAMPLES, sizeof(struct tw_sample_row), number);
-    tw_table_init(&thread->locks, TW_CHUNK_LOCKS, sizeof(struct tw_lock_row), number);
-    tw_table_init(&thread->blame, TW_CHUNK_BLAME, sizeof(struct tw_blame_row), number);
-    tw_table_init(&thread->traffic, TW_CHUNK_TRAFFIC, sizeof(struct tw_traffic_row), number);
-    tw_table_init(&thread->values, TW_CHUNK_VALUES, sizeof(struct tw_value_row), number);
     thread->record = new_record(number);
     if (!thread->record || !tw_stack_begin(thread)) {
         tw_thread_unclaim(thread);
         return false;
     }
+    TW_TELL_THREAD_STATES(begin, thread);
     if (have_exit_key)
         pthread_setspecific(exit_key, thread);
     TW_BARRIER();
@@ -238,11 +235,8 @@ void tw_thread_end(void)
     tw_stack_end(thread);
     TW_STORE(thread->record->end, thread->record->last);
     tw_events_destroy(&thread->events);
-    tw_events_destroy(&thread->sampling.events);
-    struct tw_table *tables[] = {&thread->paths, &thread->sampling.rows, &thread->locks,
-                                 &thread->blame, &thread->traffic,       &thread->values};
-    for (size_t i = 0; i < sizeof tables / sizeof(struct tw_table *); i++)
-        tw_table_destroy(tables[i]);
+    tw_table_destroy(&thread->paths);
+    TW_TELL_THREAD_STATES(end, thread);
     tw_thread_unclaim(thread);
 }
 
@@ -261,6 +255,15 @@ static void at_thread_exit(void *state)
         tw_thread_end();
 }
 
+static void place_states(bool first)
+{
+    TW_EACH_THREAD_STATE (state)
+        if (state->first == first) {
+            state->offset = thread_size;
+            thread_size += tw_round_up(state->size, _Alignof(struct tw_thread));
+        }
+}
+
 void tw_threads_init(void)
 {
     /* glibc allocates when a thread sets any but its first 32 keys. */
@@ -270,6 +273,9 @@ void tw_threads_init(void)
     if (!have_exit_key && pthread_key_create(&exit_key, at_thread_exit) == 0)
         have_exit_key = exit_key < KEYS_WITHOUT_ALLOCATION;
     tw_self = &nobody;
+    thread_size = TW_FIRST_STATE;
+    place_states(true);
+    place_states(false);
     tw_thread_pool = NULL;
     next_number = 0;
 }

@@ -1,5 +1,6 @@
 /* A thread's recording state. Only the thread itself writes it, between tw_thread_acquire() and
- * tw_thread_release(), apart from `fast_path` and the sampler's own members. */
+ * tw_thread_release(), apart from `fast_path`. Families and sources add theirs by thread_state.h.
+ */
 #ifndef TW_CORE_THREAD_H
 #define TW_CORE_THREAD_H
 
@@ -21,31 +22,6 @@ struct tw_frame {
     uint64_t exit_key;   /* what its exit will present; inverted in a folded frame */
     uintptr_t call_site; /* where its function returns to. Inlined frames share their host's */
     uintptr_t hook_site;
-};
-
-struct tw_sampling {
-    struct tw_table rows;
-    struct tw_events events;
-    struct tw_unwinder *unwinder; /* made at the first sample */
-    unsigned blocks;              /* open calls of trace_block_samples() */
-    bool on;                      /* the thread is not ignored */
-    uint64_t quiet_until, unbilled_ticks;
-    struct tw_counting *counting; /* if PAPI is in use */
-    uint64_t state[TW_MAX_EVENTS][13];
-};
-
-enum {
-    TW_RECENT_LOCKS = 32
-};
-
-/* What the lock wrappers remember. */
-struct tw_holding {
-    struct tw_held_record *held; /* made with the thread's first lock row */
-    struct tw_recent_lock {
-        uint64_t site, id;
-        uintptr_t caller; /* a path */
-        struct tw_lock_row *row;
-    } recent[TW_RECENT_LOCKS];
 };
 
 struct tw_thread {
@@ -75,23 +51,17 @@ struct tw_thread {
     int destructor_rounds;
     uint64_t notifications_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;
-    struct tw_holding holding;
-    struct tw_table locks, blame, traffic, values;
-    struct tw_sampling sampling;
 
     /* These outlast a thread. */
     uint32_t number;
     bool in_use;
     struct tw_thread *next;
-    struct tw_frame *frames;           /* the first is the thread's root */
-    size_t capacity;                   /* in frames */
-    struct tw_mpi_thread *mpi;         /* made at the first MPI call */
-    struct tw_openmp_thread *openmp;   /* made on demand */
-    struct tw_io_heap_tables *io_heap; /* likewise */
+    struct tw_frame *frames; /* the first is the thread's root */
+    size_t capacity;         /* in frames */
     void *(*routine)(void *);
     int (*c11_routine)(void *);
     void *argument;
-};
+} __attribute__((aligned(64)));
 
 /* NULL until the thread is first seen. */
 extern __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));

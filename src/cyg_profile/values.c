@@ -4,14 +4,35 @@
 #include "core/entries.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/thread_state.h"
+
+TW_DECLARE_THREAD_STATE(tw_values_state);
+
+static struct tw_table *rows_of(const struct tw_thread *thread)
+{
+    return tw_state_of(thread, &tw_values_state);
+}
+
+static void begin_state(struct tw_thread *thread)
+{
+    tw_table_init(rows_of(thread), TW_CHUNK_VALUES, sizeof(struct tw_value_row), thread->number);
+}
+
+static void end_state(struct tw_thread *thread)
+{
+    tw_table_destroy(rows_of(thread));
+}
+
+TW_THREAD_STATE(tw_values_state) = {
+    .size = sizeof(struct tw_table), .begin = begin_state, .end = end_state};
 
 static void record_value(struct tw_thread *thread, struct tw_label *label, double value)
 {
-    struct tw_value_row *row = tw_table_find(&thread->values, (uintptr_t)label, 0);
+    struct tw_value_row *row = tw_table_find(rows_of(thread), (uintptr_t)label, 0);
     if (!row) {
         struct tw_value_row first = {
             .row.key = {(uintptr_t)label}, .label = tw_label_id(label), .min = value, .max = value};
-        row = tw_table_add(&thread->values, &first.row);
+        row = tw_table_add(rows_of(thread), &first.row);
     }
     if (!row)
         return;

@@ -33,7 +33,9 @@ static const struct tw_event_request *papi_request(size_t event)
 
 const struct tw_papi_sets *tw_own_papi_sets(void)
 {
-    return tw_self && tw_self->sampling.counting ? &tw_self->sampling.counting->sets : NULL;
+    const struct tw_counting *counting =
+        tw_self && tw_self->record ? tw_sampling_of(tw_self)->counting : NULL;
+    return counting ? &counting->sets : NULL;
 }
 
 const char *tw_papi_event_problem(size_t event)
@@ -62,7 +64,7 @@ static void leave_papi(struct shelter shelter)
 /* What was counted since the last change of the top frame belongs to that frame's path. */
 static void charge_top_frame(struct tw_thread *thread)
 {
-    struct tw_counting *counting = thread->sampling.counting;
+    struct tw_counting *counting = tw_sampling_of(thread)->counting;
     const struct tw_path *path = thread->top->path;
     int64_t counts[TW_MAX_COUNTERS];
     memcpy(counts, counting->charged, sizeof counts);
@@ -89,7 +91,7 @@ static void warn_of_threads(const char *problem)
 static void start(struct tw_thread *thread, struct tw_counting *counting)
 {
     tw_table_init(&counting->rows, TW_CHUNK_COUNTS, sizeof(struct tw_count_row), thread->number);
-    thread->sampling.counting = counting;
+    tw_sampling_of(thread)->counting = counting;
     warn_of_threads(tw_papi_start(&counting->sets));
     tw_papi_end_opening(&counting->sets);
     tw_papi_read(&counting->sets, counting->charged);
@@ -149,7 +151,7 @@ static void process_begin(struct tw_thread *thread, bool forked)
 static void thread_begin(struct tw_thread *thread)
 {
     struct tw_counting *counting =
-        in_use && !thread->sampling.counting ? tw_map(sizeof *counting) : NULL;
+        in_use && !tw_sampling_of(thread)->counting ? tw_map(sizeof *counting) : NULL;
     if (!counting)
         return;
     struct shelter shelter = enter_papi();
@@ -167,12 +169,12 @@ static void thread_begin(struct tw_thread *thread)
 
 static void thread_end(struct tw_thread *thread)
 {
-    struct tw_counting *counting = thread->sampling.counting;
+    struct tw_counting *counting = tw_sampling_of(thread)->counting;
     if (!counting)
         return;
     if (TW_SWAP(thread->leaving_top, NULL))
         charge_top_frame(thread);
-    TW_STORE(thread->sampling.counting, NULL);
+    TW_STORE(tw_sampling_of(thread)->counting, NULL);
     struct shelter shelter = enter_papi();
     tw_papi_destroy(&counting->sets);
     leave_papi(shelter);
@@ -184,7 +186,7 @@ static void thread_end(struct tw_thread *thread)
 static void executing(bool beginning)
 {
     struct tw_thread *thread = in_use ? tw_thread_acquire(TW_CALLER_SP()) : NULL;
-    struct tw_counting *counting = thread ? thread->sampling.counting : NULL;
+    struct tw_counting *counting = thread ? tw_sampling_of(thread)->counting : NULL;
     if (counting) {
         if (thread->leaving_top)
             charge_top_frame(thread);

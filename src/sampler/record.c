@@ -61,7 +61,7 @@ static struct tw_sample_row *find_stack(struct tw_table *rows, struct tw_sample_
 static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
                    const struct tw_sample *sample, const void *context)
 {
-    struct tw_sampling *sampling = &thread->sampling;
+    struct tw_sampling *sampling = tw_sampling_of(thread);
     const struct tw_frame *timed = current_frame(thread, tw_arch_context_sp(context));
     struct tw_native_frame alone = {.address = tw_arch_context_pc(context)};
     const struct tw_native_frame *frames = &alone;
@@ -86,7 +86,7 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
 
 bool tw_samples_wanted(const struct tw_thread *thread)
 {
-    return thread->sampling.on && !thread->sampling.blocks &&
+    return tw_sampling_of(thread)->on && !tw_sampling_of(thread)->blocks &&
            !tw_is_paused(TW_LOAD(tw_header->pauses));
 }
 
@@ -105,5 +105,5 @@ void tw_sample_record(struct tw_thread *thread, size_t event, const struct tw_sa
 
 void tw_sample_record_end(struct tw_thread *thread)
 {
-    tw_unwinder_free(TW_SWAP(thread->sampling.unwinder, NULL));
+    tw_unwinder_free(TW_SWAP(tw_sampling_of(thread)->unwinder, NULL));
 }

@@ -76,10 +76,10 @@ static void handle_signal(int number, siginfo_t *info, void *context)
 {
     struct tw_thread *thread = tw_self;
     (void)number;
-    if (!thread || !thread->record || !thread->sampling.on || !tw_is_recording() ||
+    if (!thread || !thread->record || !tw_sampling_of(thread)->on || !tw_is_recording() ||
         info->si_code == SI_TKILL)
         return;
-    struct tw_sampling *sampling = &thread->sampling;
+    struct tw_sampling *sampling = tw_sampling_of(thread);
     uint64_t start = tw_ticks();
     if (start < sampling->quiet_until)
         return;
@@ -210,7 +210,7 @@ static void thread_end(struct tw_thread *thread)
             "A thread blocked SIGURG in code that was not linked with tracewrap's wrappers, so "
             "it has no samples from then on.");
     TW_EACH_EVENT (event)
-        source(event)->thread_fini(thread->sampling.state[event]);
+        source(event)->thread_fini(tw_sampling_of(thread)->state[event]);
     tw_sample_record_end(thread);
 }
 
@@ -224,19 +224,20 @@ static void warn_of_threads(size_t event, const char *problem)
 static void start_sources(struct tw_thread *thread)
 {
     TW_EACH_EVENT (event)
-        warn_of_threads(event, source(event)->start(thread->sampling.state[event], request(event)));
+        warn_of_threads(event,
+                        source(event)->start(tw_sampling_of(thread)->state[event], request(event)));
 }
 
 static void thread_begin(struct tw_thread *thread)
 {
-    thread->sampling.on = !tw_is_ignored_thread(thread->number);
-    if (!TW_LOAD(active) || !thread->sampling.on)
+    tw_sampling_of(thread)->on = !tw_is_ignored_thread(thread->number);
+    if (!TW_LOAD(active) || !tw_sampling_of(thread)->on)
         return;
     mask_signal(SIG_UNBLOCK);
     TW_EACH_EVENT (event)
         if (source(event)->thread_init)
-            warn_of_threads(
-                event, source(event)->thread_init(thread->sampling.state[event], request(event)));
+            warn_of_threads(event, source(event)->thread_init(tw_sampling_of(thread)->state[event],
+                                                              request(event)));
     start_sources(thread);
     if (!__atomic_load_n(&active, __ATOMIC_SEQ_CST)) /* shut_down() may have missed this thread */
         thread_end(thread);
@@ -247,7 +248,7 @@ static bool shut_down(void)
 {
     for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next)
         TW_EACH_EVENT (event)
-            source(event)->thread_fini(thread->sampling.state[event]);
+            source(event)->thread_fini(tw_sampling_of(thread)->state[event]);
     struct sigaction current;
     __sigaction(TW_SAMPLE_SIGNAL, NULL, &current);
     if (current.sa_sigaction != handle_signal)
@@ -345,12 +346,12 @@ void tw_block_samples(bool blocked)
     struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
     if (!thread)
         return;
-    unsigned *blocks = &thread->sampling.blocks;
+    unsigned *blocks = &tw_sampling_of(thread)->blocks;
     bool outermost = blocked ? (*blocks)++ == 0 : *blocks > 0 && --*blocks == 0;
     if (outermost && blocked)
         TW_EACH_EVENT (event)
-            source(event)->stop(thread->sampling.state[event]);
-    if (outermost && !blocked && thread->sampling.on && TW_LOAD(active))
+            source(event)->stop(tw_sampling_of(thread)->state[event]);
+    if (outermost && !blocked && tw_sampling_of(thread)->on && TW_LOAD(active))
         start_sources(thread);
     tw_thread_release(thread);
 }

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "core/thread.h"
+#include "sampler/thread.h"
 
 /* The sources interrupt with this signal. Its default action is to do nothing, so it cannot kill
  * a program after an exec; debuggers pass it on silently; and programs seldom use it. */

@@ -5,6 +5,7 @@
 #include "common/limits.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/thread_state.h"
 #include "core/unwind.h"
 #include "cpu.h"
 #include "output/file.h"
@@ -25,7 +26,7 @@ struct known_frame {
 };
 
 struct tw_io_heap_tables {
-    const struct tw_thread_record *record; /* of the thread that the tables are for */
+    int tid;
     struct tw_table callers, rows;
     uintptr_t readable_from, readable_to;
     struct tw_window window;
@@ -40,22 +41,45 @@ struct registers {
     uintptr_t sp, kept[TW_KEPT_REGISTERS];
 };
 
-static struct tw_io_heap_tables *tables_of(struct tw_thread *thread)
+TW_DECLARE_THREAD_STATE(tw_io_heap_state);
+
+/* The tables are large and seldom used, so the state is a pointer to them. */
+static struct tw_io_heap_tables **place_of(const struct tw_thread *thread)
 {
-    struct tw_io_heap_tables *tables = thread->io_heap;
-    if (TW_LIKELY(tables && tables->record == thread->record))
-        return tables;
-    if (tables) {
-        tw_table_destroy(&tables->callers);
-        tw_table_destroy(&tables->rows);
-    } else if (!(tables = thread->io_heap = tw_map(sizeof *tables))) {
-        return NULL;
-    }
+    return tw_state_of(thread, &tw_io_heap_state);
+}
+
+static void begin_state(struct tw_thread *thread)
+{
+    struct tw_io_heap_tables *tables = *place_of(thread);
+    if (!tables)
+        return;
     tw_table_init(&tables->callers, TW_CHUNK_CALLERS, sizeof(struct tw_sample_row), thread->number);
     tw_table_init(&tables->rows, TW_CHUNK_IO_HEAP, sizeof(struct tw_io_heap_row), thread->number);
     tables->readable_from = tables->readable_to = 0;
-    tables->record = thread->record;
-    return tables;
+    tables->tid = thread->record->tid;
+}
+
+static void end_state(struct tw_thread *thread)
+{
+    struct tw_io_heap_tables *tables = *place_of(thread);
+    if (!tables)
+        return;
+    tw_table_destroy(&tables->callers);
+    tw_table_destroy(&tables->rows);
+}
+
+TW_THREAD_STATE(tw_io_heap_state) = {
+    .size = sizeof(void *), .begin = begin_state, .end = end_state};
+
+static struct tw_io_heap_tables *tables_of(struct tw_thread *thread)
+{
+    struct tw_io_heap_tables **place = place_of(thread);
+    if (TW_UNLIKELY(!*place)) {
+        *place = tw_map(sizeof **place);
+        begin_state(thread);
+    }
+    return *place;
 }
 
 char *tw_io_heap_path_buffer(struct tw_thread *thread)
@@ -66,7 +90,7 @@ char *tw_io_heap_path_buffer(struct tw_thread *thread)
 
 static bool peek(struct tw_io_heap_tables *tables, uintptr_t address, void *out, size_t size)
 {
-    tw_window_reset(&tables->window, tables->record->tid);
+    tw_window_reset(&tables->window, tables->tid);
     return tw_peek(&tables->window, address, out, size);
 }
 
@@ -108,7 +132,7 @@ learn(struct tw_io_heap_tables *tables, struct known_frame *known, uintptr_t add
         module = tw_module_of(address);
     const struct tw_frame_rules *rules =
         module && tw_arch_sp_register
-            ? tw_frame_rules_at(&tables->reader, tables->record->tid, &module->unwind, address)
+            ? tw_frame_rules_at(&tables->reader, tables->tid, &module->unwind, address)
             : NULL;
     *known = (struct known_frame){address, module, .has_rules = rules != NULL};
     if (rules)

@@ -3,6 +3,23 @@
 #include "common/limits.h"
 #include "wrap/records.h"
 
+static void begin_state(struct tw_thread *thread)
+{
+    struct tw_locks_thread *self = tw_locks_of(thread);
+    self->holding = (struct tw_holding){0};
+    tw_table_init(&self->rows, TW_CHUNK_LOCKS, sizeof(struct tw_lock_row), thread->number);
+    tw_table_init(&self->blame, TW_CHUNK_BLAME, sizeof(struct tw_blame_row), thread->number);
+}
+
+static void end_state(struct tw_thread *thread)
+{
+    tw_table_destroy(&tw_locks_of(thread)->rows);
+    tw_table_destroy(&tw_locks_of(thread)->blame);
+}
+
+TW_THREAD_STATE(tw_locks_state) = {
+    .size = sizeof(struct tw_locks_thread), .first = true, .begin = begin_state, .end = end_state};
+
 static uint64_t unpaused(uint64_t ticks)
 {
     return ticks - tw_paused_ticks(TW_LOAD(tw_header->pauses), ticks);
@@ -24,16 +41,18 @@ struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
 {
     if (!path || !label)
         return NULL;
-    struct tw_lock_row *row = tw_table_find(&thread->locks, (uintptr_t)path, (uintptr_t)label);
+    struct tw_lock_row *row =
+        tw_table_find(&tw_locks_of(thread)->rows, (uintptr_t)path, (uintptr_t)label);
     if (row)
         return row;
     struct tw_lock_row first = {.row = {.key = {(uintptr_t)path, (uintptr_t)label}, .owner = path},
                                 .path = path->stored.row.id,
                                 .lock = tw_label_id(label)};
-    if (!thread->holding.held)
-        thread->holding.held =
+    if (!tw_locks_of(thread)->holding.held)
+        tw_locks_of(thread)->holding.held =
             tw_record_new(TW_CHUNK_HELD, thread->number, sizeof(struct tw_held_record));
-    row = thread->holding.held ? tw_table_add(&thread->locks, &first.row) : NULL;
+    row = tw_locks_of(thread)->holding.held ? tw_table_add(&tw_locks_of(thread)->rows, &first.row)
+                                            : NULL;
     if (row)
         row->self = row;
     return row;
@@ -47,11 +66,12 @@ void tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
     blame.row.key[1] = (uint64_t)blame.waiter << 32 | blame.lock << 1 | blame.idle;
     if (blame.member) /* the waiter tells the lock */
         blame.row.key[1] = ~((uint64_t)blame.waiter << 32 | blame.member);
-    struct tw_blame_row *row = tw_table_find(&thread->blame, blame.row.key[0], blame.row.key[1]);
+    struct tw_blame_row *row =
+        tw_table_find(&tw_locks_of(thread)->blame, blame.row.key[0], blame.row.key[1]);
     if (row)
         row->ticks += blame.ticks;
-    else if (thread->blame.count < TW_MAX_PATHS)
-        tw_table_add(&thread->blame, &blame.row);
+    else if (tw_locks_of(thread)->blame.count < TW_MAX_PATHS)
+        tw_table_add(&tw_locks_of(thread)->blame, &blame.row);
 }
 
 /* ---- Waiting ---- */
@@ -192,7 +212,7 @@ struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock
     struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return NULL;
-    struct tw_lock_row *taken = let_go(thread->holding.held, lock.address);
+    struct tw_lock_row *taken = let_go(tw_locks_of(thread)->holding.held, lock.address);
     if (!nested && tw_may_have_pending_wait(lock.address))
         blame_hold(thread, site, lock, taken);
     tw_thread_release(thread);

@@ -4,19 +4,44 @@
 #ifndef TW_WRAP_LOCKS_COUNTS_H
 #define TW_WRAP_LOCKS_COUNTS_H
 
+#include "core/thread_state.h"
 #include "wrap/calls.h"
 #include "wrap/locks/contention.h"
 #include "wrap/locks/names.h"
 
+enum {
+    TW_RECENT_LOCKS = 32
+};
+
+/* What the lock wrappers remember. */
+struct tw_holding {
+    struct tw_held_record *held; /* made with the thread's first lock row */
+    struct tw_recent_lock {
+        uint64_t site, id;
+        uintptr_t caller; /* a path */
+        struct tw_lock_row *row;
+    } recent[TW_RECENT_LOCKS];
+};
+
+struct tw_locks_thread {
+    struct tw_holding holding;
+    struct tw_table rows, blame;
+};
+
+static inline struct tw_locks_thread *tw_locks_of(const struct tw_thread *thread)
+{
+    return (struct tw_locks_thread *)((char *)thread + TW_FIRST_STATE);
+}
+
 static inline void tw_hold(struct tw_thread *thread, const void *lock, struct tw_lock_row *row)
 {
-    struct tw_held_record *held = thread->holding.held;
+    struct tw_held_record *held = tw_locks_of(thread)->holding.held;
     held->slots[++held->top % TW_HELD_SLOTS] = (struct tw_held){lock, row};
 }
 
 static inline struct tw_recent_lock *tw_recent_lock(struct tw_thread *thread, uint64_t key)
 {
-    return &thread->holding.recent[key % TW_RECENT_LOCKS];
+    return &tw_locks_of(thread)->holding.recent[key % TW_RECENT_LOCKS];
 }
 
 /* Cheaper than tw_site_key(), and as good among the few sites that are remembered. */
@@ -49,7 +74,8 @@ static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock_ref loc
 static inline bool tw_lock_try_release(const void *lock)
 {
     struct tw_thread *thread = tw_self;
-    struct tw_held_record *held = tw_thread_may_go_fast(thread) ? thread->holding.held : NULL;
+    struct tw_held_record *held =
+        tw_thread_may_go_fast(thread) ? tw_locks_of(thread)->holding.held : NULL;
     if (TW_UNLIKELY(!held || tw_may_have_pending_wait(lock) ||
                     held->slots[held->top % TW_HELD_SLOTS].lock != lock))
         return false;

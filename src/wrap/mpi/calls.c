@@ -1,22 +1,14 @@
 /* An MPI call in the runtime: its frame, and the operations that it posts. */
-#include "output/arena.h"
 #include "wrap/mpi/traffic.h"
 #include "wrap/records.h"
 
-/* The state outlasts its thread, and serves the next one to take that thread's place. */
-__attribute__((noinline)) static struct tw_mpi_thread *begin_thread(struct tw_thread *thread)
+__attribute__((noinline)) static bool begin_first_call(struct tw_thread *thread)
 {
     tw_handles_check_process();
-    struct tw_mpi_thread *self = thread->mpi ? thread->mpi : tw_alloc(sizeof *self);
-    struct tw_mpi_wait_record *record =
-        self ? tw_record_new(TW_CHUNK_MPI_WAIT, thread->number, sizeof *record) : NULL;
-    if (!record)
-        return NULL;
-    *self = (struct tw_mpi_thread){.thread = thread->number,
-                                   .record = record,
-                                   .awaited = self->awaited,
-                                   .scratch = self->scratch};
-    return thread->mpi = self;
+    struct tw_mpi_thread *self = tw_mpi_of(thread);
+    tw_table_init(&self->traffic, TW_CHUNK_TRAFFIC, sizeof(struct tw_traffic_row), thread->number);
+    self->record = tw_record_new(TW_CHUNK_MPI_WAIT, thread->number, sizeof *self->record);
+    return self->record;
 }
 
 static inline bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thread,
@@ -43,8 +35,8 @@ static inline bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thre
 static inline struct tw_mpi_thread *enter(struct tw_thread *thread, const struct tw_site *site,
                                           bool fortran)
 {
-    struct tw_mpi_thread *self = thread->mpi;
-    if (TW_UNLIKELY(!self || self->thread != thread->number) && !(self = begin_thread(thread)))
+    struct tw_mpi_thread *self = tw_mpi_of(thread);
+    if (TW_UNLIKELY(!self->record) && !begin_first_call(thread))
         return NULL;
     if (site->sp < self->site.sp && tw_site_open_frame(thread, &self->site)) {
         if (fortran || self->language != IN_FORTRAN || site->call != self->site.call)

@@ -1,7 +1,8 @@
-/* The state of a thread's MPI calls, for the mpi_*.c files beside this. Only the thread uses it. */
+/* The state of a thread's MPI calls, for the files beside this. Only the thread uses it. */
 #ifndef TW_WRAP_MPI_THREAD_H
 #define TW_WRAP_MPI_THREAD_H
 
+#include "core/thread_state.h"
 #include "wrap/calls.h"
 #include "wrap/mpi/handles.h"
 #include "wrap/mpi/polls.h"
@@ -15,7 +16,6 @@ struct tw_buffer {
 };
 
 struct tw_mpi_thread {
-    uint32_t thread;     /* the number of the thread that `record` is of */
     struct tw_site site; /* of the open call; its sp is 0 if there is none */
     enum {
         IN_C,
@@ -29,7 +29,7 @@ struct tw_mpi_thread {
     bool fruitless;
     int posted_count, awaited_count;
     struct tw_request posted[2];
-    struct tw_mpi_wait_record *record;
+    struct tw_mpi_wait_record *record; /* made at the first call */
     struct {
         uintptr_t handle;
         enum tw_mpi_object kind;
@@ -38,7 +38,15 @@ struct tw_mpi_thread {
     } recent;
     struct tw_polls polls;
     struct tw_buffer awaited, scratch;
+    struct tw_table traffic;
 };
+
+TW_DECLARE_THREAD_STATE(tw_mpi_state);
+
+static inline struct tw_mpi_thread *tw_mpi_of(const struct tw_thread *thread)
+{
+    return tw_state_of(thread, &tw_mpi_state);
+}
 
 /* At least `size` bytes, without the earlier contents, or NULL. */
 static inline void *tw_reserve(struct tw_buffer *buffer, size_t size)
@@ -63,7 +71,7 @@ static inline void tw_mpi_note_return(struct tw_mpi_thread *self, struct tw_thre
     thread->record->last = self->ended = tw_thread_now(thread);
 }
 
-/* ---- mpi_requests.c ---- */
+/* ---- requests.c ---- */
 
 /* Keeps what the open call has posted, until a later one completes it. */
 void tw_mpi_store_request(struct tw_mpi_thread *self, struct tw_request *request, uintptr_t handle);

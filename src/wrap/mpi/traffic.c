@@ -11,7 +11,7 @@ struct tw_traffic_row *tw_traffic_add_row(struct tw_thread *thread, const struct
                                  .synchronising = (uint8_t)(key >> 16),
                                  .group = members ? (uint32_t)(key >> 32) : 0,
                                  .members = members};
-    return tw_table_add(&thread->traffic, &row.row);
+    return tw_table_add(&tw_mpi_of(thread)->traffic, &row.row);
 }
 
 void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind,

@@ -26,7 +26,7 @@ static inline uint64_t tw_traffic_key(enum tw_mpi_action action, uint32_t whom, 
 TW_HOT struct tw_traffic_row *tw_traffic_count(struct tw_thread *thread, const struct tw_path *path,
                                                uint64_t key, uint32_t members, uint64_t bytes)
 {
-    struct tw_traffic_row *row = tw_table_find(&thread->traffic, (uintptr_t)path, key);
+    struct tw_traffic_row *row = tw_table_find(&tw_mpi_of(thread)->traffic, (uintptr_t)path, key);
     if (TW_UNLIKELY(!row) && !(row = tw_traffic_add_row(thread, path, key, members)))
         return NULL;
     row->bytes += bytes;

@@ -35,7 +35,7 @@ void tw_exclusion_begin(const struct tw_call *call, uintptr_t address, const voi
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     struct tw_open_wait *wait = &state->exclusion;
     struct tw_site site = tw_openmp_site(thread, call, address);
     wait->object = lock;
@@ -64,7 +64,7 @@ void tw_exclusion_acquired(void)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     struct tw_open_wait *wait = &state->exclusion;
     if (wait->row) {
         uint64_t now = tw_scope_tick(thread);

@@ -4,22 +4,23 @@
 
 bool tw_gomp_is_libomp;
 
-bool tw_openmp_prepare(struct tw_thread *thread)
+static void begin_state(struct tw_thread *thread)
 {
-    struct tw_openmp_thread *state = thread->openmp;
-    if (state)
-        tw_table_destroy(&state->totals);
-    else if (!(state = thread->openmp = tw_map(sizeof *state)))
-        return false;
-    state->record = thread->record;
-    state->epoch = tw_file_epoch();
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     state->top = state->scopes;
     state->excess = 0;
     state->idle = 0;
     state->exclusion.row = NULL;
     tw_table_init(&state->totals, TW_CHUNK_TEAMS, sizeof(struct tw_team_row), thread->number);
-    return true;
 }
+
+static void end_state(struct tw_thread *thread)
+{
+    tw_table_destroy(&tw_openmp_of(thread)->totals);
+}
+
+TW_THREAD_STATE(tw_openmp_state) = {
+    .size = sizeof(struct tw_openmp_thread), .begin = begin_state, .end = end_state};
 
 uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool counted)
 {
@@ -27,7 +28,7 @@ uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool c
         return 0;
     if (TW_UNLIKELY(thread->top->sp < TW_CALLER_SP()))
         tw_unwind_to(thread, TW_CALLER_SP(), false);
-    uintptr_t key = ~++thread->openmp->frames_opened;
+    uintptr_t key = ~++tw_openmp_of(thread)->frames_opened;
     struct tw_frame frame = {.sp = thread->top->sp, .exit_key = key};
     if (!counted) {
         tw_stack_resume(thread, label, frame);
@@ -62,6 +63,6 @@ void tw_frame_close(struct tw_thread *thread, uintptr_t *frame)
 
 const void *tw_team_address(void)
 {
-    const struct tw_openmp_thread *state = tw_self ? tw_self->openmp : NULL;
+    const struct tw_openmp_thread *state = tw_own_openmp();
     return state && state->top->team ? (const void *)state->top->team : state;
 }

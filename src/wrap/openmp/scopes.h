@@ -36,8 +36,6 @@ struct tw_scope {
 };
 
 struct tw_openmp_thread {
-    const struct tw_thread_record *record; /* with `epoch`, whose state this is */
-    uint32_t epoch;
     uint32_t excess; /* tasks and regions that are open past the limit */
     struct tw_scope *top;
     struct tw_team *teams; /* that it opens, from the outermost in */
@@ -49,21 +47,24 @@ struct tw_openmp_thread {
     struct tw_scope scopes[TW_MAX_OPENMP_DEPTH + 2]; /* the first is empty; a wait always fits */
 };
 
-bool tw_openmp_prepare(struct tw_thread *thread);
+TW_DECLARE_THREAD_STATE(tw_openmp_state);
 
-/* The acquired thread, whose `openmp` is ready, or NULL. */
+static inline struct tw_openmp_thread *tw_openmp_of(const struct tw_thread *thread)
+{
+    return tw_state_of(thread, &tw_openmp_state);
+}
+
+/* The calling thread's, or NULL if it is not being recorded. For reading without acquiring it. */
+static inline const struct tw_openmp_thread *tw_own_openmp(void)
+{
+    return tw_self && tw_self->record ? tw_openmp_of(tw_self) : NULL;
+}
+
+/* The acquired thread, or NULL. */
 static inline __attribute__((always_inline)) struct tw_thread *tw_openmp_acquire(void)
 {
     uintptr_t sp = TW_CALLER_SP();
-    struct tw_thread *thread = tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
-    if (!thread)
-        return NULL;
-    const struct tw_openmp_thread *state = thread->openmp;
-    if ((state && state->record == thread->record && state->epoch == tw_file_epoch()) ||
-        tw_openmp_prepare(thread))
-        return thread;
-    tw_thread_release(thread);
-    return NULL;
+    return tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
 }
 
 /* The callbacks that begin and end a construct run at any depth of the OpenMP runtime's stack. So

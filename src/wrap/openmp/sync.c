@@ -38,7 +38,7 @@ static void stop_waiting(struct tw_thread *thread, struct tw_scope *scope, uint6
 /* A barrier with no address is known by its region. */
 static struct tw_label *object_label(const struct tw_thread *thread, const struct tw_site *site)
 {
-    const struct tw_label *region = thread->openmp->top->region->label;
+    const struct tw_label *region = tw_openmp_of(thread)->top->region->label;
     uint32_t context = 0;
     if (region && !site->return_address)
         context = region->kind == TW_LABEL_CONTINUED ? (uint32_t)region->address : region->id;
@@ -53,7 +53,7 @@ void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struc
                   uintptr_t address, uint64_t now)
 {
     struct tw_site site = tw_openmp_site(thread, call, address);
-    struct tw_scope *scope = tw_scope_push(thread->openmp, kind);
+    struct tw_scope *scope = tw_scope_push(tw_openmp_of(thread), kind);
     scope->label = tw_scope_label(call->kind, tw_site_key(&site), address, call->name);
     scope->frame = tw_frame_open(thread, scope->label, true);
     scope->wait =
@@ -63,7 +63,7 @@ void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struc
 
 void tw_sync_close(struct tw_thread *thread, struct tw_cause cause, uint64_t now)
 {
-    struct tw_scope *scope = thread->openmp->top--;
+    struct tw_scope *scope = tw_openmp_of(thread)->top--;
     struct tw_team *team = scope->team;
     bool delayed = cause.path && cause.thread != thread->number;
     if (delayed && scope->kind == TW_SCOPE_BARRIER)
@@ -90,8 +90,8 @@ void tw_sync_begin(enum tw_sync kind, uintptr_t address)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    const struct tw_scope *top = thread->openmp->top;
-    if (!thread->openmp->excess && top->region && top->region->size > 1 &&
+    const struct tw_scope *top = tw_openmp_of(thread)->top;
+    if (!tw_openmp_of(thread)->excess && top->region && top->region->size > 1 &&
         top->kind != TW_SCOPE_ARRIVED && top->kind < TW_SCOPE_JOIN)
         tw_sync_open(thread, kind == TW_SYNC_BARRIER ? TW_SCOPE_BARRIER : TW_SCOPE_TASKWAIT,
                      &calls[kind], address, tw_scope_tick(thread));
@@ -103,8 +103,8 @@ void tw_sync_end(bool real)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_scope *scope = thread->openmp->top;
-    if (!thread->openmp->excess && scope->kind > TW_SCOPE_JOIN) {
+    struct tw_scope *scope = tw_openmp_of(thread)->top;
+    if (!tw_openmp_of(thread)->excess && scope->kind > TW_SCOPE_JOIN) {
         struct tw_cause cause = {0};
         bool passes = real && scope->kind == TW_SCOPE_BARRIER;
         if (passes)
@@ -125,7 +125,7 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     struct tw_scope *outer = state->top;
     if (tw_scopes_are_full(state)) {
         state->excess++;
@@ -149,7 +149,7 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
 
 static void finish_task(struct tw_thread *thread)
 {
-    struct tw_scope *scope = thread->openmp->top--, *outer = scope - 1;
+    struct tw_scope *scope = tw_openmp_of(thread)->top--, *outer = scope - 1;
     uint64_t now = tw_scope_tick(thread);
     if (scope->team && scope->frame && now - scope->since > LONG_TASK_TICKS) {
         struct tw_cause cause = {thread->number, thread->top->path->stored.row.id};
@@ -172,7 +172,7 @@ bool tw_task_end(const void *task, const void *resumed)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return false;
-    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     const struct tw_scope *scope = state->top;
     bool ends = state->excess ? !resumed
                               : scope->kind == TW_SCOPE_TASK && scope->task == task &&

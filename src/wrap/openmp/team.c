@@ -76,7 +76,7 @@ static struct tw_label *continuation(const struct tw_path *path)
 /* A row's owner is the continuation of its path. */
 static struct tw_team_row *totals_of(struct tw_thread *thread, uintptr_t body)
 {
-    struct tw_table *table = &thread->openmp->totals;
+    struct tw_table *table = &tw_openmp_of(thread)->totals;
     const struct tw_path *path = thread->top->path;
     struct tw_team_row *row = tw_table_find(table, (uintptr_t)path, 0);
     if (row)
@@ -94,7 +94,7 @@ struct tw_team *tw_team_fork(uintptr_t address, tw_body *body)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return NULL;
-    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     struct tw_team *team = tw_scopes_are_full(state) ? NULL : free_team(state);
     if (!team) {
         state->excess++;
@@ -128,7 +128,7 @@ static bool has_arrived(const struct tw_scope *primary, const struct tw_member *
 
 static void end_join(struct tw_thread *thread, const struct tw_scope *primary, uint64_t now)
 {
-    const struct tw_scope *own = thread->openmp->top;
+    const struct tw_scope *own = tw_openmp_of(thread)->top;
     const struct tw_lock_row *row = own->wait;
     const struct tw_member *first = primary->team->members + 1, *end = first + primary->size - 1;
     struct tw_cause cause = {thread->number, row ? row->path : 0};
@@ -158,7 +158,7 @@ void tw_team_join(void)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     struct tw_scope *primary = state->top->region;
     if (state->excess) {
         state->excess--;
@@ -180,7 +180,7 @@ void tw_team_join(void)
 
 static void become_idle(struct tw_thread *thread)
 {
-    thread->openmp->idle =
+    tw_openmp_of(thread)->idle =
         tw_frame_open(thread, tw_scope_label(idle.kind, (uintptr_t)&idle, 0, idle.name), true);
 }
 
@@ -199,13 +199,13 @@ void tw_worker_idle(struct tw_thread *thread, struct tw_scope *worker, uint64_t 
 void tw_worker_resume(struct tw_thread *thread, struct tw_scope *worker, uint64_t now)
 {
     worker->waited += tw_ticks_between(worker->since, now);
-    tw_frame_close(thread, &thread->openmp->idle);
+    tw_frame_close(thread, &tw_openmp_of(thread)->idle);
     worker->frame = tw_frame_open(thread, worker->label, false);
 }
 
 static void start_work(struct tw_thread *thread, struct tw_team *team, unsigned number)
 {
-    struct tw_openmp_thread *state = thread->openmp;
+    struct tw_openmp_thread *state = tw_openmp_of(thread);
     state->top = state->scopes;
     state->excess = 0;
     if (!team)
@@ -233,10 +233,10 @@ void tw_team_enter(struct tw_team *team, unsigned number, unsigned size)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_scope *scope = thread->openmp->top;
+    struct tw_scope *scope = tw_openmp_of(thread)->top;
     if (number) {
         start_work(thread, team, number);
-    } else if (scope->kind == TW_SCOPE_PRIMARY && !thread->openmp->excess) {
+    } else if (scope->kind == TW_SCOPE_PRIMARY && !tw_openmp_of(thread)->excess) {
         scope->size = size < TW_MAX_TEAM ? size : TW_MAX_TEAM;
         if (scope->totals && scope->totals->threads < size && !thread->paused)
             scope->totals->threads = size;
@@ -249,16 +249,16 @@ void tw_team_arrive(void)
     struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    struct tw_scope *scope = thread->openmp->top;
-    if (!thread->openmp->excess && scope->kind == TW_SCOPE_WORKER)
+    struct tw_scope *scope = tw_openmp_of(thread)->top;
+    if (!tw_openmp_of(thread)->excess && scope->kind == TW_SCOPE_WORKER)
         tw_worker_idle(thread, scope, tw_scope_tick(thread));
-    else if (!thread->openmp->excess && scope->kind == TW_SCOPE_PRIMARY && scope->size > 1)
+    else if (!tw_openmp_of(thread)->excess && scope->kind == TW_SCOPE_PRIMARY && scope->size > 1)
         tw_sync_open(thread, TW_SCOPE_JOIN, &join, 0, tw_scope_tick(thread));
     tw_thread_release(thread);
 }
 
 bool tw_team_ends_at(uintptr_t address)
 {
-    const struct tw_scope *scope = tw_self && tw_self->openmp ? tw_self->openmp->top : NULL;
+    const struct tw_scope *scope = tw_own_openmp() ? tw_own_openmp()->top : NULL;
     return scope && address == (scope->kind == TW_SCOPE_PRIMARY ? scope->address : 0);
 }

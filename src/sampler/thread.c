@@ -1,0 +1,30 @@
+#include "sampler/thread.h"
+
+#include <string.h>
+
+#include "core/process.h"
+
+static void begin_state(struct tw_thread *thread)
+{
+    struct tw_sampling *self = tw_sampling_of(thread);
+    memset(self, 0, sizeof *self);
+    tw_events_init(&self->events, TW_CHUNK_SAMPLE_EVENTS, thread->number,
+                   tw_process.settings.mode != TW_MODE_PROFILE);
+    tw_table_init(&self->rows, TW_CHUNK_SAMPLES, sizeof(struct tw_sample_row), thread->number);
+}
+
+static void end_state(struct tw_thread *thread)
+{
+    tw_events_destroy(&tw_sampling_of(thread)->events);
+    tw_table_destroy(&tw_sampling_of(thread)->rows);
+}
+
+static void inherit_state(struct tw_thread *thread, const struct tw_thread *parent)
+{
+    tw_sampling_of(thread)->blocks = tw_sampling_of(parent)->blocks;
+}
+
+TW_THREAD_STATE(tw_sampling_state) = {.size = sizeof(struct tw_sampling),
+                                      .begin = begin_state,
+                                      .end = end_state,
+                                      .inherit = inherit_state};

@@ -1,0 +1,25 @@
+/* What the sampler keeps for each thread. The sample handler may use it at any moment. */
+#ifndef TW_SAMPLER_THREAD_H
+#define TW_SAMPLER_THREAD_H
+
+#include "core/thread_state.h"
+
+struct tw_sampling {
+    struct tw_table rows;
+    struct tw_events events;
+    struct tw_unwinder *unwinder; /* made at the first sample */
+    unsigned blocks;              /* open calls of trace_block_samples() */
+    bool on;                      /* the thread is not ignored */
+    uint64_t quiet_until, unbilled_ticks;
+    struct tw_counting *counting; /* if PAPI is in use */
+    uint64_t state[TW_MAX_EVENTS][13];
+};
+
+TW_DECLARE_THREAD_STATE(tw_sampling_state);
+
+static inline struct tw_sampling *tw_sampling_of(const struct tw_thread *thread)
+{
+    return tw_state_of(thread, &tw_sampling_state);
+}
+
+#endif
