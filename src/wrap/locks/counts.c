@@ -95,12 +95,7 @@ uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
     tw_site_close(thread, tw_site_open_frame(thread, site));
     uint64_t since = wait->waiting_since;
     uint64_t waited = contended && since ? tw_ticks_between(since, tw_unpaused_last(thread)) : 0;
-    wait->waiting_since = 0;
-    wait->wait_ticks += waited;
-    if (!thread->paused) {
-        wait->acquisitions += acquired;
-        wait->contended += contended;
-    }
+    tw_wait_finish(thread, wait, waited, acquired, contended);
     return waited;
 }
 

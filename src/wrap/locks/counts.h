@@ -93,6 +93,22 @@ uint64_t tw_unpaused_now(void);
 struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
                                 struct tw_label *label);
 
+/* The thread no longer waits at `row`, for now, after `ticks` of waiting. */
+static inline void tw_wait_suspend(struct tw_lock_row *row, uint64_t ticks)
+{
+    row->waiting_since = 0;
+    row->wait_ticks += ticks;
+}
+
+/* The same for good. Every kind of wait ends here. */
+static inline void tw_wait_finish(const struct tw_thread *thread, struct tw_lock_row *row,
+                                  uint64_t ticks, bool acquired, bool contended)
+{
+    tw_wait_suspend(row, ticks);
+    row->acquisitions += acquired && !thread->paused;
+    row->contended += contended && !thread->paused;
+}
+
 /* Opens a frame for a call that waits for `object`. Returns NULL past the runtime's limits. */
 struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site *site,
                                  struct tw_label *label, const void *object);

@@ -75,10 +75,7 @@ void tw_exclusion_acquired(void)
         if (contended)
             tw_scope_event(thread, TW_EVENT_WOKEN, wait->object, 0);
         tw_frame_close(thread, &state->asking);
-        wait->row->waiting_since = 0;
-        wait->row->wait_ticks += contended ? waited : 0;
-        wait->row->acquisitions += !thread->paused;
-        wait->row->contended += contended && !thread->paused;
+        tw_wait_finish(thread, wait->row, contended ? waited : 0, true, contended);
         if (wait->is_pending)
             tw_pending_wait_remove(wait->object, now);
         take_over(thread, wait->object, wait->row, now);

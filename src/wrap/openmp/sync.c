@@ -29,10 +29,8 @@ static void stop_waiting(struct tw_thread *thread, struct tw_scope *scope, uint6
 {
     tw_frame_close(thread, &scope->frame);
     scope->waited += ticks;
-    if (scope->wait) {
-        scope->wait->waiting_since = 0;
-        scope->wait->wait_ticks += ticks;
-    }
+    if (scope->wait)
+        tw_wait_suspend(scope->wait, ticks);
 }
 
 /* A barrier with no address is known by its region. */
@@ -75,8 +73,7 @@ void tw_sync_close(struct tw_thread *thread, struct tw_cause cause, uint64_t now
     stop_waiting(thread, scope, waited ? tw_ticks_between(scope->since, now) : 0);
     if (!scope->wait)
         return;
-    scope->wait->acquisitions += !thread->paused;
-    scope->wait->contended += delayed && !thread->paused;
+    tw_wait_finish(thread, scope->wait, 0, true, delayed);
     if (delayed)
         tw_blame(thread, (struct tw_blame_row){.waiter = scope->wait->row.id,
                                                .lock = scope->wait->lock,
