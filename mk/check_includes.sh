@@ -14,7 +14,7 @@ output: arch
 core: output
 cyg_profile: core
 sampler: core
-wrap: sampler
+wrap: core sampler/frame_rules.h sampler/native_stack.h
 wrap/control: wrap
 wrap/locks: wrap
 wrap/cxx: wrap/locks
@@ -22,9 +22,9 @@ wrap/openmp: wrap/locks
 wrap/mpi: wrap
 wrap/io: wrap
 wrap/heap: wrap
-wrap/kokkos: wrap
-preload: wrap/locks
-.: cyg_profile wrap/locks
+wrap/kokkos: core
+preload: wrap
+.: cyg_profile sampler wrap/locks
 
 util: common
 tcc-wrap: util

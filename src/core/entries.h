@@ -86,7 +86,7 @@ extern const struct tw_entries *tw_runtime __attribute__((visibility("hidden")))
 /* The runtime in this module, or NULL among the stubs. */
 extern const struct tw_entries *const tw_own_runtime;
 
-/* Defined beside the hooks. */
+/* Defined in attachment.c. */
 extern const struct tw_attachment tw_this_module;
 
 /* Sets tw_runtime, starting it if need be. Runs as a constructor; takes the loader's lock. */

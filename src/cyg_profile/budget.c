@@ -4,7 +4,6 @@
 
 #include "common/limits.h"
 #include "core/stack.h"
-#include "cyg_profile/calibrate.h"
 #include "cyg_profile/rewrite.h"
 #include "output/file.h"
 
@@ -116,10 +115,10 @@ void tw_budget_review(struct tw_thread *thread)
 
 static void process_begin(struct tw_thread *thread, bool forked)
 {
+    (void)thread;
+    (void)forked;
     reviewing = false;
     tw_rewrite_reset();
-    if (!forked && tw_process.settings.mode != TW_MODE_SAMPLING)
-        tw_calibrate_hooks(thread);
 }
 
 static void thread_begin(struct tw_thread *thread)

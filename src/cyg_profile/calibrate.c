@@ -40,8 +40,10 @@ static void time_batches(struct tw_thread *thread, const struct tw_path_totals *
     }
 }
 
-void tw_calibrate_hooks(struct tw_thread *thread)
+static void process_begin(struct tw_thread *thread, bool forked)
 {
+    if (forked || tw_process.settings.mode == TW_MODE_SAMPLING)
+        return;
     /* The slow path looks the label up as a function. Readers see only the other kind. */
     struct tw_label *label = tw_label_get(TW_LABEL_CALIBRATION, KEY, 0, NULL);
     struct tw_path *path = label ? tw_stack_path(thread, label, 0) : NULL;
@@ -57,3 +59,5 @@ void tw_calibrate_hooks(struct tw_thread *thread)
     tw_thread_update_deadline(thread);
     tw_signals_restore(signals);
 }
+
+const struct tw_part tw_calibration_part = {.process_begin = process_begin};

@@ -1,9 +1,10 @@
+/* Measures what a timed call costs on this machine, into the header. It takes some microseconds, at
+ * the start of the process. */
 #ifndef TW_CYG_PROFILE_CALIBRATE_H
 #define TW_CYG_PROFILE_CALIBRATE_H
 
-#include "core/thread.h"
+#include "core/process.h"
 
-/* Measures what a timed call costs on this machine, into the header. Takes some microseconds. */
-void tw_calibrate_hooks(struct tw_thread *thread);
+extern const struct tw_part tw_calibration_part;
 
 #endif

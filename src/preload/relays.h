@@ -6,7 +6,7 @@
 #ifndef TW_PRELOAD_RELAYS_H
 #define TW_PRELOAD_RELAYS_H
 
-#include <stdbool.h>
+#include "core/entries.h"
 
 struct tw_relay {
     void *target;
@@ -28,6 +28,10 @@ void *tw_find_in_mpi(const char *name);
 void *tw_find_in_openmp(void *scope, const char *name);
 
 /* Whether this library's runtime is the process's. If not, its wrappers only pass calls on. */
-bool tw_preload_is_in_charge(void);
+static inline bool tw_preload_is_in_charge(void)
+{
+    tw_connect();
+    return __atomic_load_n(&tw_runtime, __ATOMIC_ACQUIRE);
+}
 
 #endif

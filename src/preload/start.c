@@ -75,12 +75,6 @@ __attribute__((constructor(101))) static void connect_early(void)
     tw_connect();
 }
 
-bool tw_preload_is_in_charge(void)
-{
-    tw_connect();
-    return TW_LOAD(tw_runtime);
-}
-
 /* ---- main ---- */
 
 typedef int main_function(int argc, char **argv, char **environment);

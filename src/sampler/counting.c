@@ -6,7 +6,6 @@
 #include "common/papi.h"
 #include "output/file.h"
 #include "sampler/papi_sets.h"
-#include "sampler/sampler.h"
 #include "sampler/source.h"
 
 _Static_assert(TW_MAX_COUNTERS <= TW_ROW_COUNTS, "a row has room for every counter");
@@ -31,17 +30,14 @@ static const struct tw_event_request *papi_request(size_t event)
                : NULL;
 }
 
-const struct tw_papi_sets *tw_own_papi_sets(void)
+static const char *init_source(const struct tw_event_request *request, bool forked)
 {
-    const struct tw_counting *counting =
-        tw_self && tw_self->record ? tw_sampling_of(tw_self)->counting : NULL;
-    return counting ? &counting->sets : NULL;
-}
-
-const char *tw_papi_event_problem(size_t event)
-{
+    (void)forked;
+    size_t event = (size_t)(request - tw_process.settings.events.each);
     return in_use && event_works[event] ? NULL : ""; /* the reason has been given */
 }
+
+const struct tw_source tw_papi_source = {.init = init_source};
 
 /* PAPI sets errno, and makes calls at which a thread could be cancelled. */
 struct shelter {
@@ -92,6 +88,7 @@ static void start(struct tw_thread *thread, struct tw_counting *counting)
 {
     tw_table_init(&counting->rows, TW_CHUNK_COUNTS, sizeof(struct tw_count_row), thread->number);
     tw_sampling_of(thread)->counting = counting;
+    tw_sampling_of(thread)->papi_sets = &counting->sets;
     warn_of_threads(tw_papi_start(&counting->sets));
     tw_papi_end_opening(&counting->sets);
     tw_papi_read(&counting->sets, counting->charged);
@@ -175,6 +172,7 @@ static void thread_end(struct tw_thread *thread)
     if (TW_SWAP(thread->leaving_top, NULL))
         charge_top_frame(thread);
     TW_STORE(tw_sampling_of(thread)->counting, NULL);
+    TW_STORE(tw_sampling_of(thread)->papi_sets, NULL);
     struct shelter shelter = enter_papi();
     tw_papi_destroy(&counting->sets);
     leave_papi(shelter);

@@ -1,5 +1,5 @@
 /* Runs PAPI on every thread, and charges the events of TRACE_COUNTERS to call paths. It comes
- * before the overhead budget among the parts, so that a call's measured cost includes the reads. */
+ * before the calibration among the parts, so that a call's measured cost includes the reads. */
 #ifndef TW_SAMPLER_COUNTING_H
 #define TW_SAMPLER_COUNTING_H
 

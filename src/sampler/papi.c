@@ -1,4 +1,5 @@
-/* PAPI's events, by overflow. counting.c runs them, and PAPI brings its own signal. */
+/* Records the overflows of PAPI's events as samples. counting.c runs them, and PAPI brings its own
+ * signal. */
 #include "common/papi.h"
 
 #include <errno.h>
@@ -23,7 +24,8 @@ static void record_overflows(const struct tw_papi_set *set, long long vector, co
 
 void tw_papi_overflowed(int handle, void *address, long long vector, void *context)
 {
-    const struct tw_papi_sets *sets = tw_own_papi_sets();
+    const struct tw_papi_sets *sets =
+        tw_self && tw_self->record ? tw_sampling_of(tw_self)->papi_sets : NULL;
     (void)address;
     if (!sets || !context || !tw_is_recording() || !tw_samples_wanted(tw_self))
         return;
@@ -35,11 +37,3 @@ void tw_papi_overflowed(int handle, void *address, long long vector, void *conte
     tw_signals_restore(signals);
     errno = saved_errno;
 }
-
-static const char *init(const struct tw_event_request *request, bool forked)
-{
-    (void)forked;
-    return tw_papi_event_problem((size_t)(request - tw_process.settings.events.each));
-}
-
-const struct tw_source tw_papi_source = {.init = init};

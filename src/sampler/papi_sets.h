@@ -45,8 +45,4 @@ void tw_papi_destroy(struct tw_papi_sets *sets);
 /* In papi.c: what PAPI calls at an overflow. */
 void tw_papi_overflowed(int handle, void *address, long long vector, void *context);
 
-/* In counting.c: the calling thread's sets or NULL, and why a source's event does not run. */
-const struct tw_papi_sets *tw_own_papi_sets(void);
-const char *tw_papi_event_problem(size_t event);
-
 #endif

@@ -8,7 +8,6 @@
 #include "common/event_list.h"
 #include "core/clock.h"
 #include "core/entries.h"
-#include "output/arena.h"
 #include "output/file.h"
 #include "sampler/perf_event.h"
 #include "sampler/record.h"
@@ -26,7 +25,6 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 static bool active;
 static struct sigaction programs_action;
 static uint64_t delivery_ticks;
-static const char *ignored_threads = "";
 static bool signals[TW_MAX_EVENTS]; /* the events that work, and use the signal */
 
 #define SIGNAL_BIT (1ULL << (TW_SAMPLE_SIGNAL - 1))
@@ -143,28 +141,6 @@ static void install_handler(const struct tw_thread *thread)
     time_delivery(thread->record->tid);
 }
 
-void tw_warn_of_event(const char *what, const char *name, const char *reason)
-{
-    char message[400];
-    snprintf(message, sizeof message, "There are no %s of %s: %s.", what, name, reason);
-    tw_warn_aloud(message);
-}
-
-bool tw_is_ignored_thread(uint32_t number)
-{
-    bool found = false;
-    tw_search_numbers(ignored_threads, number, &found);
-    return found;
-}
-
-/* The program may write over its environment. */
-static void copy_ignored_threads(const char *list)
-{
-    char *copy = tw_alloc(strlen(list) + 1);
-    if (copy)
-        ignored_threads = memcpy(copy, list, strlen(list) + 1);
-}
-
 /* Returns whether the event needs the signal. */
 static bool init_event(size_t event, bool forked)
 {
@@ -188,7 +164,7 @@ static void process_begin(struct tw_thread *thread, bool forked)
     if (forked)
         tw_perf_forget();
     else if (*settings->ignored_threads)
-        copy_ignored_threads(settings->ignored_threads);
+        tw_ignore_threads(settings->ignored_threads);
     if (!forked && settings->events.list && tw_speaks())
         tw_list_events(STDOUT_FILENO);
     for (size_t event = 0; event < settings->events.count; event++) {

@@ -6,7 +6,4 @@
 
 extern const struct tw_part tw_sampler_part;
 
-/* Whether TRACE_IGNORE_THREAD has that number. */
-bool tw_is_ignored_thread(uint32_t number);
-
 #endif

@@ -3,6 +3,24 @@
 #include <string.h>
 
 #include "core/process.h"
+#include "output/arena.h"
+
+static const char *ignored_threads = "";
+
+bool tw_is_ignored_thread(uint32_t number)
+{
+    bool found = false;
+    tw_search_numbers(ignored_threads, number, &found);
+    return found;
+}
+
+/* The program may write over its environment. */
+void tw_ignore_threads(const char *list)
+{
+    char *copy = tw_alloc(strlen(list) + 1);
+    if (copy)
+        ignored_threads = memcpy(copy, list, strlen(list) + 1);
+}
 
 static void begin_state(struct tw_thread *thread)
 {

@@ -11,7 +11,8 @@ struct tw_sampling {
     unsigned blocks;              /* open calls of trace_block_samples() */
     bool on;                      /* the thread is not ignored */
     uint64_t quiet_until, unbilled_ticks;
-    struct tw_counting *counting; /* if PAPI is in use */
+    struct tw_counting *counting;         /* if PAPI is in use */
+    const struct tw_papi_sets *papi_sets; /* likewise */
     uint64_t state[TW_MAX_EVENTS][13];
 };
 
@@ -21,5 +22,11 @@ static inline struct tw_sampling *tw_sampling_of(const struct tw_thread *thread)
 {
     return tw_state_of(thread, &tw_sampling_state);
 }
+
+/* Takes the value of TRACE_IGNORE_THREAD. For start-up. */
+void tw_ignore_threads(const char *list);
+
+/* Whether TRACE_IGNORE_THREAD has that number. */
+bool tw_is_ignored_thread(uint32_t number);
 
 #endif

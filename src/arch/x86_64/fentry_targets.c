@@ -2,8 +2,8 @@
 
 #include <cpuid.h>
 
-/* For trampolines.S. */
-bool tw_arch_has_xsave;
+/* In trampolines.S. */
+extern bool tw_arch_has_xsave __attribute__((visibility("hidden")));
 void tw_arch_fentry_enter(void);
 void tw_arch_fentry_return(void);
 

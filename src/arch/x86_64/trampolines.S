@@ -68,6 +68,12 @@
     .size \name, . - \name
 .endm
 
+    .bss
+    .globl tw_arch_has_xsave
+    .hidden tw_arch_has_xsave
+tw_arch_has_xsave:
+    .zero 1
+
     .text
     trampoline tw_arch_fentry_enter, tw_fentry_try_enter, tw_fentry_enter_slowly
     trampoline tw_arch_fentry_return, tw_fentry_try_return, tw_fentry_return_slowly

@@ -120,8 +120,9 @@ static inline void tw_scope_event(struct tw_thread *thread, enum tw_event_kind k
         tw_stack_event(thread, kind, thread->record->last, &token, 1);
 }
 
-/* ---- team.c: a worker's passage between its region and idleness ---- */
+/* ---- worker.c ---- */
 
+void tw_worker_start(struct tw_thread *thread, struct tw_team *team, unsigned number);
 void tw_worker_idle(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
 void tw_worker_resume(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
 

@@ -5,8 +5,7 @@
 #include "wrap/openmp/scopes.h"
 
 static const struct tw_call parallel = {"omp parallel", TW_LABEL_PARALLEL, NULL},
-                            join = {"omp barrier", TW_LABEL_BARRIER, TW_OPENMP_BARRIER},
-                            idle = {TW_OPENMP_IDLE, TW_LABEL_WAITING, NULL};
+                            join = {"omp barrier", TW_LABEL_BARRIER, TW_OPENMP_BARRIER};
 
 static struct tw_team *teams;
 
@@ -176,56 +175,6 @@ void tw_team_join(void)
     tw_thread_release(thread);
 }
 
-/* ---- Workers ---- */
-
-static void become_idle(struct tw_thread *thread)
-{
-    tw_openmp_of(thread)->idle =
-        tw_frame_open(thread, tw_scope_label(idle.kind, (uintptr_t)&idle, 0, idle.name), true);
-}
-
-void tw_worker_idle(struct tw_thread *thread, struct tw_scope *worker, uint64_t now)
-{
-    struct tw_cause cause = {thread->number, worker->frame ? thread->top->path->stored.row.id : 0};
-    tw_scope_event(thread, TW_EVENT_RELEASE, worker->team->members, 0);
-    if (worker->member)
-        *worker->member = (struct tw_member){now, worker->waited, cause};
-    tw_frame_close(thread, &worker->frame);
-    become_idle(thread);
-    worker->kind = TW_SCOPE_ARRIVED;
-    worker->since = now;
-}
-
-void tw_worker_resume(struct tw_thread *thread, struct tw_scope *worker, uint64_t now)
-{
-    worker->waited += tw_ticks_between(worker->since, now);
-    tw_frame_close(thread, &tw_openmp_of(thread)->idle);
-    worker->frame = tw_frame_open(thread, worker->label, false);
-}
-
-static void start_work(struct tw_thread *thread, struct tw_team *team, unsigned number)
-{
-    struct tw_openmp_thread *state = tw_openmp_of(thread);
-    state->top = state->scopes;
-    state->excess = 0;
-    if (!team)
-        return;
-    struct tw_scope *scope = tw_scope_push(state, TW_SCOPE_WORKER);
-    scope->team = team;
-    scope->region = scope;
-    scope->size = 2; /* at least */
-    scope->round = 0;
-    scope->member = number < TW_MAX_TEAM ? &team->members[number] : NULL;
-    scope->label = team->continued;
-    __builtin_prefetch(scope->member, 1);
-    tw_scope_tick(thread);
-    if (!state->idle)
-        become_idle(thread);
-    tw_scope_event(thread, TW_EVENT_WOKEN, team, 0);
-    tw_frame_close(thread, &state->idle);
-    scope->frame = tw_frame_open(thread, scope->label, true);
-}
-
 /* ---- Either ---- */
 
 void tw_team_enter(struct tw_team *team, unsigned number, unsigned size)
@@ -235,7 +184,7 @@ void tw_team_enter(struct tw_team *team, unsigned number, unsigned size)
         return;
     struct tw_scope *scope = tw_openmp_of(thread)->top;
     if (number) {
-        start_work(thread, team, number);
+        tw_worker_start(thread, team, number);
     } else if (scope->kind == TW_SCOPE_PRIMARY && !tw_openmp_of(thread)->excess) {
         scope->size = size < TW_MAX_TEAM ? size : TW_MAX_TEAM;
         if (scope->totals && scope->totals->threads < size && !thread->paused)

@@ -10,23 +10,6 @@ bool tw_mpi_has_world(void)
     return initialised && !finalised;
 }
 
-static void finish_initialising(struct tw_mpi_call *call, int result, struct tw_mpi_ending *ending)
-{
-    (void)ending;
-    int level = MPI_THREAD_MULTIPLE;
-    if (result != MPI_SUCCESS || !tw_mpi_on_comm(call, MPI_COMM_WORLD))
-        return;
-    PMPI_Query_thread(&level);
-    tw_runtime->mpi_started((int)call->on->own, (int)call->on->members,
-                            (level > MPI_THREAD_SINGLE) + (level > MPI_THREAD_FUNNELED) +
-                                (level > MPI_THREAD_SERIALIZED));
-}
-
-void tw_mpi_initialises(struct tw_mpi_call *call)
-{
-    call->finish = finish_initialising;
-}
-
 #if MPI_VERSION < 4
 static bool world_of_session(MPI_Group *world)
 {
