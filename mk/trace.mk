@@ -35,8 +35,12 @@ trace_compile = $(if $(trace_off),-DTRACE_DISABLE -idirafter $(trace_prefix)/inc
 
 # A library that this misses gets a whole runtime, which stays idle beside the program's.
 trace_shared = $(if $(filter %.so,$@)$(findstring .so.,$(@F)),-shared)
-trace_link = $(if $(trace_off),,$(call trace_ask,$1,$2,$3,$(trace_shared)))
+trace_link = $(if $(trace_off),,$(call trace_ask,$1,$2,$3,$(trace_shared) $(call trace_for_gold)))
 trace_link_variables := LDFLAGS LDLIBS LIBS
+
+# With gold, what may be wrapped depends on the inputs. The list can be long, so others do without.
+trace_for_gold = $(if $(trace_asking),,$(if $(findstring gold,$(foreach trace_asking,yes,$(call \
+    LDFLAGS))),$(filter %.o %.a,$^) $(trace_sources)))
 
 # Some recipes link with CFLAGS alone, so that has the link's flags too where it may need them.
 trace_both = $(call trace_compile,$1,$2) $(if $(filter \

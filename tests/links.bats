@@ -33,6 +33,7 @@ library_links_with() {
 @test "-flto" { COMPILE_WITH=-flto links_with -flto; }
 @test "-static" { links_with -static; }
 @test "-static-pie" { links_with -static-pie; }
+@test "-static with mold" { links_with -static -fuse-ld=mold; }
 @test "-no-pie" { COMPILE_WITH=-fno-pie links_with -no-pie; }
 @test "--gc-sections" { COMPILE_WITH="-ffunction-sections -fdata-sections" links_with -Wl,--gc-sections; }
 @test "-shared with -z defs and -fvisibility=hidden" { library_links_with -fvisibility=hidden; }
@@ -52,6 +53,40 @@ library_links_with() {
     lacks "$(nm both.o)" trace_push
     quietly tcc-wrap gcc both.o -o app
     records
+}
+
+@test "callers of the old condition variables keep them, also with gold" {
+    [[ $(uname -m) == x86_64 ]] || skip 'the old version is that of x86-64'
+    build_plain preload/old_conditions.c
+    build preload/old_conditions.c
+    runs_as_plain
+    contains "$(build preload/old_conditions.c -fuse-ld=gold 2>&1)" "old_conditions.c uses those of glibc before"
+    runs_as_plain
+    rm app
+    gcc -c "$PROGRAMS/preload/old_conditions.c" -o app.o
+    make -s -f "$(tracewrap config --mk)" app LDFLAGS=-fuse-ld=gold
+    runs_as_plain
+}
+
+# own_allocator FLAG...: with the heap's wrappers, the program still uses the allocator that it links.
+own_allocator() {
+    tcc-wrap --trace-wrap=heap gcc main.c -L. -Wl,-rpath,"$PWD" "$@" -o app 2>link.err
+    same "$(./app)" mine
+    report
+}
+
+@test "the heap's wrappers leave a program its own allocator, however that is linked" {
+    gcc -O2 -fno-builtin -fPIC -c "$PROGRAMS/least_allocator.c"
+    ar rc libleast.a least_allocator.o
+    gcc -shared least_allocator.o -o libleast.so
+    printf '#include <stdlib.h>\nint main(void) { void *volatile block = malloc(4242); return !block; }' >main.c
+    for flags in "-static -lleast" "-Wl,--as-needed -lleast" "-fuse-ld=lld -Wl,--as-needed ./libleast.so"; do
+        own_allocator $flags
+        same "$(<link.err)" ""
+        holds '.heap.allocations >= 1'
+    done
+    own_allocator libleast.a
+    contains "$(<link.err)" "the heap functions that libleast.a defines will not be measured"
 }
 
 @test "a link whose only inputs are libraries" {

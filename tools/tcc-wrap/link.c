@@ -1,9 +1,11 @@
 #include "tcc-wrap/link.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "tcc-wrap/inputs.h"
 #include "tcc-wrap/leave_out.h"
 #include "tcc-wrap/mpi.h"
 #include "tcc-wrap/objects.h"
@@ -75,12 +77,14 @@ static bool is_in_every_library(const char *name)
     return !strstr(name, "_until_steady") && (__GLIBC_PREREQ(2, 31) || !strstr(name, "_clock"));
 }
 
-static void add_wraps(struct tw_words *flags, const struct tw_command *command, unsigned families)
+/* `spared` is how the names start that are not to be wrapped, or NULL. */
+static void add_wraps(struct tw_words *flags, const struct tw_command *command, unsigned families,
+                      const char *spared)
 {
     struct tw_words pieces = {0};
     tw_words_add(&pieces, "-Wl");
     for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++) {
-        if (!(wrapper->family & families))
+        if (!(wrapper->family & families) || (spared && tw_starts_with(wrapper->name, spared)))
             continue;
         tw_words_add(&pieces, tw_format("--wrap=%s", wrapper->name));
         if (is_in_every_library(wrapper->name) && !user_wraps(command, wrapper->name))
@@ -88,6 +92,30 @@ static void add_wraps(struct tw_words *flags, const struct tw_command *command, 
     }
     if (pieces.count > 1)
         tw_words_add(flags, tw_words_join(&pieces, ','));
+}
+
+static bool links_with_gold(const struct tw_command *command)
+{
+    const char *linker = realpath("/usr/bin/ld", NULL);
+    for (const char **word = command->expanded.at; word && *word; word++)
+        if (tw_starts_with(*word, "-fuse-ld=") || tw_starts_with(*word, "--ld-path="))
+            linker = *word;
+    return linker && strstr(basename(linker), "gold");
+}
+
+/* Other linkers do not wrap a reference that names a version. gold does, and forgets the version.
+ * Old condition variables are smaller than today's, whose functions would write past them. */
+static const char *names_to_spare(const struct tw_command *command, const struct tw_words *driver,
+                                  const struct tw_options *options)
+{
+    const char *user = options->families & TW_FAMILY_locks && links_with_gold(command)
+                           ? tw_user_of_old_conditions(command, driver)
+                           : NULL;
+    if (user && options->print != TW_PRINT_LDLIBS)
+        tw_complain("warning: waits for condition variables will not be recorded: %s uses those of "
+                    "glibc before 2.3.2, which gold cannot tell from today's; use another linker",
+                    user);
+    return user ? "pthread_cond_" : NULL;
 }
 
 /* What the driver would run. That shows the target, and the libraries that mpicc or its like add.
@@ -158,18 +186,58 @@ static bool links_libstdcxx(const struct tw_command *command, const struct tw_wo
     return links_library(words, "stdc++") || (by_driver && links_library(driver, "stdc++"));
 }
 
-/* Under the real names, the wrappers get libraries' calls too. In a static link, --wrap does. */
-static void add_optional_family(struct tw_words *flags, const struct tw_command *command,
-                                enum tw_family family, const char *name)
+/* It must stay the same file for the loader, which is told a path as the linker was. */
+static void keep_library(struct tw_link *link, const struct tw_command *command, const char *path)
 {
-    bool is_static = tw_asks_for_static(&command->expanded);
-    if (!family || gets_only_stubs(command))
+    bool is_named = tw_words_have(&command->expanded, path);
+    TW_WORDS_ADD(&link->after, "-Wl,--push-state,--no-as-needed,-Bdynamic", "-Xlinker",
+                 is_named ? path : tw_format("-l:%s", basename(path)), "-Wl,--pop-state");
+}
+
+/* Under the real names, the wrappers get libraries' calls too. In a static link, --wrap does. */
+static void add_optional_family(struct tw_link *link, const struct tw_command *command,
+                                const struct tw_words *driver, const struct tw_options *options,
+                                enum tw_family family)
+{
+    const char *name = family == TW_FAMILY_io ? "io" : "heap";
+    const char *stem = tw_installed(tw_format("lib/tracewrap/%s", name));
+    if (!(options->families & family) || gets_only_stubs(command))
         return;
-    if (is_static)
-        add_wraps(flags, command, family);
-    TW_WORDS_ADD(
-        flags, "-Xlinker",
-        tw_installed(tw_format("lib/tracewrap/%s-%s.o", name, is_static ? "static" : "exports")));
+    if (tw_asks_for_static(&command->expanded)) {
+        add_wraps(&link->before, command, family, NULL);
+        TW_WORDS_ADD(&link->before, "-Xlinker", tw_format("%s-static.o", stem));
+        return;
+    }
+    /* With those names defined here, the linker would drop the program's own choice of allocator.
+     * A shared one is kept by force, and one in an archive by coming first. */
+    struct tw_words libraries = tw_libraries_defining(command, driver, family);
+    struct tw_words *flags = &link->before;
+    for (const char **library = libraries.at; library && *library; library++) {
+        if (tw_is_shared_library(*library)) {
+            keep_library(link, command, *library);
+            continue;
+        }
+        flags = &link->after;
+        if (options->print != TW_PRINT_LDLIBS)
+            tw_complain("warning: the %s functions that %s defines will not be measured; link it "
+                        "as a shared library",
+                        name, *library);
+    }
+    TW_WORDS_ADD(flags, "-Xlinker", tw_format("%s-exports.o", stem));
+}
+
+/* Functions that the linker folded into one would get each other's calls. The last --icf counts,
+ * and which of the two lists comes last depends on the build. */
+static void keep_functions_apart(struct tw_link *link, const struct tw_command *command)
+{
+    bool folds = false;
+    for (const char **word = command->expanded.at; word && *word; word++)
+        folds |= (*word)[0] == '-' && (strstr(*word, "-icf=") || strstr(*word, "-icf,") ||
+                                       TW_IS_AMONG(*word, "--icf", "-icf"));
+    if (!folds)
+        return;
+    tw_words_add(&link->before, "-Wl,--icf=none");
+    tw_words_add(&link->after, "-Wl,--icf=none");
 }
 
 void tw_link_plan(struct tw_link *link, const struct tw_command *command,
@@ -198,7 +266,10 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                                               TW_FAMILY_io | TW_FAMILY_heap);
     if (families & TW_FAMILY_locks && links_libstdcxx(command, &driver))
         families |= TW_FAMILY_cxx;
-    add_wraps(&link->before, command, families);
+    add_wraps(&link->before, command, families, names_to_spare(command, &driver, options));
+    /* libc.a has a __fentry__ too, for gprof, which mold would prefer to the runtime's weak one. */
+    if (tw_asks_for_static(&command->expanded))
+        tw_words_add(&link->before, "-Wl,--wrap=__fentry__");
     enum tw_mpi_use use = gets_only_stubs(command) ? TW_MPI_IN_LIBRARY : TW_MPI_IN_PROGRAM;
     if (options->families & TW_FAMILY_mpi || user_wraps_mpi(command))
         tw_link_mpi(link, command, &driver,
@@ -206,8 +277,10 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                     options->print != TW_PRINT_NOTHING);
     if (options->families & TW_FAMILY_openmp && !gets_only_stubs(command))
         tw_add_openmp_flags(&link->before, command);
-    add_optional_family(&link->before, command, options->families & TW_FAMILY_io, "io");
-    add_optional_family(&link->before, command, options->families & TW_FAMILY_heap, "heap");
+    add_optional_family(link, command, &driver, options, TW_FAMILY_io);
+    add_optional_family(link, command, &driver, options, TW_FAMILY_heap);
+    if (options->hooks != TW_HOOKS_NONE)
+        keep_functions_apart(link, command);
     TW_WORDS_ADD(&link->before, "-Xlinker", archive);
     TW_WORDS_ADD(&link->after, "-Xlinker", archive);
     /* Since then both are part of libc, and naming them would only change what libtool finds. */

@@ -19,6 +19,11 @@
     hook __fentry__, 0
     hook __return__, 1
 
+    /* For static links, where libc has a __fentry__ too. */
+    .weak __wrap___fentry__
+    .hidden __wrap___fentry__
+    .set __wrap___fentry__, __fentry__
+
 ignore:
     .cfi_startproc
     _CET_ENDBR

@@ -21,6 +21,12 @@ TW_OPTIONAL_FAMILY(TW_FAMILY_HEAP)
         return true;                                                                               \
     }
 #else
+/* An allocator need not have these, and asking for one would bring in libc's allocator as well. */
+#pragma weak __real_aligned_alloc
+#pragma weak __real_memalign
+#pragma weak __real_posix_memalign
+#pragma weak __real_pvalloc
+#pragma weak __real_valloc
 #define TW_HEAP_READY(name)                                                                        \
     static bool is_ready(void)                                                                     \
     {                                                                                              \
