@@ -90,13 +90,17 @@ const char *tw_filter_parse(char *text, size_t size, size_t *line,
     return NULL;
 }
 
-uint64_t tw_filter_hash(struct tw_span name)
+static uint64_t hash_more(uint64_t hash, struct tw_span name)
 {
-    uint64_t hash = TW_HASH_START;
     for (size_t i = 0; i < name.length; i++)
         if (name.start[i] != ' ' && name.start[i] != '\t')
             hash = tw_hash_byte(hash, (unsigned char)name.start[i]);
     return hash;
+}
+
+uint64_t tw_filter_hash(struct tw_span name)
+{
+    return hash_more(TW_HASH_START, name);
 }
 
 int tw_filter_compare(const void *a, const void *b)
@@ -130,6 +134,8 @@ bool tw_filter_has(const struct tw_filter *filter, const char *symbol, const cha
     if (!demangled)
         return tw_fortran_name(symbol, fortran, sizeof fortran) &&
                has_plain(filter, tw_symbol_base(fortran));
-    return has(filter, (struct tw_span){demangled, strlen(demangled)}) ||
-           has(filter, tw_name_stem(demangled));
+    const char *part = tw_coroutine_part(symbol);
+    uint64_t whole = tw_filter_hash((struct tw_span){demangled, strlen(demangled)});
+    return has_hash(filter, whole) || has(filter, tw_name_stem(demangled)) ||
+           (*part && has_hash(filter, hash_more(whole, (struct tw_span){part, strlen(part)})));
 }

@@ -4,10 +4,40 @@
 #include <string.h>
 #include <strings.h>
 
+/* GCC's parts take a pointer to a structure that is named after the coroutine's own symbol:
+ * _Z4tickPZ4tickvE14_Z4tickv.Frame.actor. The start is NULL for any other symbol. */
+static struct tw_span coroutine_by_frame(const char *symbol)
+{
+    static const char frame[] = ".Frame";
+    const char *end = strchr(symbol, '.');
+    if (!end || strncasecmp(end, frame, strlen(frame)) != 0)
+        return (struct tw_span){0};
+    size_t length = 0;
+    for (const char *c = symbol; c < end; c++) {
+        if (*c >= '0' && *c <= '9')
+            length = 10 * length + (size_t)(*c - '0');
+        else if (length == (size_t)(end - c) + strlen(frame))
+            return (struct tw_span){c, (size_t)(end - c)};
+        else
+            length = 0;
+    }
+    return (struct tw_span){0};
+}
+
+const char *tw_coroutine_part(const char *symbol)
+{
+    if (strstr(symbol, ".actor") || strstr(symbol, ".resume"))
+        return " [coroutine]";
+    return strstr(symbol, ".destroy") || strstr(symbol, ".cleanup") ? " [coroutine cleanup]" : "";
+}
+
 /* An OpenMP body, f._omp_fn.0, is a function of its own. */
 struct tw_span tw_symbol_base(const char *symbol)
 {
     static const char outlined[] = "._omp_fn.";
+    struct tw_span coroutine = coroutine_by_frame(symbol);
+    if (coroutine.start)
+        return coroutine;
     const char *body = strstr(symbol, outlined);
     const char *from = body ? body + strlen(outlined) : symbol + (*symbol == '.');
     return (struct tw_span){symbol, (size_t)(from - symbol) + strcspn(from, ".@")};

@@ -11,8 +11,14 @@ struct tw_span {
     size_t length;
 };
 
-/* A symbol without what marks a compiler's copy or part of it (.cold, .isra.0), or its version. */
+/* A symbol without what marks a compiler's copy or part of it (.cold, .isra.0), or its version.
+ * For a part of a coroutine, that is the coroutine's symbol, which need not be at the start. */
 struct tw_span tw_symbol_base(const char *symbol);
+
+/* A C++ coroutine is compiled into a function that starts it, one that runs its body at each
+ * resumption, and one that destroys it. For the last two, this is what follows the coroutine's name
+ * in theirs. For any other symbol it is "". */
+const char *tw_coroutine_part(const char *symbol);
 
 /* A demangled name without its result and parameters: ns::Vec<int>::at */
 struct tw_span tw_name_stem(const char *name);

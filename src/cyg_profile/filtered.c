@@ -23,9 +23,9 @@ static bool is_listed(const struct tw_filter *filter, const char *symbol)
 {
     char base[4096];
     struct tw_span span = tw_symbol_base(symbol);
-    bool is_cxx = __cxa_demangle && strncmp(symbol, "_Z", 2) == 0 && span.length < sizeof base;
+    bool is_cxx = __cxa_demangle && strncmp(span.start, "_Z", 2) == 0 && span.length < sizeof base;
     if (is_cxx)
-        *(char *)mempcpy(base, symbol, span.length) = '\0';
+        *(char *)mempcpy(base, span.start, span.length) = '\0';
     char *demangled = is_cxx ? __cxa_demangle(base, NULL, NULL, NULL) : NULL;
     bool listed = tw_filter_has(filter, symbol, demangled);
     free(demangled);

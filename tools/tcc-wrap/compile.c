@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "tcc-wrap/inlines.h"
 #include "tcc-wrap/leave_out.h"
+#include "tcc-wrap/obstacles.h"
 #include "util/program.h"
 
 #define FILE_LIST "-finstrument-functions-exclude-file-list=/include/c++/"
@@ -84,8 +84,21 @@ static struct tw_words unhooked_files(const struct tw_command *command,
     return patterns;
 }
 
-/* Returns false, and adds nothing, if the sources would not build with these hooks. */
-static bool add_gcc_hooks(struct tw_words *flags, const struct tw_command *command,
+static void add_hooks_around(struct tw_words *flags, const struct tw_command *command,
+                             struct tw_obstacle obstacle)
+{
+    bool has_fentry = accepts(command, hook_flags[GCC_FENTRY]);
+    if (obstacle.is_coroutine)
+        tw_complain("note: %s has coroutines, which -finstrument-functions breaks; %s",
+                    obstacle.source,
+                    has_fentry ? "using --trace-hooks=fentry" : "its functions are only sampled");
+    if (has_fentry) {
+        tw_words_add_all(flags, hook_flags[GCC_FENTRY]);
+        tw_words_add(flags, "-Wno-error=invalid-pch"); /* it was made for the other hooks */
+    }
+}
+
+static void add_gcc_hooks(struct tw_words *flags, const struct tw_command *command,
                           const struct tw_options *options)
 {
     struct tw_words hooks = {0}, unhooked = unhooked_files(command, options);
@@ -93,11 +106,13 @@ static bool add_gcc_hooks(struct tw_words *flags, const struct tw_command *comma
         tw_words_add(&hooks, strcmp(*flag, FILE_LIST) != 0
                                  ? *flag
                                  : tw_format("%s,%s", *flag, tw_words_join(&unhooked, ',')));
-    if (tw_hooks_break_inlines(command, &hooks, &unhooked, options->headers))
-        return false;
+    struct tw_obstacle obstacle = tw_find_obstacle(command, &hooks, &unhooked, options->headers);
+    if (obstacle.source) {
+        add_hooks_around(flags, command, obstacle);
+        return;
+    }
     tw_add_filtered_functions(&hooks, command, options);
     tw_words_add_all(flags, hooks.at);
-    return true;
 }
 
 /* Printed flags may end up behind a -g that is not in sight, which -g1 would lower. */
@@ -138,13 +153,10 @@ void tw_add_hook_flags(struct tw_words *flags, const struct tw_command *command,
     /* trace.mk cannot always tell whether a recipe compiles or links. */
     if (dialect == CLANG && options->print != TW_PRINT_NOTHING)
         tw_words_add(flags, "-Qunused-arguments");
-    if (dialect != GCC) {
+    if (dialect == GCC)
+        add_gcc_hooks(flags, command, options);
+    else
         tw_words_add_all(flags, hook_flags[dialect]);
-    } else if (!add_gcc_hooks(flags, command, options) &&
-               accepts(command, hook_flags[GCC_FENTRY])) {
-        tw_words_add_all(flags, hook_flags[GCC_FENTRY]);
-        tw_words_add(flags, "-Wno-error=invalid-pch"); /* it was made for the other hooks */
-    }
 }
 
 void tw_add_link_time_hook_flags(struct tw_words *flags, const struct tw_command *command,

@@ -19,8 +19,8 @@ static void read_assembly(struct tw_words *symbols, char *text)
             line += strlen(directive);
             function = strsep(&line, ",");
         } else if (function && strstr(line, "__cyg_profile_func_enter")) {
-            tw_words_add(symbols,
-                         tw_format("%.*s", (int)tw_symbol_base(function).length, function));
+            struct tw_span base = tw_symbol_base(function);
+            tw_words_add(symbols, tw_format("%.*s", (int)base.length, base.start));
             function = NULL;
         }
     }

@@ -1,13 +1,14 @@
 #include "profile/naming.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <string.h>
 
 #include "common/names.h"
 #include "symbols/binary.h"
 #include "symbols/debug_info.h"
 #include "symbols/hook_sites.h"
+#include "symbols/plt.h"
+#include "symbols/symbol_names.h"
 
 /* One build of one file, shared by all the processes that loaded it. */
 struct image {
@@ -104,25 +105,6 @@ int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const
                   (struct tw_function){.name = tw_valid_copy(name), .kind = kind});
 }
 
-/* NULL for a symbol that is neither C++ nor in a Fortran module. */
-static char *demangle(const char *symbol)
-{
-    struct tw_span base = tw_symbol_base(symbol);
-    char fortran[256], *plain = tw_format("%.*s", (int)base.length, base.start);
-    char *name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI), *result = tw_valid_copy(name);
-    if (!name && tw_fortran_name(plain, fortran, sizeof fortran))
-        result = tw_valid_copy(fortran);
-    free(plain);
-    free(name);
-    return result;
-}
-
-static char *symbol_name(const struct tw_symbol *symbol)
-{
-    char *name = demangle(symbol->name);
-    return name ? name : tw_valid_text(symbol->name, tw_symbol_base(symbol->name).length);
-}
-
 static char *source_path(const struct tw_debug_scope *scope)
 {
     if (!scope->file || scope->file[0] == '/' || !scope->directory)
@@ -136,7 +118,11 @@ static char *source_path(const struct tw_debug_scope *scope)
 static int scope_function(struct tw_naming *naming, const struct image *image,
                           const struct tw_debug_scope *scope, const struct tw_symbol *symbol)
 {
-    char *linked = scope->linkage_name ? demangle(scope->linkage_name) : NULL;
+    /* Clang describes all parts of a coroutine as the coroutine. */
+    const char *linkage_name = scope->linkage_name && symbol && *tw_coroutine_part(symbol->name)
+                                   ? symbol->name
+                                   : scope->linkage_name;
+    char *linked = linkage_name ? tw_demangle(linkage_name) : NULL;
     struct tw_function function = {
         .name = linked ? linked : tw_valid_copy(scope->name ? scope->name : "[unnamed]"),
         .file = source_path(scope),
@@ -152,7 +138,7 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
     if (bare && symbol) {
         struct tw_function *known = &naming->model->functions[index];
         free(known->name);
-        known->name = symbol_name(symbol);
+        known->name = tw_symbol_name(symbol);
         known->is_outlined = false;
         name_if_outlined(known);
         known->file = known->file ? known->file : tw_valid_copy(scope->at_file);
@@ -168,7 +154,7 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
     const struct tw_symbol *symbol = binary ? tw_binary_symbol(binary, address) : NULL;
     char *name;
     if (symbol)
-        name = symbol_name(symbol);
+        name = tw_symbol_name(symbol);
     else if (image->name[0] == '[')
         name = tw_valid_copy(image->name);
     else if (binary && strncmp(tw_binary_section(binary, address), ".plt", 4) == 0)
@@ -182,6 +168,17 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
         (struct tw_function){.name = name, .module = tw_valid_copy(image->name)});
 }
 
+/* TW_NONE unless the code at the address serves several functions. */
+static int folded_function(struct tw_naming *naming, const struct image *image, uint64_t address)
+{
+    const struct tw_binary *binary = image->binary;
+    const struct tw_symbol *symbol = binary ? tw_binary_symbol(binary, address) : NULL;
+    char *name = symbol ? tw_folded_name(binary, symbol) : NULL;
+    return name ? intern(naming, tw_format("folded %p %s", (const void *)image, name),
+                         (struct tw_function){.name = name, .module = tw_valid_copy(image->name)})
+                : TW_NONE;
+}
+
 static struct tw_place look_up(struct tw_naming *naming, const struct image *image,
                                uint64_t address)
 {
@@ -189,6 +186,12 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
     if (image->binary && strcmp(tw_binary_section(image->binary, address), "tw_text") == 0) {
         int overhead = tw_name_function(naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
         arrput(place.frames, (struct tw_place_frame){.function = overhead});
+        return place;
+    }
+    address = image->binary ? tw_past_plt_entry(image->binary, address) : address;
+    int folded = folded_function(naming, image, address);
+    if (folded != TW_NONE) { /* lines and inlined calls would be those of one of them only */
+        arrput(place.frames, (struct tw_place_frame){.function = folded});
         return place;
     }
     struct tw_debug_scope *scopes =
@@ -228,7 +231,7 @@ char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *
     const struct tw_symbol *symbol =
         image->binary ? tw_binary_symbol(image->binary, address) : NULL;
     *identity = tw_format("%p %" PRIx64, (const void *)image, symbol ? symbol->address : address);
-    return symbol ? symbol_name(symbol) : tw_format("%s+0x%" PRIx64, image->name, address);
+    return symbol ? tw_symbol_name(symbol) : tw_format("%s+0x%" PRIx64, image->name, address);
 }
 
 struct tw_naming *tw_naming_new(struct tw_model *model)

@@ -15,6 +15,11 @@ struct section {
     Elf_Scn *contents;
 };
 
+/* A word that gets the result of the function at `resolver`. */
+struct resolved_slot {
+    uint64_t address, resolver;
+};
+
 struct tw_binary {
     Dwfl *session;
     Dwfl_Module *module;
@@ -22,6 +27,7 @@ struct tw_binary {
     int machine;
     struct tw_symbol *symbols; /* sorted by address */
     struct section *sections;
+    struct resolved_slot *slots;
     struct tw_unwind_table unwind;
 };
 
@@ -83,6 +89,17 @@ static void join_parts_to_globals(struct tw_symbol *symbols)
     shfree(globals);
 }
 
+/* Libraries make their aliases weak, or give them reserved names or versions. In C++, every inline
+ * function is weak. */
+static bool may_be_folded(const GElf_Sym *entry, const char *name)
+{
+    bool is_cxx = strncmp(name, "_Z", 2) == 0;
+    bool is_own = strstr(name, "_MOD_") || (*name != '_' && *name != '.');
+    return GELF_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && !strchr(name, '@') &&
+           !strstr(name, "._omp_fn.") &&
+           (is_cxx || (is_own && GELF_ST_BIND(entry->st_info) != STB_WEAK));
+}
+
 static void read_symbols(struct tw_binary *binary)
 {
     int source = 1, count = dwfl_module_getsymtab(binary->module);
@@ -97,12 +114,26 @@ static void read_symbols(struct tw_binary *binary)
             continue;
         bool local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
         /* An undefined function with an address is a PLT entry that stands for that function. */
-        struct tw_symbol symbol = {address, entry.st_size ? entry.st_size : 1, name,
-                                   local ? source : 0, (int)strspn(name, "_") * 2 + local};
+        struct tw_symbol symbol = {.address = address,
+                                   .size = entry.st_size ? entry.st_size : 1,
+                                   .name = name,
+                                   .source = local ? source : 0,
+                                   .rank = (int)strspn(name, "_") * 2 + local,
+                                   .may_be_folded =
+                                       !binary->of_system && may_be_folded(&entry, name)};
         arrput(binary->symbols, symbol);
     }
     join_parts_to_globals(binary->symbols);
     TW_SORT(binary->symbols, by_address_and_rank);
+}
+
+static void read_resolved_slots(struct tw_binary *binary, Elf_Data *relocations)
+{
+    unsigned type = binary->machine == EM_X86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE;
+    GElf_Rela each;
+    for (int i = 0; gelf_getrela(relocations, i, &each); i++)
+        if (GELF_R_TYPE(each.r_info) == type)
+            arrput(binary->slots, ((struct resolved_slot){each.r_offset, (uint64_t)each.r_addend}));
 }
 
 static void read_sections(struct tw_binary *binary)
@@ -120,6 +151,8 @@ static void read_sections(struct tw_binary *binary)
         if (name && header.sh_flags & SHF_EXECINSTR)
             arrput(binary->sections,
                    ((struct section){header.sh_addr, header.sh_size, name, each}));
+        if (name && header.sh_type == SHT_RELA && !binary->of_system)
+            read_resolved_slots(binary, elf_getdata(each, NULL));
         Elf_Data *data =
             name && strcmp(name, ".eh_frame_hdr") == 0 ? elf_rawdata(each, NULL) : NULL;
         if (data && data->d_buf)
@@ -166,6 +199,7 @@ void tw_binary_close(struct tw_binary *binary)
     dwfl_end(binary->session);
     arrfree(binary->symbols);
     arrfree(binary->sections);
+    arrfree(binary->slots);
     free(binary);
 }
 
@@ -174,6 +208,50 @@ const struct tw_symbol *tw_binary_symbol(const struct tw_binary *binary, uint64_
     size_t count = TW_COUNT_UP_TO(binary->symbols, address, address);
     const struct tw_symbol *symbol = count ? &binary->symbols[count - 1] : NULL;
     return symbol && address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+const struct tw_symbol *tw_binary_aliases(const struct tw_binary *binary,
+                                          const struct tw_symbol *symbol, size_t *count)
+{
+    const struct tw_symbol *first = symbol;
+    while (first > binary->symbols && first[-1].address == symbol->address)
+        first--;
+    *count = (size_t)(symbol - first) + 1;
+    return first;
+}
+
+static uint64_t distance(const struct tw_symbol *a, const struct tw_symbol *b)
+{
+    return a->address > b->address ? a->address - b->address : b->address - a->address;
+}
+
+/* The versions of f are f.avx2 and the like, and its resolver is f.resolver. Other source files may
+ * have a static f too, so the nearest is taken. */
+static const struct tw_symbol *nearest_version(const struct tw_binary *binary,
+                                               const struct tw_symbol *resolver)
+{
+    size_t length = tw_symbol_base(resolver->name).length + strlen(".");
+    const struct tw_symbol *nearest = NULL;
+    TW_EACH (symbol, binary->symbols)
+        if (strncmp(symbol->name, resolver->name, length) == 0 &&
+            !strstr(symbol->name, ".resolver") && !strstr(symbol->name, ".ifunc") &&
+            (!nearest || distance(symbol, resolver) < distance(nearest, resolver)))
+            nearest = symbol;
+    return nearest;
+}
+
+const struct tw_symbol *tw_binary_version_in_slot(const struct tw_binary *binary, uint64_t slot)
+{
+    const struct tw_symbol *symbol = NULL;
+    TW_EACH (each, binary->slots)
+        if (each->address == slot)
+            symbol = tw_binary_symbol(binary, each->resolver);
+    size_t count = 0;
+    const struct tw_symbol *aliases = symbol ? tw_binary_aliases(binary, symbol, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (strstr(aliases[i].name, ".resolver"))
+            return nearest_version(binary, &aliases[i]);
+    return NULL;
 }
 
 const char *tw_binary_section(const struct tw_binary *binary, uint64_t address)

@@ -12,8 +12,9 @@ struct tw_binary;
 struct tw_symbol {
     uint64_t address, size;
     const char *name;
-    int source; /* tells apart static symbols of different source files; 0 for the others */
-    int rank;   /* among aliases, the lowest is shown */
+    int source;         /* tells apart static symbols of different source files; 0 for the others */
+    int rank;           /* among aliases, the lowest is shown */
+    bool may_be_folded; /* a function of the program's own, and not by its looks a mere alias */
 };
 
 /* Prefers the run's own copy. Returns NULL if neither that nor the original is the right build. */
@@ -22,6 +23,14 @@ void tw_binary_close(struct tw_binary *binary);
 
 /* The function or variable that holds the address, or NULL. */
 const struct tw_symbol *tw_binary_symbol(const struct tw_binary *binary, uint64_t address);
+
+/* All the symbols at the address of `symbol`, of which the last is the one to show. */
+const struct tw_symbol *tw_binary_aliases(const struct tw_binary *binary,
+                                          const struct tw_symbol *symbol, size_t *count);
+
+/* A function may have a version for each kind of processor, among which a resolver chooses as the
+ * program starts. If the slot at the address is filled in that way, returns one of the versions. */
+const struct tw_symbol *tw_binary_version_in_slot(const struct tw_binary *binary, uint64_t slot);
 
 /* The name of the section that holds it, or "". */
 const char *tw_binary_section(const struct tw_binary *binary, uint64_t address);

@@ -1,4 +1,4 @@
-#include "tcc-wrap/inlines.h"
+#include "tcc-wrap/obstacles.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -7,12 +7,12 @@
 
 /* A pass over the preprocessed text of the files that get hooks. */
 struct scan {
-    bool is_c;
+    bool is_c, knows_coroutines;
     struct declaration {
         bool is_inline, is_static, is_forced, is_gnu;
     } declaration;  /* since the last brace or semicolon */
     int body_depth; /* of braces, inside an inline function */
-    bool breaks;
+    bool breaks, has_coroutine;
     bool may_need_constants; /* which only a trial compilation can tell */
 };
 
@@ -38,6 +38,8 @@ static bool emits_no_symbol(const struct scan *scan)
 static void read_token(struct scan *scan, const char *token)
 {
     struct declaration *it = &scan->declaration;
+    if (scan->knows_coroutines && TW_IS_AMONG(token, "co_await", "co_yield", "co_return"))
+        scan->has_coroutine = true;
     if (scan->body_depth) {
         scan->body_depth += (*token == '{') - (*token == '}');
         scan->may_need_constants |= needs_constants(token);
@@ -99,31 +101,45 @@ static void read_preprocessed(struct scan *scan, char *text, const struct tw_wor
             hooked = !matches_any(line, unhooked);
         else if (tw_starts_with(line, "#define __cplusplus "))
             scan->is_c = false;
+        else if (tw_starts_with(line, "#define __cpp_impl_coroutine "))
+            scan->knows_coroutines = true;
         else if (hooked && line[0] != '#')
             read_line(scan, line);
     }
 }
 
 /* Spares most sources the preprocessor. A macro for a keyword is nearly always named after it. */
-static bool may_have_inlines(const char *source)
+static bool has_telling_word(const char *source)
 {
     const char *text = tw_is_regular_file(source) ? tw_read_text(source, NULL) : NULL;
     return text && (strcasestr(text, "inline") || strcasestr(text, "naked") ||
-                    strstr(text, ".c\"") || strstr(text, ".inc\""));
+                    strstr(text, "co_await") || strstr(text, "co_yield") ||
+                    strstr(text, "co_return") || strstr(text, ".c\"") || strstr(text, ".inc\""));
 }
 
-bool tw_hooks_break_inlines(const struct tw_command *command, const struct tw_words *hook_flags,
-                            const struct tw_words *unhooked, bool hooks_headers)
+/* Libraries of coroutines hide the keywords in macros of any name. */
+static bool enables_coroutines(const struct tw_words *words)
 {
+    for (const char **word = words->at; word && *word; word++)
+        if (strcmp(*word, "-fcoroutines") == 0 || (strstr(*word, "-std=") && strstr(*word, "++2")))
+            return true;
+    return false;
+}
+
+struct tw_obstacle tw_find_obstacle(const struct tw_command *command,
+                                    const struct tw_words *hook_flags,
+                                    const struct tw_words *unhooked, bool hooks_headers)
+{
+    bool reads_all = hooks_headers || enables_coroutines(&command->language);
     for (size_t i = 0; i < command->sources.count; i++) {
         const char *source = command->sources.at[i];
         struct scan scan = {.is_c = true};
-        if (tw_is_fortran(source) || !(hooks_headers || may_have_inlines(source)))
+        if (tw_is_fortran(source) || !(reads_all || has_telling_word(source)))
             continue;
         read_preprocessed(&scan, TW_TRY_SOURCE(command, NULL, source, "-E", "-dD"), unhooked);
-        if (scan.breaks ||
+        if (scan.has_coroutine || scan.breaks ||
             (scan.may_need_constants && !TW_TRY_SOURCE(command, hook_flags, source, "-S")))
-            return true;
+            return (struct tw_obstacle){source, scan.has_coroutine};
     }
-    return false;
+    return (struct tw_obstacle){0};
 }
