@@ -4,7 +4,7 @@
 # make runtime     build only what goes into programs, and tcc-wrap; needs only a compiler and libc
 # make install     install into PREFIX (/usr/local), under DESTDIR; also install-runtime and uninstall
 # make dist        pack the source; `deb` makes a Debian package, and `dist-bin` a binary tarball
-# make test        run the tests
+# make test        run the tests, on all cores
 # make test-slow   run the slow tests: real builds, kills, fuzzing
 # make lint        check format, clang-tidy, shellcheck, and warnings under GCC and Clang
 # make format      format the C sources
@@ -14,6 +14,7 @@
 
 .DEFAULT_GOAL := all
 BUILD ?= build
+MAKEFLAGS += --no-builtin-rules
 
 # Probes and rules must see what `setup` installs, so with `setup` the other goals get a new make.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)

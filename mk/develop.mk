@@ -91,9 +91,14 @@ lint-warnings: lint-gcc
 	@$(MAKE) -s BUILD=$(BUILD)/lint/clang CC=clang $(UNOPTIMISED) all
 	@$(MAKE) -s BUILD=$(BUILD)/lint/generic CC=gcc $(UNOPTIMISED) ARCH=generic MPIS= runtime
 
+# The analyser cannot try every path of a large function, and gives up after so many steps. It takes
+# unseen code first, so its own limit of 225000 reaches little more, in three times as long.
+ANALYSER_STEPS ?= 50000
+
 $(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src tools,*.h *.def) | $(GEN)/wrapped.def
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(TOOL_CPPFLAGS) $(MPI_CPPFLAGS) -Itests -DTW_DEBUGGER_SUPPORT='""' -isystem /usr/share/duktape \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STEPS) \
 	    -std=$(if $(filter %.cpp,$<),gnu++17,gnu11) -Wall -Wextra > $@.log 2>&1 || \
 	    { cat $@.log; exit 1; }
 	@touch $@

@@ -10,7 +10,7 @@ MPIS := $(shell mk/probe_mpi.sh names $(or $(MPICC),mpicc mpicc.openmpi mpicc.mp
 MPI_NAMES := $(foreach mpi,$(MPIS),$(firstword $(subst :, ,$(mpi))))
 mpi_compiler = $(patsubst $1:%,%,$(filter $1:%,$(MPIS)))
 mpi_includes = $(shell mk/probe_mpi.sh includes $(call mpi_compiler,$1))
-MPI_CPPFLAGS = $(if $(MPIS),$(call mpi_includes,$(firstword $(MPI_NAMES))))
+MPI_CPPFLAGS := $(if $(MPIS),$(call mpi_includes,$(firstword $(MPI_NAMES))))
 
 ifneq ($(MPICC),)
 ifeq ($(MPIS),)

@@ -36,22 +36,17 @@ GOOGLETEST=/usr/src/googletest/googletest
     records wrapped/app
 }
 
-# googletest_in DIRECTORY: builds it with shared libraries, its samples and its death tests.
-googletest_in() {
-    cmake -G Ninja -S "$GOOGLETEST/.." -B "$1" -DBUILD_SHARED_LIBS=ON -DBUILD_GMOCK=OFF \
-        -Dgtest_build_samples=ON -Dgtest_build_tests=ON >"$1.log"
-    ninja -C "$1" -j2 "${GOOGLETEST_PROGRAMS[@]}"
-}
-GOOGLETEST_PROGRAMS=(sample{1,2,3,4,5,6,7,8,9,10}_unittest googletest-death-test-test)
-
-@test "googletest through CMake: its samples and death tests pass as in the plain build" {
-    CC=gcc CXX=g++ googletest_in plain
-    CC="tcc-wrap gcc" CXX="tcc-wrap g++" googletest_in wrapped
-    verdicts() { "$1" --gtest_print_time=0 2>&1 | grep -E '^\[ +(OK|FAILED|PASSED|SKIPPED) +\]'; }
-    for program in "${GOOGLETEST_PROGRAMS[@]}"; do
-        expected=$(verdicts "plain/googletest/$program")
-        contains "$expected" PASSED
-        same "$(TRACE_OUTPUT=$program.run verdicts "wrapped/googletest/$program")" "$expected"
+@test "googletest through CMake, as shared libraries: its samples and death tests all pass" {
+    local programs=(sample{1,2,3,4,5,6,7,8,9,10}_unittest googletest-death-test-test) listed
+    CC="tcc-wrap gcc" CXX="tcc-wrap g++" cmake -G Ninja -S "$GOOGLETEST/.." -B wrapped -DBUILD_SHARED_LIBS=ON \
+        -DBUILD_GMOCK=OFF -Dgtest_build_samples=ON -Dgtest_build_tests=ON >cmake.log
+    ninja -C wrapped -j2 "${programs[@]}"
+    for program in "${programs[@]}"; do
+        # One test of sample 9 fails on purpose.
+        export GTEST_FILTER=-CustomOutputTest.Fails
+        listed=$(TRACE_MODE=off "wrapped/googletest/$program" --gtest_list_tests | grep -c '^  ')
+        TRACE_OUTPUT=$program.run "wrapped/googletest/$program" >verdicts
+        same "$(grep -c '^\[ *OK \]' verdicts)" "$listed"
     done
     report sample1_unittest.run
     holds '.run.complete' 'calls("Factorial(int)") == 8' 'calls("testing::Test::Run()") == 6'

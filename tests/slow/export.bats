@@ -29,10 +29,10 @@ load ../support/exports
 }
 
 @test "without the optional libraries, make and export name the packages, and the rest works" {
-    mkdir -p build hidden/otf2 hidden/protobuf-c
+    mkdir -p hidden/otf2 hidden/protobuf-c
     touch hidden/{sqlite3.h,otf2/OTF2_Definitions.h,protobuf-c/protobuf-c.h}
-    cp -a "$BUILD"/{obj,gen} build
-    run -0 env MAKEFLAGS= make -C "$ROOT" BUILD="$PWD/build" CPPFLAGS="-I$PWD/hidden" say-formats
+    copy_tree
+    run -0 make CPPFLAGS="-I$PWD/hidden" say-formats
     contains "$output" 'exports: none. For perfetto, install libprotobuf-c-dev'
     contains "$output" 'For otf2, install libopen-trace-format2-dev. For sqlite, install libsqlite3-dev.'
     run -1 grep -E 'sqlite|otf2|open-trace|protobuf' <(readelf -d build/bin/tracewrap)

@@ -17,8 +17,9 @@ shows_kernels() {
 }
 
 @test "without omp-tools.h the runtime builds, and a link with libomp says what it lacks" {
-    make -s -C "$ROOT" runtime BUILD="$PWD/bare" OMPT_INCLUDE= MPIS= CFLAGS=
-    run -0 bare/bin/tcc-wrap clang -fopenmp "$ROOT/examples/primes/primes.c" -o app
+    copy_tree
+    make -s runtime OMPT_INCLUDE= MPIS= CFLAGS=
+    run -0 build/bin/tcc-wrap clang -fopenmp "$ROOT/examples/primes/primes.c" -o app
     contains "$output" "install libomp-dev"
     ./app
 }

@@ -29,9 +29,11 @@ load ../support/unharmed
 
 # Reaching the real limit would take a quarter of an hour of samples, so this builds with a low one.
 @test "samples past the limit of places keep their path and time, and are counted" {
-    cp -a "$ROOT"/{Makefile,mk,src,include} .
+    copy_tree
     sed -i 's/TW_MAX_SAMPLE_SITES = 1 << 18/TW_MAX_SAMPLE_SITES = 4/' src/common/limits.h
-    MAKEFLAGS='' make -s least-runtime BUILD="$PWD/build"
+    touch -r "$ROOT/src/common/limits.h" src/common/limits.h
+    grep -rlZ --exclude=limits.h TW_MAX_SAMPLE_SITES src | xargs -0 touch
+    make -s least-runtime
     PATH=$PWD/build/bin:$PATH build limits/many_sample_sites.c
     ./app
     report

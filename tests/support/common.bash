@@ -153,6 +153,13 @@ made() {
     echo "$BUILD/tests/$1"
 }
 
+# Copies the source and its objects here, for a test that builds it with a small change.
+copy_tree() {
+    mkdir -p build
+    cp -a "$ROOT"/{Makefile,README.md,mk,src,tools,include,man,share,docs} .
+    cp -a "$BUILD"/{obj,gen} build
+}
+
 # measured NAME: a number that the program printed to app.out, on a line "NAME NUMBER".
 measured() {
     awk -v name="$1" '$1 == name { sum += $2; found = 1 } END { if (found) printf "%.9f\n", sum; exit !found }' app.out
