@@ -132,7 +132,8 @@ agrees() {
     to sqlite out.db "$JOB"
     ask() { sqlite3 -separator ' ' out.db "$1"; }
     same "$(ask 'PRAGMA integrity_check; PRAGMA foreign_key_check')" ok
-    holds "$(sqlite3 -json out.db 'SELECT * FROM functions ORDER BY id') as \$rows | [\$rows, .functions] | transpose |
+    holds "$(sqlite3 -json out.db 'SELECT name, calls, line, self_s, inclusive_s, sampled_s, estimated_self_s,
+        estimated_inclusive_s FROM functions ORDER BY id') as \$rows | [\$rows, .functions] | transpose |
         all(.[0] as \$row | .[1] | .name == \$row.name and .calls == \$row.calls and .line == \$row.line and
             ([to_entries[] | select((.key | endswith(\"_s\")) and \$row[.key]) | .value - \$row[.key] | fabs < 1e-9] |
                 length == 5 and all))" \
