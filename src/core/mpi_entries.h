@@ -24,6 +24,13 @@ enum tw_mpi_mode {
     TW_MPI_PERSISTENT, /* only gives a request */
 };
 
+enum tw_mpi_epoch_step {
+    TW_MPI_WIN_POST,
+    TW_MPI_WIN_START,
+    TW_MPI_WIN_COMPLETE,
+    TW_MPI_WIN_WAIT,
+};
+
 struct tw_mpi_operation {
     struct tw_communicator_record *on;
     enum tw_mpi_action action;

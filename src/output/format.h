@@ -454,7 +454,7 @@ enum tw_event_form {
 #define TW_SHORT_DELTA_BITS 16
 #define TW_EXIT_DELTA_BITS 30
 #define TW_LONG_EVENT_WORDS 3
-#define TW_EVENT_MAX_PAYLOAD 8 /* words that this version writes at most */
+#define TW_EVENT_MAX_PAYLOAD 9 /* words that this version writes at most */
 
 enum tw_event_kind {
     TW_EVENT_ENTER = 1, /* path */
@@ -469,6 +469,9 @@ enum tw_event_kind {
     TW_EVENT_COLLECTED,  /* or has completed one that an earlier call began */
     TW_EVENT_RELEASE,    /* token: what this thread does here may end other threads' waits */
     TW_EVENT_WOKEN,      /* token: its latest release ended the open call, or began this thread */
+    TW_EVENT_PROBED,     /* struct tw_message_event: the open call saw one, and left it there */
+    TW_EVENT_WITHDRAWN,  /* likewise: a send failed or was cancelled, and gives its number back */
+    TW_EVENT_SETTLED,    /* the ticket of an earlier event in this stream, then its true number */
     TW_EVENT_KINDS
 };
 
@@ -480,9 +483,31 @@ struct __attribute__((packed, aligned(4))) tw_message_event {
     uint64_t bytes;
     uint32_t communicator; /* 0 if no receive matches it, as with a collective's bytes */
     int32_t tag;
-    uint32_t pending; /* of a send: a later call completes it */
-    uint64_t begun;   /* when the earlier call was entered, or 0 if there was none */
+    union {
+        uint32_t pending; /* of a send: a later call completes it */
+        uint32_t ticket;  /* of a receive or a probe, if not 0: see TW_EVENT_SETTLED */
+    };
+    uint64_t begun;  /* when the earlier call was entered, or 0 if there was none */
+    uint32_t number; /* the same on both sides: see below */
 };
+
+_Static_assert(sizeof(struct tw_message_event) <= TW_EVENT_MAX_PAYLOAD * sizeof(uint32_t),
+               "a message must fit in an event");
+
+/* A message's number counts, from 1, those of its communicator, sender, receiver and tag. */
+#define TW_COUNT_MASK 0x3fffffffU
+#define TW_NUMBERED 0x40000000U          /* the bits of TW_COUNT_MASK hold the count */
+#define TW_NUMBER_AT_LEAST 0x80000000U   /* a receive that was posted earlier may add to it */
+#define TW_UNNUMBERED TW_NUMBER_AT_LEAST /* there was no room for a counter */
+
+static inline uint32_t tw_message_number(uint32_t count)
+{
+    return TW_NUMBERED | (count & TW_COUNT_MASK);
+}
+
+/* The tags of the empty messages that stand for MPI_Win_post and MPI_Win_complete. */
+#define TW_TAG_POSTED (-3)
+#define TW_TAG_COMPLETED (-4)
 
 enum tw_collective_shape {
     TW_ALL_TO_ALL, /* nobody leaves before everybody has come */

@@ -141,7 +141,8 @@ void work(const char *name, double seconds)
 
 void put_message(enum tw_event_kind kind, int peer, int tag, bool pending)
 {
-    struct tw_message_event message = {peer, 8, TW_WORLD, tag, pending, 0};
+    struct tw_message_event message = {
+        .peer = peer, .bytes = 8, .communicator = TW_WORLD, .tag = tag, .pending = pending};
     put(kind, &message, sizeof message);
 }
 

@@ -27,9 +27,17 @@ static inline bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thre
     self->entered = thread->record->last;
     self->ended = 0;
     self->mode = TW_MPI_BLOCKING;
-    self->fruitless = false;
+    self->fruitless = self->keeps_handles = false;
     self->posted_count = 0;
     return true;
+}
+
+/* The open call has failed. */
+__attribute__((noinline)) static void withdraw_operations(struct tw_mpi_thread *self,
+                                                          struct tw_thread *thread)
+{
+    while (self->posted_count > 0)
+        tw_traffic_withdraw(thread, &self->posted[--self->posted_count]);
 }
 
 static inline struct tw_mpi_thread *enter(struct tw_thread *thread, const struct tw_site *site,
@@ -47,6 +55,7 @@ static inline struct tw_mpi_thread *enter(struct tw_thread *thread, const struct
     if (TW_UNLIKELY(self->site.sp)) { /* an error handler jumped or threw out of the last call */
         tw_mpi_put_back_awaited(self);
         tw_awaited_clear(self->record);
+        withdraw_operations(self, thread);
     }
     self->language = fortran ? IN_FORTRAN : IN_C;
     return open_frame(self, thread, site) ? self : NULL;
@@ -81,6 +90,8 @@ void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *oper
     request->persistent = mode == TW_MPI_PERSISTENT;
     request->active = !request->persistent;
     request->begun = self->entered;
+    request->stale_status = false;
+    request->receive = NULL;
     request->counted = NULL;
     self->mode = mode;
     if (operation->action == TW_MPI_COLLECTIVE)
@@ -92,13 +103,22 @@ void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *oper
         tw_awaited_add(self->record, request);
         tw_awaited_end_change(self->record);
     }
-    if (request->persistent || operation->action == TW_MPI_RECEIVE)
+    if (request->persistent)
+        return;
+    tw_traffic_number(request, mode);
+    if (operation->action == TW_MPI_RECEIVE || operation->action == TW_MPI_PROBE)
         return;
     struct tw_thread *thread = tw_site_acquire(&self->site);
     if (thread) {
         tw_traffic_put_beginning(thread, request, mode == TW_MPI_IMMEDIATE);
         tw_thread_release(thread);
     }
+}
+
+void tw_mpi_distrust_status(struct tw_mpi_thread *self)
+{
+    if (self->posted_count > 0)
+        self->posted[self->posted_count - 1].stale_status = true;
 }
 
 static inline void finish_operations(struct tw_mpi_thread *self, struct tw_thread *thread,
@@ -111,9 +131,12 @@ static inline void finish_operations(struct tw_mpi_thread *self, struct tw_threa
             tw_traffic_count_begun(self, thread, request);
         if (request->operation.action == TW_MPI_RECEIVE && ending->outcome)
             tw_traffic_put_received(self, thread, request, ending->outcome, 0);
+        else if (request->operation.action == TW_MPI_PROBE && ending->outcome)
+            tw_traffic_put_probed(self, thread, request, ending->outcome);
     }
     if (self->mode >= TW_MPI_IMMEDIATE && self->posted_count)
         tw_mpi_store_request(self, &self->posted[self->posted_count - 1], ending->request);
+    self->posted_count = 0;
 }
 
 static inline void close_frame(struct tw_mpi_thread *self, struct tw_thread *thread)
@@ -140,6 +163,10 @@ void tw_mpi_leave(struct tw_mpi_thread *self, const struct tw_site *site,
         self->fruitless = true;
     else if (ending->succeeded)
         finish_operations(self, thread, ending);
+    else
+        withdraw_operations(self, thread);
+    if (TW_UNLIKELY(TW_LOAD(self->tickets.settled)) && !self->fruitless && !thread->paused)
+        tw_traffic_put_settled(self, thread);
     if (self->language == IN_C_FOR_FORTRAN)
         self->language = BACK_IN_FORTRAN;
     else

@@ -13,14 +13,6 @@ enum {
     SIZE_CLASSES = 33,
 };
 
-/* A freed one is used again, so that the file does not grow with the communicators ever made. */
-struct communicator {
-    struct tw_handle handle;
-    struct tw_communicator_record *record;
-    uint32_t users;      /* its handle, and its requests */
-    uint32_t size_class; /* the record has room for 1 << this ranks */
-};
-
 /* How many communicators without a parent these members have made. */
 struct group {
     struct tw_handle handle;
@@ -31,35 +23,27 @@ static struct {
     struct tw_handle *buckets[1 << BUCKET_BITS];
     struct tw_handle *spare_requests, *spare_communicators[SIZE_CLASSES];
     uint32_t requests;
-    bool one_at_a_time, ever_concurrent, locked;
+    bool ever_concurrent;
 } all;
 
+struct tw_handles_lock tw_handles_lock;
 uint32_t tw_communicators_version;
-
-/* Held for a few pointer moves, and only where threads may call MPI at once. */
-static void lock(void)
-{
-    while (!all.one_at_a_time && TW_SWAP(all.locked, true))
-        TW_SYS(sched_yield);
-}
-
-static void unlock(void)
-{
-    TW_STORE(all.locked, false);
-}
 
 void tw_handles_set_concurrent(bool concurrent)
 {
     all.ever_concurrent |= concurrent;
-    all.one_at_a_time = !all.ever_concurrent;
+    tw_handles_lock.one_at_a_time = !all.ever_concurrent;
 }
 
 void tw_handles_check_process(void)
 {
     static uint32_t epoch;
     uint32_t before = TW_SWAP(epoch, tw_file_epoch());
-    if (before && before != tw_file_epoch())
-        memset(&all, 0, sizeof all);
+    if (!before || before == tw_file_epoch())
+        return;
+    memset(&all, 0, sizeof all);
+    tw_handles_lock = (struct tw_handles_lock){0};
+    tw_channels_reset();
 }
 
 static struct tw_handle **bucket(uintptr_t value)
@@ -97,21 +81,22 @@ static void insert(struct tw_handle *handle, enum tw_mpi_object kind, uintptr_t 
 
 /* ---- Communicators ---- */
 
-static void release(struct communicator *communicator)
+static void release(struct tw_communicator *communicator)
 {
     if (!communicator || --communicator->users > 0)
         return;
+    tw_channels_clear(&communicator->channels);
     TW_STORE(communicator->record->number, 0);
     __atomic_thread_fence(__ATOMIC_RELEASE); /* before the record is filled again */
     push(&all.spare_communicators[communicator->size_class], &communicator->handle);
 }
 
-static struct communicator *new_communicator(uint32_t listed)
+static struct tw_communicator *new_communicator(uint32_t listed)
 {
     uint32_t size_class = 2;
     while (1ULL << size_class < listed)
         size_class++;
-    struct communicator *made = pop(&all.spare_communicators[size_class]);
+    struct tw_communicator *made = pop(&all.spare_communicators[size_class]);
     if (made || !(made = tw_alloc(sizeof *made)))
         return made;
     made->record = tw_record_new(TW_CHUNK_COMMUNICATOR, 0,
@@ -181,9 +166,9 @@ struct tw_communicator_record *tw_communicator_define(enum tw_mpi_object kind, u
                                                       const struct tw_mpi_members *members,
                                                       const struct tw_request *origin)
 {
-    lock();
+    tw_lock_handles();
     release(pop(find(kind, handle)));
-    struct communicator *made = new_communicator(members->ranks ? members->count : 0);
+    struct tw_communicator *made = new_communicator(members->ranks ? members->count : 0);
     if (made) {
         made->users = 1;
         made->record->kind = kind;
@@ -191,15 +176,15 @@ struct tw_communicator_record *tw_communicator_define(enum tw_mpi_object kind, u
         insert(&made->handle, kind, handle);
     }
     TW_ADD(tw_communicators_version, 1);
-    unlock();
+    tw_unlock_handles();
     return made ? made->record : NULL;
 }
 
 struct tw_communicator_record *tw_communicator_find(enum tw_mpi_object kind, uintptr_t handle)
 {
-    lock();
-    const struct communicator *found = (struct communicator *)*find(kind, handle);
-    unlock();
+    tw_lock_handles();
+    const struct tw_communicator *found = (struct tw_communicator *)*find(kind, handle);
+    tw_unlock_handles();
     return found ? found->record : NULL;
 }
 
@@ -212,10 +197,10 @@ void tw_mpi_forget(enum tw_mpi_object kind, uintptr_t handle)
         tw_request_drop(tw_request_take(handle));
         return;
     }
-    lock();
+    tw_lock_handles();
     release(pop(find(kind, handle)));
     TW_ADD(tw_communicators_version, 1);
-    unlock();
+    tw_unlock_handles();
 }
 
 /* ---- Requests ---- */
@@ -223,41 +208,70 @@ void tw_mpi_forget(enum tw_mpi_object kind, uintptr_t handle)
 void tw_request_add(uintptr_t handle, const struct tw_request *request)
 {
     static bool said;
-    lock();
+    tw_lock_handles();
     struct tw_request *copy = pop(&all.spare_requests);
     if (!copy && all.requests < MOST_REQUESTS && (copy = tw_alloc(sizeof *copy)))
         all.requests++;
     if (copy) {
         *copy = *request;
-        ((struct communicator *)copy->operation.on->owner)->users++;
+        ((struct tw_communicator *)copy->operation.on->owner)->users++;
         insert(&copy->handle, TW_MPI_REQUEST, handle);
+    } else if (request->receive) {
+        tw_receive_abandon(request->receive);
     }
-    unlock();
+    tw_unlock_handles();
     if (!copy)
         tw_warn_once(&said, "Too many MPI requests were open at once. Some receives are missing.");
 }
 
 struct tw_request *tw_request_take(uintptr_t handle)
 {
-    lock();
+    tw_lock_handles();
     struct tw_request *request = pop(find(TW_MPI_REQUEST, handle));
-    unlock();
+    tw_unlock_handles();
     return request;
 }
 
 void tw_request_put_back(struct tw_request *request)
 {
-    lock();
+    tw_lock_handles();
     push(bucket(request->handle.value), &request->handle);
-    unlock();
+    tw_unlock_handles();
 }
 
 void tw_request_drop(struct tw_request *request)
 {
     if (!request)
         return;
-    lock();
+    tw_lock_handles();
+    if (request->receive)
+        tw_receive_abandon(request->receive);
     release(request->operation.on->owner);
     push(&all.spare_requests, &request->handle);
-    unlock();
+    tw_unlock_handles();
+}
+
+/* These two leave the request in place, where another thread's wait may be about to look for it. */
+static struct tw_receive *receive_of(uintptr_t handle)
+{
+    const struct tw_request *request = (struct tw_request *)*find(TW_MPI_REQUEST, handle);
+    return request ? request->receive : NULL;
+}
+
+void tw_mpi_cancel(uintptr_t handle)
+{
+    tw_lock_handles();
+    struct tw_receive *receive = receive_of(handle);
+    if (receive)
+        tw_receive_cancel(receive);
+    tw_unlock_handles();
+}
+
+bool tw_mpi_is_in_doubt(uintptr_t handle)
+{
+    tw_lock_handles();
+    const struct tw_receive *receive = receive_of(handle);
+    bool in_doubt = receive && tw_receive_is_in_doubt(receive);
+    tw_unlock_handles();
+    return in_doubt;
 }

@@ -3,6 +3,8 @@
 #define TW_WRAP_MPI_HANDLES_H
 
 #include "core/mpi_entries.h"
+#include "output/sys.h"
+#include "wrap/mpi/channels.h"
 
 struct tw_handle {
     struct tw_handle *next;
@@ -16,9 +18,42 @@ struct tw_request {
     struct tw_mpi_operation operation;
     uint32_t communicator, sequence;
     bool persistent, active;
+    bool stale_status;          /* MPI leaves whatever was in the status before */
+    uint32_t number;            /* of a send */
+    struct tw_receive *receive; /* until a receive's number is known, or NULL */
     uint64_t begun;
     struct tw_traffic_row *counted; /* where a cancelled send is taken off again */
 };
+
+/* A freed one is used again, so that the file does not grow with the communicators ever made. */
+struct tw_communicator {
+    struct tw_handle handle;
+    struct tw_communicator_record *record;
+    uint32_t users;      /* its handle, and its requests */
+    uint32_t size_class; /* the record has room for 1 << this ranks */
+    struct tw_channels channels;
+};
+
+static inline struct tw_channels *tw_channels_on(const struct tw_communicator_record *record)
+{
+    return &((struct tw_communicator *)record->owner)->channels;
+}
+
+extern struct tw_handles_lock {
+    bool one_at_a_time, held;
+} tw_handles_lock;
+
+/* Held for a few pointer moves, and only where threads may call MPI at once. */
+static inline void tw_lock_handles(void)
+{
+    while (TW_UNLIKELY(!tw_handles_lock.one_at_a_time) && TW_SWAP(tw_handles_lock.held, true))
+        TW_SYS(sched_yield);
+}
+
+static inline void tw_unlock_handles(void)
+{
+    TW_STORE(tw_handles_lock.held, false);
+}
 
 /* Changes whenever a handle comes to mean another communicator. */
 extern uint32_t tw_communicators_version;

@@ -12,6 +12,8 @@ void tw_mpi_start(struct tw_mpi_thread *self, uintptr_t handle)
     request->active = true;
     request->begun = self->entered;
     request->sequence++;
+    if (request->persistent && !request->receive)
+        tw_traffic_number(request, TW_MPI_IMMEDIATE);
     if (thread) {
         self->mode = TW_MPI_IMMEDIATE;
         self->record->receives += request->operation.action == TW_MPI_RECEIVE;
@@ -75,16 +77,26 @@ void tw_mpi_cancelling(void)
     TW_STORE(any_cancelled, true);
 }
 
-static void put_completion(const struct tw_mpi_thread *self, struct tw_thread *thread,
-                           const struct tw_request *request, const struct tw_mpi_outcome *outcome)
+void tw_mpi_keep_handles(struct tw_mpi_thread *self)
 {
-    enum tw_mpi_action action = request->operation.action;
+    self->keeps_handles = true;
+}
+
+static void put_completion(struct tw_mpi_thread *self, struct tw_thread *thread,
+                           struct tw_request *request, const struct tw_mpi_outcome *outcome)
+{
+    static const struct tw_mpi_outcome unknown = {.source = TW_NO_PEER};
+    static const struct tw_mpi_outcome as_posted = {0};
+    const struct tw_mpi_operation *operation = &request->operation;
+    enum tw_mpi_action action = operation->action;
+    bool is_wildcard = operation->peer == TW_ANY || operation->tag == TW_ANY;
     self->record->receives -= action == TW_MPI_RECEIVE;
+    if (request->stale_status)
+        outcome = is_wildcard ? &unknown : &as_posted;
     if (action == TW_MPI_COLLECTIVE) {
         tw_traffic_put_collective(thread, TW_EVENT_COLLECTED, request, false);
     } else if (outcome && outcome->cancelled) {
-        if (action == TW_MPI_SEND)
-            tw_traffic_take_back_send(thread, request);
+        tw_traffic_withdraw(thread, request);
     } else if (action == TW_MPI_SEND) {
         struct tw_message_event message = tw_message_of(request);
         message.begun = request->begun;
@@ -94,12 +106,9 @@ static void put_completion(const struct tw_mpi_thread *self, struct tw_thread *t
     }
 }
 
-void tw_mpi_complete(struct tw_mpi_thread *self, int index, const struct tw_mpi_outcome *outcome)
+static void complete(struct tw_mpi_thread *self, struct tw_request *request,
+                     const struct tw_mpi_outcome *outcome)
 {
-    struct tw_request **awaited = self->awaited.memory;
-    struct tw_request *request = index >= 0 && index < self->awaited_count ? awaited[index] : NULL;
-    if (!request)
-        return;
     struct tw_thread *thread = request->active ? tw_site_acquire(&self->site) : NULL;
     if (thread) {
         tw_mpi_note_return(self, thread);
@@ -107,8 +116,32 @@ void tw_mpi_complete(struct tw_mpi_thread *self, int index, const struct tw_mpi_
         tw_thread_release(thread);
     }
     request->active = false;
-    if (!request->persistent) {
+    if (TW_UNLIKELY(request->receive)) { /* it ended with no status */
+        tw_lock_handles();
+        tw_receive_abandon(request->receive);
+        request->receive = NULL;
+        tw_unlock_handles();
+    }
+}
+
+void tw_mpi_complete(struct tw_mpi_thread *self, int index, const struct tw_mpi_outcome *outcome)
+{
+    struct tw_request **awaited = self->awaited.memory;
+    struct tw_request *request = index >= 0 && index < self->awaited_count ? awaited[index] : NULL;
+    if (!request)
+        return;
+    complete(self, request, outcome);
+    if (!request->persistent && !self->keeps_handles) {
         awaited[index] = NULL;
         tw_request_drop(request);
     }
+}
+
+void tw_mpi_free_completed(struct tw_mpi_thread *self, uintptr_t handle,
+                           const struct tw_mpi_outcome *outcome)
+{
+    struct tw_request *request = tw_request_take(handle);
+    if (request)
+        complete(self, request, outcome);
+    tw_request_drop(request);
 }

@@ -20,6 +20,7 @@ struct tw_mpi_call {
     const void *made;
     enum tw_mpi_object made_kind;
     int count;
+    enum tw_mpi_epoch_step step;
     MPI_Status *statuses, own_status;
     struct tw_mpi_outcome outcome;
 };
@@ -37,12 +38,16 @@ bool tw_mpi_on_file(struct tw_mpi_call *call, MPI_File file);
 /* These come before the real call. A status that the caller ignores is replaced where needed. */
 void tw_mpi_transfer(struct tw_mpi_call *call, enum tw_mpi_action action, int peer, int tag,
                      uint64_t bytes);
-void tw_mpi_receive(struct tw_mpi_call *call, int from, int tag, MPI_Status **status);
+void tw_mpi_receive(struct tw_mpi_call *call, enum tw_mpi_action action, int from, int tag,
+                    MPI_Status **status);
 void tw_mpi_collective(struct tw_mpi_call *call, enum tw_collective_shape shape, int root,
                        uint64_t bytes);
 void tw_mpi_starts(const struct tw_mpi_call *call, int count, const MPI_Request *requests);
 void tw_mpi_completes(struct tw_mpi_call *call, enum tw_mpi_waiting waiting, int count,
                       const MPI_Request *requests, MPI_Status **statuses);
+void tw_mpi_frees_request(struct tw_mpi_call *call, const MPI_Request *request);
+void tw_mpi_synchronises(struct tw_mpi_call *call, enum tw_mpi_epoch_step step,
+                         const MPI_Group *group);
 void tw_mpi_makes(struct tw_mpi_call *call, enum tw_mpi_object kind, const void *handle);
 void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle);
 
@@ -95,8 +100,8 @@ static inline int tw_mpi_peers(const struct tw_communicator_record *on)
 /* ---- The table's words ---- */
 
 #define SEND(bytes) tw_mpi_transfer(&call, TW_MPI_SEND, to, tag, bytes)
-#define RECEIVE(tag, status) tw_mpi_receive(&call, from, tag, status)
-#define PROBE() tw_mpi_transfer(&call, TW_MPI_PROBE, from, tag, 0)
+#define RECEIVE(tag, status) tw_mpi_receive(&call, TW_MPI_RECEIVE, from, tag, status)
+#define PROBE() tw_mpi_receive(&call, TW_MPI_PROBE, from, tag, &status)
 #define PUT(bytes) tw_mpi_transfer(&call, TW_MPI_PUT, to, 0, bytes)
 #define GET(bytes) tw_mpi_transfer(&call, TW_MPI_GET, to, 0, bytes)
 #define WRITE() tw_mpi_transfer(&call, TW_MPI_WRITE, 0, 0, BYTES)
@@ -106,6 +111,10 @@ static inline int tw_mpi_peers(const struct tw_communicator_record *on)
 #define POLL() (call.flag = flag, call.mode = TW_MPI_POLLING)
 #define COMPLETES(waiting, count, statuses)                                                        \
     tw_mpi_completes(&call, TW_MPI_##waiting, count, requests, &(statuses))
+#define LOOKS_AT(count, requests, statuses)                                                        \
+    (tw_runtime->mpi_keep_handles(call.self),                                                      \
+     tw_mpi_completes(&call, TW_MPI_NOT_WAITING, count, requests, &(statuses)))
+#define EPOCH(step, group) tw_mpi_synchronises(&call, TW_MPI_WIN_##step, group)
 #define MAKES(kind) tw_mpi_makes(&call, TW_MPI_##kind, made)
 #define FREES(kind) (freed ? TW_TELL(mpi_forget, TW_MPI_##kind, TW_HANDLE(*freed)) : (void)0)
 

@@ -7,7 +7,11 @@ static void end_state(struct tw_thread *thread)
     if (!self->record)
         return;
     tw_table_destroy(&self->traffic);
-    *self = (struct tw_mpi_thread){.awaited = self->awaited, .scratch = self->scratch};
+    tw_handles_check_process(); /* a parent's thread may have held the lock at a fork */
+    tw_lock_handles(); /* other threads may yet settle its tickets */
+    *self = (struct tw_mpi_thread){
+        .tickets = self->tickets, .awaited = self->awaited, .scratch = self->scratch};
+    tw_unlock_handles();
 }
 
 TW_THREAD_STATE(tw_mpi_state) = {.size = sizeof(struct tw_mpi_thread), .end = end_state};

@@ -26,7 +26,7 @@ struct tw_mpi_thread {
     struct tw_path *path;
     uint64_t entered, ended;
     enum tw_mpi_mode mode;
-    bool fruitless;
+    bool fruitless, keeps_handles;
     int posted_count, awaited_count;
     struct tw_request posted[2];
     struct tw_mpi_wait_record *record; /* made at the first call */
@@ -37,6 +37,7 @@ struct tw_mpi_thread {
         struct tw_communicator_record *record;
     } recent;
     struct tw_polls polls;
+    struct tw_tickets tickets;
     struct tw_buffer awaited, scratch;
     struct tw_table traffic;
 };

@@ -29,14 +29,49 @@ void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind
     tw_stack_event(thread, kind, thread->record->last, words, sizeof words / sizeof *words);
 }
 
-void tw_traffic_take_back_send(struct tw_thread *thread, const struct tw_request *request)
+static void withdraw_send(struct tw_thread *thread, const struct tw_request *request)
 {
-    struct tw_traffic_row *running =
-        tw_traffic_count_running(thread, TW_MPI_SEND, tw_message_of(request).peer);
+    const struct tw_mpi_operation *operation = &request->operation;
+    struct tw_message_event message = tw_message_of(request);
+    tw_lock_handles();
+    tw_channels_withdraw_send(tw_channels_on(operation->on), operation->peer, operation->tag);
+    tw_unlock_handles();
+    tw_traffic_put_message(thread, TW_EVENT_WITHDRAWN, message);
+    struct tw_traffic_row *running = tw_traffic_count_running(thread, TW_MPI_SEND, message.peer);
     if (running)
         running->messages -= 2;
     if (request->counted) {
         TW_ADD(request->counted->messages, -1);
-        TW_ADD(request->counted->bytes, -request->operation.bytes);
+        TW_ADD(request->counted->bytes, -operation->bytes);
     }
+}
+
+void tw_traffic_withdraw(struct tw_thread *thread, struct tw_request *request)
+{
+    if (request->operation.action == TW_MPI_SEND && request->active)
+        withdraw_send(thread, request);
+    if (!request->receive)
+        return;
+    tw_lock_handles();
+    tw_receive_withdraw(request->receive);
+    request->receive = NULL;
+    tw_unlock_handles();
+}
+
+void tw_traffic_put_settled(struct tw_mpi_thread *self, struct tw_thread *thread)
+{
+    while (TW_LOAD(self->tickets.settled)) {
+        tw_lock_handles();
+        struct tw_numbering settled = tw_tickets_take(&self->tickets);
+        tw_unlock_handles();
+        tw_stack_event(thread, TW_EVENT_SETTLED, thread->record->last,
+                       (uint32_t[]){settled.ticket, settled.number}, 2);
+    }
+}
+
+void tw_traffic_put_probed(struct tw_mpi_thread *self, struct tw_thread *thread,
+                           struct tw_request *request, const struct tw_mpi_outcome *outcome)
+{
+    tw_traffic_put_message(thread, TW_EVENT_PROBED,
+                           tw_message_found(self, request, outcome, false));
 }

@@ -12,8 +12,14 @@ struct tw_traffic_row *tw_traffic_add_row(struct tw_thread *thread, const struct
 void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind,
                                const struct tw_request *request, bool pending);
 
-/* Takes a send that came to nothing off the totals. */
-void tw_traffic_take_back_send(struct tw_thread *thread, const struct tw_request *request);
+/* For an operation that failed or was cancelled: takes it off the totals, and frees its number. */
+void tw_traffic_withdraw(struct tw_thread *thread, struct tw_request *request);
+
+/* Writes the true numbers of the receives that have been waiting for them. */
+void tw_traffic_put_settled(struct tw_mpi_thread *self, struct tw_thread *thread);
+
+void tw_traffic_put_probed(struct tw_mpi_thread *self, struct tw_thread *thread,
+                           struct tw_request *request, const struct tw_mpi_outcome *outcome);
 
 /* `whom` is a peer, or for a collective, which has `members`, a group. */
 static inline uint64_t tw_traffic_key(enum tw_mpi_action action, uint32_t whom, uint8_t size_class,
@@ -63,6 +69,7 @@ TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind 
     stored->tag = message.tag;
     stored->pending = message.pending;
     stored->begun = message.begun;
+    stored->number = message.number;
     TW_BARRIER();
     if (TW_UNLIKELY(!in_place)) {
         tw_stack_event(thread, kind, now, words, WORDS);
@@ -80,7 +87,27 @@ TW_HOT struct tw_message_event tw_message_of(const struct tw_request *request)
     return (struct tw_message_event){.peer = tw_world_rank(operation->on, operation->peer),
                                      .bytes = operation->bytes,
                                      .communicator = request->communicator,
-                                     .tag = operation->tag};
+                                     .tag = operation->tag,
+                                     .number = request->number};
+}
+
+/* Comes before the real call, and needs no acquired thread. While only one call is open at a time,
+ * a blocking receive can wait for its number until it returns. */
+TW_HOT void tw_traffic_number(struct tw_request *request, enum tw_mpi_mode mode)
+{
+    const struct tw_mpi_operation *operation = &request->operation;
+    struct tw_channels *channels = tw_channels_on(operation->on);
+    if (operation->action == TW_MPI_SEND) {
+        tw_lock_handles();
+        request->number = tw_channels_send(channels, operation->peer, operation->tag);
+        tw_unlock_handles();
+    } else if (operation->action == TW_MPI_RECEIVE &&
+               (mode == TW_MPI_IMMEDIATE ||
+                (mode == TW_MPI_BLOCKING && !tw_handles_lock.one_at_a_time))) {
+        tw_lock_handles();
+        request->receive = tw_channels_post(channels, operation->peer, operation->tag);
+        tw_unlock_handles();
+    }
 }
 
 TW_HOT void tw_traffic_put_beginning(struct tw_thread *thread, const struct tw_request *request,
@@ -125,21 +152,45 @@ TW_HOT void tw_traffic_count_begun(const struct tw_mpi_thread *self, struct tw_t
         row->ticks += self->ended - self->entered;
 }
 
-TW_HOT void tw_traffic_put_received(const struct tw_mpi_thread *self, struct tw_thread *thread,
-                                    const struct tw_request *request,
-                                    const struct tw_mpi_outcome *outcome, uint64_t begun)
+/* The message that a receive has taken, or that a probe has seen. */
+TW_HOT struct tw_message_event tw_message_found(struct tw_mpi_thread *self,
+                                                struct tw_request *request,
+                                                const struct tw_mpi_outcome *outcome, bool takes)
 {
     const struct tw_mpi_operation *operation = &request->operation;
-    int32_t source = operation->peer == TW_ANY ? outcome->source : operation->peer;
-    int32_t peer = source < 0 ? TW_NO_PEER : tw_world_rank(operation->on, source);
-    tw_traffic_put_message(
-        thread, TW_EVENT_RECEIVED,
-        (struct tw_message_event){.peer = peer,
-                                  .bytes = outcome->bytes,
-                                  .communicator = request->communicator,
-                                  .tag = operation->tag == TW_ANY ? outcome->tag : operation->tag,
-                                  .begun = begun});
-    tw_traffic_count_running(thread, TW_MPI_RECEIVE, peer);
+    bool is_wildcard = operation->peer == TW_ANY || operation->tag == TW_ANY;
+    int32_t source = is_wildcard ? outcome->source : operation->peer;
+    int32_t tag = operation->tag == TW_ANY ? outcome->tag : operation->tag;
+    struct tw_numbering numbering = {0, TW_UNNUMBERED};
+    tw_lock_handles();
+    if (TW_UNLIKELY(source < 0)) {
+        if (request->receive)
+            tw_receive_abandon(request->receive);
+    } else if (request->receive) {
+        numbering = tw_receive_complete(request->receive, source, tag, &self->tickets);
+    } else {
+        numbering =
+            tw_channels_receive(tw_channels_on(operation->on), source, tag, takes, &self->tickets);
+    }
+    request->receive = NULL;
+    tw_unlock_handles();
+    return (struct tw_message_event){.peer = source < 0 ? TW_NO_PEER
+                                                        : tw_world_rank(operation->on, source),
+                                     .bytes = outcome->bytes,
+                                     .communicator = request->communicator,
+                                     .tag = tag,
+                                     .ticket = numbering.ticket,
+                                     .number = numbering.number};
+}
+
+TW_HOT void tw_traffic_put_received(struct tw_mpi_thread *self, struct tw_thread *thread,
+                                    struct tw_request *request,
+                                    const struct tw_mpi_outcome *outcome, uint64_t begun)
+{
+    struct tw_message_event message = tw_message_found(self, request, outcome, true);
+    message.begun = begun;
+    tw_traffic_put_message(thread, TW_EVENT_RECEIVED, message);
+    tw_traffic_count_running(thread, TW_MPI_RECEIVE, message.peer);
     if (!thread->paused)
         tw_traffic_count(thread, self->path,
                          tw_traffic_key(TW_MPI_RECEIVE, (uint32_t)TW_NO_PEER, 0, false), 0,

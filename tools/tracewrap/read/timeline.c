@@ -134,7 +134,7 @@ static bool read_event(struct tw_timeline *timeline, struct tw_event *event)
     return true;
 }
 
-bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event)
+static inline bool next_event(struct tw_timeline *timeline, struct tw_event *event)
 {
     while (!timeline->broken) {
         if (!read_event(timeline, event)) {
@@ -147,4 +147,39 @@ bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event)
         }
     }
     return false;
+}
+
+/* Reads on in a copy of the timeline, and notes the numbers of the next few tickets on the way. */
+__attribute__((noinline)) static void look_for_ticket(struct tw_timeline *timeline, uint32_t ticket)
+{
+    enum {
+        FARTHEST = 1 << 24 /* events */
+    };
+    struct tw_timeline ahead = *timeline;
+    struct tw_event event;
+    uint32_t *numbers = memset(timeline->numbers, 0, sizeof timeline->numbers);
+    timeline->first_ticket = ticket;
+    for (int i = 0; i < FARTHEST && !numbers[0] && next_event(&ahead, &event); i++)
+        if (event.kind == TW_EVENT_SETTLED && event.settled.ticket - ticket < TW_TIMELINE_TICKETS)
+            numbers[event.settled.ticket - ticket] = event.settled.number;
+    for (int i = numbers[0] ? 0 : TW_TIMELINE_TICKETS; i-- > 0;)
+        numbers[i] = numbers[i] ? numbers[i] : TW_UNNUMBERED;
+}
+
+bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event)
+{
+    struct tw_message_event *message = &event->message;
+    if (!next_event(timeline, event))
+        return false;
+    if ((event->kind != TW_EVENT_RECEIVED && event->kind != TW_EVENT_PROBED) || !message->ticket ||
+        !(message->number & TW_NUMBER_AT_LEAST))
+        return true;
+    uint32_t place = message->ticket - timeline->first_ticket;
+    if (place >= TW_TIMELINE_TICKETS || !timeline->numbers[place]) {
+        look_for_ticket(timeline, message->ticket);
+        place = 0;
+    }
+    if (timeline->numbers[place] & TW_NUMBERED)
+        message->number = timeline->numbers[place];
+    return true;
 }

@@ -24,14 +24,18 @@ struct tw_event {
     };
     union {
         uint32_t payload[TW_EVENT_MAX_PAYLOAD];
-        struct tw_message_event message;       /* SEND, RECEIVED, SENT */
+        struct tw_message_event message;       /* SEND, RECEIVED, SENT, PROBED, WITHDRAWN */
         struct tw_collective_event collective; /* COLLECTIVE, COLLECTED */
         uint32_t token;                        /* RELEASE, WOKEN */
+        struct {
+            uint32_t ticket, number;
+        } settled; /* SETTLED */
     };
 };
 
 enum {
-    TW_TIMELINE_BUFFER_WORDS = 1024
+    TW_TIMELINE_BUFFER_WORDS = 1024,
+    TW_TIMELINE_TICKETS = 64,
 };
 
 /* Needs no freeing. Only `broken` is for the caller. */
@@ -46,6 +50,7 @@ struct tw_timeline {
     uint64_t ticks, latest;
     size_t at, count;
     uint32_t words[TW_TIMELINE_BUFFER_WORDS];
+    uint32_t first_ticket, numbers[TW_TIMELINE_TICKETS]; /* seen further on, or 0 */
 };
 
 /* `stream` is the `events` or `sample_events` of a thread of `process`, which must outlast this.
@@ -53,7 +58,8 @@ struct tw_timeline {
 void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
                       const struct tw_stored_events *stream);
 
-/* Returns false at the end. Kinds of events that this version does not know are passed over. */
+/* Returns false at the end. Kinds of events that this version does not know are passed over.
+ * A message with a ticket comes with its true number, if the stream has that further on. */
 bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event);
 
 #endif

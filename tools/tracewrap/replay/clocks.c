@@ -132,7 +132,7 @@ static void add_trip(struct fit *fit, int from_thread, double left_s, int to_thr
 static void on_message(void *context, const struct tw_matched_message *message)
 {
     struct fit *fit = context;
-    if (fit->trusts_messages)
+    if (message->by_number || fit->trusts_messages)
         add_trip(fit, message->from_thread, message->sent_s, message->to_thread,
                  message->received_s, 0);
 }
@@ -160,7 +160,8 @@ static void on_collective(void *context, const struct tw_matched_collective *col
     }
 }
 
-/* Messages are matched by counting, which goes wrong where some were not recorded. */
+/* Messages with no number are matched by counting, which goes wrong where some were not recorded.
+ */
 static void fit_to_events(const struct tw_model *model)
 {
     struct fit fit = {.model = model, .trusts_messages = true};

@@ -159,6 +159,8 @@ static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
     case TW_EVENT_SEND:
     case TW_EVENT_RECEIVED:
     case TW_EVENT_SENT:
+    case TW_EVENT_PROBED:
+    case TW_EVENT_WITHDRAWN:
         return !event->message.communicator || event->message.peer < 0 ||
                synchronise(engine, cursor, at_s);
     case TW_EVENT_WOKEN:

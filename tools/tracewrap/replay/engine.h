@@ -22,7 +22,7 @@ struct tw_pass {
     struct tw_wait *waits;     /* an array */
     struct tw_share *critical; /* an array */
     double predicted_s;        /* when the run would end after the change */
-    uint64_t unmatched;        /* receives and collectives whose other side was not found */
+    uint64_t unmatched;        /* messages and collectives whose other side was not found */
     bool broken;               /* a timeline ended at damage */
 };
 

@@ -4,6 +4,11 @@
 #include "common/hash.h"
 #include "replay/synchronisation.h"
 
+/* A message that this many later ones have overtaken was received in a gap. */
+enum {
+    MOST_OVERTAKING = 1 << 16
+};
+
 /* Two channels of one rank would share a key once in 2^64 times. */
 static uint64_t channel_key(int peer, const struct tw_message_event *message)
 {
@@ -11,65 +16,84 @@ static uint64_t channel_key(int peer, const struct tw_message_event *message)
            (uint32_t)peer;
 }
 
-static struct tw_channel *find_channel(struct tw_rank *rank, uint64_t key)
+static bool is_exact(uint32_t number)
 {
-    if (rank->has_channel && rank->channel.key == key)
-        return &rank->channel;
-    return hmlen(rank->channels) > 0 ? hmgetp_null(rank->channels, key) : NULL;
+    return (number & (TW_NUMBERED | TW_NUMBER_AT_LEAST)) == TW_NUMBERED;
 }
 
-static void close_channel(struct tw_rank *rank, const struct tw_channel *channel)
+/* Runs of format version 1 have no numbers, and count only their receives. An origin need not wait
+ * for a post, so one that nobody has taken is no loss. */
+static void count_lost_send(struct tw_engine *engine, uint32_t number, int32_t tag, double at_s)
 {
-    uint64_t key = channel->key;
-    if (channel == &rank->channel)
-        rank->has_channel = false;
-    else
-        (void)hmdel(rank->channels, key);
+    if (number && tag != TW_TAG_POSTED)
+        tw_count_unmatched(engine, at_s);
 }
 
-static struct tw_channel *channel_at(struct tw_rank *rank, uint64_t key)
+static void discard(struct tw_engine *engine, struct tw_channel *channel,
+                    struct tw_message_in_flight *in_flight)
 {
-    struct tw_channel *channel = find_channel(rank, key);
-    if (channel)
-        return channel;
-    if (!rank->has_channel) {
-        rank->has_channel = true;
-        rank->channel = (struct tw_channel){.key = key};
-        return &rank->channel;
-    }
-    hmputs(rank->channels, (struct tw_channel){.key = key});
-    return &rank->channels[hmlen(rank->channels) - 1];
+    tw_timestamp_clear(engine, &in_flight->sent);
+    tw_channel_remove(channel, in_flight);
 }
 
-/* A message from before the receiver's timeline began would be taken for the next one. */
+static void give_up_first(struct tw_engine *engine, struct tw_channel *channel)
+{
+    struct tw_message_in_flight *first = channel->first;
+    count_lost_send(engine, first->number, first->tag, first->sent.at_s);
+    discard(engine, channel, first);
+}
+
+/* With no number, a message from before the receiver's timeline would be taken for the next one. */
 void tw_send_message(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_message_event *message)
 {
     struct tw_rank *receiver = tw_rank_numbered(engine, message->peer);
-    if (!receiver || !receiver->running_threads || cursor->now_s < engine->listening_from_s)
+    if (!receiver || !receiver->running_threads ||
+        (!is_exact(message->number) && cursor->now_s < engine->listening_from_s)) {
+        count_lost_send(engine, message->number, message->tag, cursor->now_s);
         return;
-    struct tw_channel *channel = channel_at(receiver, channel_key(cursor->rank, message));
-    struct tw_message_in_flight *in_flight = tw_resize(NULL, sizeof *in_flight);
-    *in_flight =
-        (struct tw_message_in_flight){tw_cursor_timestamp(engine, cursor), message->bytes, NULL};
-    *(channel->first ? &channel->last->next : &channel->first) = in_flight;
-    channel->last = in_flight;
-    if (receiver->probes)
-        tw_timestamp_copy(engine, &receiver->last_message, &in_flight->sent);
+    }
+    struct tw_channel *channel =
+        tw_channel_open(&receiver->channels, channel_key(cursor->rank, message));
+    struct tw_message_in_flight in_flight = {.sent = tw_cursor_timestamp(engine, cursor),
+                                             .bytes = message->bytes,
+                                             .number = message->number,
+                                             .tag = message->tag};
+    tw_channel_add(channel, &in_flight);
+    if (receiver->probes && !message->number) /* such runs do not say what a probe found */
+        tw_timestamp_copy(engine, &receiver->last_message, &in_flight.sent);
     tw_cursor_wake(engine, channel->waiter);
     channel->waiter = NULL;
+}
+
+void tw_withdraw_message(struct tw_engine *engine, const struct tw_cursor *cursor,
+                         const struct tw_message_event *message)
+{
+    struct tw_rank *receiver = tw_rank_numbered(engine, message->peer);
+    struct tw_channel *channel =
+        receiver ? tw_channel_find(&receiver->channels, channel_key(cursor->rank, message)) : NULL;
+    if (!channel)
+        return;
+    struct tw_message_in_flight *withdrawn =
+        is_exact(message->number) ? tw_channel_numbered(channel, message->number) : channel->last;
+    if (!withdrawn)
+        return;
+    for (struct tw_message_in_flight *each = withdrawn->next; each; each = each->next)
+        each->number = tw_message_number(each->number - 1);
+    discard(engine, channel, withdrawn);
+    tw_channel_close_if_idle(&receiver->channels, channel);
 }
 
 void tw_post_receive(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_message_event *message)
 {
     struct tw_rank *sender = tw_rank_numbered(engine, message->peer);
-    if (!sender)
+    if (!sender || message->tag < 0)
         return;
     struct tw_posted *post = &sender->posts[sender->post_count++ % TW_RECENT_POSTS];
     tw_timestamp_clear(engine, &post->timestamp);
-    *post =
-        (struct tw_posted){channel_key(cursor->rank, message), tw_cursor_timestamp(engine, cursor)};
+    *post = (struct tw_posted){channel_key(cursor->rank, message), message->number,
+                               tw_cursor_timestamp(engine, cursor)};
 }
 
 void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor)
@@ -79,6 +103,14 @@ void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor)
         return;
     tw_timestamp_clear(engine, &rank->last_post);
     rank->last_post = tw_cursor_timestamp(engine, cursor);
+}
+
+static bool is_in_flight(struct tw_rank *receiver, int sender,
+                         const struct tw_message_event *message)
+{
+    const struct tw_channel *channel =
+        tw_channel_find(&receiver->channels, channel_key(sender, message));
+    return channel && (!is_exact(message->number) || tw_channel_numbered(channel, message->number));
 }
 
 /* The receiver came when it entered the call that completes the receive or, if it has not yet,
@@ -93,12 +125,14 @@ void tw_resolve_send(struct tw_engine *engine, struct tw_cursor *cursor,
         return;
     for (struct tw_posted *post = sender->posts; post < sender->posts + TW_RECENT_POSTS; post++)
         if (post->channel == channel_key(message->peer, message) &&
-            post->timestamp.at_s > cursor->now_s) {
+            post->timestamp.at_s > cursor->now_s &&
+            (post->number == message->number || !is_exact(post->number) ||
+             !is_exact(message->number))) {
             tw_cursor_await(engine, cursor, &post->timestamp, TW_WAIT_LATE_RECEIVER, false);
             posted = true;
         }
     if (!posted && receiver->last_post.at_s > cursor->now_s &&
-        find_channel(receiver, channel_key(cursor->rank, message)))
+        is_in_flight(receiver, cursor->rank, message))
         tw_cursor_await(engine, cursor, &receiver->last_post, TW_WAIT_LATE_RECEIVER, false);
 }
 
@@ -116,56 +150,72 @@ static void observe_message(const struct tw_engine *engine, const struct tw_curs
         .received_s = pass->aligning ? at_s : fmax(at_s, in_flight->sent.at_s),
         .bytes = in_flight->bytes,
         .communicator = event->communicator,
-        .tag = event->tag};
+        .tag = event->tag,
+        .by_number = is_exact(event->number) && is_exact(in_flight->number)};
     pass->observer.message(pass->observer.context, &message);
 }
 
-bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
-                        const struct tw_message_event *message, double at_s, bool may_block)
+/* While clocks are aligned there is no time at which to give up, but a later number will do. */
+static bool may_yet_be_sent(const struct tw_engine *engine, const struct tw_channel *channel,
+                            const struct tw_message_event *message)
 {
-    struct tw_rank *receiver = tw_rank_numbered(engine, cursor->rank);
     const struct tw_rank *sender = tw_rank_numbered(engine, message->peer);
+    bool passed = engine->pass->aligning && channel->last &&
+                  channel->last->number & message->number & TW_NUMBERED &&
+                  tw_numbers_apart(channel->last->number, message->number) >= 0;
+    return sender && sender->running_threads && !passed;
+}
+
+static void take(struct tw_engine *engine, const struct tw_cursor *cursor,
+                 struct tw_channel *channel, struct tw_message_in_flight *in_flight,
+                 const struct tw_message_event *message, double at_s)
+{
+    uint32_t number = in_flight->number;
+    if (engine->pass->observer.message && message->tag >= 0)
+        observe_message(engine, cursor, in_flight, message, at_s);
+    discard(engine, channel, in_flight);
+    while (channel->first && channel->first->number & number & TW_NUMBERED &&
+           tw_numbers_apart(number, channel->first->number) > MOST_OVERTAKING)
+        give_up_first(engine, channel);
+}
+
+bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
+                        const struct tw_event *event, double at_s, bool may_block)
+{
+    const struct tw_message_event *message = &event->message;
+    struct tw_rank *receiver = tw_rank_numbered(engine, cursor->rank);
+    bool takes = event->kind == TW_EVENT_RECEIVED, surely = message->tag != TW_TAG_POSTED;
     if (!receiver)
         return true;
-    uint64_t key = channel_key(message->peer, message);
-    struct tw_channel *channel = channel_at(receiver, key);
-    struct tw_message_in_flight *in_flight = channel->first;
-    if (!in_flight && may_block && sender && sender->running_threads) {
+    struct tw_channel *channel =
+        tw_channel_open(&receiver->channels, channel_key(message->peer, message));
+    struct tw_message_in_flight *in_flight = tw_channel_match(channel, message);
+    if (!in_flight && may_block && surely && may_yet_be_sent(engine, channel, message)) {
         channel->waiter = cursor;
         return false;
     }
-    if (in_flight) {
-        channel->first = in_flight->next;
-        if (engine->pass->observer.message)
-            observe_message(engine, cursor, in_flight, message, at_s);
-        tw_cursor_await(engine, cursor, &in_flight->sent, TW_WAIT_LATE_SENDER, true);
-        tw_timestamp_clear(engine, &in_flight->sent);
-    }
-    engine->pass->unmatched +=
-        !in_flight && at_s >= engine->pass->from_s && at_s <= engine->pass->to_s;
-    free(in_flight);
-    if (!channel->first)
-        close_channel(receiver, channel);
+    if (channel->waiter == cursor)
+        channel->waiter = NULL;
+    if (in_flight && (surely || in_flight->sent.at_s <= at_s))
+        tw_cursor_await(engine, cursor, &in_flight->sent, TW_WAIT_LATE_SENDER, surely);
+    if (in_flight && takes)
+        take(engine, cursor, channel, in_flight, message, at_s);
+    else if (takes && surely)
+        tw_count_unmatched(engine, at_s);
+    tw_channel_close_if_idle(&receiver->channels, channel);
     return true;
 }
 
-/* The chains are about to be freed as a whole, so timestamps need not be let go. */
-static void free_messages(const struct tw_channel *channel)
-{
-    for (struct tw_message_in_flight *in_flight = channel->first, *next; in_flight;
-         in_flight = next) {
-        next = in_flight->next;
-        free(in_flight);
-    }
-}
-
-void tw_rank_free(struct tw_rank *rank)
+void tw_rank_free(struct tw_engine *engine, struct tw_rank *rank)
 {
     if (!rank)
         return;
-    free_messages(&rank->channel);
-    for (ptrdiff_t i = 0; i < hmlen(rank->channels); i++)
-        free_messages(&rank->channels[i]);
-    hmfree(rank->channels);
+    struct tw_channels *channels = &rank->channels;
+    while (channels->first.first)
+        give_up_first(engine, &channels->first);
+    for (ptrdiff_t i = 0; i < hmlen(channels->others); i++)
+        while (channels->others[i].first)
+            give_up_first(engine, &channels->others[i]);
+    hmfree(channels->others);
     free(rank);
 }

@@ -22,6 +22,7 @@ struct tw_matched_message {
     uint64_t bytes;
     uint32_t communicator;
     int32_t tag;
+    bool by_number; /* else by its place in the order, which a gap can shift */
 };
 
 struct tw_matched_collective {

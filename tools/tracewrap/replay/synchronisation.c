@@ -35,7 +35,8 @@ struct tw_synchronisation *tw_synchronisation_new(const struct tw_engine *engine
         present += sync->ranks[number]->running_threads++ == 0;
         sync->ranks[number]->probes |= has_probes(engine, turn->cursor);
     }
-    sync->absent = expected > present ? (uint32_t)(expected - present) : 0;
+    sync->expected = (uint32_t)expected;
+    sync->missing = expected > present ? (uint32_t)(expected - present) : 0;
     return sync;
 }
 
@@ -54,7 +55,7 @@ void tw_synchronise_end(struct tw_engine *engine, struct tw_cursor *cursor)
     struct tw_rank *rank = tw_rank_numbered(engine, cursor->rank);
     double *ended_s = &engine->sync->ended_s[cursor->process];
     if (rank && --rank->running_threads == 0)
-        engine->sync->absent++;
+        engine->sync->ended++;
     if (engine->model->tracks->tracks[cursor->thread].end)
         *ended_s = fmax(*ended_s, fmin(cursor->now_s, engine->pass->to_s) - cursor->saved_s);
 }
@@ -70,6 +71,10 @@ void tw_synchronise(struct tw_engine *engine, struct tw_cursor *cursor,
         break;
     case TW_EVENT_RECEIVED:
         tw_post_receive(engine, cursor, &event->message);
+        break;
+    case TW_EVENT_WITHDRAWN:
+        tw_withdraw_message(engine, cursor, &event->message);
+        is_awaited = false;
         break;
     case TW_EVENT_COLLECTIVE:
         tw_arrive(engine, cursor, &event->collective);
@@ -91,10 +96,11 @@ static bool resolve_event(struct tw_engine *engine, struct tw_cursor *cursor,
 {
     switch (event->kind) {
     case TW_EVENT_RECEIVED:
-        return tw_resolve_receive(engine, cursor, &event->message, at_s, may_block);
+    case TW_EVENT_PROBED:
+        return tw_resolve_receive(engine, cursor, event, at_s, may_block);
     case TW_EVENT_COLLECTIVE:
     case TW_EVENT_COLLECTED:
-        return tw_resolve_collective(engine, cursor, &event->collective, at_s, may_block);
+        return tw_resolve_collective(engine, cursor, event, at_s, may_block);
     case TW_EVENT_SEND:
     case TW_EVENT_SENT:
         tw_resolve_send(engine, cursor, &event->message);
@@ -127,7 +133,7 @@ void tw_synchronisation_free(struct tw_engine *engine)
 {
     struct tw_synchronisation *sync = engine->sync;
     TW_EACH (rank, sync->ranks)
-        tw_rank_free(*rank);
+        tw_rank_free(engine, *rank);
     tw_collective_instances_free(engine);
     arrfree(sync->ranks);
     tw_releases_free(sync);

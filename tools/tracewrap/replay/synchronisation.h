@@ -2,45 +2,31 @@
 #ifndef TW_REPLAY_SYNCHRONISATION_H
 #define TW_REPLAY_SYNCHRONISATION_H
 
-#include "replay/engine.h"
+#include "replay/in_flight.h"
 
 enum {
     TW_RECENT_POSTS = 4
-};
-
-struct tw_message_in_flight {
-    struct tw_timestamp sent;
-    uint64_t bytes;
-    struct tw_message_in_flight *next;
-};
-
-/* MPI delivers the messages of one sender, communicator and tag in order. */
-struct tw_channel {
-    uint64_t key;
-    struct tw_message_in_flight *first, *last;
-    struct tw_cursor *waiter;
 };
 
 struct tw_rank {
     int running_threads; /* threads */
     unsigned post_count;
     bool probes;
-    /* Of the channels with something on its way here, the first; most ranks need no more. */
-    bool has_channel;
-    struct tw_channel channel;
-    struct tw_channel *channels; /* a hash map of the others */
+    struct tw_channels channels; /* of what is on its way here */
     struct tw_timestamp last_message, last_post;
     struct tw_posted {
         uint64_t channel;
+        uint32_t number;
         struct tw_timestamp timestamp;
     } posts[TW_RECENT_POSTS]; /* where others began to receive from this rank */
 };
 
 struct tw_synchronisation {
-    struct tw_rank **ranks; /* an array; NULL for those that have no timeline */
-    uint32_t absent;        /* ranks that are missing, or whose timelines have ended */
+    struct tw_rank **ranks;            /* an array; NULL for those that have no timeline */
+    uint32_t expected, missing, ended; /* the job's ranks; with no timeline; past its end */
     struct tw_collective_instance *instances;
-    size_t recent; /* the index of one */
+    size_t recent;   /* the index of one */
+    uint64_t opened; /* counts them */
     struct tw_release *releases;
     double *ended_s; /* by process: the prediction for the last of its threads that have ended */
 };
@@ -66,24 +52,31 @@ static inline enum tw_function_kind tw_open_kind(const struct tw_engine *engine,
     return node == TW_ROOT ? TW_KIND_FUNCTION : tw_node_function(engine->model, node)->kind;
 }
 
+static inline void tw_count_unmatched(struct tw_engine *engine, double at_s)
+{
+    engine->pass->unmatched += at_s >= engine->pass->from_s && at_s <= engine->pass->to_s;
+}
+
 /* Each tw_resolve_*() that returns a value does so as tw_resolve() does. */
 
 /* messages.c */
 void tw_send_message(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_message_event *message);
+void tw_withdraw_message(struct tw_engine *engine, const struct tw_cursor *cursor,
+                         const struct tw_message_event *message);
 void tw_post_receive(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_message_event *message);
 void tw_resolve_send(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_message_event *message);
 bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
-                        const struct tw_message_event *message, double at_s, bool may_block);
-void tw_rank_free(struct tw_rank *rank);
+                        const struct tw_event *event, double at_s, bool may_block);
+void tw_rank_free(struct tw_engine *engine, struct tw_rank *rank);
 
 /* collectives.c */
 void tw_arrive(struct tw_engine *engine, struct tw_cursor *cursor,
                const struct tw_collective_event *event);
 bool tw_resolve_collective(struct tw_engine *engine, struct tw_cursor *cursor,
-                           const struct tw_collective_event *event, double at_s, bool may_block);
+                           const struct tw_event *event, double at_s, bool may_block);
 void tw_collective_instances_free(struct tw_engine *engine);
 
 /* releases.c */

@@ -4,20 +4,37 @@
 #include "wrap/mpi/shapes.h"
 
 /* `numbers` counts from 0. A process of another launch has no world rank. */
-static void translate(MPI_Comm comm, bool remote, int count, const int *numbers, int *ranks)
+static void translate_group(MPI_Group group, int count, const int *numbers, int *ranks)
 {
-    MPI_Group group, world;
+    MPI_Group world;
     if (!tw_mpi_world_group(&world))
         return;
+    PMPI_Group_translate_ranks(group, count, numbers, world, ranks);
+    PMPI_Group_free(&world);
+    for (int i = 0; i < count; i++)
+        ranks[i] = ranks[i] == MPI_UNDEFINED ? TW_NO_PEER : ranks[i];
+}
+
+static void translate(MPI_Comm comm, bool remote, int count, const int *numbers, int *ranks)
+{
+    MPI_Group group;
     if (remote)
         PMPI_Comm_remote_group(comm, &group);
     else
         PMPI_Comm_group(comm, &group);
-    PMPI_Group_translate_ranks(group, count, numbers, world, ranks);
+    translate_group(group, count, numbers, ranks);
     PMPI_Group_free(&group);
-    PMPI_Group_free(&world);
-    for (int i = 0; i < count; i++)
-        ranks[i] = ranks[i] == MPI_UNDEFINED ? TW_NO_PEER : ranks[i];
+}
+
+/* Room for `count` world ranks, none of them known yet, followed by the numbers from 0. */
+static int *blank_ranks(const struct tw_mpi_call *call, int count)
+{
+    int *ranks = tw_runtime->mpi_scratch(call->self, 2 * sizeof(int) * (size_t)count);
+    for (int i = 0; ranks && i < count; i++) {
+        ranks[i] = TW_NO_PEER;
+        ranks[count + i] = i;
+    }
+    return ranks;
 }
 
 static struct tw_communicator_record *describe(const struct tw_mpi_call *call, MPI_Comm comm)
@@ -34,13 +51,9 @@ static struct tw_communicator_record *describe(const struct tw_mpi_call *call, M
                                      .own = (uint32_t)own,
                                      .is_world = comm == MPI_COMM_WORLD};
     if (!members.is_world) {
-        int *ranks = tw_runtime->mpi_scratch(call->self, 2 * sizeof(int) * members.count);
+        int *ranks = blank_ranks(call, count);
         if (!ranks)
             return NULL;
-        for (int i = 0; i < count; i++) {
-            ranks[i] = TW_NO_PEER;
-            ranks[count + i] = i;
-        }
         translate(comm, false, local, ranks + count, ranks);
         if (inter)
             translate(comm, true, remote, ranks + count, ranks + local);
@@ -110,4 +123,28 @@ void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle)
 {
     call->made = handle;
     call->finish = finish_duplicating;
+}
+
+static void finish_synchronising(struct tw_mpi_call *call, int result, struct tw_mpi_ending *ending)
+{
+    (void)ending;
+    const MPI_Group *group = call->made;
+    int count = 0, saved_errno = errno;
+    if (result != MPI_SUCCESS)
+        return;
+    if (group)
+        PMPI_Group_size(*group, &count);
+    int *ranks = count > 0 ? blank_ranks(call, count) : NULL;
+    if (ranks)
+        translate_group(*group, count, ranks + count, ranks);
+    tw_runtime->mpi_epoch(call->self, call->on, call->step, ranks, ranks ? count : 0);
+    errno = saved_errno;
+}
+
+void tw_mpi_synchronises(struct tw_mpi_call *call, enum tw_mpi_epoch_step step,
+                         const MPI_Group *group)
+{
+    call->made = group;
+    call->step = step;
+    call->finish = finish_synchronising;
 }

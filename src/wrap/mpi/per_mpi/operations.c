@@ -94,9 +94,10 @@ static void finish_receive(struct tw_mpi_call *call, int result, struct tw_mpi_e
     ending->outcome = &call->outcome;
 }
 
-void tw_mpi_receive(struct tw_mpi_call *call, int from, int tag, MPI_Status **status)
+void tw_mpi_receive(struct tw_mpi_call *call, enum tw_mpi_action action, int from, int tag,
+                    MPI_Status **status)
 {
-    tw_mpi_transfer(call, TW_MPI_RECEIVE, from, tag, 0);
+    tw_mpi_transfer(call, action, from, tag, 0);
     if (!status || from == MPI_PROC_NULL)
         return;
     if (*status == MPI_STATUS_IGNORE)
@@ -111,16 +112,36 @@ void tw_mpi_starts(const struct tw_mpi_call *call, int count, const MPI_Request 
         tw_runtime->mpi_start(call->self, TW_HANDLE(requests[i]));
 }
 
-static void complete(struct tw_mpi_call *call, int index, const MPI_Status *status, int error)
+static const struct tw_mpi_outcome *outcome_of(struct tw_mpi_call *call, const MPI_Status *status,
+                                               int error)
 {
     int cancelled = 0;
-    bool known = status && took_message(error);
-    if (known) {
-        PMPI_Test_cancelled(status, &cancelled);
-        read_status(&call->outcome, status, error);
-        call->outcome.cancelled = cancelled;
-    }
-    tw_runtime->mpi_complete(call->self, index, known ? &call->outcome : NULL);
+    if (!status || !took_message(error))
+        return NULL;
+    PMPI_Test_cancelled(status, &cancelled);
+    read_status(&call->outcome, status, error);
+    call->outcome.cancelled = cancelled;
+    return &call->outcome;
+}
+
+static void complete(struct tw_mpi_call *call, int index, const MPI_Status *status, int error)
+{
+    tw_runtime->mpi_complete(call->self, index, outcome_of(call, status, error));
+}
+
+/* This is the last chance to learn which message a wildcard or a cancelled receive took. */
+void tw_mpi_frees_request(struct tw_mpi_call *call, const MPI_Request *request)
+{
+    int done = 0;
+    if (!request)
+        return;
+    uintptr_t handle = TW_HANDLE(*request);
+    if (tw_runtime->mpi_is_in_doubt(handle) &&
+        PMPI_Request_get_status(*request, &done, &call->own_status) == MPI_SUCCESS && done)
+        tw_runtime->mpi_free_completed(call->self, handle,
+                                       outcome_of(call, &call->own_status, MPI_SUCCESS));
+    else
+        tw_runtime->mpi_forget(TW_MPI_REQUEST, handle);
 }
 
 /* With MPI_ERR_IN_STATUS, each status has the result of its request. */
