@@ -30,7 +30,7 @@ util: common
 tcc-wrap: util
 
 base: util
-read: base output/format.h
+read: base output/format.h output/format_series.h
 symbols: read
 profile: symbols
 profile/load: profile

@@ -7,6 +7,7 @@
 
 #include "core/describe.h"
 #include "core/entries.h"
+#include "core/history.h"
 #include "core/interpose.h"
 #include "core/module_archive.h"
 #include "core/process.h"
@@ -265,10 +266,21 @@ void tw_executing(bool executing)
     tw_mirror_flush();
 }
 
+/* So that for each interval's end, some snapshot has the pauses as they were then. */
+static void snapshot_if_due(void)
+{
+    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
+    if (!thread)
+        return;
+    tw_history_follow(thread, tw_thread_now(thread));
+    tw_thread_release(thread);
+}
+
 void tw_pause(bool paused)
 {
     if (!tw_is_recording_here())
         return;
+    snapshot_if_due();
     uint64_t pauses = TW_LOAD(tw_header->pauses), changed;
     do {
         if (tw_is_paused(pauses) == paused)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/limits.h"
+#include "core/history.h"
 #include "core/process.h"
 #include "core/window.h"
 #include "output/file.h"
@@ -117,6 +118,14 @@ struct tw_path *tw_stack_path(struct tw_thread *thread, struct tw_label *label, 
     return path;
 }
 
+static void end_call(struct tw_thread *thread, struct tw_path *path, uint64_t ticks, uint64_t now)
+{
+    if (thread->cutting_calls)
+        tw_history_cut_call(thread, path, ticks);
+    else if (ticks >= path->notable_ticks[thread->paused])
+        tw_history_end_call(thread, path, ticks, now);
+}
+
 /* ---- Folded frames ----
  * Past the limits there is one path per function. Since it may be open many times over, it
  * collects only its own time, step by step, and its inclusive time at the outermost call. */
@@ -161,8 +170,10 @@ static void fold_close(struct tw_thread *thread, uint64_t now)
     frame->exit_key = ~frame->exit_key;
     if (--frame->path->activations > 0 || !row->entered)
         return;
-    row->fold_ticks += thread->paused ? 0 : now - row->entered;
+    uint64_t ticks = now - row->entered;
+    row->fold_ticks += thread->paused ? 0 : ticks;
     row->entered = 0;
+    end_call(thread, frame->path, ticks, now);
 }
 
 /* ---- Opening and closing ---- */
@@ -192,20 +203,25 @@ static void open_frame(struct tw_thread *thread, struct tw_frame *frame, enum tw
 {
     if (thread->leaving_top)
         thread->leaving_top(thread);
+    bool served = tw_history_follow(thread, now);
     if (is_folded(thread, frame->path))
         fold_open(thread, frame, now);
     else
         frame->path->stored.entered = now;
     frame->path->stored.totals[thread->paused].calls += kind == TW_EVENT_ENTER;
     tw_stack_push(thread, frame, now);
+    if (served)
+        tw_stack_charge_service(thread, now);
     tw_stack_event(thread, kind, now, &frame->path->stored.row.id, 1);
 }
 
-static void stop_timing(const struct tw_thread *thread, struct tw_path_row *row, uint64_t now)
+static void stop_timing(struct tw_thread *thread, struct tw_path *path, uint64_t now)
 {
-    if (row->entered)
-        row->totals[thread->paused].ticks += now - row->entered;
+    struct tw_path_row *row = &path->stored;
+    uint64_t ticks = row->entered ? now - row->entered : 0;
+    row->totals[thread->paused].ticks += ticks;
     row->entered = 0;
+    end_call(thread, path, ticks, now);
 }
 
 /* Leaves the frame's contents as they were given, for reopening. */
@@ -213,11 +229,14 @@ static void close_top(struct tw_thread *thread, uint64_t now)
 {
     if (thread->leaving_top)
         thread->leaving_top(thread);
+    bool served = tw_history_follow(thread, now);
     if (thread->folded_from)
         fold_close(thread, now);
     else
-        stop_timing(thread, &(thread->top--)->path->stored, now);
+        stop_timing(thread, (thread->top--)->path, now);
     thread->record->last = now;
+    if (served)
+        tw_stack_charge_service(thread, now);
     tw_stack_event(thread, TW_EVENT_EXIT, now, NULL, 0);
 }
 
@@ -287,6 +306,7 @@ void tw_stack_repair(struct tw_thread *thread)
     TW_EACH_ROW (row, &thread->paths)
         ((struct tw_path *)row)->activations = 0;
     thread->folded_from = thread->open_regions = 0;
+    thread->cutting_calls = false;
     for (struct tw_frame *frame = thread->top; frame >= thread->frames; frame--) {
         frame->path->activations++;
         thread->open_regions += tw_frame_label(frame)->kind == TW_LABEL_REGION;
@@ -304,12 +324,14 @@ void tw_stack_repair(struct tw_thread *thread)
 /* Ends the open frames at `end`, and reopens them at `restart`, paused or not. */
 static void switch_totals(struct tw_thread *thread, uint64_t end, uint64_t restart, bool paused)
 {
-    struct tw_path_row *root = &thread->frames->path->stored;
+    struct tw_path *root = thread->frames->path;
+    thread->cutting_calls = true;
     const struct tw_frame *last = close_frames(thread, thread->frames + 1, end);
     stop_timing(thread, root, end);
+    thread->cutting_calls = false;
     thread->paused = thread->record->paused = paused;
     tw_events_pause(&thread->events, paused);
-    thread->record->last = root->entered = restart;
+    thread->record->last = root->stored.entered = restart;
     resume_frames(thread, last);
 }
 
@@ -318,6 +340,7 @@ void tw_stack_follow_pauses(struct tw_thread *thread)
     struct tw_thread_record *record = thread->record;
     uint64_t pauses = TW_LOAD(tw_header->pauses), now = tw_thread_now(thread);
     uint64_t boundary = tw_pause_boundary(record, pauses, now);
+    tw_history_follow(thread, now);
     if (thread->paused && (boundary < now || !tw_is_paused(pauses))) {
         switch_totals(thread, boundary, boundary, false);
         boundary = now;
@@ -338,13 +361,16 @@ bool tw_stack_begin(struct tw_thread *thread)
     thread->paused = thread->record->paused;
     tw_events_pause(&thread->events, thread->paused);
     root->stored.entered = thread->record->start;
+    tw_history_begin(thread);
     return true;
 }
 
 void tw_stack_end(struct tw_thread *thread)
 {
     uint64_t now = tw_thread_now(thread);
+    tw_history_follow(thread, now);
     close_frames(thread, thread->frames + 1, now);
-    stop_timing(thread, &thread->frames->path->stored, now);
+    stop_timing(thread, thread->frames->path, now);
     thread->record->last = now;
+    tw_history_end(thread);
 }

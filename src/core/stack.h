@@ -90,7 +90,9 @@ static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, st
 static inline bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
 {
     struct tw_path_row *row = &thread->top->path->stored;
-    if (TW_UNLIKELY(now < thread->record->last || now >= thread->deadline))
+    uint64_t ticks = now - row->entered;
+    if (TW_UNLIKELY(now < thread->record->last || now >= thread->deadline ||
+                    ticks >= thread->top->path->notable_ticks[thread->paused]))
         return false;
     if (thread->events.state == TW_EVENTS_ON) {
         if (!tw_events_try_exit(&thread->events, now))
@@ -100,7 +102,7 @@ static inline bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
     }
     thread->top--;
     TW_BARRIER();
-    row->totals[thread->paused].ticks += now - row->entered;
+    row->totals[thread->paused].ticks += ticks;
     row->entered = 0;
     thread->record->last = now;
     return true;

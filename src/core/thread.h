@@ -13,7 +13,10 @@
  * its label, and `spare` is a lower bound on the size of its function's stack frame. */
 struct tw_path {
     struct tw_path_row stored;
-    uint64_t activations; /* of a folded path, which may be on the stack many times */
+    uint64_t notable_ticks[2]; /* a call this long ends on the slow path; by `paused` */
+    uint64_t cut_ticks;        /* of the open call, before the latest pause */
+    struct tw_watch *watch;    /* see steps.h; or NULL */
+    uint64_t activations;      /* of a folded path, which may be on the stack many times */
 };
 
 struct tw_frame {
@@ -48,9 +51,15 @@ struct tw_thread {
 
     bool vforked; /* a child may be running on this state */
     bool forking; /* a child may be running on a copy of it */
+    bool cutting_calls; /* frames are closed for a pause, not because their calls end */
     int destructor_rounds;
     uint64_t notifications_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;
+
+    /* See history.h. */
+    bool has_history;
+    uint64_t next_beat, requests_seen;
+    const struct tw_table *sample_rows, *value_rows; /* set by their owners, as the thread begins */
 
     /* These outlast a thread. */
     uint32_t number;
@@ -58,6 +67,7 @@ struct tw_thread {
     struct tw_thread *next;
     struct tw_frame *frames; /* the first is the thread's root */
     size_t capacity;         /* in frames */
+    struct tw_history *history; /* made on demand */
     void *(*routine)(void *);
     int (*c11_routine)(void *);
     void *argument;
@@ -76,7 +86,7 @@ static inline bool tw_thread_may_go_fast(const struct tw_thread *thread)
 /* To be called after any of the times that it is the earliest of has changed. */
 static inline void tw_thread_update_deadline(struct tw_thread *thread)
 {
-    thread->deadline = thread->events.edge;
+    thread->deadline = thread->events.edge < thread->next_beat ? thread->events.edge : thread->next_beat;
 }
 
 /* The start of every fast path. On success the caller must tw_thread_release(). */

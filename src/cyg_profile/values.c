@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/entries.h"
+#include "core/history.h"
 #include "core/process.h"
 #include "core/stack.h"
 #include "core/thread_state.h"
@@ -16,6 +17,7 @@ static struct tw_table *rows_of(const struct tw_thread *thread)
 static void begin_state(struct tw_thread *thread)
 {
     tw_table_init(rows_of(thread), TW_CHUNK_VALUES, sizeof(struct tw_value_row), thread->number);
+    thread->value_rows = rows_of(thread);
 }
 
 static void end_state(struct tw_thread *thread)
@@ -28,6 +30,8 @@ TW_THREAD_STATE(tw_values_state) = {
 
 static void record_value(struct tw_thread *thread, struct tw_label *label, double value)
 {
+    uint64_t now = tw_thread_now(thread);
+    tw_history_follow(thread, now);
     struct tw_value_row *row = tw_table_find(rows_of(thread), (uintptr_t)label, 0);
     if (!row) {
         struct tw_value_row first = {
@@ -38,7 +42,7 @@ static void record_value(struct tw_thread *thread, struct tw_label *label, doubl
         return;
     row->count++;
     row->last = value;
-    row->last_ticks = tw_thread_now(thread);
+    row->last_ticks = now;
     row->sum += value;
     row->min = value < row->min ? value : row->min;
     row->max = value > row->max ? value : row->max;

@@ -122,6 +122,9 @@ enum tw_chunk_kind {
     TW_CHUNK_COUNTS,  /* rows */
     TW_CHUNK_CALLERS, /* rows: native frames, as for samples, but of the next kind's rows */
     TW_CHUNK_IO_HEAP, /* rows */
+    TW_CHUNK_SNAPSHOT, /* this and the next two are in format_series.h */
+    TW_CHUNK_STEPS,
+    TW_CHUNK_EXCERPT,
 };
 
 enum tw_chunk_state {
@@ -260,9 +263,11 @@ struct tw_path_row {
     uint64_t fold_ticks;    /* in folded callees; under TW_LABEL_FOLDED, the inclusive time */
     uint64_t service_ticks; /* that the runtime spent here on files and bookkeeping */
     uint64_t reviewed[2];   /* the writer's own */
-    /* In files, so are the next 8 bytes (see struct tw_path). A new field starts at byte 128. */
+    uint64_t reserved;
+    uint64_t longest_ticks, longest_number, longest_end; /* of its longest finished call */
+    /* In files, the next 40 bytes are the writer's (struct tw_path). A new field starts at 192. */
 };
-_Static_assert(sizeof(struct tw_path_row) == 120, "the layout is part of the format");
+_Static_assert(sizeof(struct tw_path_row) == 152, "the layout is part of the format");
 
 /* In place of an address: native frames that were not found, or not kept. */
 #define TW_STACK_GAP 1
@@ -279,6 +284,7 @@ struct tw_sample_row {
     uint64_t count;
     uint64_t weight;      /* in the source's unit: for cputime, ns */
     uint64_t runnable_ns; /* CPU time, plus time spent waiting for a CPU where that is known */
+    uint64_t inclusive_weight, inclusive_runnable_ns; /* with the frames further in: for snapshots */
 };
 
 #define TW_ROW_COUNTS 8

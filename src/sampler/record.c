@@ -2,6 +2,7 @@
 
 #include "arch/registers.h"
 #include "common/limits.h"
+#include "core/history.h"
 #include "core/stack.h"
 #include "core/window.h"
 #include "output/file.h"
@@ -36,9 +37,18 @@ static struct tw_sample_row *find_row(struct tw_table *rows, struct tw_sample_ro
     return row || rows->count >= most_rows ? row : tw_table_add(rows, &wanted->row);
 }
 
+static struct tw_sample_row *pass_through(struct tw_sample_row *row, const struct tw_sample *sample)
+{
+    if (row && sample->runnable_ns) {
+        row->inclusive_weight += sample->weight;
+        row->inclusive_runnable_ns += sample->runnable_ns;
+    }
+    return row;
+}
+
 /* From the outermost frame in, so that stacks share their callers' rows. */
 static struct tw_sample_row *find_stack(struct tw_table *rows, struct tw_sample_row *wanted,
-                                        const struct tw_native_frame *frames, size_t count)
+                                        const struct tw_native_frame *frames, size_t count, const struct tw_sample *sample)
 {
     struct tw_sample_row *row;
     while (--count > 0) {
@@ -48,7 +58,7 @@ static struct tw_sample_row *find_stack(struct tw_table *rows, struct tw_sample_
                            TW_MAX_SAMPLE_SITES);
             count = 1;
         }
-        wanted->caller = row ? row->row.id : 0;
+        wanted->caller = pass_through(row, sample) ? row->row.id : 0;
     }
     row = find_row(rows, wanted, frames[0], TW_MAX_SAMPLE_SITES);
     if (row)
@@ -73,12 +83,14 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
     else
         alone.module = tw_module_of(alone.address);
     wanted->path = timed->path->stored.row.id;
-    struct tw_sample_row *row = find_stack(&sampling->rows, wanted, frames, count);
+    struct tw_sample_row *row = pass_through(find_stack(&sampling->rows, wanted, frames, count, sample), sample);
     if (!row)
         return;
     row->weight += sample->weight;
     row->runnable_ns += sample->runnable_ns;
     row->count++;
+    if (sample->runnable_ns)
+        tw_history_add_sample(thread, row->row.id, sample->runnable_ns, tw_ticks());
     uint32_t payload[] = {row->row.id, (uint32_t)sample->weight, (uint32_t)(sample->weight >> 32)};
     if (sampling->events.state == TW_EVENTS_ON && tw_window_is_open())
         tw_events_put(&sampling->events, TW_EVENT_SAMPLE, tw_ticks(), payload, 3);
@@ -98,6 +110,8 @@ void tw_sample_record(struct tw_thread *thread, size_t event, const struct tw_sa
     uintptr_t busy = thread->busy;
     thread->busy = TW_CALLER_SP();
     TW_BARRIER();
+    if (!busy)
+        tw_history_follow(thread, tw_thread_now(thread));
     record(thread, &wanted, sample, context);
     TW_BARRIER();
     thread->busy = busy;

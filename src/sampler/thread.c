@@ -29,6 +29,7 @@ static void begin_state(struct tw_thread *thread)
     tw_events_init(&self->events, TW_CHUNK_SAMPLE_EVENTS, thread->number,
                    tw_process.settings.mode != TW_MODE_PROFILE);
     tw_table_init(&self->rows, TW_CHUNK_SAMPLES, sizeof(struct tw_sample_row), thread->number);
+    thread->sample_rows = &self->rows;
 }
 
 static void end_state(struct tw_thread *thread)

@@ -1,5 +1,6 @@
 #include "wrap/openmp/scopes.h"
 
+#include "core/history.h"
 #include "core/unwind.h"
 
 bool tw_gomp_is_libomp;
@@ -39,6 +40,7 @@ uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool c
         frame.path = tw_stack_path(thread, label, 0);
         return tw_stack_enter(thread, frame) ? key : 0;
     }
+    tw_history_follow(thread, thread->record->last);
     struct tw_path_row *row = &frame.path->stored;
     uint64_t now = row->entered = thread->record->last;
     row->totals[thread->paused].calls++;
