@@ -107,7 +107,8 @@ static struct tw_excerpt_slot *choose_slot(struct tw_excerpt_slot *slots, unsign
 static struct tw_excerpt_record *new_record(const struct tw_thread *thread)
 {
     uint64_t signals = tw_signals_block();
-    struct tw_chunk *chunk = tw_chunk_new_optional(sizeof *chunk + sizeof(struct tw_excerpt_record));
+    struct tw_chunk *chunk =
+        tw_chunk_new_optional(sizeof *chunk + sizeof(struct tw_excerpt_record));
     if (chunk) {
         chunk->thread = thread->number;
         tw_chunk_publish(chunk, TW_CHUNK_EXCERPT);

@@ -225,7 +225,8 @@ static void write_snapshot(const struct tw_thread *thread, struct tw_series_stat
     };
     uint64_t pauses = TW_LOAD(tw_header->pauses);
     uint32_t most = tw_by_threads(beat, 512, 128, 32);
-    struct writer writer = {thread, now, .boundary = tw_pause_boundary(thread->record, pauses, now)};
+    struct writer writer = {thread, now,
+                            .boundary = tw_pause_boundary(thread->record, pauses, now)};
     writer.least_bits[0] = choose_least_bits(&writer, &thread->paths, path_ticks, most);
     writer.least_bits[1] = choose_least_bits(&writer, thread->sample_rows, sampled_ns, most);
     put_entries(&writer, SIZE_MAX);

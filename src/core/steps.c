@@ -223,7 +223,8 @@ static void begin_watch(struct tw_watch *watch, struct tw_path *path)
     count_duration(watch, longest.ticks, 1);
     uint64_t others = row->totals[0].calls - 2;
     remember(&watch->recent[TW_SLOW_CALL],
-             others ? tw_ticks_between(longest.ticks, row->totals[0].ticks) / others : longest.ticks);
+             others ? tw_ticks_between(longest.ticks, row->totals[0].ticks) / others
+                    : longest.ticks);
     if (!others)
         mark_if_due(watch, (struct tw_step_mark){longest, 1, row->totals[0].ticks});
     TW_STORE(record->path, row->row.id);

@@ -49,8 +49,8 @@ struct tw_thread {
     uint64_t regions_ever_ignored;
     uintptr_t signal_stack, signal_stack_size; /* as last seen */
 
-    bool vforked; /* a child may be running on this state */
-    bool forking; /* a child may be running on a copy of it */
+    bool vforked;       /* a child may be running on this state */
+    bool forking;       /* a child may be running on a copy of it */
     bool cutting_calls; /* frames are closed for a pause, not because their calls end */
     int destructor_rounds;
     uint64_t notifications_seen, retirements_seen;
@@ -65,8 +65,8 @@ struct tw_thread {
     uint32_t number;
     bool in_use;
     struct tw_thread *next;
-    struct tw_frame *frames; /* the first is the thread's root */
-    size_t capacity;         /* in frames */
+    struct tw_frame *frames;    /* the first is the thread's root */
+    size_t capacity;            /* in frames */
     struct tw_history *history; /* made on demand */
     void *(*routine)(void *);
     int (*c11_routine)(void *);
@@ -86,7 +86,8 @@ static inline bool tw_thread_may_go_fast(const struct tw_thread *thread)
 /* To be called after any of the times that it is the earliest of has changed. */
 static inline void tw_thread_update_deadline(struct tw_thread *thread)
 {
-    thread->deadline = thread->events.edge < thread->next_beat ? thread->events.edge : thread->next_beat;
+    thread->deadline =
+        thread->events.edge < thread->next_beat ? thread->events.edge : thread->next_beat;
 }
 
 /* The start of every fast path. On success the caller must tw_thread_release(). */

@@ -118,10 +118,10 @@ enum tw_chunk_kind {
     TW_CHUNK_HELD,
     TW_CHUNK_COMMUNICATOR, /* belongs to no thread */
     TW_CHUNK_MPI_WAIT,
-    TW_CHUNK_TEAMS,   /* rows */
-    TW_CHUNK_COUNTS,  /* rows */
-    TW_CHUNK_CALLERS, /* rows: native frames, as for samples, but of the next kind's rows */
-    TW_CHUNK_IO_HEAP, /* rows */
+    TW_CHUNK_TEAMS,    /* rows */
+    TW_CHUNK_COUNTS,   /* rows */
+    TW_CHUNK_CALLERS,  /* rows: native frames, as for samples, but of the next kind's rows */
+    TW_CHUNK_IO_HEAP,  /* rows */
     TW_CHUNK_SNAPSHOT, /* this and the next two are in format_series.h */
     TW_CHUNK_STEPS,
     TW_CHUNK_EXCERPT,
@@ -284,7 +284,8 @@ struct tw_sample_row {
     uint64_t count;
     uint64_t weight;      /* in the source's unit: for cputime, ns */
     uint64_t runnable_ns; /* CPU time, plus time spent waiting for a CPU where that is known */
-    uint64_t inclusive_weight, inclusive_runnable_ns; /* with the frames further in: for snapshots */
+    uint64_t inclusive_weight,
+        inclusive_runnable_ns; /* with the frames further in: for snapshots */
 };
 
 #define TW_ROW_COUNTS 8

@@ -114,9 +114,9 @@ struct tw_steps_record {
 #define TW_EXCERPT_POINTS 128
 
 struct tw_excerpt_record {
-    uint32_t points; /* stored last; 0 while it changes */
-    uint32_t shift;  /* they are 1 << this apart */
-    uint64_t first;  /* the time of the first */
+    uint32_t points;                     /* stored last; 0 while it changes */
+    uint32_t shift;                      /* they are 1 << this apart */
+    uint64_t first;                      /* the time of the first */
     uint32_t paths[TW_EXCERPT_POINTS];   /* the innermost; 0 in a pause */
     uint32_t samples[TW_EXCERPT_POINTS]; /* the row of the sample that stands for then, or 0 */
 };

@@ -48,7 +48,8 @@ static struct tw_sample_row *pass_through(struct tw_sample_row *row, const struc
 
 /* From the outermost frame in, so that stacks share their callers' rows. */
 static struct tw_sample_row *find_stack(struct tw_table *rows, struct tw_sample_row *wanted,
-                                        const struct tw_native_frame *frames, size_t count, const struct tw_sample *sample)
+                                        const struct tw_native_frame *frames, size_t count,
+                                        const struct tw_sample *sample)
 {
     struct tw_sample_row *row;
     while (--count > 0) {
@@ -83,7 +84,8 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
     else
         alone.module = tw_module_of(alone.address);
     wanted->path = timed->path->stored.row.id;
-    struct tw_sample_row *row = pass_through(find_stack(&sampling->rows, wanted, frames, count, sample), sample);
+    struct tw_sample_row *row =
+        pass_through(find_stack(&sampling->rows, wanted, frames, count, sample), sample);
     if (!row)
         return;
     row->weight += sample->weight;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/metrics.h"
+#include "profile/series.h"
 #include "profile/tracks.h"
 #include "profile/wait_analysis.h"
 
@@ -100,6 +101,7 @@ void tw_model_free(struct tw_model *model)
     tw_thread_statuses_free(model->statuses, model->rank_states);
     free_locks(model->locks);
     tw_tracks_free(model->tracks);
+    tw_time_series_free(model->time_series);
     tw_wait_analysis_free(model->wait_analysis);
     TW_EACH (region, model->openmp.regions)
         free(region->name);

@@ -60,6 +60,7 @@ struct tw_function {
     bool is_outlined;  /* what a compiler made of the body of one. In paths, it is the construct */
     int construct;     /* that one, or TW_NONE if it is not known */
 
+    double longest_s;              /* its longest timed call, with its callees; 0 if not known */
     double sampled_with_inlined_s; /* in its machine code, as perf counts */
     int slowest_rank;              /* the one with the most estimated_self_s here, and how much */
     double slowest_rank_s;
@@ -242,6 +243,7 @@ struct tw_model {
     struct tw_traffic traffic;
     struct tw_series *series;
     struct tw_thread_status *statuses;      /* process by process */
+    struct tw_time_series *time_series;     /* see series.h */
     struct tw_tracks *tracks;               /* see tracks.h */
     struct tw_wait_analysis *wait_analysis; /* see wait_analysis.h; NULL until tw_analyse_waits() */
     struct tw_rank_state *rank_states;      /* by rank */

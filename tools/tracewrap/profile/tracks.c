@@ -1,5 +1,14 @@
 #include "profile/tracks.h"
 
+#include <math.h>
+
+uint64_t tw_clock_ticks(const struct tw_clock *clock, double at_s)
+{
+    double ticks = clock->tick_s > 0 ? (at_s - clock->origin_s) / clock->tick_s : 0;
+    int64_t step = llround(fmax(-0x1p62, fmin(ticks, 0x1p62)));
+    return step < 0 && (uint64_t)-step > clock->origin ? 0 : clock->origin + (uint64_t)step;
+}
+
 const struct tw_value_label *tw_value_label(const struct tw_model *model, int thread, uint32_t id)
 {
     return hmgetp_null(model->tracks->recordings[model->threads[thread].process].value_labels, id);

@@ -16,6 +16,9 @@ static inline double tw_clock_seconds(const struct tw_clock *clock, uint64_t tic
     return clock->origin_s + (double)(int64_t)(ticks - clock->origin) * clock->tick_s;
 }
 
+/* The other way round. */
+uint64_t tw_clock_ticks(const struct tw_clock *clock, double at_s);
+
 /* A mark or a counter. */
 struct tw_value_label {
     uint32_t key; /* its id in the file */

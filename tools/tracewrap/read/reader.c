@@ -154,6 +154,29 @@ static bool read_rows(struct tw_stored_thread *thread, const struct tw_chunk *ch
     return true;
 }
 
+/* One that was caught while it changed is no damage, and is left out. */
+static bool read_snapshot(struct tw_stored_thread *thread, struct body body)
+{
+    struct tw_snapshot_record fixed;
+    struct body whole = body;
+    if (!take(&body, sizeof fixed, &fixed, sizeof fixed))
+        return false;
+    if (fixed.size > body.size)
+        return true;
+    size_t size = sizeof fixed + fixed.size;
+    struct tw_snapshot_record *snapshot = tw_resize(NULL, size);
+    if (take(&whole, size, snapshot, size) && snapshot->size == fixed.size &&
+        snapshot->checksum == tw_snapshot_checksum(snapshot))
+        arrput(thread->snapshots, snapshot);
+    else
+        free(snapshot);
+    return true;
+}
+
+#define READ_RECORD(array, body)                                                                   \
+    ((body).size >= sizeof *(array) &&                                                             \
+     take(&(body), sizeof *(array), arraddnptr(array, 1), sizeof *(array)))
+
 /* Of a chunk that is cut, whole rows and events are of use. Half a name is not. */
 static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk *chunk,
                        struct body body)
@@ -184,6 +207,16 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
     case TW_CHUNK_HELD:
         return !cut && take(&body, body.size, &thread_of(process, chunk->thread)->held,
                             sizeof(struct tw_held_record));
+    case TW_CHUNK_SNAPSHOT:
+        return read_snapshot(thread_of(process, chunk->thread), body);
+    case TW_CHUNK_STEPS: {
+        struct tw_stored_thread *thread = thread_of(process, chunk->thread);
+        return READ_RECORD(thread->steps, body);
+    }
+    case TW_CHUNK_EXCERPT: {
+        struct tw_stored_thread *thread = thread_of(process, chunk->thread);
+        return READ_RECORD(thread->excerpts, body);
+    }
     case TW_CHUNK_PATHS ... TW_CHUNK_VALUES:
     case TW_CHUNK_BLAME:
     case TW_CHUNK_COUNTS:
@@ -241,6 +274,12 @@ static void read_chunks(struct tw_stored_process *process, uint64_t size)
 int tw_compare_rows(const void *a, const void *b)
 {
     return TW_ORDER(((const struct tw_row *)a)->id, ((const struct tw_row *)b)->id);
+}
+
+static int by_time_taken(const void *a, const void *b)
+{
+    return TW_ORDER((*(struct tw_snapshot_record *const *)a)->to,
+                    (*(struct tw_snapshot_record *const *)b)->to);
 }
 
 static int by_place(const void *a, const void *b)
@@ -304,6 +343,8 @@ static const char *read_process(struct tw_stored_process *process)
     for (ptrdiff_t i = 0; i < hmlen(process->threads); i++) {
         struct tw_stored_thread *thread = &process->threads[i];
         TW_SORT(thread->paths, tw_compare_rows);
+        TW_SORT(thread->samples, tw_compare_rows);
+        TW_SORT(thread->snapshots, by_time_taken);
         order_stream(thread->events);
         order_stream(thread->sample_events);
         process->damaged |= has_stopped_changing(process) && !is_plausible(process, thread);
@@ -366,6 +407,11 @@ void tw_stored_process_free(struct tw_stored_process *process)
         arrfree(thread->teams);
         arrfree(thread->traffic);
         arrfree(thread->values);
+        TW_EACH (snapshot, thread->snapshots)
+            free(*snapshot);
+        arrfree(thread->snapshots);
+        arrfree(thread->steps);
+        arrfree(thread->excerpts);
         arrfree(thread->events);
         arrfree(thread->sample_events);
     }
@@ -392,6 +438,18 @@ struct tw_path_row *tw_stored_path(const struct tw_stored_thread *thread, uint32
 {
     size_t count = TW_COUNT_UP_TO(thread->paths, row.id, id);
     return count && thread->paths[count - 1].row.id == id ? &thread->paths[count - 1] : NULL;
+}
+
+uint64_t tw_open_ticks(struct tw_stored_process *process, const struct tw_stored_thread *thread,
+                       const struct tw_path_row *row, uint64_t end)
+{
+    const struct tw_thread_record *record = &thread->record;
+    const struct tw_stored_label *label = hmgetp_null(process->labels, row->label);
+    uint64_t boundary = tw_pause_boundary(record, process->header.pauses, end);
+    if (label && label->flags & TW_RETIRED) /* its exit may have gone unseen */
+        return record->paused ? 0 : tw_ticks_between(row->entered, record->last);
+    return record->paused ? tw_ticks_between(boundary, end)
+                          : tw_ticks_between(row->entered, boundary);
 }
 
 uint32_t tw_waiting_path(const struct tw_stored_thread *thread, const struct tw_blame_row *blame)

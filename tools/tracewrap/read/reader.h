@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "output/format.h"
+#include "output/format_series.h"
 
 struct tw_stored_module {
     uint32_t key; /* its id */
@@ -52,6 +53,10 @@ struct tw_stored_thread {
     struct tw_team_row *teams;
     struct tw_traffic_row *traffic;
     struct tw_value_row *values;
+    struct tw_snapshot_record **snapshots; /* the whole ones, in order of time */
+    struct tw_steps_record *steps;
+    struct tw_excerpt_record *excerpts;
+    const struct tw_curves *curves; /* not from the file: set by whoever changes the totals */
     struct tw_stored_events *events, *sample_events; /* one for each place, in order */
 };
 
@@ -99,6 +104,10 @@ int tw_compare_rows(const void *a, const void *b);
 
 /* The thread's path with that id, or NULL. */
 struct tw_path_row *tw_stored_path(const struct tw_stored_thread *thread, uint32_t id);
+
+/* The time of a call that was still open when its thread was last heard of, up to `end`. */
+uint64_t tw_open_ticks(struct tw_stored_process *process, const struct tw_stored_thread *thread,
+                       const struct tw_path_row *row, uint64_t end);
 
 /* The id of the path on which the thread waited, for one of its rows of blame; or 0. */
 uint32_t tw_waiting_path(const struct tw_stored_thread *thread, const struct tw_blame_row *blame);

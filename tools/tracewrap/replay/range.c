@@ -137,7 +137,6 @@ static void recount_samples(const struct recount *recount)
     struct tw_sample_row *rows = recount->thread->samples;
     double *stretch = tw_zeroed(arrlenu(rows), sizeof *stretch);
     struct tw_timeline timeline;
-    TW_SORT(rows, tw_compare_rows);
     TW_EACH (row, rows) {
         stretch[row - rows] = row->weight ? (double)row->runnable_ns / (double)row->weight : 1;
         row->count = row->weight = 0;
@@ -195,13 +194,6 @@ static void recount_thread(struct recount recount, uint64_t process_end)
     recount_samples(&recount);
 }
 
-static uint64_t ticks_at(const struct tw_clock *clock, double at_s)
-{
-    double ticks = clock->tick_s > 0 ? (at_s - clock->origin_s) / clock->tick_s : 0;
-    int64_t step = llround(fmax(-0x1p62, fmin(ticks, 0x1p62)));
-    return step < 0 && (uint64_t)-step > clock->origin ? 0 : clock->origin + (uint64_t)step;
-}
-
 static void load_part(struct tw_loader *loader, struct tw_model *part,
                       const struct tw_recording *recording, const struct tw_wait_analysis *range)
 {
@@ -210,8 +202,8 @@ static void load_part(struct tw_loader *loader, struct tw_model *part,
                               ? tw_read_process_file(&stored, recording->path)
                               : tw_read_process(&stored, recording->bytes, recording->size);
     struct recount recount = {.process = &stored,
-                              .from = ticks_at(&recording->clock, range->from_s),
-                              .to = ticks_at(&recording->clock, range->to_s)};
+                              .from = tw_clock_ticks(&recording->clock, range->from_s),
+                              .to = tw_clock_ticks(&recording->clock, range->to_s)};
     ptrdiff_t before = arrlen(part->processes);
     /* Locks that were taken at once leave no events, so their rows cannot be made again. */
     tw_mark_turn_taking(&stored);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/settings.h"
-#include "profile/load/loader.h"
+#include "profile/load/samples.h"
 #include "profile/totals.h"
 #include "read/run_files.h"
 #include "read/semaphores.h"
@@ -114,12 +114,14 @@ static void load_threads(struct tw_loader *loader)
         arrput(loads, load);
     }
     loader->busy_s += fmax(longest_s, loader->model->run.sampled_s - sampled_before);
+    tw_load_series(loader, loads);
     tw_load_blame(loader, loads);
     tw_load_tracks(loader, loads);
     tw_load_openmp(loader, loads);
     tw_load_io_heap(loader, loads);
     TW_EACH (load, loads) {
         free(load->paths);
+        arrfree(load->hits);
         hmfree(load->waiters);
         tw_work_free(&load->work);
     }

@@ -95,6 +95,7 @@ struct tw_thread_load {
     uint64_t end;
     struct tw_path_load *paths; /* one for each stored path */
     struct tw_waiter *waiters;  /* a hash map */
+    struct tw_hit *hits;        /* an array: see samples.h */
     struct tw_work work;
     struct tw_track_sample *sampled_nodes; /* a hash map, which goes to the thread's track */
 };
@@ -193,7 +194,11 @@ void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);
 void tw_load_liveness(struct tw_loader *loader, struct tw_process *process);
 void tw_load_thread_status(struct tw_loader *loader, const struct tw_thread_load *load);
 
-/* values.c: its marks and counters. */
+/* series.c: when all the process's threads spent their time. */
+void tw_load_series(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* values.c: its marks and counters; and the model's index for a row of them, or TW_NONE. */
+int tw_loaded_value(struct tw_loader *loader, const struct tw_value_row *row);
 void tw_load_values(struct tw_loader *loader, const struct tw_thread_load *load);
 
 /* tracks.c: a row of samples whose time moves to `node`; and the process's timelines. */

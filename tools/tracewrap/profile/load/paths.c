@@ -3,16 +3,10 @@
 
 #include "profile/load/samples.h"
 
-/* The time of a call that was still open when the thread was last heard of. */
 static double open_ticks(const struct tw_loader *loader, const struct tw_thread_load *load,
-                         const struct tw_path_row *row, const struct tw_stored_label *label)
+                         const struct tw_path_row *row)
 {
-    const struct tw_thread_record *record = &load->stored->record;
-    uint64_t boundary = tw_pause_boundary(record, loader->stored->header.pauses, load->end);
-    if (label->flags & TW_RETIRED) /* its exit may have gone unseen */
-        return record->paused ? 0 : (double)tw_ticks_between(row->entered, record->last);
-    return (double)(record->paused ? tw_ticks_between(boundary, load->end)
-                                   : tw_ticks_between(row->entered, boundary));
+    return (double)tw_open_ticks(loader->stored, load->stored, row, load->end);
 }
 
 static void place_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
@@ -34,7 +28,7 @@ static void place_path(struct tw_loader *loader, struct tw_thread_load *load, in
         row->entered && !load->stored->record.end && (!parent || parent->open || path->folded);
     path->ticks = (double)row->totals[0].ticks;
     if (path->open && !path->folded)
-        path->ticks += open_ticks(loader, load, row, path->label);
+        path->ticks += open_ticks(loader, load, row);
 }
 
 /* Uncontended locks are counted without reading the clock, and so are semaphores. */
@@ -94,8 +88,10 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
         node->times.calls += row->totals[0].calls;
     tw_add_seconds(&load->work.calls, path->node, (double)row->totals[0].calls);
     node->times.self_s += path->self_s;
+    double open = path->open ? open_ticks(loader, load, row) : 0;
+    function->longest_s =
+        fmax(function->longest_s, fmax((double)row->longest_ticks, open) * loader->tick_s);
     if (path->folded) {
-        double open = path->open ? open_ticks(loader, load, row, path->label) : 0;
         double inclusive_s = ((double)row->fold_ticks + open) * loader->tick_s;
         function->times.inclusive_s += inclusive_s;
         function->times.estimated_inclusive_s += inclusive_s;
@@ -138,10 +134,11 @@ static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
 
 static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
 {
-    struct tw_hit *hits = loader->selection.without_samples ? NULL : tw_load_samples(loader, load);
-    TW_EACH (hit, hits)
-        add_estimate(loader, load, hit->node, hit->seconds * sample_scale(hit->path));
-    arrfree(hits);
+    load->hits = loader->selection.without_samples ? NULL : tw_load_samples(loader, load);
+    TW_EACH (hit, load->hits) {
+        hit->seconds *= sample_scale(hit->path);
+        add_estimate(loader, load, hit->node, hit->seconds);
+    }
 }
 
 /* Waits are measured, and samples share out the rest. CPU time goes first: the time without a CPU

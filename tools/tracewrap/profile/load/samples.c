@@ -78,12 +78,13 @@ static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_samp
     }
     if (cost == &loader->in_runtime) {
         path->runtime_s += cpu_s;
-        return (struct tw_hit){path, path->node, 0};
+        return (struct tw_hit){.path = path, .node = path->node};
     }
     tw_stack_read(stacks, sample, path->node);
     add_lines(stacks, cpu_s);
-    struct tw_hit hit = {path, tw_stack_hang(stacks, path->node),
-                         (double)sample->runnable_ns / 1e9};
+    struct tw_hit hit = {.path = path,
+                         .node = tw_stack_hang(stacks, path->node),
+                         .seconds = (double)sample->runnable_ns / 1e9};
     model->nodes[hit.node].times.sampled_s += cpu_s;
     /* What a library does inside a wrapped call stays with that call. */
     if (hit.node == path->node ||
@@ -142,10 +143,12 @@ struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *
                               TW_COST_SCALE * loader->tick_s;
         struct tw_place place =
             sample->in_runtime ? (struct tw_place){0} : tw_stack_place(loader, sample);
-        if (metric == TW_CPU_TIME)
+        if (metric == TW_CPU_TIME) {
             arrput(hits, add_cpu_time(&stacks, sample, path, place));
-        else
+            arrlast(hits).row = row - load->stored->samples;
+        } else {
             add_to_metric(&stacks, sample, path->node, place, &loader->model->metrics[metric]);
+        }
     }
     tw_load_counts(loader, load);
     tw_stacks_close(&stacks);

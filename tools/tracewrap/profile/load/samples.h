@@ -9,6 +9,7 @@ struct tw_hit {
     struct tw_path_load *path;
     int node;
     double seconds;
+    ptrdiff_t row; /* among the thread's rows of samples */
 };
 
 /* Hangs the thread's samples under its paths. Returns an array for the caller to free. */

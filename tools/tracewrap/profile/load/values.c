@@ -3,12 +3,12 @@
 
 #include "profile/load/loader.h"
 
-static void add_value(struct tw_loader *loader, const struct tw_value_row *row)
+int tw_loaded_value(struct tw_loader *loader, const struct tw_value_row *row)
 {
     struct tw_model *model = loader->model;
     const struct tw_stored_label *label = hmgetp_null(loader->stored->labels, row->label);
     if (!label || !row->count)
-        return;
+        return TW_NONE;
     int index = tw_index_for(&loader->series, tw_format("%u %s", label->kind, label->name),
                              arrlen(model->series));
     if (index == arrlen(model->series))
@@ -16,7 +16,15 @@ static void add_value(struct tw_loader *loader, const struct tw_value_row *row)
                                                   .is_counter = label->kind == TW_LABEL_COUNTER,
                                                   .min = row->min,
                                                   .max = row->max}));
-    struct tw_series *series = &model->series[index];
+    return index;
+}
+
+static void add_value(struct tw_loader *loader, const struct tw_value_row *row)
+{
+    int index = tw_loaded_value(loader, row);
+    if (index == TW_NONE)
+        return;
+    struct tw_series *series = &loader->model->series[index];
     series->count += row->count;
     series->sum += row->sum;
     series->min = fmin(series->min, row->min);

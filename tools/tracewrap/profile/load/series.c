@@ -1,0 +1,163 @@
+/* Divides the times that a thread has added to the model over its life. */
+#include "profile/series.h"
+
+#include <math.h>
+
+#include "profile/load/samples.h"
+#include "read/curves.h"
+
+/* Of a thread's time. Less work than this is left to the caller, which keeps wide runs small. */
+static const double trifle = 2e-4;
+
+struct divider {
+    const struct tw_model *model;
+    struct tw_seconds_by_index *inclusive; /* by node */
+    double trifle_s;
+    /* Time that a node gained along a curve. Rows share curves, so these are far fewer. */
+    struct term {
+        struct term_key {
+            const double *curve;
+            intptr_t node;
+        } key;
+        double value;
+    } * terms;
+};
+
+static void note_time(struct divider *divider, int node, double seconds)
+{
+    for (; node != TW_NONE && seconds != 0; node = divider->model->nodes[node].parent)
+        tw_add_seconds(&divider->inclusive, node, seconds);
+}
+
+static int kept_node(struct divider *divider, int node)
+{
+    if (node != TW_ROOT && tw_is_wait(tw_node_function(divider->model, node)))
+        return node;
+    while (node != TW_ROOT && hmget(divider->inclusive, node) < divider->trifle_s)
+        node = divider->model->nodes[node].parent;
+    return node;
+}
+
+static void add_term(struct divider *divider, const double *curve, int node, double seconds)
+{
+    if (seconds == 0)
+        return;
+    struct term_key key = {curve, kept_node(divider, node)};
+    double sum = hmget(divider->terms, key) + seconds;
+    hmput(divider->terms, key, sum);
+}
+
+static void find_terms(struct divider *divider, const struct tw_thread_load *load,
+                       const struct tw_curves *curves)
+{
+    size_t count = arrlenu(load->stored->paths);
+    struct tw_seconds_by_index *own = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (load->paths[i].node != TW_NONE)
+            tw_add_seconds(&own, load->paths[i].node, load->paths[i].self_s);
+    TW_EACH (hit, load->hits) {
+        tw_add_seconds(&own, hit->node, hit->seconds);
+        tw_add_seconds(&own, hit->path->node, -hit->seconds);
+    }
+    for (ptrdiff_t i = 0; i < hmlen(own); i++)
+        note_time(divider, own[i].key, own[i].value);
+    hmfree(own);
+    divider->trifle_s = trifle * hmget(divider->inclusive, TW_ROOT);
+    for (size_t i = 0; i < count; i++)
+        if (load->paths[i].node != TW_NONE)
+            add_term(divider, curves->paths[i].time, load->paths[i].node, load->paths[i].self_s);
+    TW_EACH (hit, load->hits) {
+        add_term(divider, curves->samples[hit->row].time, hit->node, hit->seconds);
+        add_term(divider, curves->samples[hit->row].time, hit->path->node, -hit->seconds);
+    }
+}
+
+static int by_node(const void *a, const void *b)
+{
+    return TW_ORDER(((const struct term *)a)->key.node, ((const struct term *)b)->key.node);
+}
+
+/* A sample may take from its path some time that the path had in the interval before. */
+static float *never_falling(const double *seconds, size_t count)
+{
+    float *result = NULL;
+    arrsetlen(result, count);
+    double least = INFINITY;
+    for (size_t at = count; at-- > 0;)
+        result[at] = (float)fmax(0, least = fmin(least, seconds[at]));
+    return result;
+}
+
+static struct tw_node_series *divide_nodes(const struct tw_model *model,
+                                           const struct tw_thread_load *load,
+                                           const struct tw_curves *curves)
+{
+    struct divider divider = {.model = model};
+    struct tw_node_series *nodes = NULL;
+    size_t count = arrlenu(curves->times);
+    double *seconds = tw_zeroed(count, sizeof *seconds);
+    find_terms(&divider, load, curves);
+    struct term *terms = TW_COPY(divider.terms, hmlenu(divider.terms));
+    TW_SORT(terms, by_node);
+    TW_EACH (term, terms) {
+        for (size_t at = 0; at < count; at++)
+            seconds[at] += term->value * term->key.curve[at];
+        if (term < &arrlast(terms) && term[1].key.node == term->key.node)
+            continue;
+        arrput(nodes,
+               ((struct tw_node_series){(int)term->key.node, never_falling(seconds, count)}));
+        memset(seconds, 0, count * sizeof *seconds);
+    }
+    free(seconds);
+    arrfree(terms);
+    hmfree(divider.terms);
+    hmfree(divider.inclusive);
+    return nodes;
+}
+
+static struct tw_value_series *divide_values(struct tw_loader *loader,
+                                             const struct tw_thread_load *load,
+                                             const struct tw_curves *curves)
+{
+    struct tw_value_series *values = NULL;
+    TW_EACH (row, load->stored->values) {
+        const struct tw_value_totals *totals = curves->values[row - load->stored->values];
+        struct tw_value_series value = {.value = tw_loaded_value(loader, row)};
+        if (!totals || value.value == TW_NONE)
+            continue;
+        for (size_t at = 0; at < arrlenu(curves->times); at++) {
+            arrput(value.count, totals[at].count);
+            arrput(value.sum, totals[at].sum);
+        }
+        arrput(values, value);
+    }
+    return values;
+}
+
+void tw_load_series(struct tw_loader *loader, struct tw_thread_load *loads)
+{
+    struct tw_model *model = loader->model;
+    struct tw_edges edges = tw_edges_find(loader->stored, loader->end);
+    struct tw_process_series process = {0};
+    if (arrlen(edges.paused) > 1)
+        process.interval_s = ldexp(loader->tick_s, (int)edges.shift);
+    for (size_t i = 0; i < arrlenu(edges.resident); i++)
+        if (!isnan(edges.resident[i]))
+            arrput(process.memory, ((struct tw_memory_reading){edges.start + (i << edges.shift),
+                                                               edges.resident[i]}));
+    if (!model->time_series)
+        model->time_series = tw_zeroed(1, sizeof *model->time_series);
+    arrput(model->time_series->processes, process);
+    TW_EACH (load, loads) {
+        struct tw_curves made = {0};
+        if (!load->stored->curves)
+            made = tw_curves_make(loader->stored, load->stored, &edges);
+        const struct tw_curves *curves = load->stored->curves ? load->stored->curves : &made;
+        struct tw_thread_series thread = {TW_COPY(curves->times, arrlenu(curves->times)),
+                                          divide_nodes(model, load, curves),
+                                          divide_values(loader, load, curves)};
+        arrput(model->time_series->threads, thread);
+        tw_curves_free(&made);
+    }
+    tw_edges_free(&edges);
+}

@@ -1,0 +1,64 @@
+#include "profile/series.h"
+
+#include <math.h>
+
+#include "read/curves.h"
+
+static double seconds_at(const struct tw_node_series *node, double place)
+{
+    size_t index = (size_t)place;
+    double part = place - (double)index, before = node->seconds[index];
+    return part > 0 ? before + part * (node->seconds[index + 1] - before) : before;
+}
+
+double tw_series_node_time(const struct tw_thread_series *thread, const struct tw_node_series *node,
+                           uint64_t from_ticks, uint64_t to_ticks)
+{
+    return seconds_at(node, tw_place_among(thread->times, to_ticks)) -
+           seconds_at(node, tw_place_among(thread->times, from_ticks));
+}
+
+struct tw_seconds_by_index *tw_series_times(const struct tw_model *model, int thread,
+                                            uint64_t from_ticks, uint64_t to_ticks)
+{
+    const struct tw_thread_series *series = &model->time_series->threads[thread];
+    struct tw_seconds_by_index *times = NULL;
+    double from = tw_place_among(series->times, from_ticks);
+    double to = tw_place_among(series->times, to_ticks);
+    TW_EACH (node, series->nodes) {
+        double seconds = seconds_at(node, to) - seconds_at(node, from);
+        if (seconds > 0)
+            hmput(times, node->node, seconds);
+    }
+    return times;
+}
+
+double tw_series_interval(const struct tw_model *model)
+{
+    double interval_s = 0;
+    TW_EACH (process, model->time_series ? model->time_series->processes : NULL)
+        interval_s = fmax(interval_s, process->interval_s);
+    return interval_s;
+}
+
+void tw_time_series_free(struct tw_time_series *series)
+{
+    if (!series)
+        return;
+    TW_EACH (thread, series->threads) {
+        TW_EACH (node, thread->nodes)
+            arrfree(node->seconds);
+        TW_EACH (value, thread->values) {
+            arrfree(value->count);
+            arrfree(value->sum);
+        }
+        arrfree(thread->times);
+        arrfree(thread->nodes);
+        arrfree(thread->values);
+    }
+    TW_EACH (process, series->processes)
+        arrfree(process->memory);
+    arrfree(series->threads);
+    arrfree(series->processes);
+    free(series);
+}
