@@ -15,16 +15,17 @@ core: output
 cyg_profile: core
 sampler: core
 wrap: core sampler/frame_rules.h sampler/native_stack.h
+wrap/redirect: wrap
 wrap/control: wrap
 wrap/locks: wrap
 wrap/cxx: wrap/locks
-wrap/openmp: wrap/locks
+wrap/openmp: wrap/locks wrap/redirect
 wrap/mpi: wrap
 wrap/io: wrap
 wrap/heap: wrap
 wrap/kokkos: core
-preload: wrap
-.: cyg_profile sampler wrap/locks
+preload: wrap/redirect
+.: cyg_profile sampler wrap/locks wrap/redirect
 
 util: common
 tcc-wrap: util

@@ -6,7 +6,7 @@
 
 PRELOAD := $(OBJ)/preload
 PRELOAD_OBJECTS := $(call objects,runtime,$(addprefix src/preload/, \
-    start.c choose_mpi.c launchers.c relays.c caller_filter.c))
+    start.c choose_mpi.c mpi_names.c launchers.c relays.c caller_filter.c))
 
 # libstdc++'s waits are seen when they call pthreads, and a process may have several C++ runtimes.
 PRELOADED := $(filter-out __cxa_%,$(call wrapped,control) $(call wrapped,locks))
@@ -20,7 +20,8 @@ $(GEN)/relays.def: src/wrap/control/control.def src/wrap/locks/locks.def $(MPI_E
 	@mkdir -p $(@D)
 	$(quiet){ echo '#define TW_CONDITION_VERSION "$(CONDITION_VERSION)"'; \
 	    printf 'TW_REAL(%s)\n' $(filter-out pthread_create,$(PRELOADED)); \
-	    $(if $(MPIS),$(NM) $(MPI_EXPORTS) | awk '$$2 == "W" && !seen[$$3]++ { print "TW_MPI_NAME(" $$3 ")" }';) \
+	    $(if $(MPIS),$(NM) $(MPI_EXPORTS) | awk '$$2 == "W" && !seen[$$3]++ { print "TW_MPI_NAME(" $$3 ")" }' | \
+	        LC_ALL=C sort;) \
 	    } > $@
 
 $(GEN)/mpis.def: $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.mpi)
@@ -29,7 +30,8 @@ $(GEN)/mpis.def: $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.mpi)
 	    readelf -d "$$(head -n 1 $(BUILD)/lib/tracewrap/$$name.mpi)" | \
 	    sed -n "s/.*SONAME.*\[\(.*\)\]/TW_MPI(\"$$name\", \"\1\")/p"; done > $@
 
-$(OBJ)/runtime/src/preload/relays.o $(BUILD)/tidy/src/preload/relays.c.ok: $(GEN)/relays.def
+$(foreach name,relays mpi_names,$(OBJ)/runtime/src/preload/$(name).o $(BUILD)/tidy/src/preload/$(name).c.ok): \
+    $(GEN)/relays.def
 $(OBJ)/runtime/src/preload/choose_mpi.o $(BUILD)/tidy/src/preload/choose_mpi.c.ok: $(GEN)/mpis.def
 
 $(PRELOAD)/own.a: $(PRELOAD_OBJECTS) $(BUILD)/lib/libtracewrap.a
@@ -50,11 +52,7 @@ $(PRELOAD)/exports.map: $(GEN)/relays.def
 	    '$(patsubst %,%;,$(filter-out %clockwait,$(filter pthread_cond_%,$(PRELOADED))))' \
 	    'local: __real_*; __start_*; __stop_*; trace_*[a-z]; };' > $@
 
-$(PRELOAD)/gomp.a: $(BUILD)/lib/libtracewrap-gomp.a
-	@mkdir -p $(@D)
-	$(quiet)$(OBJCOPY) -D --redefine-sym dlsym=tw_find_in_openmp $< $@
-
-WHOLE_IN_PRELOAD := $(PRELOAD)/own.a $(PRELOAD)/gomp.a \
+WHOLE_IN_PRELOAD := $(PRELOAD)/own.a $(BUILD)/lib/libtracewrap-gomp.a \
     $(if $(OMPT_INCLUDE),$(BUILD)/lib/libtracewrap-ompt.a)
 LINK_LIBRARY = $(quiet)$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,--build-id,-z,defs,-z,nodelete -o $@
 

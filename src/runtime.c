@@ -14,6 +14,7 @@
 #include "sampler/sampler.h"
 #include "wrap/locks/contention.h"
 #include "wrap/locks/waits.h"
+#include "wrap/redirect/withdraw.h"
 
 const struct tw_part *const tw_parts[] = {&tw_counting_part,
                                           &tw_budget_part,
@@ -37,3 +38,8 @@ __attribute__((used)) const struct tw_entries tw_entries = {
 const struct tw_entries *const tw_own_runtime = &tw_entries;
 
 TW_RUNTIME_NOTE(tw_entries);
+
+__attribute__((constructor(101))) static void withdraw_early(void)
+{
+    tw_withdraw_idle_wrappers();
+}

@@ -4,7 +4,7 @@
 #define TW_ARCH_RELAY_IN_ASSEMBLY_H
 
 /* clang-format off */
-#define TW_RELAY(symbol, name, visibility, find)                                                   \
+#define TW_RELAY(symbol, name, words, find)                                                        \
     __asm__(".pushsection tw_relays, \"aw\"\n"                                                     \
             "   .balign 8\n"                                                                       \
             "1: .quad bind_relay, 2f, " #find "\n"                                                 \
@@ -14,14 +14,12 @@
             "   .balign 4\n"                                                                       \
             "   .globl " #symbol "\n"                                                              \
             "   .type " #symbol ", %function\n"                                                    \
-            TW_RELAY_##visibility(#symbol)                                                         \
+            "   .hidden " #symbol "\n"                                                             \
             #symbol ":\n"                                                                          \
             "   .cfi_startproc\n"                                                                  \
             TW_RELAY_JUMP("1b")                                                                    \
             "   .cfi_endproc\n"                                                                    \
             ".popsection");
-#define TW_RELAY_default(symbol)
-#define TW_RELAY_hidden(symbol) ".hidden " symbol "\n"
 /* clang-format on */
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "core/process.h"
 #include "preload/mpi_module.h"
+#include "preload/mpi_names.h"
 #include "preload/relays.h"
 
 static const struct built_for {
@@ -24,42 +25,6 @@ static const struct link_map *module_of(const void *address)
     return address && dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
-struct mpi_search {
-    int skip;
-    char path[PATH_MAX];
-};
-
-static int copy_path(struct dl_phdr_info *module, size_t size, void *state)
-{
-    struct mpi_search *search = state;
-    (void)size;
-    return search->skip-- == 0 && snprintf(search->path, PATH_MAX, "%s", module->dlpi_name) >= 0;
-}
-
-/* A library that was loaded with RTLD_LOCAL is found only through a handle. That is kept, so that
- * the definition stays loaded. */
-static void *find_among_local(const char *name)
-{
-    struct mpi_search search;
-    for (int place = 1; search.skip = place, dl_iterate_phdr(copy_path, &search); place++) {
-        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        void *found = library ? dlsym(library, name) : NULL;
-        if (found && module_of(found) != module_of(mpis) && !dlsym(library, TW_MPI_FINDER))
-            return found;
-        if (library)
-            dlclose(library);
-    }
-    return NULL;
-}
-
-static void *find_real(const char *name)
-{
-    void *found = dlsym(RTLD_NEXT, name);
-    found = found ? found : find_among_local(name);
-    dlerror();
-    return found;
-}
-
 static const char *suitable_wrappers(const struct link_map *real)
 {
     for (const struct built_for *mpi = mpis; mpi->name; mpi++) {
@@ -73,7 +38,7 @@ static const char *suitable_wrappers(const struct link_map *real)
 /* Threads that race here get the same handle. */
 static void *load_wrappers(void)
 {
-    const struct link_map *real = module_of(find_real("PMPI_Comm_rank"));
+    const struct link_map *real = module_of(tw_only_mpi());
     const char *name = real ? suitable_wrappers(real) : NULL;
     if (!name) {
         if (real)
@@ -84,13 +49,13 @@ static void *load_wrappers(void)
     }
     char path[PATH_MAX];
     snprintf(path, sizeof path, "$ORIGIN/tracewrap/%s.so", name);
-    void *wrappers = dlopen(path, RTLD_LAZY);
+    void *wrappers = dlopen(path, RTLD_NOW); /* before another MPI can come between */
     tw_mpi_finder **finder = wrappers ? dlsym(wrappers, TW_MPI_FINDER) : NULL;
     if (!finder) {
         tw_warn("MPI calls are not timed: %.300s.", dlerror());
         return NULL;
     }
-    *finder = find_real;
+    *finder = tw_mpi_definition;
     return wrappers;
 }
 
@@ -98,7 +63,7 @@ void *tw_find_in_mpi(const char *name)
 {
     static void *wrappers;
     static bool chosen;
-    void *real = find_real(name);
+    void *real = tw_mpi_definition(name);
     if (!real || !tw_preload_is_in_charge() || !tw_is_recording())
         return real;
     if (!TW_LOAD(chosen)) {
@@ -107,5 +72,6 @@ void *tw_find_in_mpi(const char *name)
     }
     void *wrapper = wrappers ? dlsym(wrappers, name) : NULL;
     dlerror();
-    return wrapper ? wrapper : real;
+    /* For a name that the wrappers lack, dlsym() goes on to MPI's symbol, which is the relay. */
+    return wrapper && module_of(wrapper) != module_of(mpis) ? wrapper : real;
 }

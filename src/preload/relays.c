@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <string.h>
 
 #include "output/sys.h"
@@ -10,8 +9,8 @@
 #include "wrap/lookup.h"
 
 TW_RELAY_BINDER(tw_relay_bind)
-#define TW_REAL(name) TW_RELAY(__real_##name, name, hidden, tw_find_in_libc)
-#define TW_MPI_NAME(name) TW_RELAY(name, name, default, tw_find_in_mpi)
+#define TW_REAL(name) TW_RELAY(__real_##name, name, FEW, tw_find_in_libc)
+#define TW_MPI_NAME(name) TW_RELAY(redirected_##name, name, MANY, tw_find_in_mpi)
 #include "relays.def"
 
 extern struct tw_relay __start_tw_relays[] __attribute__((visibility("hidden")));
@@ -42,31 +41,4 @@ void tw_relays_bind_early(void)
         if (target)
             TW_STORE(relay->target, target);
     }
-}
-
-/* ---- libgomp's wrappers find the real functions in their constructors, or else when called. A
- * look-up that fails allocates from the program, so without OpenMP the early ones are left out. */
-
-static bool putting_off;
-
-static int is_openmp(struct dl_phdr_info *module, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    return strstr(module->dlpi_name, "libgomp") || strstr(module->dlpi_name, "libomp") ||
-           strstr(module->dlpi_name, "libiomp");
-}
-
-__attribute__((constructor(101))) static void before_their_constructors(void)
-{
-    putting_off = !dl_iterate_phdr(is_openmp, NULL);
-}
-
-__attribute__((constructor(102))) static void after_their_constructors(void)
-{
-    putting_off = false;
-}
-
-void *tw_find_in_openmp(void *scope, const char *name)
-{
-    return putting_off ? NULL : dlsym(scope, name);
 }

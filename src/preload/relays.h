@@ -1,8 +1,9 @@
 /* A relay is a function that jumps, with its arguments untouched, to one that is found at run time.
  *
  * The preload library is linked from the archive's own wrappers, renamed from __wrap_NAME to NAME,
- * and each __real_NAME is a relay to the next definition. MPI's names are relays too, since which
- * wrappers suit them is known only once an MPI is loaded. All here may take the loader's lock. */
+ * and each __real_NAME is a relay to the next definition. MPI's functions are redirected to relays
+ * too, since which wrappers suit them is known only once an MPI is loaded. No relay is exported.
+ * All here may take the loader's lock. */
 #ifndef TW_PRELOAD_RELAYS_H
 #define TW_PRELOAD_RELAYS_H
 
@@ -23,9 +24,6 @@ void tw_relays_bind_early(void);
 /* The two kinds of `find`. */
 void *tw_find_in_libc(const char *name);
 void *tw_find_in_mpi(const char *name);
-
-/* Stands for dlsym() in libgomp's wrappers. */
-void *tw_find_in_openmp(void *scope, const char *name);
 
 /* Whether this library's runtime is the process's. If not, its wrappers only pass calls on. */
 static inline bool tw_preload_is_in_charge(void)

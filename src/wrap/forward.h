@@ -3,8 +3,10 @@
  * A family's header includes this in place of wrapper.h, and its shapes call TW_REAL(name) in place
  * of __real_name. A row compiled with -DTW_FORWARDING then defines the function itself, and
  * forwards to the next definition in load order. Such a wrapper gets the program's own calls too,
- * so a link has either it or --wrap. The link must keep the real library, though it no longer needs
- * any of its symbols, and must not be static. */
+ * so a link has either it or --wrap. The link must not be static.
+ *
+ * This is right only for the C library's functions, which every module finds in the global scope.
+ * redirect/redirect.h is for those of other libraries. */
 #ifndef TW_WRAP_FORWARD_H
 #define TW_WRAP_FORWARD_H
 
@@ -18,39 +20,21 @@
 
 #include "wrap/lookup.h"
 
-/* For a family whose functions have several versions: the present one, or NULL. */
-#ifndef TW_VERSION_OF
-#define TW_VERSION_OF(name) NULL
-#endif
-
-/* NULL if there is none yet. */
-static inline void *tw_find_next(void *scope, const char *name)
+/* NULL if there is none. */
+static inline void *tw_find_next(const char *name)
 {
     int saved_errno = errno;
-    void *found = tw_look_up(scope, name, TW_VERSION_OF(name));
+    void *found = tw_look_up(RTLD_NEXT, name, NULL);
     errno = saved_errno;
     return found;
 }
 
-/* What a library loaded with RTLD_LOCAL depends on is found only through that library. The handle
- * is kept, so that the definition stays loaded. */
-static inline void *tw_find_for_caller(const void *caller, const char *name)
+__attribute__((noinline, cold, unused)) static void *tw_find_late(void **next, const char *name)
 {
-    Dl_info info;
-    void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    return library ? tw_find_next(library, name) : NULL;
-}
-
-__attribute__((noinline, cold, unused)) static void *
-tw_find_late(void **next, const char *name, const void *wrapper, const void *caller)
-{
-    int saved_errno = errno;
-    void *found = tw_find_next(RTLD_NEXT, name);
-    found = found ? found : tw_find_for_caller(caller, name);
-    if (!found || found == wrapper)
+    void *found = tw_find_next(name);
+    if (!found)
         tw_end_as_undefined(name);
     __atomic_store_n(next, found, __ATOMIC_RELEASE);
-    errno = saved_errno;
     return found;
 }
 
@@ -62,16 +46,14 @@ tw_find_late(void **next, const char *name, const void *wrapper, const void *cal
     __attribute__((constructor(101))) static void find_##name(void)                                \
     {                                                                                              \
         if (!next_##name)                                                                          \
-            next_##name = tw_find_next(RTLD_NEXT, #name);                                          \
+            next_##name = tw_find_next(#name);                                                     \
     }                                                                                              \
     __attribute__((weak, visibility("default"))) result __wrap_##name parameters __asm__(#name)
 
 #define TW_REAL(name)                                                                              \
     ({                                                                                             \
         void *next_ = __atomic_load_n(&next_##name, __ATOMIC_ACQUIRE);                             \
-        (__typeof__(&__wrap_##name))(next_ ? next_                                                 \
-                                           : tw_find_late(&next_##name, #name, __wrap_##name,      \
-                                                          __builtin_return_address(0)));           \
+        (__typeof__(&__wrap_##name))(next_ ? next_ : tw_find_late(&next_##name, #name));           \
     })
 
 #endif

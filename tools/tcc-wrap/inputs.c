@@ -12,8 +12,14 @@ bool tw_is_shared_library(const char *path)
     return fnmatch("*.so", path, 0) == 0 || strstr(basename(path), ".so.");
 }
 
-/* The file that -lNAME stands for, or NULL. */
-static const char *find_library(const struct tw_words *line, const char *name, bool statically)
+bool tw_takes_archives_after(const char *word, bool before)
+{
+    if (!tw_starts_with(word, "-Wl,"))
+        return before;
+    return strstr(word, "-Bstatic") || (before && !strstr(word, "-Bdynamic"));
+}
+
+const char *tw_find_library(const struct tw_words *line, const char *name, bool statically)
 {
     if (*name == ':')
         return tw_search_libraries(line, name + 1);
@@ -30,12 +36,11 @@ static struct tw_words linked_files(const struct tw_command *command, const stru
     bool statically = tw_asks_for_static(&command->expanded);
     for (const char **word = command->expanded.at; word && *word; word++) {
         const char *file = NULL;
+        statically = tw_takes_archives_after(*word, statically);
         if (strcmp(*word, "-o") == 0 && word[1])
             word++;
-        else if (tw_starts_with(*word, "-Wl,"))
-            statically = strstr(*word, "-Bstatic") || (statically && !strstr(*word, "-Bdynamic"));
         else if (tw_starts_with(*word, "-l"))
-            file = find_library(&line, (*word)[2] || !word[1] ? *word + 2 : word[1], statically);
+            file = tw_find_library(&line, (*word)[2] || !word[1] ? *word + 2 : word[1], statically);
         else if (fnmatch("*.[oa]", *word, 0) == 0 || tw_is_shared_library(*word))
             file = *word;
         if (file && tw_is_regular_file(file) && !tw_starts_with(basename(file), "libc."))

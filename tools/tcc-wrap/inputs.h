@@ -17,4 +17,10 @@ const char *tw_user_of_old_conditions(const struct tw_command *command,
 
 bool tw_is_shared_library(const char *path);
 
+/* Whether -l stands for archives after this word of a command, given whether it did `before`. */
+bool tw_takes_archives_after(const char *word, bool before);
+
+/* The file that -lNAME stands for among the line's -L options, or NULL. */
+const char *tw_find_library(const struct tw_words *line, const char *name, bool statically);
+
 #endif

@@ -276,7 +276,7 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                     options->families & TW_FAMILY_mpi ? use : TW_MPI_AS_LISTED,
                     options->print != TW_PRINT_NOTHING);
     if (options->families & TW_FAMILY_openmp && !gets_only_stubs(command))
-        tw_add_openmp_flags(&link->before, command);
+        tw_add_openmp_flags(link, command);
     add_optional_family(link, command, &driver, options, TW_FAMILY_io);
     add_optional_family(link, command, &driver, options, TW_FAMILY_heap);
     if (options->hooks != TW_HOOKS_NONE)

@@ -6,12 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tcc-wrap/inputs.h"
 #include "tcc-wrap/wrappers.h"
 #include "util/program.h"
 
 struct uses {
     bool gomp, libomp, kokkos;
-    const char *gomp_input; /* how the link names libgomp, unless only a library needs it */
+    const char *gomp_archive; /* if libgomp is linked from one */
 };
 
 /* `name` is what follows "lib" in a library's file name. */
@@ -61,13 +62,22 @@ static void note_dependencies(struct uses *uses, const char *path)
     close(file);
 }
 
-static void note_searched(struct uses *uses, const struct tw_words *line, const char *name)
+static void note_file(struct uses *uses, const char *path)
 {
-    const char *file = *name == ':' ? name + 1 : tw_format("lib%s.so", name);
-    note_library(uses, tw_starts_with(file, "lib") ? file + strlen("lib") : file);
-    const char *path = tw_search_libraries(line, file);
-    if (path)
+    if (strcmp(basename(path), "libgomp.a") == 0)
+        uses->gomp_archive = path;
+    if (tw_is_shared_library(path))
         note_dependencies(uses, path);
+}
+
+static void note_searched(struct uses *uses, const struct tw_words *line, const char *name,
+                          bool statically)
+{
+    const char *path = tw_find_library(line, name, statically);
+    const char *file = path ? basename(path) : *name == ':' ? name + 1 : tw_format("lib%s", name);
+    note_library(uses, tw_starts_with(file, "lib") ? file + strlen("lib") : file);
+    if (path)
+        note_file(uses, path);
 }
 
 static bool bears_on_libraries(const char *word)
@@ -104,42 +114,30 @@ static struct uses find_uses(const struct tw_command *command)
 {
     struct uses uses = {0};
     struct tw_words line = link_line(command);
+    bool statically = false;
     for (const char **word = line.at; *word; word++) {
         const char *file = basename(*word);
+        statically = tw_takes_archives_after(*word, statically);
         if (tw_starts_with(*word, "-l") && ((*word)[2] || word[1])) {
-            const char *name = (*word)[2] ? *word + 2 : word[1];
-            note_searched(&uses, &line, name);
-            if (strcmp(name, "gomp") == 0 && !uses.gomp_input)
-                uses.gomp_input = "-lgomp";
+            note_searched(&uses, &line, (*word)[2] ? *word + 2 : word[1], statically);
         } else if (**word != '-' && tw_starts_with(file, "lib") &&
                    (strstr(file, ".so") || strcmp(file + strcspn(file, "."), ".a") == 0)) {
             note_library(&uses, file + strlen("lib"));
-            if (tw_starts_with(file, "libgomp.") && !uses.gomp_input)
-                uses.gomp_input = *word;
         }
-        if (**word != '-' && strstr(file, ".so"))
-            note_dependencies(&uses, *word);
+        if (**word != '-')
+            note_file(&uses, *word);
     }
     return uses;
 }
 
-/* Brings in each wrapper whose name starts with `prefix`, under its real name or for --wrap. */
-static void add_wrappers(struct tw_words *flags, const char *prefix, bool exported)
+static void add_wraps(struct tw_words *flags)
 {
     struct tw_words pieces = {0};
     tw_words_add(&pieces, "-Wl");
-    for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++) {
-        const char *name = wrapper->name;
-        if (wrapper->family != TW_FAMILY_openmp || !tw_starts_with(name, prefix))
-            continue;
-        if (exported)
-            TW_WORDS_ADD(&pieces, "-u", name);
-        else
-            TW_WORDS_ADD(&pieces, tw_format("--wrap=%s", name));
-    }
+    for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++)
+        if (wrapper->family == TW_FAMILY_openmp)
+            tw_words_add(&pieces, tw_format("--wrap=%s", wrapper->name));
     tw_words_add(flags, tw_words_join(&pieces, ','));
-    if (exported)
-        TW_WORDS_ADD(flags, "-Xlinker", tw_installed("lib/libtracewrap-gomp.a"));
 }
 
 static void add_tool(struct tw_words *flags)
@@ -154,21 +152,22 @@ static void add_tool(struct tw_words *flags)
                  "-Xlinker", archive);
 }
 
-void tw_add_openmp_flags(struct tw_words *flags, const struct tw_command *command)
+void tw_add_openmp_flags(struct tw_link *link, const struct tw_command *command)
 {
+    struct tw_words *flags = &link->before;
     struct uses uses = find_uses(command);
-    bool is_static = tw_asks_for_static(&command->expanded) ||
-                     (uses.gomp_input && strstr(uses.gomp_input, "libgomp.a"));
+    bool is_static = tw_asks_for_static(&command->expanded) || uses.gomp_archive;
     if (uses.kokkos)
         tw_words_add(flags, "-Wl,-u,kokkosp_begin_parallel_for");
     if (uses.libomp)
         add_tool(flags);
-    if (uses.gomp)
-        add_wrappers(flags, "", !is_static);
-    else if (uses.libomp && !is_static) /* see tw_lock_test */
-        add_wrappers(flags, "omp_test_", true);
-    /* The program may need nothing of libgomp but what the wrappers now define. */
-    if (uses.gomp_input && !is_static)
-        TW_WORDS_ADD(flags, "-Wl,--push-state,--no-as-needed", "-Xlinker", uses.gomp_input,
-                     "-Wl,--pop-state");
+    if (uses.gomp && is_static)
+        add_wraps(flags);
+    else if ((uses.gomp || uses.libomp) && !is_static) /* for libomp, see tw_lock_test */
+        TW_WORDS_ADD(flags, "-Wl,-u,__tracewrap_gomp,--export-dynamic-symbol=__gmon_start__",
+                     "-Xlinker", tw_installed("lib/libtracewrap-gomp.a"));
+    /* Or else the functions that only the wrappers call would come from the shared libgomp. */
+    if (uses.gomp_archive)
+        TW_WORDS_ADD(&link->after, "-Xlinker", tw_installed("lib/libtracewrap.a"), "-Xlinker",
+                     uses.gomp_archive);
 }

@@ -3,9 +3,9 @@
 #ifndef TW_TCC_WRAP_OPENMP_H
 #define TW_TCC_WRAP_OPENMP_H
 
-#include "tcc-wrap/command.h"
+#include "tcc-wrap/link.h"
 
 /* Adds flags that must come before the runtime's archive. */
-void tw_add_openmp_flags(struct tw_words *flags, const struct tw_command *command);
+void tw_add_openmp_flags(struct tw_link *link, const struct tw_command *command);
 
 #endif

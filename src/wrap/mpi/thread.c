@@ -8,7 +8,7 @@ static void end_state(struct tw_thread *thread)
         return;
     tw_table_destroy(&self->traffic);
     tw_handles_check_process(); /* a parent's thread may have held the lock at a fork */
-    tw_lock_handles(); /* other threads may yet settle its tickets */
+    tw_lock_handles();          /* other threads may yet settle its tickets */
     *self = (struct tw_mpi_thread){
         .tickets = self->tickets, .awaited = self->awaited, .scratch = self->scratch};
     tw_unlock_handles();

@@ -3,7 +3,7 @@
 #include "core/history.h"
 #include "core/unwind.h"
 
-bool tw_gomp_is_libomp;
+bool tw_ompt_is_active;
 
 static void begin_state(struct tw_thread *thread)
 {

@@ -1,26 +1,21 @@
-/* The shapes of the rows of wrap/openmp.def, the wrappers for libgomp. A dynamic program has them
- * under the real names, and a static one through --wrap. */
+/* The shapes of the rows of openmp.def, the wrappers for libgomp. A static program has them through
+ * --wrap, and a dynamic one through gomp/wrappers.c. */
 #ifndef TW_WRAP_OPENMP_SHAPES_H
 #define TW_WRAP_OPENMP_SHAPES_H
 
 #include <string.h>
 
-/* In OpenMP 2.5, a nestable lock belonged to a thread, not to a task. */
-#define TW_VERSION_OF(name) (strstr(name, "_nest_lock") ? "OMP_3.0" : NULL)
-
-#include "wrap/forward.h"
 #include "wrap/locks/names.h"
 #include "wrap/openmp/task_bodies.h"
 #include "wrap/openmp/team.h"
+#include "wrap/wrapper.h"
 
 /* Declares a function of libgomp's for TW_HELP(), which calls it unrecorded. */
-#ifdef TW_FORWARDING
-#define TW_HELPER(name, parameters) TW_DECLARE_WRAPPER(int, name, parameters)
-#define TW_HELP(name) TW_REAL(name)
-#else
+#ifndef TW_HELPER
 #define TW_HELPER(name, parameters)                                                                \
     int name parameters, __real_##name parameters __attribute__((weak))
 #define TW_HELP(name) (__real_##name ? __real_##name : name)
+#define TW_SERVES_LIBOMP false
 #endif
 
 extern const char __start_tw_text[] __attribute__((visibility("hidden")));
@@ -35,14 +30,14 @@ static inline uintptr_t tw_in_program(const char *address)
 
 static inline bool tw_gomp_is_watched(void)
 {
-    return tw_is_recording() && !TW_LOAD(tw_gomp_is_libomp);
+    return tw_is_recording() && !(TW_SERVES_LIBOMP && TW_LOAD(tw_ompt_is_active));
 }
 
 /* Starts a wrapper, which only passes the call on while there is nothing to record. */
 #define TW_GOMP(name, parameters, arguments)                                                       \
     TW_WRAPPER(void, name, parameters)                                                             \
     {                                                                                              \
-        __typeof__(&__wrap_##name) real = TW_REAL(name);                                           \
+        __typeof__(&__wrap_##name) real = __real_##name;                                           \
         if (!tw_gomp_is_watched())                                                                 \
             return real arguments;
 
@@ -86,9 +81,9 @@ static inline void tw_set_launch(struct tw_team *team, struct tw_launch launch)
     TW_WRAPPER(void, name, (tw_body * body, void *data, unsigned threads, TW_UNPACK parameters))   \
     {                                                                                              \
         if (!is_libgomp())                                                                         \
-            return TW_REAL(name)(body, data, threads, TW_UNPACK arguments);                        \
+            return __real_##name(body, data, threads, TW_UNPACK arguments);                        \
         TW_FORK(NULL)                                                                              \
-        TW_REAL(name)(body, data, threads, TW_UNPACK arguments);                                   \
+        __real_##name(body, data, threads, TW_UNPACK arguments);                                   \
         tw_team_join();                                                                            \
     }
 
@@ -103,9 +98,9 @@ static inline void tw_set_launch(struct tw_team *team, struct tw_launch launch)
     TW_WRAPPER(unsigned, name, (tw_body * body, void *data, unsigned threads, unsigned flags))     \
     {                                                                                              \
         if (!is_libgomp())                                                                         \
-            return TW_REAL(name)(body, data, threads, flags);                                      \
+            return __real_##name(body, data, threads, flags);                                      \
         TW_FORK(*(void **)data)                                                                    \
-        unsigned size = TW_REAL(name)(body, data, threads, flags);                                 \
+        unsigned size = __real_##name(body, data, threads, flags);                                 \
         tw_team_join();                                                                            \
         return size;                                                                               \
     }
@@ -123,9 +118,9 @@ static inline void tw_set_launch(struct tw_team *team, struct tw_launch launch)
     TW_WRAPPER(type, name, (void))                                                                 \
     {                                                                                              \
         if (!tw_gomp_is_watched())                                                                 \
-            return TW_REAL(name)();                                                                \
+            return __real_##name();                                                                \
         tw_sync_begin(TW_SYNC_BARRIER, TW_CALLER);                                                 \
-        type result = TW_REAL(name)();                                                             \
+        type result = __real_##name();                                                             \
         tw_sync_end(waited);                                                                       \
         return result;                                                                             \
     }
@@ -136,9 +131,8 @@ static inline void tw_set_launch(struct tw_team *team, struct tw_launch launch)
                (tw_body * body, void *data, void *copy, long size, long alignment, bool deferred,  \
                 unsigned flags, void **depend, int priority, void *detach))                        \
     {                                                                                              \
-        TW_REAL(name)                                                                              \
-        (tw_gomp_is_watched() ? tw_timed_task(body) : body, data, copy, size, alignment, deferred, \
-         flags, depend, priority, detach);                                                         \
+        __real_##name(tw_gomp_is_watched() ? tw_timed_task(body) : body, data, copy, size,         \
+                      alignment, deferred, flags, depend, priority, detach);                       \
     }
 
 enum {
@@ -201,9 +195,9 @@ enum {
     {                                                                                              \
         if (!tw_gomp_is_watched()) {                                                               \
             tw_lock_test = TW_TEST_ANNOUNCED;                                                      \
-            return TW_REAL(name)(lock);                                                            \
+            return __real_##name(lock);                                                            \
         }                                                                                          \
-        int depth = TW_REAL(name)(lock);                                                           \
+        int depth = __real_##name(lock);                                                           \
         if (depth)                                                                                 \
             tw_exclusion_taken(&tw_omp_lock, TW_CALLER, lock);                                     \
         return depth;                                                                              \

@@ -95,7 +95,7 @@ extern __thread enum tw_lock_test {
 /* An address that stands for the thread's team. */
 const void *tw_team_address(void);
 
-/* Set once libomp is found to serve the GOMP_* calls. It then reports them itself. */
-extern bool tw_gomp_is_libomp;
+/* Set once libomp has started the tool. It then reports the GOMP_* calls that it serves itself. */
+extern bool tw_ompt_is_active;
 
 #endif

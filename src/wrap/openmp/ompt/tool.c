@@ -1,6 +1,5 @@
 /* Starts the tool, and shares its callbacks with another tool. That has the OpenMP runtime's own
  * data slots and entry points, so only the setting of callbacks passes through here. */
-#include <dlfcn.h>
 #include <errno.h>
 
 #include "core/modules.h"
@@ -80,14 +79,6 @@ static void drop_other_tool(void)
             set_for_other_tool((ompt_callbacks_t)event, NULL);
 }
 
-static bool serves_gomp_calls(ompt_function_lookup_t lookup)
-{
-    void *parallel = dlsym(RTLD_NEXT, "GOMP_parallel");
-    if (!parallel)
-        dlerror();
-    return parallel && tw_module_of((uintptr_t)parallel) == tw_module_of((uintptr_t)lookup);
-}
-
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *unused)
 {
     (void)unused;
@@ -98,9 +89,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *un
         tw_warn("OpenMP is not recorded: tracewrap could not start as a tool of its runtime.");
         return other_tool && other_tool->initialize(lookup, device, &other_tool->tool_data);
     }
-    int saved_errno = errno;
-    TW_STORE(tw_gomp_is_libomp, serves_gomp_calls(lookup));
-    errno = saved_errno;
+    TW_STORE(tw_ompt_is_active, true);
     for (int event = 0; event < MOST_EVENTS; event++)
         if (callbacks[event].own)
             real_set((ompt_callbacks_t)event, callbacks[event].own);
