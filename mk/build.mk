@@ -27,7 +27,7 @@ $(OBJ)/chosen-mpicc: always
 	@mkdir -p $(@D)
 	@echo '$(MPICC)' | cmp -s - $@ || echo '$(MPICC)' > $@
 
-.PHONY: all clean
+.PHONY: all always clean
 .DELETE_ON_ERROR:
 
 all: runtime $(BUILD)/bin/tracewrap

@@ -1,6 +1,6 @@
 # The demo, the tests, the linters and the benchmarks.
 
-.PHONY: demo test test-slow lint lint-format lint-includes lint-shell lint-python lint-warnings format bench always
+.PHONY: demo test test-slow lint lint-format lint-includes lint-shell lint-python lint-warnings format bench
 
 # ---- Demo ----
 
@@ -95,9 +95,9 @@ lint-warnings: lint-gcc
 # unseen code first, so its own limit of 225000 reaches little more, in three times as long.
 ANALYSER_STEPS ?= 50000
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src tools,*.h *.def) | $(GEN)/wrapped.def
+$(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src tools,*.h *.def) | $(GEN)/wrapped.def $(FIRST_MPI_INCLUDES)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(TOOL_CPPFLAGS) $(MPI_CPPFLAGS) -Itests -DTW_DEBUGGER_SUPPORT='""' -isystem /usr/share/duktape \
+	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(TOOL_CPPFLAGS) $$(cat /dev/null $(FIRST_MPI_INCLUDES)) -Itests -DTW_DEBUGGER_SUPPORT='""' -isystem /usr/share/duktape \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STEPS) \
 	    -std=$(if $(filter %.cpp,$<),gnu++17,gnu11) -Wall -Wextra > $@.log 2>&1 || \
 	    { cat $@.log; exit 1; }

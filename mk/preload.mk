@@ -6,29 +6,26 @@
 
 PRELOAD := $(OBJ)/preload
 PRELOAD_OBJECTS := $(call objects,runtime,$(addprefix src/preload/, \
-    start.c choose_mpi.c mpi_names.c launchers.c relays.c caller_filter.c))
+    start.c choose_mpi.c mpi_names.c launchers.c relays.c caller_filter.c) src/common/mpi_library.c)
 
 # libstdc++'s waits are seen when they call pthreads, and a process may have several C++ runtimes.
 PRELOADED := $(filter-out __cxa_%,$(call wrapped,control) $(call wrapped,locks))
-MPI_EXPORTS := $(foreach name,$(MPI_NAMES),$(addprefix $(BUILD)/lib/tracewrap/$(name)-,exports.o fortran.o))
 
 # Only callers of today's condition variables reach the wrappers. The old ones have another layout.
 CONDITION_VERSION = $(or $(shell $(NM) -D --with-symbol-versions $$($(CC) -print-file-name=libc.so.6) | \
     sed -n 's/.* pthread_cond_wait@@//p'),$(error Cannot read the version of pthread_cond_wait in libc.so.6))
 
-$(GEN)/relays.def: src/wrap/control/control.def src/wrap/locks/locks.def $(MPI_EXPORTS)
+$(GEN)/relays.def: src/wrap/control/control.def src/wrap/locks/locks.def $(MPI_GENERATOR)
 	@mkdir -p $(@D)
 	$(quiet){ echo '#define TW_CONDITION_VERSION "$(CONDITION_VERSION)"'; \
 	    printf 'TW_REAL(%s)\n' $(filter-out pthread_create,$(PRELOADED)); \
-	    $(if $(MPIS),$(NM) $(MPI_EXPORTS) | awk '$$2 == "W" && !seen[$$3]++ { print "TW_MPI_NAME(" $$3 ")" }' | \
-	        LC_ALL=C sort;) \
+	    awk -v part=relays -f $(MPI_GENERATOR) | LC_ALL=C sort; \
 	    } > $@
 
 $(GEN)/mpis.def: $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.mpi)
 	@mkdir -p $(@D)
 	$(quiet)for name in $(MPI_NAMES); do \
-	    readelf -d "$$(head -n 1 $(BUILD)/lib/tracewrap/$$name.mpi)" | \
-	    sed -n "s/.*SONAME.*\[\(.*\)\]/TW_MPI(\"$$name\", \"\1\")/p"; done > $@
+	    sed -n "2s/.*/TW_MPI(\"$$name\", \"&\")/p" $(BUILD)/lib/tracewrap/$$name.mpi; done > $@
 
 $(foreach name,relays mpi_names,$(OBJ)/runtime/src/preload/$(name).o $(BUILD)/tidy/src/preload/$(name).c.ok): \
     $(GEN)/relays.def
@@ -54,17 +51,10 @@ $(PRELOAD)/exports.map: $(GEN)/relays.def
 
 WHOLE_IN_PRELOAD := $(PRELOAD)/own.a $(BUILD)/lib/libtracewrap-gomp.a \
     $(if $(OMPT_INCLUDE),$(BUILD)/lib/libtracewrap-ompt.a)
-LINK_LIBRARY = $(quiet)$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,--build-id,-z,defs,-z,nodelete -o $@
 
 $(BUILD)/lib/libtracewrap-preload.so: $(WHOLE_IN_PRELOAD) $(PRELOAD)/renamed.a $(PRELOAD)/exports.map
 	$(LINK_LIBRARY) -Wl,--version-script=$(PRELOAD)/exports.map \
 	    $(addprefix -u ,trace_push_v1 __real_pthread_create $(PRELOADED)) \
 	    -Wl,--whole-archive $(WHOLE_IN_PRELOAD) -Wl,--no-whole-archive $(PRELOAD)/renamed.a -ldl
-
-$(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.so): $(BUILD)/lib/tracewrap/%.so: \
-    $(BUILD)/lib/tracewrap/%-exports.o $(BUILD)/lib/tracewrap/%-fortran.o \
-    $(OBJ)/stubs/src/preload/mpi_module.o $(BUILD)/lib/libtracewrap-%.a \
-    $(BUILD)/lib/libtracewrap-stubs.a $(BUILD)/lib/tracewrap/%.mpi
-	$(LINK_LIBRARY) -Wl,--wrap=dlsym $(filter-out %.mpi,$^) "$$(head -n 1 $(filter %.mpi,$^))" -ldl
 
 runtime: $(BUILD)/lib/libtracewrap-preload.so $(MPI_NAMES:%=$(BUILD)/lib/tracewrap/%.so)

@@ -1,6 +1,6 @@
 # tcc-wrap, which needs only libc, and tracewrap.
 
-WRAP_SOURCES := $(wildcard tools/tcc-wrap/*.c tools/util/*.c) $(addprefix src/common/,filter.c names.c)
+WRAP_SOURCES := $(wildcard tools/tcc-wrap/*.c tools/util/*.c) $(addprefix src/common/,filter.c mpi_library.c names.c)
 TOOL_SOURCES := $(wildcard tools/util/*.c tools/tracewrap/*/*.c tools/tracewrap/profile/load/*.c \
     tools/tracewrap/analysis/findings/*.c) \
     $(addprefix src/common/,event_list.c event_types.c names.c papi.c settings.c unwind_table.c)

@@ -15,35 +15,12 @@ RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) $(wildcard src
     $(wildcard src/arch/$(ARCH)/*.S) \
     $(wildcard $(patsubst %,src/%/*.c,arch/$(ARCH) output core cyg_profile wrap wrap/* sampler))))
 
-# After the user's CFLAGS, since the runtime depends on them. -fno-plt keeps the loader's lazy
-# binding out of signal handlers, and -O2 makes a wrapper's last call a jump.
-RUNTIME_LEVEL := -O2
-RUNTIME_CFLAGS := $(RUNTIME_LEVEL) -g1 -fPIC -fno-plt -fvisibility=hidden -fno-lto -fno-function-sections \
-    -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-vectorize
-
-include mk/arm.mk
-
-# The runtime's code gets a section of its own, by which the report knows samples of overhead.
-define compile_runtime
-$(call compile,$(RUNTIME_CFLAGS) $1)
-$(quiet)$(OBJCOPY) $(foreach s,.text .text.unlikely .text.startup,--rename-section $s=tw_text) $@
-endef
-
 ifeq ($(ARCH),x86_64)
 $(OBJ)/runtime/src/cyg_profile/fentry_fast.o: EXTRA_CFLAGS := -mgeneral-regs-only
 endif
 
 GDB_SUPPORT := $(BUILD)/share/tracewrap/tracewrap_gdb.py
 $(OBJ)/runtime/src/core/debugger.o: EXTRA_CFLAGS := -DTW_DEBUGGER_SUPPORT='"$(abspath $(GDB_SUPPORT))"'
-
-$(OBJ)/runtime/%.o: %.c
-	$(call compile_runtime,$(EXTRA_CFLAGS))
-$(OBJ)/runtime/%.o: %.S
-	$(call compile_runtime)
-$(OBJ)/stubs/%.o: %.c
-	$(call compile_runtime,-DTW_STUBS)
-$(OBJ)/stubs/%.o: %.S
-	$(call compile_runtime,-DTW_STUBS)
 
 # A wrapper's source is its family's shapes.h and its row of the family's table.
 define wrapper_rule
@@ -66,14 +43,6 @@ $(GEN)/plain_api.c: src/cyg_profile/api.c
 
 $(BUILD)/lib/libtracewrap.a: $(call objects,runtime,$(RUNTIME_SOURCES))
 $(BUILD)/lib/libtracewrap-stubs.a: $(call objects,stubs,$(STUB_SOURCES))
-
-# Internal names get a suffix that C cannot spell, so they cannot collide with a program's.
-$(BUILD)/lib/%.a:
-	@mkdir -p $(@D)
-	$(quiet)rm -f $@ && $(AR) qcD $@ $^
-	$(quiet)$(NM) -g $@ | awk '$$NF ~ /^tw_/ && !seen[$$NF]++ { print $$NF, $$NF ".rt" }' \
-	    > $(OBJ)/$*.names
-	$(quiet)$(OBJCOPY) -D --redefine-syms=$(OBJ)/$*.names $@
 
 $(BUILD)/include/trace.h: include/trace.h
 	$(quiet)install -D -m 644 $< $@

@@ -61,28 +61,47 @@ library_and_tool() {
     holds 'at("main/MPI_Barrier").calls == 2'
 }
 
-@test "the wrappers of another MPI are refused" {
+@test "a link by hand with the wrappers of another MPI fails" {
     use mpich
-    mkdir -p prefix/lib/tracewrap
-    cp -r "$BUILD"/{bin,include} prefix
-    cp "$BUILD"/lib/libtracewrap{,-openmpi}.a prefix/lib
-    cp "$BUILD"/lib/tracewrap/openmpi* prefix/lib/tracewrap
-    run -2 prefix/bin/tcc-wrap mpicc.mpich "$PROGRAMS/one_barrier.c"
-    contains "$output" 'has wrappers only for libmpi.so'
-    contains "$output" 'make MPICC='
-    prefix/bin/tcc-wrap --trace-wrap=locks mpicc.mpich "$PROGRAMS/one_barrier.c"
     run -1 mpicc.openmpi "$PROGRAMS/one_barrier.c" -Wl,--wrap=MPI_Barrier \
         "$BUILD"/lib/libtracewrap{-mpich,}.a
     contains "$output" MPIR_Dup_fn
 }
 
-@test "MPICC says which MPI to build for" {
+@test "MPICC says which MPIs to build for, two of one family too" {
     use mpich
-    run -0 make -C "$ROOT" -n BUILD="$PWD/build" MPICC=mpicc.mpich
-    contains "$output" libtracewrap-mpich.a
-    lacks "$output" libtracewrap-openmpi.a
-    run -2 make -C "$ROOT" -n BUILD="$PWD/build" MPICC=gcc
+    mkdir other
+    cp "$(sh "$ROOT/mk/probe_mpi.sh" includes mpicc.mpich | cut -d ' ' -f 2)"/*.h other
+    printf '#!/bin/sh\nexec gcc -I%s "$@"\n' "$PWD/other" >other/mpicc
+    chmod +x other/mpicc
+    run -0 make -C "$ROOT" -n BUILD="$PWD/build" MPICC="mpicc.mpich $PWD/other/mpicc mpicc.mpich" mpi-wrappers
+    same "$(grep -o 'libtracewrap-[a-z0-9-]*\.a' <<<"$output" | sort -u | xargs)" 'libtracewrap-mpich-2.a libtracewrap-mpich.a'
+    run -2 make -C "$ROOT" -n BUILD="$PWD/build" MPICC='mpicc.mpich gcc'
     contains "$output" 'MPICC=gcc cannot compile'
+}
+
+@test "an MPI is known by what it defines, and a stand-in of the same name is not one" {
+    use mpich
+    ln -s "$(head -n 1 "$BUILD/lib/tracewrap/mpich.mpi")" libvendor_gnu.so
+    for flags in '-lvendor_gnu' '-Wl,-l,vendor_gnu' '-l:libvendor_gnu.so' libvendor_gnu.so; do
+        contains "$(tcc-wrap --trace-show gcc app.o -L. $flags)" mpich-exports.o
+    done
+    echo 'int MPI_Init(void) { return 0; }' | gcc -x c - -shared -o libmpi.so
+    head -c 3000 libvendor_gnu.so >libcut.so
+    lacks "$(tcc-wrap --trace-show gcc app.o -L. -lmpi -lcut)" exports.o
+    run -2 tcc-wrap --trace-build-mpi=libmpi.so
+    contains "$output" 'is not an MPI library'
+}
+
+@test "an MPI with a known soname and other functions does not get those wrappers" {
+    use openmpi
+    echo 'int PMPI_Comm_rank(void) { return 0; }' | gcc -x c - -shared -Wl,-soname,libmpi.so.40 -o libmpi.so
+    run -2 tcc-wrap gcc app.o -L. -lmpi
+    contains "$output" "No mpicc that was found links $PWD/libmpi.so"
+    contains "$output" 'leave mpi out of --trace-wrap'
+    XDG_CACHE_HOME=/dev/null run -2 tcc-wrap gcc app.o -L. -lmpi
+    contains "$output" 'set XDG_CACHE_HOME'
+    lacks "$(tcc-wrap --trace-show --trace-wrap=locks gcc app.o -L. -lmpi)" exports.o
 }
 
 @test "Hydra: one run for each launch, over two proxies, also when its port was used before" {

@@ -5,16 +5,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "common/mpi_library.h"
 #include "core/process.h"
 #include "preload/mpi_module.h"
 #include "preload/mpi_names.h"
 #include "preload/relays.h"
 
 static const struct built_for {
-    const char *name, *soname;
+    const char *name, *identity;
 } mpis[] = {
-#define TW_MPI(name, soname) {name, soname},
+#define TW_MPI(name, identity) {name, identity},
 #include "mpis.def"
     {NULL, NULL}};
 
@@ -25,30 +28,46 @@ static const struct link_map *module_of(const void *address)
     return address && dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
-static const char *suitable_wrappers(const struct link_map *real)
+static void identify(char identity[static NAME_MAX], const char *path)
 {
-    for (const struct built_for *mpi = mpis; mpi->name; mpi++) {
-        void *library = dlopen(mpi->soname, RTLD_LAZY | RTLD_NOLOAD);
-        if (library && module_of(dlsym(library, "PMPI_Comm_rank")) == real)
-            return mpi->name;
-    }
-    return NULL;
+    int fd = tw_open(path, O_RDONLY);
+    long size = TW_SYS(lseek, fd, 0, SEEK_END);
+    long address = size > 0 ? TW_SYS(mmap, NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : -1;
+    tw_close(fd);
+    struct tw_library library = {path, (const char *)address, address < 0 ? 0 : (size_t)size};
+    tw_mpi_identity(identity, &library);
+    if (library.size)
+        tw_unmap((void *)address, library.size);
+}
+
+/* Among those that are installed, or else those that tcc-wrap has built for the user. */
+static bool find_wrappers(char path[static PATH_MAX], const char *library)
+{
+    char identity[NAME_MAX];
+    identify(identity, library);
+    for (const struct built_for *mpi = mpis; mpi->name; mpi++)
+        if (strcmp(mpi->identity, identity) == 0)
+            return snprintf(path, PATH_MAX, "$ORIGIN/tracewrap/%s.so", mpi->name) > 0;
+    if (!tw_mpi_cache(path, identity))
+        return false;
+    size_t length = strlen(path);
+    snprintf(path + length, PATH_MAX - length, "/lib/tracewrap/mpi.so");
+    return TW_SYS(faccessat, AT_FDCWD, path, F_OK) == 0;
 }
 
 /* Threads that race here get the same handle. */
 static void *load_wrappers(void)
 {
     const struct link_map *real = module_of(tw_only_mpi());
-    const char *name = real ? suitable_wrappers(real) : NULL;
-    if (!name) {
-        if (real)
-            tw_warn("MPI calls are not timed: tracewrap has no wrappers for %.200s. Build it with "
-                    "`make MPICC=...` for this MPI.",
-                    real->l_name);
+    char path[PATH_MAX];
+    if (!real)
+        return NULL;
+    if (!find_wrappers(path, real->l_name)) {
+        tw_warn("MPI calls are not timed: tracewrap has no wrappers for this MPI yet. Build them "
+                "once with `tcc-wrap --trace-build-mpi=%.300s`.",
+                real->l_name);
         return NULL;
     }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "$ORIGIN/tracewrap/%s.so", name);
     void *wrappers = dlopen(path, RTLD_NOW); /* before another MPI can come between */
     tw_mpi_finder **finder = wrappers ? dlsym(wrappers, TW_MPI_FINDER) : NULL;
     if (!finder) {

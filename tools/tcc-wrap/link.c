@@ -122,7 +122,8 @@ static const char *names_to_spare(const struct tw_command *command, const struct
  */
 static struct tw_words ask_driver(const struct tw_command *command)
 {
-    struct tw_words probe = TW_COMPILER_WITH(command, "-###", "/dev/null"), answer = {0};
+    struct tw_words probe = tw_mpi_compiler(command), answer = {0};
+    TW_WORDS_ADD(&probe, "-###", "/dev/null");
     const char *output = tw_words_capture(&probe);
     tw_words_split(&answer, output ? output : "");
     return answer;

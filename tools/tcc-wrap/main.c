@@ -8,6 +8,7 @@
 #include "common/version.h"
 #include "tcc-wrap/compile.h"
 #include "tcc-wrap/link.h"
+#include "tcc-wrap/mpi_wrappers.h"
 #include "util/program.h"
 
 const char tw_program_name[] = "tcc-wrap";
@@ -83,6 +84,10 @@ int main(int argc, char **argv)
     struct tw_options options;
     struct tw_command command;
     char **rest = tw_options_read(&options, argv + 1);
+    if (options.build_mpi && (named || *rest))
+        tw_die("--trace-build-mpi compiles nothing else; give it alone");
+    if (options.build_mpi)
+        return tw_build_mpi_wrappers(options.build_mpi);
     if (!named && !*rest && options.print == TW_PRINT_NOTHING)
         tw_die("nothing to compile; see `tcc-wrap --help`");
     tw_command_read(&command, named, rest);

@@ -1,76 +1,71 @@
 #include "tcc-wrap/mpi.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tcc-wrap/mpi_wrappers.h"
 #include "util/program.h"
 
-/* From the file NAME.mpi, which the build leaves for each MPI. */
-struct wrappers {
-    const char *name, *library;
-    const char **functions;
+/* The command's words and then the driver's, with those of -Wl apart. */
+static struct tw_words linker_words(const struct tw_command *command, const struct tw_words *driver)
+{
+    struct tw_words all = {0}, words = {0};
+    tw_words_add_all(&all, command->expanded.at);
+    tw_words_add_all(&all, driver->at);
+    for (const char **word = all.at; word && *word; word++) {
+        tw_words_add(&words, *word);
+        for (char *rest = tw_starts_with(*word, "-Wl,") ? tw_format("%s", *word + 4) : NULL; rest;)
+            tw_words_add(&words, strsep(&rest, ","));
+    }
+    tw_words_add(&words, "-L/usr/local/lib"); /* the linker looks there untold */
+    return words;
+}
+
+/* The library that this word of the link names, or NULL. */
+static const char *library_at(const struct tw_words *words, const char **word)
+{
+    if (!tw_starts_with(*word, "-l")) {
+        bool is_output = word > words->at && strcmp(word[-1], "-o") == 0;
+        return (*word)[0] != '-' && !is_output && tw_starts_with(basename(*word), "lib") ? *word
+                                                                                         : NULL;
+    }
+    const char *name = (*word)[2] || !word[1] ? *word + 2 : word[1];
+    if (name[0] == ':')
+        return tw_search_libraries(words, name + 1);
+    const char *shared = tw_search_libraries(words, tw_format("lib%s.so", name));
+    return shared ? shared : tw_search_libraries(words, tw_format("lib%s.a", name));
+}
+
+/* Vendors name their libraries as they please, so each is known by what it defines. */
+struct mpi_libraries {
+    const char *core;
+    struct tw_words bindings; /* the shared ones for Fortran */
 };
 
-static const char *stem_of(const char *library)
+static struct mpi_libraries find_mpi(const struct tw_words *words)
 {
-    const char *name = basename(library);
-    name += tw_starts_with(name, "lib") ? strlen("lib") : 0;
-    return tw_format("%.*s", (int)strcspn(name, "."), name);
-}
-
-static int is_description(const struct dirent *file)
-{
-    return fnmatch("*.mpi", file->d_name, 0) == 0;
-}
-
-/* Ends with a NULL name. */
-static struct wrappers *installed_wrappers(void)
-{
-    const char *directory = tw_installed("lib/tracewrap");
-    struct dirent **files = NULL;
-    int count = scandir(directory, &files, is_description, alphasort);
-    struct wrappers *all = tw_zeroed(count > 0 ? (size_t)count + 1 : 1, sizeof *all), *next = all;
-    for (int i = 0; i < count; i++) {
-        char *text = tw_read_text(tw_format("%s/%s", directory, files[i]->d_name), NULL);
-        const char *library = strsep(&text, "\n");
-        struct tw_words functions = {0};
-        tw_words_split(&functions, text ? text : "");
-        if (functions.count)
-            *next++ = (struct wrappers){stem_of(files[i]->d_name), library, functions.at};
+    struct mpi_libraries found = {0};
+    struct tw_words seen = {0};
+    for (const char **word = words->at; *word; word++) {
+        const char *path = library_at(words, word);
+        if (!path || tw_words_have(&seen, path))
+            continue;
+        tw_words_add(&seen, path);
+        struct tw_library library = tw_library_map(path);
+        if (tw_library_defines(&library, TW_IN_EVERY_MPI))
+            found.core = found.core ? found.core : path;
+        else if (!tw_library_is_archive(&library) &&
+                 (tw_library_defines(&library, "mpi_comm_rank_") ||
+                  tw_library_defines(&library, "mpi_comm_rank_f08_")))
+            tw_words_add(&found.bindings, path);
     }
-    return all;
-}
-
-/* The file that the link has for libSTEM, or NULL. */
-static const char *linked_file(const struct tw_words *words, const char *stem)
-{
-    for (const char **word = words->at; word && *word; word++) {
-        if (strcmp(*word, tw_format("-l%s", stem)) == 0) {
-            const char *shared = tw_search_libraries(words, tw_format("lib%s.so", stem));
-            return shared ? shared : tw_search_libraries(words, tw_format("lib%s.a", stem));
-        }
-        if ((*word)[0] != '-' && tw_starts_with(basename(*word), tw_format("lib%s.", stem)) &&
-            tw_is_regular_file(*word))
-            return *word;
-    }
-    return NULL;
-}
-
-static const char *mpi_library(const struct tw_words *words, const struct wrappers *all)
-{
-    const char *file = linked_file(words, "mpich");
-    file = file ? file : linked_file(words, "mpi");
-    for (; !file && all->name; all++)
-        file = linked_file(words, stem_of(all->library));
-    return file;
+    return found;
 }
 
 static const char *with_suffix(const char *library, const char *suffix)
 {
-    return tw_format("%.*slib%s%s", (int)(basename(library) - library), library, stem_of(library),
-                     suffix);
+    const char *name = basename(library);
+    return tw_format("%.*s%s", (int)(name + strcspn(name, ".") - library), library, suffix);
 }
 
 static bool is_archive(const char *library)
@@ -78,39 +73,32 @@ static bool is_archive(const char *library)
     return strcmp(library, with_suffix(library, ".a")) == 0;
 }
 
-/* The same file, or the same name up to the major version, which stands for the ABI. */
-static bool suits(const struct wrappers *wrappers, const char *library)
+/* Some MPIs' compilers take an option that makes them link another library. */
+struct tw_words tw_mpi_compiler(const struct tw_command *command)
 {
+    struct tw_words words = tw_command_compiler_with(command, NULL);
+    for (const char **word = command->expanded.at; word && *word; word++)
+        if (TW_IS_AMONG(*word, "-mpi-abi", "-mpi_abi"))
+            tw_words_add(&words, *word);
+    return words;
+}
+
+static struct tw_mpi_wrappers wrappers_for(const struct tw_command *command, const char *library)
+{
+    /* An archive counts as the shared library beside it. */
     const char *shared = is_archive(library) ? realpath(with_suffix(library, ".so"), NULL) : NULL;
     const char *path = shared ? shared : realpath(library, NULL);
-    const char *name = basename(wrappers->library), *version = strstr(name, ".so.");
-    if (!path || !version)
-        return path && strcmp(path, wrappers->library) == 0;
-    version += strlen(".so.");
-    const char *abi = tw_format("%.*s.", (int)(version + strcspn(version, ".") - name), name);
-    return tw_starts_with(tw_format("%s.", basename(path)), abi);
-}
-
-/* A stand-in for serial builds, or a library for big integers, may have the same name. */
-static bool has_profiling_interface(const char *library)
-{
-    size_t size = 0;
-    const char *bytes = tw_read_text(library, &size);
-    return bytes && memmem(bytes, size, "PMPI_Init", strlen("PMPI_Init"));
-}
-
-static void refuse(const struct wrappers *all, const char *library)
-{
-    struct tw_words built = {0};
-    for (; all->name; all++)
-        tw_words_add(&built, tw_format(" %s", basename(all->library)));
-    if (!built.count)
-        tw_complain("warning: MPI calls will not be timed: tracewrap was built without MPI; "
-                    "install libopenmpi-dev or libmpich-dev and rebuild it");
-    else
-        tw_die("this link uses the MPI in %s, but tracewrap has wrappers only for%s. Build "
-               "tracewrap with `make MPICC=...` for this MPI, or leave mpi out of --trace-wrap",
-               realpath(library, NULL), tw_words_join(&built, ','));
+    struct tw_library mapped = tw_library_map(path ? path : library);
+    struct tw_words compiler = tw_mpi_compiler(command);
+    struct tw_mpi_wrappers wrappers = tw_mpi_wrappers_for(&mapped, &compiler);
+    if (!wrappers.functions && tw_has_installed_mpi_wrappers())
+        tw_die("this link uses the MPI in %s, for which no wrappers could be built. To link "
+               "without them, leave mpi out of --trace-wrap",
+               mapped.path);
+    if (!wrappers.functions)
+        tw_complain("warning: MPI calls will not be timed: no wrappers could be built for %s",
+                    mapped.path);
+    return wrappers;
 }
 
 static bool is_linked_statically(const struct tw_words *words, const char *library)
@@ -121,7 +109,7 @@ static bool is_linked_statically(const struct tw_words *words, const char *libra
     return is_archive(library) || (asked && tw_is_regular_file(with_suffix(library, ".a")));
 }
 
-static void add_wraps(struct tw_words *flags, const struct wrappers *wrappers)
+static void add_wraps(struct tw_words *flags, const struct tw_mpi_wrappers *wrappers)
 {
     struct tw_words pieces = {0};
     tw_words_add(&pieces, "-Wl");
@@ -131,61 +119,42 @@ static void add_wraps(struct tw_words *flags, const struct wrappers *wrappers)
 }
 
 /* With their names defined here, nothing else would keep MPI's libraries in the link. */
-static void add_exports(struct tw_words *flags, const struct tw_words *words,
-                        const struct wrappers *wrappers, const char *library, const char *archive)
+static void add_exports(struct tw_words *flags, const struct tw_mpi_wrappers *wrappers,
+                        const struct mpi_libraries *mpi)
 {
-    static const char *const bindings[] = {"mpi_usempif08", "mpi_mpifh", "mpichfort", "mpifort"};
-    const char *stem = tw_format("%s/%s", tw_installed("lib/tracewrap"), wrappers->name);
-    TW_WORDS_ADD(flags, "-Xlinker", tw_format("%s-exports.o", stem));
-    struct tw_words kept = {0};
-    for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++) {
-        const char *file = linked_file(words, bindings[i]);
-        if (file && !is_archive(file))
-            TW_WORDS_ADD(&kept, "-Xlinker", file);
-    }
-    if (kept.count)
-        TW_WORDS_ADD(flags, "-Xlinker", tw_format("%s-fortran.o", stem));
-    TW_WORDS_ADD(&kept, "-Xlinker", library);
-    TW_WORDS_ADD(flags, "-Xlinker", archive, "-Wl,--push-state,--no-as-needed");
-    tw_words_add_all(flags, kept.at);
-    tw_words_add(flags, "-Wl,--pop-state");
+    TW_WORDS_ADD(flags, "-Xlinker", wrappers->exports);
+    if (mpi->bindings.count)
+        TW_WORDS_ADD(flags, "-Xlinker", wrappers->fortran);
+    TW_WORDS_ADD(flags, "-Xlinker", wrappers->archive, "-Wl,--push-state,--no-as-needed");
+    for (size_t i = 0; i < mpi->bindings.count; i++)
+        TW_WORDS_ADD(flags, "-Xlinker", mpi->bindings.at[i]);
+    TW_WORDS_ADD(flags, "-Xlinker", mpi->core, "-Wl,--pop-state");
 }
 
 void tw_link_mpi(struct tw_link *link, const struct tw_command *command,
                  const struct tw_words *driver, enum tw_mpi_use use, bool printing)
 {
-    struct tw_words words = {0};
-    if (command->expanded.count)
-        tw_words_add_all(&words, command->expanded.at);
-    if (driver->count)
-        tw_words_add_all(&words, driver->at);
-    tw_words_add(&words, "-L/usr/local/lib"); /* the linker looks there untold */
-    const struct wrappers *all = installed_wrappers(), *wrappers = all;
-    const char *library = mpi_library(&words, all);
-    if (!library)
+    struct tw_words words = linker_words(command, driver);
+    struct mpi_libraries mpi = find_mpi(&words);
+    if (!mpi.core)
         return;
-    while (wrappers->name && !suits(wrappers, library))
-        wrappers++;
-    if (!wrappers->name) {
-        if (has_profiling_interface(library))
-            refuse(all, library);
+    struct tw_mpi_wrappers wrappers = wrappers_for(command, mpi.core);
+    if (!wrappers.functions)
         return;
-    }
-    const char *archive = tw_installed(tw_format("lib/libtracewrap-%s.a", wrappers->name));
-    bool statically = is_linked_statically(&words, library);
+    bool statically = is_linked_statically(&words, mpi.core);
     if (use == TW_MPI_IN_PROGRAM && !statically) {
         /* After the inputs, so that a PMPI tool among them is still linked. */
-        add_exports(&link->after, &words, wrappers, library, archive);
+        add_exports(&link->after, &wrappers, &mpi);
         if (printing)
-            add_exports(&link->before, &words, wrappers, library, archive);
+            add_exports(&link->before, &wrappers, &mpi);
         return;
     }
     if (use != TW_MPI_AS_LISTED)
-        add_wraps(&link->before, wrappers);
-    TW_WORDS_ADD(&link->before, "-Wl,-u,__wrap_MPI_Init", "-Xlinker", archive);
+        add_wraps(&link->before, &wrappers);
+    TW_WORDS_ADD(&link->before, "-Wl,-u,__wrap_MPI_Init", "-Xlinker", wrappers.archive);
     if (printing && !statically)
-        TW_WORDS_ADD(&link->before, "-Xlinker", library);
+        TW_WORDS_ADD(&link->before, "-Xlinker", mpi.core);
     if (printing && use != TW_MPI_AS_LISTED)
-        add_wraps(&link->after, wrappers);
-    TW_WORDS_ADD(&link->after, "-Xlinker", archive);
+        add_wraps(&link->after, &wrappers);
+    TW_WORDS_ADD(&link->after, "-Xlinker", wrappers.archive);
 }

@@ -10,8 +10,12 @@ enum tw_mpi_use {
     TW_MPI_IN_PROGRAM, /* and those of shared libraries too */
 };
 
+/* The compiler, with those of the command's options that choose its MPI library. */
+struct tw_words tw_mpi_compiler(const struct tw_command *command);
+
 /* `driver` is what the compiler would run. `printing`: the two halves of `link` may be used apart,
- * and with another compiler. Exits if there are wrappers, but none for this MPI. */
+ * and with another compiler. Exits if this MPI has no wrappers though others do, and none can be
+ * built. */
 void tw_link_mpi(struct tw_link *link, const struct tw_command *command,
                  const struct tw_words *driver, enum tw_mpi_use use, bool printing);
 

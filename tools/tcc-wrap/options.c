@@ -56,6 +56,12 @@ static void set_filter(struct tw_options *options, const struct option *option, 
     options->filter = value;
 }
 
+static void set_build_mpi(struct tw_options *options, const struct option *option, char *value)
+{
+    (void)option;
+    options->build_mpi = value;
+}
+
 static void set_headers(struct tw_options *options, const struct option *option, char *value)
 {
     (void)option, (void)value;
@@ -80,6 +86,8 @@ static const struct option table[] = {
     {"--trace-show", NULL, "print the command in place of running it", set_show},
     {"--trace-print", "cflags|ldflags|ldlibs",
      "print the flags for compiling, or for before or after a link's inputs", set_print},
+    {"--trace-build-mpi", "LIBRARY",
+     "only build the wrappers for that MPI, as a link would, for `tracewrap run`", set_build_mpi},
 };
 enum {
     OPTIONS = sizeof table / sizeof *table

@@ -33,7 +33,7 @@ struct tw_options {
     bool headers;
     bool show;
     enum tw_print print;
-    const char *filter; /* a path, or NULL */
+    const char *filter, *build_mpi; /* paths, or NULL */
 };
 
 /* Reads TRACE_WRAP_FLAGS and then the options at the start of `arguments`, and returns the rest.

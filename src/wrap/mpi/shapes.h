@@ -54,7 +54,7 @@ void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle);
 /* ---- mpi/world.c ---- */
 
 void tw_mpi_initialises(struct tw_mpi_call *call);
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL /* Open MPI 5 has sessions, though its MPI_VERSION is 3 */
 void tw_mpi_opens_session(struct tw_mpi_call *call, const MPI_Session *made);
 void tw_mpi_ends_session(const MPI_Session *ending);
 #endif

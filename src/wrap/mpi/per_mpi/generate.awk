@@ -5,17 +5,21 @@
 #   exports   MPI_NAME and PMPI_NAME, which forward to the next definition
 #   fortran   mpi_name_ and the names of mpi_f08, likewise
 #   names     the functions that are wrapped
+#   relays    every name that the wrappers of any MPI could have; it needs no mpi.h
 
 BEGIN {
-    if (part != "names")
+    if (part != "names" && part != "relays")
         print "#include \"wrap/mpi/shapes.h\""
 }
 
 FNR == NR {
     if (/^[A-Z]/) {
         row += !listing
-        for (i = 1; i <= NF; i++)
+        for (i = 1; i <= NF; i++) {
             row_of["MPI_" $i] = row_of["MPI_" $i "_c"] = row
+            if (part == "relays")
+                relays("MPI_" $i)
+        }
     } else if (/^    \(/) {
         gsub(/[ ()]/, "")
         names_of[row] = $0
@@ -149,4 +153,10 @@ function fortran(name) {
     binding(name, tolower(name) "_f08_")
     if (has_buffer)
         binding(name, tolower(name) "_f08ts_")
+}
+
+function relays(name,    forms, i) {
+    split(name " P" name " " name "_c P" name "_c " tolower(name "_ " name "_f08_ " name "_f08ts_"), forms)
+    for (i = 1; i in forms; i++)
+        print "TW_MPI_NAME(" forms[i] ")"
 }

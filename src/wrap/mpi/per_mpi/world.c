@@ -10,7 +10,7 @@ bool tw_mpi_has_world(void)
     return initialised && !finalised;
 }
 
-#if MPI_VERSION < 4
+#ifndef MPI_SESSION_NULL
 static bool world_of_session(MPI_Group *world)
 {
     (void)world;
