@@ -99,7 +99,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(call found,include src tools,*.h *.def) | $(
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(TW_CPPFLAGS) $(TOOL_CPPFLAGS) $$(cat /dev/null $(FIRST_MPI_INCLUDES)) -Itests -DTW_DEBUGGER_SUPPORT='""' -isystem /usr/share/duktape \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STEPS) \
-	    -std=$(if $(filter %.cpp,$<),gnu++17,gnu11) -Wall -Wextra > $@.log 2>&1 || \
+	    -std=$(if $(filter %.cpp,$<),gnu++20,gnu11) -Wall -Wextra > $@.log 2>&1 || \
 	    { cat $@.log; exit 1; }
 	@touch $@
 

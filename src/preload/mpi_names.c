@@ -17,9 +17,9 @@
 static const struct tw_redirection rows[] = {
 #define TW_MPI_NAME(name) {#name, redirected_##name, &real_##name},
 #include "relays.def"
-    {0}};
+};
 
-static const struct tw_redirections table = {rows, sizeof rows / sizeof *rows - 1};
+static const struct tw_redirections table = {rows, sizeof rows / sizeof *rows};
 
 static uintptr_t first_mpi; /* an address in it */
 static bool has_second_mpi;
@@ -64,10 +64,6 @@ void tw_redirect_mpi(struct tw_dynamic *library)
     struct mpi_traits traits = traits_of(library);
     if (traits.is_own_wrappers)
         return;
-    if (traits.is_mpi && !table.count) {
-        tw_leave_unredirected(library, "tracewrap was built without MPI");
-        return;
-    }
     if (traits.is_mpi && has_first_mpi()) {
         TW_STORE(has_second_mpi, true);
         tw_leave_unredirected(library, "the process has another MPI library");

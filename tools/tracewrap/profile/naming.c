@@ -168,15 +168,19 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
         (struct tw_function){.name = name, .module = tw_valid_copy(image->name)});
 }
 
-/* TW_NONE unless the code at the address serves several functions. */
-static int folded_function(struct tw_naming *naming, const struct image *image, uint64_t address)
+/* If the frame's code serves several functions, it gets all their names. Its place in the source
+ * stays that of the one which the debug information describes. */
+static void name_if_folded(struct tw_naming *naming, const struct image *image, uint64_t address,
+                           struct tw_place_frame *frame)
 {
     const struct tw_binary *binary = image->binary;
     const struct tw_symbol *symbol = binary ? tw_binary_symbol(binary, address) : NULL;
     char *name = symbol ? tw_folded_name(binary, symbol) : NULL;
-    return name ? intern(naming, tw_format("folded %p %s", (const void *)image, name),
-                         (struct tw_function){.name = name, .module = tw_valid_copy(image->name)})
-                : TW_NONE;
+    if (!name)
+        return;
+    struct tw_function *function = &naming->model->functions[frame->function];
+    free(function->name);
+    function->name = name;
 }
 
 static struct tw_place look_up(struct tw_naming *naming, const struct image *image,
@@ -189,11 +193,6 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
         return place;
     }
     address = image->binary ? tw_past_plt_entry(image->binary, address) : address;
-    int folded = folded_function(naming, image, address);
-    if (folded != TW_NONE) { /* lines and inlined calls would be those of one of them only */
-        arrput(place.frames, (struct tw_place_frame){.function = folded});
-        return place;
-    }
     struct tw_debug_scope *scopes =
         image->binary ? tw_debug_info_scopes(image->debug_info, address - image->dwarf_bias) : NULL;
     TW_EACH (scope, scopes) {
@@ -207,6 +206,7 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
     if (!scopes)
         arrput(place.frames,
                (struct tw_place_frame){.function = plain_function(naming, image, address)});
+    name_if_folded(naming, image, address, &place.frames[0]);
     arrfree(scopes);
     return place;
 }

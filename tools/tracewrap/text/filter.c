@@ -25,10 +25,11 @@ static bool is_too_short(const struct tw_model *model, const struct tw_function 
             calls * hooks_s > negligible * model->run.active_s);
 }
 
-/* A function that has no symbol has no name that a build would know. */
+/* A function that has no symbol, or was folded with others, has no name that a build would know. */
 static bool can_be_listed(const struct tw_function *function)
 {
-    bool plain = function->name[0] != '[' && !strstr(function->name, "+0x");
+    bool plain = function->name[0] != '[' && !strstr(function->name, "+0x") &&
+                 !strstr(function->name, " or ");
     for (const char *c = function->name; *c; c++)
         plain &= (unsigned char)*c >= ' ' && *c != '\x7f';
     return plain;
