@@ -43,18 +43,15 @@ struct Job {
             job.destroy();
         }
     };
+    Start start() const
+    {
+        return {{}, handle};
+    }
     std::coroutine_handle<promise_type> handle;
 };
 
-#define PAUSE                                                                                      \
-    co_await std::suspend_always                                                                   \
-    {                                                                                              \
-    }
-#define RUN(job)                                                                                   \
-    co_await Job::Start                                                                            \
-    {                                                                                              \
-        {}, (job).handle                                                                           \
-    }
+#define PAUSE co_await std::suspend_always()
+#define RUN(job) co_await (job).start()
 #define FINISH co_return
 
 static volatile long steps;
