@@ -38,7 +38,7 @@ load support/unharmed
     warnings_are TRACE_EVENTS
 }
 
-@test "the timeline ends at TRACE_MAX_SIZE, and totals go on" {
+@test "the timeline stays within TRACE_MAX_SIZE, and totals go on" {
     build sharing/closes_descriptors.c
     TRACE_MAX_SIZE=64K TRACE_BUDGET=unlimited ./app
     report

@@ -101,14 +101,14 @@ one_warning() {
     contains "$output" "File too large. Nothing will be recorded"
 }
 
-@test "past TRACE_MAX_SIZE totals go on, and the report gives the span of the timeline" {
+@test "past TRACE_MAX_SIZE totals go on, and the report gives the spans of the timeline" {
     use_app
     finishes env TRACE_MAX_SIZE=100K ./app 1000000 10
     same "$stderr" ""
     report
     holds '.run.complete' 'calls("early") == 1000000' 'calls("late") == 4' \
         '.run.timeline_bytes | . > 90000 and . <= 102400' '.run.lost_events > 1900000' \
-        'any(.run.warnings[]; capture("first (?<a>.*) of (?<b>.*): it reached TRACE_MAX_SIZE") | .a != .b)'
+        'warns("reached TRACE_MAX_SIZE")' '.run.coverage | length > 1'
     (($(stat -c %s trace.out/*/*.twr) < 400000))
 }
 
@@ -116,7 +116,7 @@ one_warning() {
     use_app
     finishes env TRACE_MODE=sampling TRACE_MAX_SIZE=256 TRACE_EVENTS=cputime@f1000 ./app 200000000 0
     report
-    holds 'any(.run.warnings[]; capture("first (?<a>.*) of (?<b>.*): it reached TRACE_MAX_SIZE") | .a != .b)'
+    holds 'warns("reached TRACE_MAX_SIZE")' '.run.coverage | length == 1 and .[0].from_s > 0'
 }
 
 @test "a read-only directory: one warning, and the program finishes" {

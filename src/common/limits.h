@@ -21,8 +21,13 @@ enum {
     TW_MAX_IO_HEAP_ROWS = 1 << 18, /* such frames per thread, and totals under them */
     TW_MAX_HEAP_ROWS = 1 << 20,    /* totals whose blocks are followed, per process */
 
+    TW_WIDEST_JOB = 8000, /* ranks that share TW_JOB_TIMELINE_BYTES; more get as much each */
+
     TW_RETIRE_FEWEST_CALLS = 2000,  /* before a function may be retired */
     TW_RETIRE_LONG_CALL_NS = 10000, /* a function that averages this is never retired */
 };
+
+/* Of all ranks together, if TRACE_MAX_SIZE is not set. */
+#define TW_JOB_TIMELINE_BYTES 15000000000ULL
 
 #endif

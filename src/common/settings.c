@@ -98,6 +98,7 @@ static bool parse_max_size(struct tw_settings *settings, char *value)
     if (size > 0x1p60)
         return false;
     settings->max_size = (uint64_t)size;
+    settings->has_max_size = true;
     return true;
 }
 
@@ -165,7 +166,8 @@ const struct tw_setting tw_setting_table[] = {
     {"TRACE_BUDGET", "1", "How much of a thread's time hooks may take before functions are retired",
      "a percentage from 0 to 100, such as 1 or 0.5, or unlimited", .parse = parse_budget},
     {"TRACE_MAX_SIZE", "256M",
-     "Timeline bytes per process. Past it totals go on, and the report gives the span covered",
+     "Timeline bytes per process. A longer timeline is thinned to fit. If this is not set, the "
+     "ranks of a wide job share 15 GB",
      "a size such as 500K, 256M or 2G", .parse = parse_max_size},
     {"TRACE_WINDOW", "", "When the timeline records; else the whole run",
      "START:DURATION in seconds, such as 600:30", .parse = parse_window},
@@ -223,6 +225,7 @@ int tw_settings_read(struct tw_settings *settings, char *(*lookup)(const char *n
             describe_bad_value(setting, value, settings->hint, complain);
         bad += given;
         apply(setting, settings, setting->fallback);
+        settings->has_max_size &= setting->parse != parse_max_size;
     }
     return bad;
 }

@@ -28,6 +28,7 @@ struct tw_settings {
     enum tw_mode mode;
     double budget; /* a fraction of a thread's time; infinite for `unlimited` */
     uint64_t max_size;
+    bool has_max_size; /* else it is the default, which a wide job lowers */
     bool debug;
     uint64_t window_start_ns, window_end_ns; /* 0 and UINT64_MAX for the whole run */
     struct tw_event_requests events;

@@ -13,6 +13,7 @@
 #include "core/process.h"
 #include "core/stack.h"
 #include "core/thread_state.h"
+#include "core/timeline.h"
 #include "output/file.h"
 #include "output/mirror.h"
 #include "output/run_dir.h"
@@ -66,7 +67,8 @@ static int create_file(const struct tw_header *header)
                  scratch, tw_error_text(scratch_error));
         tw_warn_aloud(message);
     }
-    tw_events_set_allowance(tw_process.settings.max_size);
+    tw_event_space_restart(header->start_unix_ns);
+    tw_timeline_set_allowance();
     tw_process.pid = header->pid;
     tw_describe_process();
     return 0;
@@ -299,4 +301,5 @@ void tw_set_rank(int rank, int ranks)
         return;
     tw_header->ranks = ranks;
     TW_STORE(tw_header->rank, rank);
+    tw_timeline_set_allowance();
 }

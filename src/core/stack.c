@@ -5,6 +5,7 @@
 #include "common/limits.h"
 #include "core/history.h"
 #include "core/process.h"
+#include "core/timeline.h"
 #include "core/window.h"
 #include "output/file.h"
 
@@ -32,8 +33,8 @@ void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t 
             (kind == TW_EVENT_EXIT && tw_events_try_exit(events, now)))
             return;
         uint64_t before = tw_events_have_room(events) ? 0 : tw_ticks();
-        if (!tw_events_put(events, kind, now, payload, words))
-            thread->record->timeline_end = now;
+        if (tw_timeline_make_room(thread, tw_top_before(thread, kind), now))
+            tw_events_put(events, kind, now, payload, words);
         if (before) {
             tw_clock_sync();
             tw_stack_charge_service(thread, before);

@@ -10,6 +10,7 @@
 #include "core/process.h"
 #include "core/stack.h"
 #include "core/thread_state.h"
+#include "core/timeline.h"
 #include "core/unwind.h"
 #include "output/arena.h"
 #include "output/file.h"
@@ -183,7 +184,7 @@ bool tw_thread_begin(struct tw_thread *thread)
     uint32_t number = thread->number;
     bool timeline = tw_process.settings.mode != TW_MODE_PROFILE;
     memset(thread, 0, offsetof(struct tw_thread, number));
-    tw_events_init(&thread->events, TW_CHUNK_EVENTS, number, timeline);
+    tw_events_init(&thread->events, TW_CHUNK_EVENTS, number, timeline, tw_timeline_now_ns());
     tw_table_init(&thread->paths, TW_CHUNK_PATHS, sizeof(struct tw_path), number);
     thread->record = new_record(number);
     if (!thread->record || !tw_stack_begin(thread)) {
@@ -234,7 +235,7 @@ void tw_thread_end(void)
     TW_BARRIER();
     tw_stack_end(thread);
     TW_STORE(thread->record->end, thread->record->last);
-    tw_events_destroy(&thread->events);
+    tw_events_destroy(&thread->events, tw_timeline_now_ns());
     tw_table_destroy(&thread->paths);
     TW_TELL_THREAD_STATES(end, thread);
     tw_thread_unclaim(thread);

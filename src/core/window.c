@@ -2,6 +2,7 @@
 
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/timeline.h"
 #include "output/file.h"
 
 enum phase {
@@ -38,13 +39,6 @@ static bool has_passed(uint64_t moment, uint64_t now, uint64_t *edge)
     return next == moment && *edge <= now;
 }
 
-/* The stack has changed already for the event in hand. */
-static const struct tw_frame *top_before(const struct tw_thread *thread, enum tw_event_kind kind)
-{
-    return thread->top + (kind == TW_EVENT_EXIT) -
-           (kind == TW_EVENT_ENTER || kind == TW_EVENT_RESUME);
-}
-
 static void cross(struct tw_thread *thread, const struct tw_frame *top, uint64_t at, bool opening)
 {
     struct tw_events *events = &thread->events;
@@ -53,10 +47,10 @@ static void cross(struct tw_thread *thread, const struct tw_frame *top, uint64_t
     if (opening)
         events->unpaused_state = TW_EVENTS_ON;
     tw_events_pause(events, thread->paused);
-    for (const struct tw_frame *frame = thread->frames + 1;
-         frame <= top && events->state == TW_EVENTS_ON; frame++)
-        tw_events_put(events, opening ? TW_EVENT_RESUME : TW_EVENT_EXIT, at,
-                      &frame->path->stored.row.id, opening);
+    for (ptrdiff_t i = 0; i < top - thread->frames && events->state == TW_EVENTS_ON; i++)
+        if (tw_timeline_make_room(thread, opening ? thread->frames + i : top - i, at))
+            tw_events_put(events, opening ? TW_EVENT_RESUME : TW_EVENT_EXIT, at,
+                          &thread->frames[i + 1].path->stored.row.id, opening);
     if (!opening)
         events->state = events->unpaused_state = TW_EVENTS_OFF;
 }
@@ -76,7 +70,7 @@ void tw_window_follow(struct tw_thread *thread, enum tw_event_kind kind, uint64_
                         &events->edge))
             return;
         events->phase++;
-        cross(thread, top_before(thread, kind), events->edge, opening);
+        cross(thread, tw_top_before(thread, kind), events->edge, opening);
     }
     events->edge = UINT64_MAX;
 }

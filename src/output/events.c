@@ -1,26 +1,18 @@
 #include "output/events.h"
 
+#include "common/limits.h"
+#include "output/arena.h"
 #include "output/file.h"
-#include "output/mirror.h"
 
-/* Chunks grow, so that a quiet thread takes little of the file and a busy one few system calls. */
 enum {
-    FIRST_CHUNK = 256,
-    LARGEST_CHUNK = 256 * 1024,
-    CHUNK_GROWTH = 4,
     LONGEST_EVENT = TW_LONG_EVENT_WORDS + TW_EVENT_MAX_PAYLOAD,
+    LEAST_LATER_CHUNK = 1024, /* in less, the head would take too much */
 };
 
-static uint64_t allowance;
-
-void tw_events_set_allowance(uint64_t bytes)
+void tw_events_init(struct tw_events *events, enum tw_chunk_kind kind, uint32_t thread, bool on,
+                    uint64_t now_ns)
 {
-    TW_STORE(allowance, bytes);
-}
-
-void tw_events_init(struct tw_events *events, enum tw_chunk_kind kind, uint32_t thread, bool on)
-{
-    *events = (struct tw_events){.kind = kind, .thread = thread};
+    *events = (struct tw_events){.kind = kind, .thread = thread, .begin_ns = now_ns};
     events->state = events->unpaused_state = on ? TW_EVENTS_ON : TW_EVENTS_OFF;
 }
 
@@ -29,90 +21,103 @@ void tw_events_pause(struct tw_events *events, bool paused)
     events->state = paused ? TW_EVENTS_OFF : events->unpaused_state;
 }
 
-void tw_events_destroy(struct tw_events *events)
+static struct tw_events_head *head_of(const struct tw_event_slot *slot)
 {
-    if (events->chunk)
-        tw_chunk_finish(events->chunk);
-    events->chunk = NULL;
+    return (struct tw_events_head *)(slot->chunk + 1);
+}
+
+static void describe_chunk(const struct tw_events *events, uint64_t now_ns)
+{
+    struct tw_event_slot *slot = events->slot;
+    const struct tw_events_head *head = head_of(slot);
+    uint32_t count = (uint32_t)(events->cursor - head->paths) - head->listed - events->extra_words;
+    slot->events = (int32_t)count > 0 ? count : 1;
+    slot->age = (struct tw_chunk_age){events->begin_ns, now_ns,
+                                      .has_samples = events->kind == TW_CHUNK_SAMPLE_EVENTS};
+}
+
+void tw_events_destroy(struct tw_events *events, uint64_t now_ns)
+{
+    if (events->slot) {
+        describe_chunk(events, now_ns);
+        tw_event_space_finish(events->slot);
+    }
+    events->slot = NULL;
     events->cursor = events->limit = NULL;
 }
 
-/* Returns `wanted`, or the largest smaller size that is left, or 0. */
-static size_t take_allowance(size_t wanted)
+/* Chunks grow, so that a quiet thread takes little of the file and a busy one few system calls.
+ * But they are kept or dropped whole, so none should last long or take much of the space. */
+static size_t next_size(const struct tw_events *events, uint64_t now_ns, uint32_t depth)
 {
-    uint64_t left = TW_LOAD(allowance);
-    size_t size;
-    do {
-        for (size = wanted; size > left;)
-            size /= CHUNK_GROWTH;
-    } while (size >= FIRST_CHUNK && !TW_CAS(allowance, left, left - size));
-    return size >= FIRST_CHUNK ? size : 0;
+    uint64_t allowance = tw_event_space_allowance();
+    uint64_t lasted_ns = tw_ticks_between(events->begin_ns, now_ns);
+    uint64_t wanted_ns = tw_thinning_chunk_ns(now_ns, allowance);
+    size_t most = events->kind == TW_CHUNK_EVENTS ? TW_LARGEST_EVENTS : TW_ARENA_BLOCK_MAX;
+    size_t size = TW_SMALLEST_EVENTS;
+    if (events->slot) {
+        size = events->slot->size;
+        size = lasted_ns / 2 > wanted_ns   ? size / TW_EVENTS_GROWTH
+               : lasted_ns < wanted_ns / 2 ? size * TW_EVENTS_GROWTH
+                                           : size;
+        while (size > most || size > allowance / 128 + TW_SMALLEST_EVENTS)
+            size /= TW_EVENTS_GROWTH;
+        size = size < LEAST_LATER_CHUNK ? LEAST_LATER_CHUNK : size;
+    }
+    while (size < 4 * sizeof(uint32_t) * depth && size < 4 * sizeof(uint32_t) * TW_MAX_DEPTH)
+        size *= TW_EVENTS_GROWTH;
+    return size;
 }
 
-/* Writing a full chunk out and using it again costs a fraction of mapping fresh pages. A kill at
- * any moment leaves its events in the file at least once. Returns it unpublished, or NULL. */
-static struct tw_chunk *reuse_chunk(struct tw_events *events)
+/* With nothing else to be had, a stream gives up its own last chunk. */
+static struct tw_event_slot *replace_slot(struct tw_event_slot *full, size_t size, uint64_t now_ns)
 {
-    struct tw_chunk *chunk = events->chunk;
-    if (!tw_chunk_save_optional(chunk)) {
-        tw_events_destroy(events);
+    if (full && full->size == size && !full->age.has_samples && tw_event_space_save(full))
+        return full;
+    struct tw_event_slot *slot = tw_event_space_take(size, now_ns);
+    if (full && slot)
+        tw_event_space_finish(full);
+    else if (full)
+        tw_event_space_drop(full);
+    return slot ? slot : full;
+}
+
+struct tw_events_head *tw_events_next_chunk(struct tw_events *events, uint64_t now, uint64_t now_ns,
+                                            uint32_t depth)
+{
+    if (events->slot) {
+        describe_chunk(events, now_ns);
+        head_of(events->slot)->end = now;
+    }
+    events->slot = replace_slot(events->slot, next_size(events, now_ns, depth), now_ns);
+    if (!events->slot) {
+        tw_file_count_loss(TW_TIMELINE_FULL, 1);
+        events->state = events->unpaused_state = TW_EVENTS_FULL;
         return NULL;
     }
-    tw_chunk_publish(chunk, TW_CHUNK_UNFINISHED);
-    /* A reader of the live file must find the place changed before any event is. */
-    TW_STORE(chunk->detail, events->chunks);
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    memset(chunk + 1, 0, chunk->size - sizeof *chunk);
-    return chunk;
-}
-
-static struct tw_chunk *empty_chunk(struct tw_events *events, size_t size)
-{
-    /* A mirror's copy of a chunk that is being reused could be half of each use. */
-    if (size == LARGEST_CHUNK && events->chunk && events->chunk->size == size &&
-        !tw_mirror_is_active())
-        return reuse_chunk(events);
-    tw_events_destroy(events);
-    return size ? tw_chunk_new_optional(size) : NULL;
-}
-
-static void next_chunk(struct tw_events *events, uint64_t now)
-{
-    size_t wanted = events->chunk ? (size_t)events->chunk->size * CHUNK_GROWTH : FIRST_CHUNK;
-    size_t size = take_allowance(wanted < LARGEST_CHUNK ? wanted : LARGEST_CHUNK);
-    struct tw_chunk *chunk = empty_chunk(events, size);
-    if (!chunk) {
-        uint64_t never = 0;
-        TW_CAS(tw_header->timeline_end, never, now);
-        tw_file_count_loss(size ? TW_TIMELINE_NO_SPACE : TW_TIMELINE_FULL, 1);
-        events->state = events->unpaused_state = TW_EVENTS_FULL;
-        return;
-    }
+    struct tw_chunk *chunk = events->slot->chunk;
+    struct tw_events_head *head = head_of(events->slot);
+    uint32_t most_listed = chunk->size / 4 / sizeof(uint32_t);
+    *head = (struct tw_events_head){now, 0, depth, depth < most_listed ? depth : most_listed};
     chunk->thread = events->thread;
-    chunk->detail = events->chunks++;
+    chunk->detail = events->chunks;
     tw_chunk_publish(chunk, events->kind);
-    events->chunk = chunk;
+    events->begin_ns = events->chunks++ ? now_ns : events->begin_ns;
     /* If the thread is cancelled before its long event, no short one may begin the chunk. */
     events->last = now - (1ULL << 32);
-    events->cursor = (uint32_t *)(chunk + 1);
-    events->limit = (uint32_t *)((char *)chunk + size) - LONGEST_EVENT;
+    events->extra_words = 0;
+    events->cursor = head->paths + head->listed;
+    events->limit = (uint32_t *)((char *)chunk + chunk->size) - LONGEST_EVENT;
+    return head;
 }
 
-bool tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t now,
+void tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t now,
                    const uint32_t *payload, size_t words)
 {
-    if (!tw_events_have_room(events)) {
-        uint64_t signals = tw_signals_block();
-        next_chunk(events, now);
-        tw_signals_restore(signals);
-    }
-    if (!tw_events_have_room(events))
-        return false;
     events->cursor[1] = (uint32_t)now;
     events->cursor[2] = (uint32_t)(now >> 32);
     for (size_t i = 0; i < words; i++)
         events->cursor[TW_LONG_EVENT_WORDS + i] = payload[i];
     tw_events_commit(events, TW_FORM_LONG | kind << 2 | (uint32_t)words << 8,
                      TW_LONG_EVENT_WORDS + words, now);
-    return true;
 }

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "output/format.h"
+#include "output/event_space.h"
 #include "output/sys.h"
 
 enum tw_events_state {
@@ -22,22 +22,22 @@ struct tw_events {
     enum tw_events_state state;
     enum tw_events_state unpaused_state;
     enum tw_chunk_kind kind;
-    struct tw_chunk *chunk;
+    struct tw_event_slot *slot; /* of the open chunk */
+    uint64_t begin_ns;          /* the time of day from which that chunk covers the stream */
+    uint32_t extra_words;       /* in it, beyond one for each event */
     uint32_t thread;
     uint32_t chunks;
     unsigned phase; /* tw_window_follow()'s own */
 };
 
-/* How many bytes all of the process's streams may take from now on. */
-void tw_events_set_allowance(uint64_t bytes);
-
-void tw_events_init(struct tw_events *events, enum tw_chunk_kind kind, uint32_t thread, bool on);
+void tw_events_init(struct tw_events *events, enum tw_chunk_kind kind, uint32_t thread, bool on,
+                    uint64_t now_ns);
 
 /* A paused stream is off. */
 void tw_events_pause(struct tw_events *events, bool paused);
 
 /* Lets go of the stream's chunk. */
-void tw_events_destroy(struct tw_events *events);
+void tw_events_destroy(struct tw_events *events, uint64_t now_ns);
 
 static inline bool tw_events_have_room(const struct tw_events *events)
 {
@@ -53,6 +53,7 @@ static inline void tw_events_commit(struct tw_events *events, uint32_t first_wor
     TW_STORE(*event, first_word);
     TW_BARRIER();
     events->last = now;
+    events->extra_words += (uint32_t)words - 1;
     events->cursor = event + words;
 }
 
@@ -81,9 +82,14 @@ static inline bool tw_events_try_exit(struct tw_events *events, uint64_t now)
     return true;
 }
 
-/* Appends a long event to a stream that is on, taking a new chunk if need be.
- * Returns false, and leaves the stream full, if there is no more room. */
-bool tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t now,
+/* Moves a stream that is on to a new chunk, at a moment given in ticks and as the time of day.
+ * Returns the chunk's head, in which the caller lists the paths of the `depth` open calls; or NULL,
+ * with the stream left full. Signals must be blocked. */
+struct tw_events_head *tw_events_next_chunk(struct tw_events *events, uint64_t now, uint64_t now_ns,
+                                            uint32_t depth);
+
+/* Appends a long event to a stream that has room. */
+void tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t now,
                    const uint32_t *payload, size_t words);
 
 #endif

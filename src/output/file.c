@@ -101,7 +101,7 @@ static void note_failure(int error)
 }
 
 /* append() to the open file. */
-static long extend(size_t size, const struct tw_chunk *content)
+static long extend(size_t size, const struct tw_chunk *content, uint64_t *offset)
 {
     if (TW_LOAD(cannot_grow))
         return -ENOSPC;
@@ -120,6 +120,7 @@ static long extend(size_t size, const struct tw_chunk *content)
         note_failure((int)-result);
         return result;
     }
+    *offset = end - size;
     uint64_t known = TW_LOAD(tw_header->size);
     while (known < end && !TW_CAS(tw_header->size, known, end))
         continue;
@@ -128,7 +129,7 @@ static long extend(size_t size, const struct tw_chunk *content)
 
 static void *map_extent(size_t size)
 {
-    long address = extend(size, NULL);
+    long address = extend(size, NULL, &(uint64_t){0});
     return address < 0 ? NULL : (void *)address;
 }
 
@@ -203,19 +204,25 @@ uint32_t tw_file_epoch(void)
     return epoch;
 }
 
-struct tw_chunk *tw_chunk_new(size_t size)
+static struct tw_chunk *new_chunk(size_t size, uint64_t *offset)
 {
     bool large = size > TW_ARENA_BLOCK_MAX;
     size = tw_round_up(size, large ? tw_page_size() : TW_CHUNK_ALIGN);
-    struct tw_chunk *chunk = large ? map_extent(size) : tw_arena_take(&arena, size);
-    if (!chunk)
+    long address = large ? extend(size, NULL, offset) : (long)tw_arena_take(&arena, size);
+    if (address <= 0)
         return NULL;
+    struct tw_chunk *chunk = (struct tw_chunk *)address;
     /* One call is much cheaper than a fault for each page. Older kernels refuse it. */
     if (large)
         TW_SYS(madvise, chunk, size, MADV_POPULATE_WRITE);
     chunk->size = (uint32_t)size;
     TW_STORE(chunk->magic, TW_CHUNK_MAGIC);
     return chunk;
+}
+
+struct tw_chunk *tw_chunk_new(size_t size)
+{
+    return new_chunk(size, &(uint64_t){0});
 }
 
 bool tw_disk_can_spare(const char *place, uint64_t size)
@@ -234,14 +241,45 @@ static bool file_can_spare(size_t size)
            tw_disk_can_spare(path, size);
 }
 
-struct tw_chunk *tw_chunk_new_optional(size_t size)
+/* Small chunks share a segment, so now and then is often enough to look at the disk. */
+struct tw_chunk *tw_chunk_new_placed(size_t size, uint64_t *offset)
 {
-    return size <= TW_ARENA_BLOCK_MAX || file_can_spare(size) ? tw_chunk_new(size) : NULL;
+    static uint64_t asked;
+    bool looks = size > TW_ARENA_BLOCK_MAX ||
+                 TW_ADD(asked, size) % TW_ARENA_SEGMENT + size >= TW_ARENA_SEGMENT;
+    return !looks || file_can_spare(size) ? new_chunk(size, offset) : NULL;
 }
 
-bool tw_chunk_save_optional(const struct tw_chunk *chunk)
+struct tw_chunk *tw_chunk_new_optional(size_t size)
 {
-    return file_can_spare(chunk->size) && extend(chunk->size, chunk) == 0;
+    return tw_chunk_new_placed(size, &(uint64_t){0});
+}
+
+uint64_t tw_chunk_save_optional(const struct tw_chunk *chunk)
+{
+    uint64_t offset = 0;
+    return file_can_spare(chunk->size) && extend(chunk->size, chunk, &offset) == 0 ? offset : 0;
+}
+
+bool tw_chunk_save_at(const struct tw_chunk *chunk, uint64_t offset)
+{
+    tw_descriptor_turn_begin();
+    int fd = tw_open(path, O_RDWR);
+    bool saved = fd >= 0 && write_copy(fd, chunk, offset) == 0;
+    tw_close(fd);
+    tw_descriptor_turn_end();
+    return saved;
+}
+
+struct tw_chunk *tw_chunk_map(uint64_t offset, size_t size)
+{
+    int fd = tw_open(path, O_RDWR);
+    long address = TW_SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    tw_close(fd);
+    if (address < 0)
+        return NULL;
+    TW_SYS(madvise, address, size, MADV_POPULATE_WRITE);
+    return (struct tw_chunk *)address;
 }
 
 void tw_chunk_publish(struct tw_chunk *chunk, enum tw_chunk_kind kind)
@@ -251,14 +289,6 @@ void tw_chunk_publish(struct tw_chunk *chunk, enum tw_chunk_kind kind)
     if (kind == TW_CHUNK_LABEL)
         chunk->detail = sizeof(struct tw_label_record);
     TW_STORE(chunk->kind, (uint8_t)kind);
-}
-
-void tw_chunk_finish(struct tw_chunk *chunk)
-{
-    size_t size = chunk->size;
-    TW_STORE(chunk->state, TW_CHUNK_FULL);
-    if (size > TW_ARENA_BLOCK_MAX)
-        tw_unmap(chunk, size);
 }
 
 void tw_file_note(enum tw_chunk_kind kind, const char *first, const char *second)

@@ -37,16 +37,24 @@ struct tw_chunk *tw_chunk_new(size_t size);
 /* The same, but leaves the last of the disk's space for totals and for the program. */
 struct tw_chunk *tw_chunk_new_optional(size_t size);
 
-/* Appends a copy of a large published chunk, with the same care for the disk. */
-bool tw_chunk_save_optional(const struct tw_chunk *chunk);
+/* That again. If the chunk is large enough for a mapping of its own, sets its offset in the file.
+ */
+struct tw_chunk *tw_chunk_new_placed(size_t size, uint64_t *offset);
+
+/* Appends a copy of a published chunk of whole pages, with the same care for the disk. Returns its
+ * offset, or 0. */
+uint64_t tw_chunk_save_optional(const struct tw_chunk *chunk);
+
+/* Writes such a copy over a chunk of the same size. */
+bool tw_chunk_save_at(const struct tw_chunk *chunk, uint64_t offset);
+
+/* Maps a chunk of whole pages that is in the file already, or returns NULL. */
+struct tw_chunk *tw_chunk_map(uint64_t offset, size_t size);
 
 /* Whether the disk that holds `place` would still have that reserve after `size` more bytes. */
 bool tw_disk_can_spare(const char *place, uint64_t size);
 
 void tw_chunk_publish(struct tw_chunk *chunk, enum tw_chunk_kind kind);
-
-/* Says that the chunk will not be touched again, and gives back its memory if it is large. */
-void tw_chunk_finish(struct tw_chunk *chunk);
 
 /* Stores FIRST and SECOND, joined, as a chunk of text. */
 void tw_file_note(enum tw_chunk_kind kind, const char *first, const char *second);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define TW_FORMAT_VERSION 1
+#define TW_FORMAT_VERSION 2 /* version 1 had no struct tw_events_head */
 #define TW_FILE_MAGIC "TWRAPRUN"
 #define TW_FILE_SUFFIX ".twr"
 #define TW_MODULES_DIR "modules"
@@ -38,9 +38,11 @@ enum tw_loss {
     TW_LOST_SAMPLE_SITES, /* samples kept without their address */
     TW_LOST_SAMPLE_NS,    /* CPU time that passed with no sample to describe it */
     TW_UNSURE_EXITS,      /* returns from calls that were not on the thread's stack */
-    TW_TIMELINE_FULL,     /* buffers refused by TRACE_MAX_SIZE */
+    TW_TIMELINE_FULL,     /* streams that ended for want of any buffer */
     TW_TIMELINE_NO_SPACE, /* buffers refused because the disk is nearly full */
     TW_TIMELINE_UNCOPIED, /* buffers left in scratch storage, for want of room in the run */
+    TW_THINNED_BYTES,     /* of buffers whose space was used again, */
+    TW_THINNED_EVENTS,    /* and their events, without samples */
     TW_LOSS_SLOTS = 16
 };
 
@@ -73,7 +75,7 @@ struct tw_header {
     uint32_t sample_cost; /* of one signal's delivery and handling */
     uint32_t reserved;
     uint64_t losses[TW_LOSS_SLOTS];
-    uint64_t timeline_end; /* when a stream of events was first refused a buffer, or 0 */
+    uint64_t timeline_end; /* in version 1, when a stream was first refused a buffer; or 0 */
 };
 _Static_assert(sizeof(struct tw_header) == 272, "the header's layout is part of the format");
 
@@ -445,11 +447,18 @@ struct tw_value_row {
     uint64_t last_ticks;
 };
 
-/* ---- Events: 32-bit words, from the end of the chunk's header up to a zero word ----
- *
- * The low two bits of an event's first word, which is stored last, give its form. A delta counts
- * from the event before. Every chunk starts with a long event, so it can be read alone. */
+/* ---- Events ---- */
 
+/* Follows the header of a chunk of events, so that the chunk can be read without those before. */
+struct tw_events_head {
+    uint64_t begin, end; /* it has all of its stream's events between these; end is 0 in the last */
+    uint32_t depth;      /* calls that were open when it began */
+    uint32_t listed;     /* how many of them, the outermost, have their paths here */
+    uint32_t paths[];
+};
+
+/* Then come 32-bit words, up to a zero word. The low two bits of an event's first word, which is
+ * stored last, give its form. A delta counts from the event before, so the first event is long. */
 enum tw_event_form {
     TW_FORM_LONG,       /* kind << 2 | n << 8, then the time in two words, then n words */
     TW_FORM_ENTER,      /* path << 2 | delta << 16 */
@@ -479,7 +488,8 @@ enum tw_event_kind {
     TW_EVENT_PROBED,     /* struct tw_message_event: the open call saw one, and left it there */
     TW_EVENT_WITHDRAWN,  /* likewise: a send failed or was cancelled, and gives its number back */
     TW_EVENT_SETTLED,    /* the ticket of an earlier event in this stream, then its true number */
-    TW_EVENT_KINDS
+    TW_EVENT_KINDS,
+    TW_EVENT_GAP = 64 /* never stored: see read/timeline.h */
 };
 
 /* All ranks of a communicator know it by the same number, which is never 0. */

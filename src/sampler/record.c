@@ -4,6 +4,7 @@
 #include "common/limits.h"
 #include "core/history.h"
 #include "core/stack.h"
+#include "core/timeline.h"
 #include "core/window.h"
 #include "output/file.h"
 #include "sampler/native_stack.h"
@@ -94,8 +95,10 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
     if (sample->runnable_ns)
         tw_history_add_sample(thread, row->row.id, sample->runnable_ns, tw_ticks());
     uint32_t payload[] = {row->row.id, (uint32_t)sample->weight, (uint32_t)(sample->weight >> 32)};
-    if (sampling->events.state == TW_EVENTS_ON && tw_window_is_open())
-        tw_events_put(&sampling->events, TW_EVENT_SAMPLE, tw_ticks(), payload, 3);
+    uint64_t now = tw_ticks();
+    if (sampling->events.state == TW_EVENTS_ON && tw_window_is_open() &&
+        tw_timeline_make_sample_room(&sampling->events, now))
+        tw_events_put(&sampling->events, TW_EVENT_SAMPLE, now, payload, 3);
 }
 
 bool tw_samples_wanted(const struct tw_thread *thread)

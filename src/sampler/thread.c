@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/process.h"
+#include "core/timeline.h"
 #include "output/arena.h"
 
 static const char *ignored_threads = "";
@@ -27,14 +28,14 @@ static void begin_state(struct tw_thread *thread)
     struct tw_sampling *self = tw_sampling_of(thread);
     memset(self, 0, sizeof *self);
     tw_events_init(&self->events, TW_CHUNK_SAMPLE_EVENTS, thread->number,
-                   tw_process.settings.mode != TW_MODE_PROFILE);
+                   tw_process.settings.mode != TW_MODE_PROFILE, tw_timeline_now_ns());
     tw_table_init(&self->rows, TW_CHUNK_SAMPLES, sizeof(struct tw_sample_row), thread->number);
     thread->sample_rows = &self->rows;
 }
 
 static void end_state(struct tw_thread *thread)
 {
-    tw_events_destroy(&tw_sampling_of(thread)->events);
+    tw_events_destroy(&tw_sampling_of(thread)->events, tw_timeline_now_ns());
     tw_table_destroy(&tw_sampling_of(thread)->rows);
 }
 

@@ -83,8 +83,11 @@ static void put(enum tw_event_kind kind, const void *payload, size_t size)
 {
     uint32_t words[TW_EVENT_MAX_PAYLOAD];
     memcpy(words, payload, size);
-    if (is_recording() && !tw_events_put(&thread.events, kind, ticks_at(now_s), words, size / 4))
-        need(NULL);
+    if (!is_recording())
+        return;
+    if (!tw_events_have_room(&thread.events))
+        need(tw_events_next_chunk(&thread.events, ticks_at(now_s), 0, 0));
+    tw_events_put(&thread.events, kind, ticks_at(now_s), words, size / 4);
 }
 
 static void resume(const struct tw_path_row *path)
@@ -196,7 +199,7 @@ void invent_thread(double start_s)
     end_thread();
     memset(&thread, 0, sizeof thread);
     now_s = start_s;
-    tw_events_init(&thread.events, TW_CHUNK_EVENTS, threads++, true);
+    tw_events_init(&thread.events, TW_CHUNK_EVENTS, threads++, true, 0);
     thread.record = add_chunk(TW_CHUNK_THREAD, sizeof *thread.record, 0);
     thread.record->start = ticks_at(now_s);
     thread.paths =
@@ -216,7 +219,8 @@ static void write_process(const char *directory, void (*body)(int rank))
                                .start = {ticks_at(0), ticks_at(0)}};
     tw_sys_init();
     need(tw_file_create(directory, stem, &header) == 0 ? stem : NULL);
-    tw_events_set_allowance(UINT64_MAX);
+    tw_event_space_restart(0);
+    tw_event_space_set_allowance(1ULL << 60);
     tw_file_note(TW_CHUNK_PROPERTY, "program=", "invented");
     tw_file_note(TW_CHUNK_PROPERTY, "host=", process.host ? process.host : "node");
     tw_file_note(TW_CHUNK_PROPERTY, "cpus=", process.cpus ? process.cpus : "0-4095");

@@ -13,6 +13,7 @@
 enum {
     THREADS = 8,
     ROUNDS = 3000,
+    EVENTS_PER_ROUND = 8,
     ALLOWANCE = 300 * 1024
 };
 
@@ -55,11 +56,23 @@ static void use_thread_state(void)
     tw_thread_unclaim(state);
 }
 
+/* A chunk that two streams shared would not be empty where the next event goes. */
+static void put_event(struct worker *worker, struct tw_events *events, uint32_t round)
+{
+    if (!tw_events_have_room(events)) {
+        if (!tw_events_next_chunk(events, round + 1, (round + 1ULL) << 20, 0))
+            return;
+        worker->timeline_bytes += events->slot->size;
+    }
+    assert(events->slot->chunk->thread == worker->number && *events->cursor == 0);
+    tw_events_put(events, TW_EVENT_RESUME, round + 1, &round, 1);
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct tw_events events;
-    tw_events_init(&events, TW_CHUNK_EVENTS, worker->number, true);
+    tw_events_init(&events, TW_CHUNK_EVENTS, worker->number, true, 0);
     for (uint32_t round = 0; round < ROUNDS; round++) {
         if (round % 50 == 0)
             pthread_barrier_wait(&start);
@@ -70,10 +83,8 @@ static void *work(void *argument)
         worker->chunks[round]->thread = worker->number;
         worker->chunks[round]->detail = round;
         use_thread_state();
-        uint32_t before = events.chunks;
-        if (events.state == TW_EVENTS_ON)
-            tw_events_put(&events, TW_EVENT_RESUME, round + 1, &round, 1);
-        worker->timeline_bytes += events.chunks > before ? events.chunk->size : 0;
+        for (int i = 0; i < EVENTS_PER_ROUND && events.state == TW_EVENTS_ON; i++)
+            put_event(worker, &events, round);
     }
     return NULL;
 }
@@ -91,7 +102,8 @@ static void check_results(void)
             assert(uses_of_number[worker->number * ROUNDS + round] == 1);
         }
     }
-    assert(timeline_bytes <= ALLOWANCE && timeline_bytes > ALLOWANCE / 2);
+    size_t kept = timeline_bytes - tw_header->losses[TW_THINNED_BYTES];
+    assert(timeline_bytes > 4 * (size_t)ALLOWANCE && kept <= ALLOWANCE && kept > ALLOWANCE / 2);
     for (const struct tw_thread *state = tw_threads(); state; state = state->next, states++)
         claims += state->open_regions;
     assert(claims == (size_t)THREADS * ROUNDS && states < ROUNDS);
@@ -104,7 +116,8 @@ int main(void)
     tw_sys_init();
     if (tw_file_create(".", "races", &(struct tw_header){0}) != 0)
         return 1;
-    tw_events_set_allowance(ALLOWANCE);
+    tw_event_space_restart(0);
+    tw_event_space_set_allowance(ALLOWANCE);
     pthread_barrier_init(&start, NULL, THREADS);
     for (uint32_t i = 0; i < THREADS; i++) {
         workers[i].number = i;

@@ -28,7 +28,7 @@ static void show_event(struct tw_stored_process *process, const struct tw_stored
                                                       [TW_EVENT_COLLECTED] = "collected"};
     const struct tw_header *header = &process->header;
     struct tw_clock_pair latest = header->latest[header->latest_index & 1];
-    if (!kinds[event->kind])
+    if (event->kind == TW_EVENT_GAP || !kinds[event->kind])
         return;
     printf("%d %s %.6f", header->rank, kinds[event->kind],
            (double)(event->ticks - header->start.ticks) * (double)(latest.ns - header->start.ns) /

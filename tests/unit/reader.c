@@ -28,7 +28,7 @@ static struct tw_timeline timeline;
 static int begin_file(void **state)
 {
     (void)state;
-    struct tw_header header = {.version = TW_FORMAT_VERSION, .first_chunk = FIRST_CHUNK};
+    struct tw_header header = {.version = 1, .first_chunk = FIRST_CHUNK};
     memcpy(header.magic, TW_FILE_MAGIC, sizeof header.magic);
     memset(&file, 0, sizeof file);
     memcpy(file.bytes, &header, sizeof header);

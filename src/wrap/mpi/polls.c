@@ -19,6 +19,7 @@ static bool erase_entry(const struct tw_polls *polls, struct tw_events *events)
         return false;
     for (uint32_t *word = entry; word < events->cursor; word++)
         TW_STORE(*word, 0);
+    events->extra_words -= (uint32_t)(events->cursor - entry) - 1;
     events->cursor = entry;
     events->last = polls->before.last;
     return true;

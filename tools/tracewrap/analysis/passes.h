@@ -4,8 +4,8 @@
 
 #include "profile/model.h"
 
-/* An array of seconds, over all threads, for the caller to free. Recursion counts once. NULL if the
- * run has no timeline. */
+/* An array of seconds, over all threads, for the caller to free. Recursion counts once, and a pass
+ * that a gap cuts not at all. NULL if the run has no timeline. */
 double *tw_pass_lengths(const struct tw_model *model, const char *region);
 
 #endif

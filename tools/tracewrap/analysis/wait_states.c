@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/estimates/estimates.h"
 #include "base/units.h"
 #include "common/names.h"
 #include "profile/late_work.h"
@@ -107,18 +108,24 @@ static void judge_replay(struct tw_model *model, const struct tw_pass *pass)
             coverage);
         free(coverage);
     }
+    if (analysis->is_estimate) {
+        char *basis = tw_estimate_text(analysis);
+        TW_WARN(model, "Waits in MPI calls, the critical path and --what-if are estimates: %s.",
+                basis);
+        free(basis);
+    }
     if (pass->broken)
         TW_WARN(
             model,
             "A timeline ends early, at a gap or at damage. Waits and the critical path are known "
             "as far as it goes.");
-    if (pass->unmatched && !model->run.complete)
+    if (pass->unmatched && !model->run.complete && !analysis->is_estimate)
         TW_WARN(
             model,
             "For %s, the other side is not in the run. Waiting in those is left out, or blamed on "
             "the last of the ranks that are there.",
             tw_counted(pass->unmatched, "MPI operation").text);
-    else if (pass->unmatched > 0 && !analysis->is_partial)
+    else if (pass->unmatched > 0 && !analysis->is_partial && !analysis->is_estimate)
         TW_WARN(model, "For %s, the other side was not recorded. Waiting in those has no cause.",
                 tw_counted(pass->unmatched, "MPI operation").text);
     if (isnan(analysis->clock_error_s))
@@ -128,16 +135,59 @@ static void judge_replay(struct tw_model *model, const struct tw_pass *pass)
             "as wrong as their times of day differ.");
 }
 
+/* An array, for the caller to free. */
+static struct tw_time_span *coverage_of(const struct tw_model *model)
+{
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    struct tw_time_span *all = tw_find_coverage(model), *spans = NULL;
+    TW_EACH (span, all) {
+        if (analysis->is_range)
+            *span = (struct tw_time_span){fmax(span->from_s, analysis->from_s),
+                                          fmin(span->to_s, analysis->to_s)};
+        if (span->from_s < span->to_s)
+            arrput(spans, *span);
+    }
+    arrfree(all);
+    return spans;
+}
+
+static bool needs_estimate(const struct tw_model *model)
+{
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    if (!analysis->is_range || !tw_has_gaps(model))
+        return tw_has_gaps(model);
+    struct tw_time_span *spans = coverage_of(model);
+    bool is_covered = spans && spans->from_s <= analysis->from_s && spans->to_s >= analysis->to_s;
+    arrfree(spans);
+    return !is_covered;
+}
+
+static void run_pass(const struct tw_model *model, struct tw_pass *pass)
+{
+    struct tw_time_span recorded = tw_recorded_span(model);
+    pass->from_s = fmax(pass->from_s, recorded.from_s);
+    pass->to_s = fmax(pass->from_s, fmin(pass->to_s, recorded.to_s));
+    if (needs_estimate(model)) {
+        struct tw_time_span *coverage = coverage_of(model);
+        pass->thread_waits = false;
+        tw_estimate_pass(model, coverage, pass);
+        arrfree(coverage);
+    } else {
+        tw_run_pass(model, pass);
+    }
+}
+
 static void replay(struct tw_model *model, struct tw_pass *pass)
 {
     struct tw_wait_analysis *analysis = model->wait_analysis;
     uint64_t key = analysis->is_range || pass->saving ? 0 : tw_cache_key(model);
     if (!tw_cache_read(model, key, pass)) {
         tw_align_clocks(model);
-        tw_covered_range(model, &pass->from_s, &pass->to_s);
-        tw_run_pass(model, pass);
+        run_pass(model, pass);
         tw_cache_write(model, key, pass);
     }
+    analysis->is_estimate = needs_estimate(model);
+    analysis->from_totals = pass->from_totals;
     analysis->replayed = true;
     analysis->clocks = model->tracks->domains;
     analysis->clock_error_s = model->tracks->clock_error_s;
@@ -155,7 +205,6 @@ static void replay(struct tw_model *model, struct tw_pass *pass)
     arrfree(pass->waits);
     TW_SORT(model->waits, tw_compare_waits);
     analysis->delays = tw_find_delays(model);
-    judge_replay(model, pass);
 }
 
 char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
@@ -184,6 +233,12 @@ char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
         error = tw_format(is_whole ? "--what-if needs a timeline, and this run has none; record it "
                                      "with TRACE_MODE=trace"
                                    : "--what-if needs the whole run, not one rank or thread");
+    if (!error && model->tracks && model->run.timeline_bytes) {
+        tw_align_clocks(model);
+        analysis->coverage = coverage_of(model);
+    }
+    if (analysis->replayed)
+        judge_replay(model, &pass);
     analysis->critical = by_function(model, pass.critical);
     if (is_whole && model->tracks) {
         analysis->efficiency = tw_find_efficiency(model);

@@ -79,6 +79,15 @@ static void on_wait(void *context, const struct tw_slice *span, enum tw_wait_kin
     }
 }
 
+static void on_gap(void *context, const struct tw_slice *span)
+{
+    const struct chrome *chrome = context;
+    open_event(chrome, 'i', span->thread, span->begin_ns);
+    fprintf(chrome->out,
+            ",\"name\":\"[gap]\",\"cat\":\"gap\",\"s\":\"t\",\"args\":{\"length_ns\":%" PRId64 "}}",
+            span->end_ns - span->begin_ns);
+}
+
 static void on_value(void *context, int thread, const struct tw_value_label *label, double value,
                      int64_t at_ns)
 {
@@ -150,6 +159,7 @@ void tw_export_chrome(const struct tw_export *export)
                                                       .begin = on_begin,
                                                       .end = on_end,
                                                       .wait = on_wait,
+                                                      .gap = on_gap,
                                                       .value = on_value,
                                                       .message = on_message});
     fputs("\n]}\n", export->out);

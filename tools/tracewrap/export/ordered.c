@@ -57,6 +57,13 @@ static void on_end(void *context, const struct tw_slice *call)
                  &(struct call_step){call->end_ns, TW_STEP_LEAVE, call->node});
 }
 
+static void on_gap(void *context, const struct tw_slice *span)
+{
+    struct tw_spool *calls = &((struct tw_ordered *)context)->threads[span->thread].calls;
+    tw_spool_add(calls, &(struct call_step){span->begin_ns, TW_STEP_GAP_BEGIN, TW_NONE});
+    tw_spool_add(calls, &(struct call_step){span->end_ns, TW_STEP_GAP_END, TW_NONE});
+}
+
 static void on_value(void *context, int thread, const struct tw_value_label *label, double value,
                      int64_t at_ns)
 {
@@ -124,6 +131,7 @@ struct tw_ordered *tw_ordered_new(const struct tw_export *export,
     tw_replay_range(export, &(struct tw_range_writer){.context = ordered,
                                                       .begin = on_begin,
                                                       .end = on_end,
+                                                      .gap = on_gap,
                                                       .value = on_value,
                                                       .message = on_message,
                                                       .collective = on_collective});

@@ -13,6 +13,8 @@ enum tw_step_kind {
     TW_STEP_RECEIVE,
     TW_STEP_COLLECTIVE_BEGIN,
     TW_STEP_COLLECTIVE_END,
+    TW_STEP_GAP_BEGIN,
+    TW_STEP_GAP_END,
 };
 
 struct tw_step {

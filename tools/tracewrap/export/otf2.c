@@ -117,6 +117,11 @@ static void put_step(void *context, const struct tw_step *step)
                       (step->kind == TW_STEP_ENTER ? OTF2_EvtWriter_Enter : OTF2_EvtWriter_Leave)(
                           location->writer, NULL, (OTF2_TimeStamp)step->at_ns,
                           (OTF2_RegionRef)otf2->export->model->nodes[step->node].function));
+    else if (step->kind == TW_STEP_GAP_BEGIN || step->kind == TW_STEP_GAP_END)
+        tw_otf2_check(
+            otf2, OTF2_EvtWriter_MeasurementOnOff(
+                      location->writer, NULL, (OTF2_TimeStamp)step->at_ns,
+                      step->kind == TW_STEP_GAP_END ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF));
     else
         tw_otf2_check(otf2, (step->kind == TW_STEP_VALUE ? put_value : put_mpi)(location, step));
 }

@@ -194,6 +194,13 @@ static void on_wait(void *context, const struct tw_slice *span, enum tw_wait_kin
     on_end(context, span);
 }
 
+static void on_gap(void *context, const struct tw_slice *span)
+{
+    put_named(context, event_on(thread_track(span->thread), TW__PERFETTO__EVENT__TYPE__INSTANT),
+              span->begin_ns, "[gap]", "gap",
+              (struct annotation[]){{"length_ns", span->end_ns - span->begin_ns}, {0}});
+}
+
 /* ---- Marks, counters and messages ---- */
 
 static uint64_t track_of_counter(struct perfetto *perfetto, int process,
@@ -293,6 +300,7 @@ void tw_export_perfetto(const struct tw_export *export)
                                                       .begin = on_begin,
                                                       .end = on_end,
                                                       .wait = on_wait,
+                                                      .gap = on_gap,
                                                       .value = on_value,
                                                       .message = on_message});
     for (int table = 0; table < TABLES; table++)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "export/progress.h"
+#include "replay/coverage.h"
 
 /* A call is not passed on before it is known to last long enough. Its callers then do too. */
 struct thread_calls {
@@ -17,6 +18,7 @@ struct range {
     struct thread_calls *threads;
     struct tw_slice *members;
     uint64_t messages;
+    bool has_gaps;
     double reached_s, length_s;
 };
 
@@ -99,6 +101,14 @@ static void on_wait(void *context, const struct tw_wait_interval *wait)
     range->writer->wait(range->writer->context, &span, wait->kind, wait->by_thread);
 }
 
+static void on_gap(void *context, const struct tw_interval *gap)
+{
+    struct range *range = context;
+    struct tw_slice span = span_of(range, gap);
+    if (tw_shows_thread(range->export, span.thread) && span.begin_ns < span.end_ns)
+        range->writer->gap(range->writer->context, &span);
+}
+
 static void on_value(void *context, int thread, uint32_t id, double value, double at_s)
 {
     struct range *range = context;
@@ -153,7 +163,8 @@ static void on_collective(void *context, const struct tw_matched_collective *col
         last_ns = span.end_ns > last_ns ? span.end_ns : last_ns;
         arrput(range->members, span);
     }
-    if (in_time(range, first_ns) && last_ns <= range->to_ns &&
+    bool is_whole = !range->has_gaps || arrlenu(collective->members) >= collective->event.members;
+    if (is_whole && in_time(range, first_ns) && last_ns <= range->to_ns &&
         last_ns - first_ns >= range->shortest_ns)
         range->writer->collective(range->writer->context, &collective->event, range->members);
 }
@@ -163,6 +174,7 @@ void tw_replay_range(const struct tw_export *export, const struct tw_range_write
     const struct tw_model *model = export->model;
     struct range range = {.export = export,
                           .writer = writer,
+                          .has_gaps = tw_has_gaps(model),
                           .from_ns = tw_nanoseconds(export->from_s),
                           .to_ns = tw_nanoseconds(export->to_s),
                           .shortest_ns = tw_nanoseconds(export->min_duration_s),
@@ -177,6 +189,7 @@ void tw_replay_range(const struct tw_export *export, const struct tw_range_write
                                     .enter = on_enter,
                                     .exit = on_exit_call,
                                     .wait = writer->wait ? on_wait : NULL,
+                                    .gap = writer->gap ? on_gap : NULL,
                                     .value = writer->value ? on_value : NULL,
                                     .message = writer->message ? on_message : NULL,
                                     .collective = writer->collective ? on_collective : NULL});

@@ -36,6 +36,7 @@ struct tw_range_writer {
     void (*value)(void *context, int thread, const struct tw_value_label *label, double value,
                   int64_t at_ns);
     void (*message)(void *context, const struct tw_range_message *message);
+    void (*gap)(void *context, const struct tw_slice *span); /* thinning left no events in it */
     /* `members` is an array, and has the ranks that are not shown too. */
     void (*collective)(void *context, const struct tw_collective_event *event,
                        const struct tw_slice *members);

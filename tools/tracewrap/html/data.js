@@ -64,6 +64,7 @@
  * @property {number} length
  * @property {number} events
  * @property {number} grain  what is shorter may be summarised; 0 if nothing is
+ * @property {boolean} has_gaps  thinning has left some
  * @property {string[]} wait_kinds
  * @property {{calls: number[], waits: number[]}[]} lanes  one for each thread
  * @property {number[]} critical

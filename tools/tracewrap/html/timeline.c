@@ -9,6 +9,7 @@
 #include "html/prescan.h"
 #include "html/track.h"
 #include "profile/tracks.h"
+#include "replay/coverage.h"
 
 enum {
     MOST_CELLS = 320 * 1000,
@@ -145,6 +146,13 @@ static void on_exit_call(void *context, const struct tw_interval *call)
     struct lane *lane = advance(context, call->thread, call->end_s);
     if (lane)
         (void)arrpop(lane->stack);
+}
+
+static void on_gap(void *context, const struct tw_interval *gap)
+{
+    struct lane *lane = advance(context, gap->thread, gap->begin_s);
+    if (lane)
+        lane->begun = false;
 }
 
 static void on_wait(void *context, const struct tw_wait_interval *wait)
@@ -323,7 +331,7 @@ static void write_drawing(struct drawing *drawing, FILE *out)
             drawing->prescan->from_s, drawing->length, drawing->prescan->events);
     for (enum tw_wait_kind kind = 0; kind <= TW_WAIT_COLLECTIVE; kind++)
         fprintf(out, "%s\"%s\"", kind ? "," : "", tw_wait_kind_name(kind));
-    fputc(']', out);
+    fprintf(out, "],\"has_gaps\":%s", tw_has_gaps(drawing->export->model) ? "true" : "false");
     write_tracks(drawing, out);
     write_messages(drawing, out);
     write_values(drawing, out);
@@ -339,9 +347,9 @@ static char *draw(struct drawing *drawing, size_t places)
     drawing->lanes = tw_zeroed((size_t)drawing->choice->thread_count, sizeof *drawing->lanes);
     plan(drawing, places);
     tw_progress_stage("Drawing the timeline");
-    tw_replay(model,
-              &(struct tw_observer){drawing, on_enter, on_exit_call, on_value, on_message,
-                                    .wait = on_wait, .critical = has_path ? on_critical : NULL});
+    tw_replay(model, &(struct tw_observer){drawing, on_enter, on_exit_call, on_value, on_message,
+                                           .wait = on_wait, .gap = on_gap,
+                                           .critical = has_path ? on_critical : NULL});
     write_drawing(drawing, tw_text_buffer_begin(&json));
     free(drawing->lanes);
     return tw_text_buffer_finish(&json);

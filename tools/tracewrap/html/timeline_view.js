@@ -99,6 +99,7 @@ class TimelineView {
     this.drawSeries();
     byId("timeline-range").textContent =
       `${this.label(from, (to - from) / 100)} to ${this.label(to, (to - from) / 100)} (${seconds((to - from) / 1e9)})${arrows}` +
+      (this.data.has_gaps ? "; blank stretches were not kept" : "") +
       (this.strip < THIN_STRIP ? "; thin rows mix their colours" : "");
   }
 

@@ -151,3 +151,14 @@ int tw_delaying_work(const struct tw_model *model, int place, double delay_s, st
             return main_work(&search, scope);
     return place;
 }
+
+int tw_own_code(const struct tw_model *model, int node)
+{
+    while (node != TW_ROOT && !model->nodes[node].timed && model->nodes[node].parent != TW_ROOT) {
+        const struct tw_function *function = tw_node_function(model, node);
+        if (function->file && function->file[0] == '/' && !tw_is_system_header(function->file))
+            break;
+        node = model->nodes[node].parent;
+    }
+    return node;
+}

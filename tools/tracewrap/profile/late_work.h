@@ -21,6 +21,10 @@ struct tw_work {
 void tw_add_seconds(struct tw_seconds_by_index **map, int key, double seconds);
 void tw_work_free(struct tw_work *work);
 
+/* What samples found in a system library is the work of the program's function that called it.
+ * Returns the node of that function. */
+int tw_own_code(const struct tw_model *model, int node);
+
 /* The node of the work that delayed `late` by `delay_s` on its way to a call made from `place`.
  * `punctual` is a thread with the same job that was on time, or NULL if there is no such thing.
  * The two met `rounds` times. */

@@ -22,6 +22,7 @@ void tw_tracks_free(struct tw_tracks *tracks)
         for (ptrdiff_t i = 0; i < hmlen(recording->value_labels); i++)
             free(recording->value_labels[i].name);
         hmfree(recording->value_labels);
+        arrfree(recording->gaps);
         free(recording->path);
     }
     TW_EACH (track, tracks->tracks) {

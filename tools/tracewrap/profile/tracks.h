@@ -35,7 +35,11 @@ struct tw_recording {
     uint64_t end;
     double tick_s;
     bool running;
-    bool windowed; /* its timeline need not begin where the process did */
+    bool windowed;       /* its timeline need not begin where the process did */
+    double window_end_s; /* from its start */
+    struct tw_gap {
+        uint64_t begin, end;
+    } * gaps; /* an array, in no order: where thinning took events from one of its streams */
     struct tw_clock clock;
     int domain; /* processes that read one and the same clock have one number */
     struct tw_value_label *value_labels; /* a hash map */

@@ -39,11 +39,19 @@ struct tw_misplacement {
     char *text;
 };
 
+/* Seconds since the run began. */
+struct tw_time_span {
+    double from_s, to_s;
+};
+
 struct tw_wait_analysis {
     bool replayed;       /* else there is no timeline, and only a lone thread has a critical path */
     bool is_partial;     /* the replay covers less than the whole run */
     bool is_range;       /* and so does the rest of the model */
     double from_s, to_s; /* what it covers */
+    struct tw_time_span *coverage; /* an array: where all processes have a timeline */
+    bool is_estimate;              /* that has gaps, for which the results are made to speak too */
+    double from_totals;            /* the part of the waiting whose causes rest on totals alone */
     int clocks;
     double clock_error_s; /* NAN if unknown */
     uint64_t unmatched;
@@ -60,6 +68,10 @@ void tw_wait_analysis_free(struct tw_wait_analysis *analysis);
 
 /* What a partial analysis covers, for the caller to free. */
 char *tw_coverage_text(const struct tw_wait_analysis *analysis);
+
+/* The time in `coverage`; and what an estimate rests on, for the caller to free. */
+double tw_covered_seconds(const struct tw_wait_analysis *analysis);
+char *tw_estimate_text(const struct tw_wait_analysis *analysis);
 
 /* delays.c: an array, from model->waits. */
 struct tw_delay *tw_find_delays(const struct tw_model *model);

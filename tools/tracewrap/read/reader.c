@@ -177,6 +177,33 @@ static bool read_snapshot(struct tw_stored_thread *thread, struct body body)
     ((body).size >= sizeof *(array) &&                                                             \
      take(&(body), sizeof *(array), arraddnptr(array, 1), sizeof *(array)))
 
+static bool read_events(struct tw_stored_process *process, const struct tw_chunk *chunk,
+                        struct body body, bool cut)
+{
+    struct tw_events_head head = {0};
+    process->timeline_bytes += body.size;
+    if (process->header.version >= 2 &&
+        (!take(&body, sizeof head, &head, sizeof head) || head.listed > head.depth ||
+         head.listed > body.size / sizeof *head.paths))
+        return false;
+    size_t list_size = head.listed * sizeof *head.paths;
+    struct tw_stored_thread *thread = thread_of(process, chunk->thread);
+    struct tw_stored_events **stream =
+        chunk->kind == TW_CHUNK_EVENTS ? &thread->events : &thread->sample_events;
+    struct tw_stored_events events = {.offset = body.offset + list_size,
+                                      .size = (uint32_t)(body.size - list_size),
+                                      .place = chunk->detail,
+                                      .cut = cut,
+                                      .kind = chunk->kind,
+                                      .thread = chunk->thread,
+                                      .depth = head.depth,
+                                      .listed = head.listed,
+                                      .begin = head.begin,
+                                      .end = head.end};
+    arrput(*stream, events);
+    return true;
+}
+
 /* Of a chunk that is cut, whole rows and events are of use. Half a name is not. */
 static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk *chunk,
                        struct body body)
@@ -225,15 +252,8 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
     case TW_CHUNK_TEAMS:
         return read_rows(thread_of(process, chunk->thread), chunk, body);
     case TW_CHUNK_EVENTS:
-    case TW_CHUNK_SAMPLE_EVENTS: {
-        struct tw_stored_thread *thread = thread_of(process, chunk->thread);
-        struct tw_stored_events **stream =
-            chunk->kind == TW_CHUNK_EVENTS ? &thread->events : &thread->sample_events;
-        struct tw_stored_events events = {body.offset, (uint32_t)body.size, chunk->detail, cut};
-        arrput(*stream, events);
-        process->timeline_bytes += body.size;
-        return true;
-    }
+    case TW_CHUNK_SAMPLE_EVENTS:
+        return read_events(process, chunk, body, cut);
     default:
         return true;
     }
@@ -287,11 +307,12 @@ static int by_place(const void *a, const void *b)
     const struct tw_stored_events *left = a, *right = b;
     int order = TW_ORDER(left->place, right->place);
     order = order ? order : TW_ORDER(left->cut, right->cut);
+    order = order ? order : TW_ORDER(right->end, left->end);
     return order ? order : TW_ORDER(right->offset, left->offset);
 }
 
-/* A chunk that was being written out is there twice. The later one will not change. */
-static void order_stream(struct tw_stored_events *stream)
+/* A chunk that was being written out is there twice, with the same events. */
+static void order_stream(struct tw_stored_events *stream, bool is_thinned)
 {
     size_t kept = 0;
     TW_SORT(stream, by_place);
@@ -299,6 +320,11 @@ static void order_stream(struct tw_stored_events *stream)
         if (kept == 0 || chunk->place != stream[kept - 1].place)
             stream[kept++] = *chunk;
     TW_SHORTEN(stream, kept);
+    TW_EACH (chunk, stream)
+        chunk->follows_gap =
+            is_thinned && chunk->place != (chunk == stream ? 0 : chunk[-1].place + 1);
+    if (kept)
+        arrlast(stream).ends_in_gap = is_thinned && arrlast(stream).end;
 }
 
 /* Rows change in place, so they have no checksum. This finds those that are gone or absurd. */
@@ -321,7 +347,7 @@ const char *tw_read_header(FILE *file, struct tw_header *header)
         return "it is too short to be one of tracewrap's";
     if (memcmp(header->magic, TW_FILE_MAGIC, sizeof header->magic) != 0)
         return "it is not one of tracewrap's, or its header is damaged";
-    if (header->version != TW_FORMAT_VERSION)
+    if (header->version < 1 || header->version > TW_FORMAT_VERSION)
         return "its format is not one that this version of tracewrap knows; try a newer one";
     if (header->first_chunk < SHORTEST_HEADER || header->first_chunk % TW_CHUNK_ALIGN)
         return "its header is damaged";
@@ -345,8 +371,8 @@ static const char *read_process(struct tw_stored_process *process)
         TW_SORT(thread->paths, tw_compare_rows);
         TW_SORT(thread->samples, tw_compare_rows);
         TW_SORT(thread->snapshots, by_time_taken);
-        order_stream(thread->events);
-        order_stream(thread->sample_events);
+        order_stream(thread->events, tw_is_thinned(&process->header));
+        order_stream(thread->sample_events, tw_is_thinned(&process->header));
         process->damaged |= has_stopped_changing(process) && !is_plausible(process, thread);
     }
     process->damaged |=

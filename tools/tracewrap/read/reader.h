@@ -35,6 +35,11 @@ struct tw_stored_events {
     uint32_t size;
     uint32_t place; /* in its stream */
     bool cut;
+    bool follows_gap, ends_in_gap; /* chunks before it, or all after it, were dropped on purpose */
+    uint8_t kind; /* these two and the place tell it from a later use of its space */
+    uint32_t thread;
+    uint32_t depth, listed; /* as in struct tw_events_head; the paths lie just before `offset` */
+    uint64_t begin, end;    /* likewise. In version 1 these four are 0 */
 };
 
 struct tw_stored_thread {
@@ -86,6 +91,14 @@ const char *tw_read_process_file(struct tw_stored_process *process, const char *
 const char *tw_read_process(struct tw_stored_process *process, const char *bytes, size_t size);
 
 void tw_stored_process_free(struct tw_stored_process *process);
+
+/* Whether the writer has dropped chunks of events, so that a missing one is no sign of damage. */
+static inline bool tw_is_thinned(const struct tw_header *header)
+{
+    return header->version >= 2 &&
+           (header->losses[TW_THINNED_BYTES] || header->losses[TW_TIMELINE_FULL] ||
+            header->losses[TW_TIMELINE_UNCOPIED]);
+}
 
 /* Opens a regular file. Returns NULL and sets errno otherwise. */
 FILE *tw_open_process_file(const char *path);

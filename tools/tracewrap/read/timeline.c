@@ -8,6 +8,22 @@
 
 _Static_assert(TW_LONG_EVENT_WORDS + UINT8_MAX <= TW_TIMELINE_BUFFER_WORDS, "any event must fit");
 
+enum {
+    DEEPEST_STACK = 1 << 20 /* that a chunk may claim to begin with */
+};
+
+struct tw_stored_events *tw_stream_between(const struct tw_stored_events *stream, uint64_t from,
+                                           uint64_t to)
+{
+    struct tw_stored_events *part = NULL;
+    TW_EACH (chunk, stream)
+        if (chunk->begin <= to && (!chunk->end || chunk->end >= from))
+            arrput(part, *chunk);
+    if (part && part->place != stream->place)
+        part->follows_gap = true;
+    return part;
+}
+
 void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
                       const struct tw_stored_events *stream)
 {
@@ -22,9 +38,11 @@ static bool was_reused(const struct tw_timeline *timeline, int fd)
     __atomic_thread_fence(__ATOMIC_ACQUIRE); /* after the events that this vouches for */
     const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk - 1];
     struct tw_chunk header;
-    return pread(fd, &header, sizeof header, (off_t)(chunk->offset - sizeof header)) !=
-               sizeof header ||
-           header.detail != chunk->place;
+    size_t before = sizeof header + (chunk->begin ? sizeof(struct tw_events_head) : 0) +
+                    chunk->listed * sizeof(uint32_t);
+    return pread(fd, &header, sizeof header, (off_t)(chunk->offset - before)) != sizeof header ||
+           header.detail != chunk->place || header.kind != chunk->kind ||
+           header.thread != chunk->thread;
 }
 
 /* Streams of one file take turns, which would defeat a FILE's buffer. One in memory has no other.
@@ -62,18 +80,59 @@ static const uint32_t *peek(struct tw_timeline *timeline, size_t wanted)
     return timeline->count >= wanted ? timeline->words : NULL;
 }
 
-/* Past a missing chunk, exits could not be matched with their entries. */
+static bool begin_gap(struct tw_timeline *timeline, uint64_t begin, uint64_t end)
+{
+    timeline->gap_begin = begin;
+    timeline->gap_end = end;
+    timeline->closing = timeline->depth;
+    return true;
+}
+
+/* Past a chunk that is missing by accident, nothing is to be trusted. */
 static bool open_next_chunk(struct tw_timeline *timeline)
 {
+    const struct tw_stored_events *last =
+        timeline->next_chunk ? &timeline->chunks[timeline->next_chunk - 1] : NULL;
     if (timeline->next_chunk == arrlenu(timeline->chunks))
-        return false;
-    const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk];
-    timeline->broken |= chunk->place != timeline->next_chunk++;
+        return last && last->ends_in_gap && timeline->gap_begin != last->end &&
+               begin_gap(timeline, last->end, UINT64_MAX);
+    const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk++];
     timeline->offset = chunk->offset;
     timeline->end = chunk->offset + chunk->size;
     timeline->cut = chunk->cut;
     timeline->has_time = false;
     timeline->at = timeline->count = 0;
+    if (!chunk->follows_gap) {
+        timeline->broken |= chunk->place != (last ? last->place + 1 : 0);
+        return true;
+    }
+    timeline->broken |= chunk->depth > DEEPEST_STACK;
+    timeline->resuming = chunk->depth;
+    timeline->unlisted = chunk->depth - chunk->listed;
+    timeline->offset -= chunk->listed * sizeof(uint32_t);
+    return begin_gap(timeline, last ? last->end : 0, chunk->begin);
+}
+
+/* The next of the events that stand for a gap. Returns false if there is none.
+ * A call whose path the chunk had no room for is on path 0. */
+static bool cross_gap(struct tw_timeline *timeline, struct tw_event *event)
+{
+    if (timeline->closing) {
+        timeline->closing--;
+        *event = (struct tw_event){.kind = TW_EVENT_EXIT, .ticks = timeline->gap_begin};
+        return true;
+    }
+    if (timeline->gap_end) {
+        *event = (struct tw_event){TW_EVENT_GAP, timeline->gap_begin, .until = timeline->gap_end};
+        timeline->gap_end = 0;
+        return true;
+    }
+    if (!timeline->resuming)
+        return false;
+    *event = (struct tw_event){.kind = TW_EVENT_RESUME,
+                               .ticks = timeline->chunks[timeline->next_chunk - 1].begin};
+    if (timeline->resuming-- > timeline->unlisted && peek(timeline, 1))
+        event->path = timeline->words[timeline->at++];
     return true;
 }
 
@@ -137,10 +196,13 @@ static bool read_event(struct tw_timeline *timeline, struct tw_event *event)
 static inline bool next_event(struct tw_timeline *timeline, struct tw_event *event)
 {
     while (!timeline->broken) {
-        if (!read_event(timeline, event)) {
+        if (!cross_gap(timeline, event) && !read_event(timeline, event)) {
             if (!open_next_chunk(timeline))
                 return false;
-        } else if (event->kind >= TW_EVENT_ENTER && event->kind < TW_EVENT_KINDS) {
+        } else if (event->kind == TW_EVENT_GAP ||
+                   (event->kind >= TW_EVENT_ENTER && event->kind < TW_EVENT_KINDS)) {
+            timeline->depth += event->kind == TW_EVENT_ENTER || event->kind == TW_EVENT_RESUME;
+            timeline->depth -= event->kind == TW_EVENT_EXIT && timeline->depth > 0;
             timeline->latest = event->ticks > timeline->latest ? event->ticks : timeline->latest;
             event->ticks = timeline->latest;
             return true;

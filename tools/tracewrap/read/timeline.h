@@ -1,6 +1,9 @@
 /* Reads one stream of a thread's events, in order, through a buffer of fixed size. The file may be
  * cut, damaged, hostile or still growing. Any number of streams may be read side by side.
  *
+ * Where thinning has left a gap, the open calls end, a TW_EVENT_GAP follows, and then the calls
+ * that were open after the gap are resumed.
+ *
  * Ids are as the file gave them, and entries and exits need not pair up: a stream may end with
  * calls open, and a signal handler that jumps out of a hook may leave one event too many. */
 #ifndef TW_READ_TIMELINE_H
@@ -21,6 +24,7 @@ struct tw_event {
         double value;    /* VALUE */
         uint64_t bytes;  /* SEND */
         uint64_t weight; /* SAMPLE */
+        uint64_t until;  /* GAP; UINT64_MAX if the stream ends in it */
     };
     union {
         uint32_t payload[TW_EVENT_MAX_PAYLOAD];
@@ -40,7 +44,7 @@ enum {
 
 /* Needs no freeing. Only `broken` is for the caller. */
 struct tw_timeline {
-    bool broken; /* it ended early: at a gap, a cut, damage, or a chunk that has moved since */
+    bool broken; /* it ended early: at a cut, damage, or a chunk that has moved since */
     FILE *file;
     const char *path;
     const struct tw_stored_events *chunks;
@@ -48,6 +52,9 @@ struct tw_timeline {
     uint64_t offset, end; /* of what is left of the current chunk, beyond the buffer */
     bool live, cut, has_time;
     uint64_t ticks, latest;
+    uint32_t depth;                       /* of the calls that it has shown as open */
+    uint32_t closing, resuming, unlisted; /* events still to come for a gap */
+    uint64_t gap_begin, gap_end;          /* the end is 0 once the gap has been told of */
     size_t at, count;
     uint32_t words[TW_TIMELINE_BUFFER_WORDS];
     uint32_t first_ticket, numbers[TW_TIMELINE_TICKETS]; /* seen further on, or 0 */
@@ -57,6 +64,11 @@ struct tw_timeline {
  * If the process has a path and no open file, that is opened for each read. */
 void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
                       const struct tw_stored_events *stream);
+
+/* The chunks of a stream that may have events between two times: an array, for the caller to free,
+ * that can be read as a stream. */
+struct tw_stored_events *tw_stream_between(const struct tw_stored_events *stream, uint64_t from,
+                                           uint64_t to);
 
 /* Returns false at the end. Kinds of events that this version does not know are passed over.
  * A message with a ticket comes with its true number, if the stream has that further on. */

@@ -15,7 +15,7 @@ enum {
 struct summary {
     uint64_t checksum; /* of all that follows, from the run's key */
     uint64_t waits, shares, unmatched, broken, domains;
-    double from_s, to_s, clock_error_s, tolerance_s;
+    double from_s, to_s, clock_error_s, tolerance_s, from_totals;
 };
 
 static uint64_t hash_file(uint64_t hash, const char *path)
@@ -90,6 +90,7 @@ static bool unpack(const struct tw_model *model, const char *bytes, struct tw_pa
     }
     pass->from_s = summary->from_s;
     pass->to_s = summary->to_s;
+    pass->from_totals = summary->from_totals;
     pass->unmatched = summary->unmatched;
     pass->broken = summary->broken;
     model->tracks->domains = (int)summary->domains;
@@ -135,6 +136,7 @@ static char *pack(const struct tw_model *model, const struct tw_pass *pass, uint
                            .domains = (uint64_t)tracks->domains,
                            .from_s = pass->from_s,
                            .to_s = pass->to_s,
+                           .from_totals = pass->from_totals,
                            .clock_error_s = tracks->clock_error_s,
                            .tolerance_s = tracks->tolerance_s};
     *size = size_of(model, &head);

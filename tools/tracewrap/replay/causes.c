@@ -214,18 +214,6 @@ void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait
 
 /* ---- The sums ---- */
 
-/* What samples found in a system library is the work of the program's function that called it. */
-static int own_code(const struct tw_model *model, int node)
-{
-    while (node != TW_ROOT && !model->nodes[node].timed && model->nodes[node].parent != TW_ROOT) {
-        const struct tw_function *function = tw_node_function(model, node);
-        if (function->file && function->file[0] == '/' && !tw_is_system_header(function->file))
-            break;
-        node = model->nodes[node].parent;
-    }
-    return node;
-}
-
 /* Time inside one call that waits, past the waiting, is much like that inside another. */
 static int like_function(const struct tw_model *model, int node)
 {
@@ -240,7 +228,7 @@ static struct tw_seconds_by_index *net_excess(const struct tw_model *model,
 {
     struct tw_seconds_by_index *by_node = NULL, *net = NULL, *gross = NULL;
     TW_EACH (share, culprit->excess)
-        tw_add_seconds(&by_node, own_code(model, share->node), share->seconds);
+        tw_add_seconds(&by_node, tw_own_code(model, share->node), share->seconds);
     for (ptrdiff_t i = 0; i < hmlen(by_node); i++) {
         int function = like_function(model, by_node[i].key);
         tw_add_seconds(&net, function, by_node[i].value);

@@ -166,7 +166,8 @@ static void fit_to_events(const struct tw_model *model)
 {
     struct fit fit = {.model = model, .trusts_messages = true};
     TW_EACH (recording, model->tracks->recordings)
-        fit.trusts_messages &= !recording->windowed && !recording->header.pauses;
+        fit.trusts_messages &=
+            !recording->windowed && !recording->header.pauses && !recording->gaps;
     struct tw_pass pass = {
         .observer = {.context = &fit, .message = on_message, .collective = on_collective},
         .from_s = -INFINITY,

@@ -23,6 +23,12 @@ static double just_after(double at_s)
     return at_s + fabs(at_s) * 0x1p-50;
 }
 
+static void count_own_time(struct tw_cursor *cursor)
+{
+    cursor->top->self_s += cursor->now_s - cursor->changed_at_s;
+    cursor->changed_at_s = cursor->now_s;
+}
+
 static void push(const struct tw_engine *engine, struct tw_cursor *cursor, uint32_t id)
 {
     const struct tw_observer *observer = &engine->pass->observer;
@@ -83,6 +89,25 @@ static bool resolve_in_turn(struct tw_engine *engine, struct tw_cursor *cursor, 
     return false;
 }
 
+/* Of a call that waits, at its exit. One that was open when the epoch began is nobody's work. */
+static void count_return(struct tw_engine *engine, struct tw_cursor *cursor, double at_s,
+                         bool has_met)
+{
+    double entered_s = arrlast(cursor->stack).entered.seconds;
+    if (entered_s <= engine->pass->from_s) {
+        cursor->now_s = fmax(cursor->now_s, at_s);
+        return;
+    }
+    if (cursor->knows_past) {
+        cursor->top->counted_s += at_s - entered_s;
+        if (has_met)
+            cursor->last_return = (struct tw_saving_so_far){at_s, cursor->saved_s};
+        if (!(cursor->first_return.at_s > 0))
+            cursor->first_return = cursor->last_return;
+    }
+    cursor->knows_past |= has_met;
+}
+
 /* Each of the next three returns false if the event has to wait for another turn. */
 static bool change_call(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
@@ -92,16 +117,21 @@ static bool change_call(struct tw_engine *engine, struct tw_cursor *cursor, doub
         enters && event->path < cursor->path_count ? cursor->paths[event->path].node : TW_NONE;
     bool posts = node != TW_NONE && engine->roles[node] == TW_POSTS;
     bool in_unknown_wait = engine->roles[cursor->top->node] == TW_WAITS;
-    if (arrlen(cursor->pending) > 0 || engine->roles[cursor->top->node] >= TW_PROBES) {
+    bool meets = arrlen(cursor->pending) > 0 || engine->roles[cursor->top->node] >= TW_PROBES;
+    if (meets) {
         if (!resolve_in_turn(engine, cursor, at_s))
             return false;
         in_unknown_wait = false;
     }
     if (posts && !may_go(engine, cursor, at_s))
         return false;
+    if (engine->pass->is_epoch && !enters && engine->roles[cursor->top->node] != TW_WORKS)
+        count_return(engine, cursor, at_s, meets);
     tw_cursor_work(engine, cursor, at_s);
     if (cursor->now_s >= engine->pass->to_s)
         reach_end(engine, cursor, !in_unknown_wait || !engine->last.is_set);
+    if (engine->pass->is_epoch)
+        count_own_time(cursor);
     cursor->is_fresh &= node == TW_ROOT;
     if (enters)
         push(engine, cursor, event->path);
@@ -141,6 +171,25 @@ static bool synchronise(struct tw_engine *engine, struct tw_cursor *cursor, doub
     return true;
 }
 
+/* Its time in the gap is nobody's work. */
+static void skip_gap(const struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
+{
+    const struct tw_observer *observer = &engine->pass->observer;
+    const struct tw_tracks *tracks = engine->model->tracks;
+    const struct tw_track *track = &tracks->tracks[cursor->thread];
+    uint64_t end = track->end ? track->end : tracks->recordings[cursor->process].end;
+    struct tw_interval gap = {
+        cursor->thread, TW_NONE,
+        fmax(fmax(at_s, cursor->now_s), tw_clock_seconds(&cursor->clock, track->start)),
+        tw_clock_seconds(&cursor->clock, cursor->event.until < end ? cursor->event.until : end)};
+    if (!(gap.end_s > gap.begin_s))
+        return;
+    if (observer->gap)
+        observer->gap(observer->context, &gap);
+    cursor->now_s = gap.end_s;
+    cursor->is_fresh = false;
+}
+
 static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_observer *observer = &engine->pass->observer;
@@ -151,6 +200,9 @@ static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
     case TW_EVENT_RESUME:
     case TW_EVENT_EXIT:
         return change_call(engine, cursor, at_s);
+    case TW_EVENT_GAP:
+        skip_gap(engine, cursor, at_s);
+        return true;
     case TW_EVENT_VALUE:
         if (observer->value)
             observer->value(observer->context, cursor->thread, event->label, event->value,
@@ -184,6 +236,10 @@ static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
     bool is_whole = !is_broken(cursor) && !track->cut && !recording->header.timeline_end &&
                     !recording->windowed && !tw_is_paused(recording->header.pauses);
     double end_s = tw_clock_seconds(&cursor->clock, track->end ? track->end : recording->end);
+    if (engine->pass->is_epoch) {
+        is_whole |= cursor->has_event;
+        end_s = fmin(end_s, engine->pass->to_s);
+    }
     bool was_cut_off = recording->header.flags & TW_SEALED && !track->end &&
                        engine->model->threads[cursor->thread].number != 0;
     if (!may_go(engine, cursor, cursor->now_s))
@@ -193,6 +249,8 @@ static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
     if (is_whole)
         tw_cursor_work(engine, cursor, end_s);
     reach_end(engine, cursor, !was_cut_off);
+    if (engine->pass->is_epoch)
+        count_own_time(cursor);
     tw_synchronise_end(engine, cursor);
     engine->pass->broken |= is_broken(cursor) && !recording->running;
     while (arrlen(cursor->stack) > 0)
@@ -202,11 +260,35 @@ static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
     return true;
 }
 
+static bool is_past_epoch(const struct tw_engine *engine, const struct tw_cursor *cursor)
+{
+    return engine->pass->is_epoch &&
+           tw_clock_seconds(&cursor->clock, cursor->event.ticks) >= engine->pass->to_s;
+}
+
 void tw_cursor_take_turn(struct tw_engine *engine, struct tw_cursor *cursor)
 {
-    for (; cursor->has_event; cursor->has_event = tw_cursor_next(cursor))
+    for (; cursor->has_event && !is_past_epoch(engine, cursor);
+         cursor->has_event = tw_cursor_next(cursor))
         if (!engine->unfinished || !take_event(engine, cursor))
             return;
     if (finish(engine, cursor))
         tw_schedule_remove_first(engine);
+}
+
+void tw_cursor_skip_to_epoch(struct tw_engine *engine, struct tw_cursor *cursor)
+{
+    const struct tw_event *event = &cursor->event;
+    uint64_t from = tw_clock_ticks(&cursor->clock, engine->pass->from_s);
+    cursor->now_s = cursor->sealed_s = cursor->changed_at_s = engine->pass->from_s;
+    cursor->is_fresh = cursor->knows_past =
+        engine->model->tracks->tracks[cursor->thread].start >= from;
+    for (; cursor->has_event && event->ticks <= from + 1;
+         cursor->has_event = tw_cursor_next(cursor))
+        if (event->kind == TW_EVENT_ENTER || event->kind == TW_EVENT_RESUME)
+            push(engine, cursor, event->path);
+        else if (event->kind == TW_EVENT_EXIT)
+            pop(engine, cursor);
+    while (cursor->has_sample && cursor->sample.ticks < from)
+        cursor->has_sample = tw_timeline_next(cursor->samples, &cursor->sample);
 }

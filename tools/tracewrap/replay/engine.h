@@ -8,30 +8,37 @@
 #include "read/call_stack.h"
 #include "read/timeline.h"
 #include "replay/batches.h"
+#include "replay/coverage.h"
 #include "replay/path_log.h"
+
+/* A thread's own time at a timed node, and the part of it in calls whose waits were counted. */
+struct tw_path_time {
+    int thread, node;
+    double self_s, counted_s;
+};
 
 /* What to replay, and what came of it. */
 struct tw_pass {
     struct tw_observer observer;
-    double from_s, to_s;  /* only time in between counts; to_s becomes where the last thread ends */
-    bool aligning;        /* the clocks are not to be trusted yet */
-    bool tracing;         /* follow chains, for the results below */
-    bool thread_waits;    /* list waits among threads too, not only MPI's */
+    double from_s, to_s; /* only time in between counts; to_s becomes where the last thread ends */
+    bool aligning;       /* the clocks are not to be trusted yet */
+    bool tracing;        /* follow chains, for the results below */
+    bool thread_waits;   /* list waits among threads too, not only MPI's */
+    bool is_epoch; /* read nothing outside that time, and count only waits with known causes */
     const double *saving; /* by node, or NULL: the part of its time that a change would save */
 
-    struct tw_wait *waits;     /* an array */
-    struct tw_share *critical; /* an array */
-    double predicted_s;        /* when the run would end after the change */
-    uint64_t unmatched;        /* messages and collectives whose other side was not found */
-    bool broken;               /* a timeline ended at damage */
+    struct tw_wait *waits;      /* an array */
+    struct tw_share *critical;  /* an array */
+    struct tw_path_time *times; /* an array; only for an epoch */
+    double changed_s;           /* what the change would save all threads, together */
+    double from_totals;         /* for an estimate: see tw_wait_analysis */
+    double predicted_s;         /* when the run would end after the change */
+    uint64_t unmatched;         /* messages and collectives whose other side was not found */
+    bool broken;                /* a timeline ended at damage */
 };
 
 /* pass.c */
 void tw_run_pass(const struct tw_model *model, struct tw_pass *pass);
-
-/* streams.c: narrows a range to the time for which every process has a timeline. Clocks must be
- * aligned. */
-void tw_covered_range(const struct tw_model *model, double *from_s, double *to_s);
 
 /* clocks.c: sets each recording's clock, once. With several clocks, this reads all events. */
 void tw_align_clocks(const struct tw_model *model);
@@ -63,12 +70,15 @@ struct tw_cursor_path {
     int node;
     uint32_t share; /* where its time was last added */
     struct tw_credit *credits;
+    double self_s, counted_s; /* for pass->times */
 };
 
 struct tw_cursor {
     int thread, process, rank;
     struct tw_clock clock;
     bool blocked, has_event, has_sample, is_fresh, has_ended;
+    bool knows_past; /* it began in the pass, or has met another thread in it. Until then, the
+                      * work that it waits for may have been done before the pass */
     double now_s;    /* its time is accounted for up to here */
     double saved_s;  /* how much earlier it would be here after the change */
     double sealed_s; /* where its chain ends */
@@ -91,6 +101,14 @@ struct tw_cursor {
     const void *reading;                  /* where its next events lie */
     struct tw_batch_reader batches;
     struct tw_event sample;
+
+    /* In an epoch: the chunks that it reads, when its innermost call last changed, and its first
+     * and last return from a wait. */
+    double changed_at_s;
+    struct tw_stored_events *event_chunks, *sample_chunks;
+    struct tw_saving_so_far {
+        double at_s, saved_s;
+    } first_return, last_return;
 };
 
 struct tw_engine {
@@ -104,6 +122,7 @@ struct tw_engine {
     uint32_t *places;     /* in that, by thread; apart from the cursors, to spare the cache */
     unsigned char *roles; /* by node */
     double tolerance_s, listening_from_s;
+    struct tw_time_span *coverage; /* an array; NULL unless the pass crosses gaps */
     struct tw_timeline *timelines; /* room for those that this process reads */
     size_t timelines_used;
     struct tw_path_log path_log;
@@ -122,6 +141,9 @@ struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
 
 /* cursor.c: goes on for as long as nobody else is due. */
 void tw_cursor_take_turn(struct tw_engine *engine, struct tw_cursor *cursor);
+
+/* Takes the cursor to the beginning of the pass, with the calls that were open then. */
+void tw_cursor_skip_to_epoch(struct tw_engine *engine, struct tw_cursor *cursor);
 
 /* Reads its next event. Returns false at the end. */
 static inline bool tw_cursor_next(struct tw_cursor *cursor)

@@ -45,12 +45,27 @@ __attribute__((always_inline)) static inline void look_ahead(const struct tw_eng
     tw_synchronisation_prefetch(engine, cursor);
 }
 
+static void choose_chunks(struct tw_engine *engine, int thread)
+{
+    const struct tw_pass *pass = engine->pass;
+    const struct tw_tracks *tracks = engine->model->tracks;
+    const struct tw_clock *clock =
+        &tracks->recordings[engine->model->threads[thread].process].clock;
+    const struct tw_track *track = &tracks->tracks[thread];
+    uint64_t from = pass->is_epoch ? tw_clock_ticks(clock, pass->from_s) : 0;
+    uint64_t to = pass->is_epoch ? tw_clock_ticks(clock, pass->to_s) : UINT64_MAX;
+    if (track->end && track->end < from)
+        return;
+    engine->cursors[thread].event_chunks = tw_stream_between(track->events, from, to);
+    engine->cursors[thread].sample_chunks = tw_stream_between(track->sample_events, from, to);
+}
+
 /* The first process has enough to do, so files are dealt out to the others, unless still growing.
  */
 static void share_out(struct tw_engine *engine, int thread)
 {
     const struct tw_model *model = engine->model;
-    const struct tw_stored_events *events = model->tracks->tracks[thread].events;
+    const struct tw_stored_events *events = engine->cursors[thread].event_chunks;
     int process = model->threads[thread].process, others = tw_transport_size() - 1;
     int worker = others ? 1 + process % others : 0;
     const struct tw_recording *recording = &model->tracks->recordings[process];
@@ -75,11 +90,14 @@ static void begin_cursor(struct tw_engine *engine, int thread, FILE **files)
                                  .rank = model->processes[process].rank,
                                  .clock = recording->clock,
                                  .batches = cursor->batches,
+                                 .event_chunks = cursor->event_chunks,
+                                 .sample_chunks = cursor->sample_chunks,
+                                 .knows_past = true,
                                  .is_fresh = true,
                                  .ready_s = -INFINITY,
                                  .top = &cursor->outside,
                                  .path_count = arrlenu(track->nodes)};
-    if (!track->events || (!files[process] && !recording->path))
+    if (!cursor->event_chunks || (!files[process] && !recording->path))
         return;
     cursor->paths = tw_zeroed(cursor->path_count, sizeof *cursor->paths);
     for (size_t i = 0; i < cursor->path_count; i++)
@@ -87,24 +105,33 @@ static void begin_cursor(struct tw_engine *engine, int thread, FILE **files)
     cursor->has_event = cursor->batches.worker && tw_cursor_next(cursor);
     if (!cursor->has_event) { /* which also covers a file that the other's host cannot see */
         cursor->events = tw_open_stream(&engine->timelines[engine->timelines_used++], recording,
-                                        files[process], track->events);
+                                        files[process], cursor->event_chunks);
         cursor->has_event = tw_cursor_next(cursor);
     }
     if (engine->pass->tracing && track->samples) {
         cursor->samples = tw_open_stream(tw_resize(NULL, sizeof *cursor->samples), recording,
-                                         files[process], track->sample_events);
+                                         files[process], cursor->sample_chunks);
         cursor->has_sample = tw_timeline_next(cursor->samples, &cursor->sample);
     }
     if (engine->pass->aligning)
         cursor->now_s = -endless_s;
-    if (cursor->has_event)
+    if (engine->pass->is_epoch)
+        tw_cursor_skip_to_epoch(engine, cursor);
+    if (cursor->has_event || cursor->stack)
         tw_schedule_add(engine, cursor, tw_clock_seconds(&cursor->clock, cursor->event.ticks));
 }
 
-static void end_cursor(struct tw_cursor *cursor)
+static void end_cursor(struct tw_pass *pass, struct tw_cursor *cursor)
 {
-    for (size_t i = 0; cursor->paths && i < cursor->path_count; i++)
-        arrfree(cursor->paths[i].credits);
+    for (size_t i = 0; cursor->paths && i < cursor->path_count; i++) {
+        struct tw_cursor_path *path = &cursor->paths[i];
+        if (path->self_s > 0)
+            arrput(pass->times, ((struct tw_path_time){cursor->thread, path->node, path->self_s,
+                                                       path->counted_s}));
+        arrfree(path->credits);
+    }
+    arrfree(cursor->event_chunks);
+    arrfree(cursor->sample_chunks);
     free(cursor->paths);
     free(cursor->samples);
     arrfree(cursor->stack);
@@ -112,17 +139,46 @@ static void end_cursor(struct tw_cursor *cursor)
     arrfree(cursor->pending);
 }
 
+/* An epoch begins and ends in mid-step, where what a change saves has not reached the others yet.
+ * From one return from a wait to another, it has. */
+static void predict_epoch(const struct tw_engine *engine)
+{
+    struct tw_pass *pass = engine->pass;
+    const struct tw_cursor *last = &engine->cursors[engine->last.thread];
+    double length_s = pass->to_s - pass->from_s;
+    double between_s = last->last_return.at_s - last->first_return.at_s;
+    if (between_s > length_s / 3)
+        pass->predicted_s = pass->to_s - (last->last_return.saved_s - last->first_return.saved_s) *
+                                             length_s / between_s;
+}
+
+static void show_critical(const struct tw_engine *engine, const struct tw_interval *stretch)
+{
+    const struct tw_observer *observer = &engine->pass->observer;
+    if (!engine->coverage)
+        observer->critical(observer->context, stretch);
+    TW_EACH (span, engine->coverage) {
+        struct tw_interval part = {stretch->thread, stretch->node,
+                                   fmax(stretch->begin_s, span->from_s),
+                                   fmin(stretch->end_s, span->to_s)};
+        if (part.begin_s < part.end_s)
+            observer->critical(observer->context, &part);
+    }
+}
+
 static void hand_over_results(struct tw_engine *engine)
 {
     struct tw_pass *pass = engine->pass;
     pass->to_s = engine->last.is_set ? fmax(pass->from_s, engine->last.at_s) : pass->from_s;
     pass->predicted_s = fmax(pass->predicted_s, engine->last.predicted_s);
+    if (pass->is_epoch && engine->last.is_set)
+        predict_epoch(engine);
     struct tw_path_log_results results =
         tw_path_log_close(&engine->path_log, engine->model, engine->last.chain);
     pass->critical = results.critical;
     pass->waits = results.waits;
     TW_EACH (stretch, results.stretches)
-        pass->observer.critical(pass->observer.context, stretch);
+        show_critical(engine, stretch);
     arrfree(results.stretches);
 }
 
@@ -147,15 +203,21 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
         .listening_from_s = -INFINITY,
         .finds_causes = pass->tracing && !pass->observer.critical};
     tw_path_log_open(&engine.path_log, arrlenu(model->threads), engine.finds_causes);
-    for (int thread = 0; thread < arrlen(model->threads); thread++)
+    for (int thread = 0; thread < arrlen(model->threads); thread++) {
+        choose_chunks(&engine, thread);
         share_out(&engine, thread);
+    }
     FILE **files = tw_open_recordings(model->tracks);
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++)
         engine.roles[node] = (unsigned char)role_of(tw_node_function(model, node));
     for (int thread = 0; thread < arrlen(model->threads); thread++)
         begin_cursor(&engine, thread, files);
-    if (!pass->aligning)
-        tw_covered_range(model, &engine.listening_from_s, &(double){INFINITY});
+    if (!pass->aligning && !pass->is_epoch)
+        engine.coverage = tw_find_coverage(model);
+    if (engine.coverage)
+        engine.listening_from_s = engine.coverage->from_s;
+    if (!tw_has_gaps(model))
+        arrfree(engine.coverage);
     engine.sync = tw_synchronisation_new(&engine);
     engine.unfinished = arrlenu(engine.schedule);
 
@@ -171,11 +233,12 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
     tw_synchronisation_free(&engine);
     hand_over_results(&engine);
     for (int thread = 0; thread < arrlen(model->threads); thread++)
-        end_cursor(&engine.cursors[thread]);
+        end_cursor(pass, &engine.cursors[thread]);
     TW_EACH (file, files)
         if (*file)
             fclose(*file);
     arrfree(files);
+    arrfree(engine.coverage);
     arrfree(engine.schedule);
     free(engine.timelines);
     free(engine.cursors);

@@ -228,11 +228,11 @@ static char *choose_range(const struct tw_model *model, struct tw_wait_analysis 
     if (!model->run.timeline_bytes)
         return tw_format("--from and --to need a timeline, and this run has none; record it with "
                          "TRACE_MODE=trace");
-    struct tw_wait_analysis covered = {.to_s = 0};
     tw_align_clocks(model);
-    TW_EACH (recording, model->tracks->recordings)
-        covered.to_s = fmax(covered.to_s, tw_clock_seconds(&recording->clock, recording->end));
-    tw_covered_range(model, &covered.from_s, &covered.to_s);
+    struct tw_time_span *spans = tw_find_coverage(model);
+    struct tw_wait_analysis covered = {.from_s = spans ? spans->from_s : 0,
+                                       .to_s = spans ? arrlast(spans).to_s : 0};
+    arrfree(spans);
     range->from_s = fmax(range->from_s, covered.from_s);
     range->to_s = fmin(range->to_s, covered.to_s);
     if (range->from_s < range->to_s)

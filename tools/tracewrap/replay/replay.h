@@ -52,6 +52,9 @@ struct tw_observer {
     /* At the end, in order of time: where the critical path runs. The node is TW_NONE. Asking for
      * this takes memory for each step of the path from one thread to another. */
     void (*critical)(void *context, const struct tw_interval *stretch);
+    /* Thinning took the thread's events of this time. Its calls have ended before, and those that
+     * were open afterwards begin again. The node is TW_NONE. */
+    void (*gap)(void *context, const struct tw_interval *gap);
 };
 
 /* Aligns the clocks, if that has not been done, and shows the whole timeline to the observer. */

@@ -1,5 +1,4 @@
-/* Opens the streams of events that the model knows of, and finds what time they cover. */
-#include <math.h>
+/* Opens the streams of events that the model knows of. */
 #include <sys/resource.h>
 
 #include "replay/engine.h"
@@ -28,38 +27,4 @@ struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
                          .file = file, .path = recording->path, .running = recording->running},
                      stream);
     return timeline;
-}
-
-static double first_event_s(const struct tw_recording *recording, const struct tw_track *track)
-{
-    FILE *file = recording->path ? NULL : fmemopen((char *)recording->bytes, recording->size, "r");
-    struct tw_timeline *timeline =
-        tw_open_stream(tw_resize(NULL, sizeof *timeline), recording, file, track->events);
-    struct tw_event event;
-    bool found = (file || recording->path) && tw_timeline_next(timeline, &event);
-    free(timeline);
-    if (file)
-        fclose(file);
-    return found ? tw_clock_seconds(&recording->clock, event.ticks) : INFINITY;
-}
-
-/* Before the last window opens, and once the first timeline is full, waits have one side only. */
-void tw_covered_range(const struct tw_model *model, double *from_s, double *to_s)
-{
-    const struct tw_tracks *tracks = model->tracks;
-    int thread = 0;
-    TW_EACH (recording, tracks->recordings) {
-        double first_s = INFINITY;
-        for (; thread < arrlen(model->threads) &&
-               model->threads[thread].process == recording - tracks->recordings;
-             thread++)
-            if (recording->windowed)
-                first_s = fmin(first_s, first_event_s(recording, &tracks->tracks[thread]));
-        if (isfinite(first_s))
-            *from_s = fmax(*from_s, first_s);
-        if (recording->header.timeline_end)
-            *to_s =
-                fmin(*to_s, tw_clock_seconds(&recording->clock, recording->header.timeline_end));
-    }
-    *to_s = fmax(*from_s, *to_s);
 }

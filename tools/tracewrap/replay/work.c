@@ -20,8 +20,10 @@ static void add_share(const struct tw_engine *engine, struct tw_cursor *cursor, 
         arrput(cursor->shares, ((struct tw_share){node, cursor->thread, 0}));
     }
     cursor->shares[*place].seconds += seconds;
-    if (engine->pass->saving)
+    if (engine->pass->saving) {
         cursor->saved_s += seconds * engine->pass->saving[node];
+        engine->pass->changed_s += seconds * engine->pass->saving[node];
+    }
 }
 
 static void take_sample(const struct tw_engine *engine, struct tw_cursor *cursor)
@@ -171,7 +173,8 @@ static void note_wait(struct tw_engine *engine, struct tw_cursor *cursor)
                                     {cursor->thread, cursor->top->node, within(pass, cursor->now_s),
                                      within(pass, cursor->awaited.at_s)},
                                     cursor->awaited.thread};
-    if (!(wait.waiting.end_s > wait.waiting.begin_s))
+    if (!(wait.waiting.end_s > wait.waiting.begin_s) || !cursor->knows_past ||
+        (engine->coverage && !tw_span_at(engine->coverage, wait.waiting.end_s)))
         return;
     if (pass->observer.wait)
         pass->observer.wait(pass->observer.context, &wait);

@@ -24,6 +24,27 @@ static const struct tw_table_schema warnings_table = {
     .needs_wait_analysis = true,
 };
 
+static void coverage_rows(struct tw_writer *out)
+{
+    TW_EACH (span, out->model->wait_analysis ? out->model->wait_analysis->coverage : NULL)
+        tw_add_row(out, span);
+}
+
+static void coverage_columns(struct tw_writer *out, const void *row)
+{
+    const struct tw_time_span *span = row;
+    TW_PUT_REAL(out, "from_s", span->from_s);
+    TW_PUT_REAL(out, "to_s", span->to_s);
+}
+
+static const struct tw_table_schema coverage_table = {
+    .name = "coverage",
+    .row_is = "a span for which all processes have a timeline",
+    .rows = coverage_rows,
+    .columns = coverage_columns,
+    .needs_wait_analysis = true,
+};
+
 static void run_rows(struct tw_writer *out)
 {
     struct tw_run run = out->model->run;
@@ -69,6 +90,7 @@ static void run_columns(struct tw_writer *out, const void *row)
     TW_PUT_REAL(out, "timeline_bytes_per_minute", model->traffic.timeline_bytes_per_minute);
     TW_PUT_REAL(out, "serial_fraction", model->openmp.serial_s / model->openmp.span_s);
     TW_PUT_LIST(out, "warnings", &warnings_table);
+    TW_PUT_LIST(out, "coverage", &coverage_table);
 }
 
 const struct tw_table_schema tw_run_table = {
@@ -92,6 +114,7 @@ static void finding_columns(struct tw_writer *out, const void *row)
     TW_PUT_TEXT(out, "kind", finding->kind);
     TW_PUT_REAL(out, "time_s", finding->time_s);
     TW_PUT_TEXT(out, "text", finding->text);
+    TW_PUT_BOOLEAN(out, "estimated", finding->is_estimate);
 }
 
 const struct tw_table_schema tw_findings_table = {

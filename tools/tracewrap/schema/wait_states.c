@@ -42,10 +42,13 @@ static void replay_columns(struct tw_writer *out, const void *row)
     const struct tw_wait_analysis *analysis = row;
     TW_PUT_REAL(out, "from_s", analysis->from_s);
     TW_PUT_REAL(out, "to_s", analysis->to_s);
-    TW_PUT_BOOLEAN(out, "whole", !analysis->is_partial);
+    TW_PUT_BOOLEAN(out, "whole", !analysis->is_partial && !analysis->is_estimate);
     TW_PUT_INTEGER(out, "clocks", analysis->replayed ? analysis->clocks : 1);
     TW_PUT_REAL(out, "clock_error_s", analysis->clock_error_s);
     TW_PUT_COUNT(out, "unmatched", analysis->unmatched);
+    TW_PUT_BOOLEAN(out, "estimated", analysis->is_estimate);
+    TW_PUT_REAL(out, "covered_s", tw_covered_seconds(analysis));
+    TW_PUT_REAL(out, "share_from_totals", analysis->from_totals);
 }
 
 const struct tw_table_schema tw_replay_table = {
@@ -156,6 +159,7 @@ static void what_if_columns(struct tw_writer *out, const void *row)
     TW_PUT_REAL(out, "wall_s", out->model->run.wall_s);
     TW_PUT_REAL(out, "predicted_wall_s", analysis->predicted_wall_s);
     TW_PUT_LIST(out, "changes", &changes_table);
+    TW_PUT_BOOLEAN(out, "estimated", analysis->is_estimate);
 }
 
 const struct tw_table_schema tw_what_if_table = {.rows = what_if_rows, .columns = what_if_columns};

@@ -26,6 +26,8 @@ static void print_heading(const struct tw_model *model, const struct tw_terminal
 {
     char *coverage = tw_coverage_text(model->wait_analysis);
     char *heading = tw_format(model->wait_analysis->is_partial ? "%s, %s" : "%s", title, coverage);
+    if (model->wait_analysis->is_estimate)
+        tw_append(&heading, " (estimated)");
     tw_terminal_heading(terminal, heading);
     free(heading);
     free(coverage);

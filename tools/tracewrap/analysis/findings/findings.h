@@ -8,6 +8,7 @@ struct tw_finding {
     const char *kind; /* lock, barrier, imbalance, serial, mpi, function, blocked or region */
     double time_s;    /* at stake */
     char *text;
+    bool is_estimate; /* it rests in part on a sample of the timeline */
 
     /* What it is about, in the model. Any may be NULL. */
     const struct tw_function *work; /* to blame */

@@ -96,6 +96,8 @@ static const char *describe_delay(struct tw_finder *finder, const struct tw_dela
     if (model->wait_analysis->is_partial && !model->wait_analysis->is_range)
         tw_append(&text, " This is %s.",
                   tw_phrase_keep(finder, tw_coverage_text(model->wait_analysis)));
+    if (model->wait_analysis->is_estimate)
+        tw_append(&text, " This is an estimate, from a timeline with gaps.");
     return tw_phrase_keep(finder, text);
 }
 
@@ -117,6 +119,7 @@ static bool find_delays(struct tw_finder *finder)
             finder->explained = main_part(model, delay->node);
         TW_FIND("imbalance", delay->wait_s, "%s", describe_delay(finder, delay));
         tw_finding_is_about(finder, work, &model->functions[delay->call], NULL);
+        arrlast(finder->findings).is_estimate = analysis->is_estimate;
     }
     return arrlenu(finder->findings) > before;
 }

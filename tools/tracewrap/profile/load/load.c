@@ -237,6 +237,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
     if (!model->run.program)
         model->run.program = tw_format("%s", tw_property(stored, "program"));
     model->run.timeline_bytes += stored->timeline_bytes;
+    model->run.lost_events += header->losses[TW_THINNED_EVENTS];
     load_threads(loader);
     note_retired_functions(loader);
     tw_load_rank_totals(loader);

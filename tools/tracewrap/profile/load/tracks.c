@@ -44,6 +44,32 @@ static struct tw_value_label *value_labels(const struct tw_stored_process *store
     return labels;
 }
 
+/* `had_events` tells a stream that lost all its chunks from one that never had any. */
+static void add_gaps(struct tw_recording *recording, const struct tw_thread_load *load,
+                     const struct tw_stored_events *stream, bool had_events)
+{
+    uint64_t start = load->stored->record.start;
+    if (!stream && had_events && !recording->windowed)
+        arrput(recording->gaps, ((struct tw_gap){start, load->end}));
+    TW_EACH (chunk, stream) {
+        if (chunk->follows_gap)
+            arrput(recording->gaps,
+                   ((struct tw_gap){chunk == stream ? start : chunk[-1].end, chunk->begin}));
+        if (chunk->ends_in_gap)
+            arrput(recording->gaps, ((struct tw_gap){chunk->end, load->end}));
+    }
+}
+
+static void find_gaps(struct tw_recording *recording, const struct tw_thread_load *load)
+{
+    const struct tw_stored_thread *thread = load->stored;
+    bool made_calls = false;
+    TW_EACH (row, thread->paths)
+        made_calls |= row->totals[0].calls && load->paths[row - thread->paths].node > TW_ROOT;
+    add_gaps(recording, load, thread->events, made_calls);
+    add_gaps(recording, load, thread->sample_events, thread->samples);
+}
+
 void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
 {
     struct tw_model *model = loader->model;
@@ -58,7 +84,11 @@ void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
                                      .tick_s = loader->tick_s,
                                      .running = stored->running,
                                      .value_labels = value_labels(stored),
+                                     .window_end_s = loader->window_end_s,
                                      .windowed = *tw_property(stored, "TRACE_WINDOW")};
+    TW_EACH (load, loads)
+        if (tw_is_thinned(&stored->header))
+            find_gaps(&recording, load);
     arrput(model->tracks->recordings, recording);
     TW_EACH (load, loads) {
         const struct tw_stored_thread *thread = load->stored;

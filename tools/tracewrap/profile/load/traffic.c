@@ -98,7 +98,7 @@ static void add_timeline_growth(struct tw_loader *loader)
 {
     const struct tw_stored_process *stored = loader->stored;
     const struct tw_header *header = &stored->header;
-    uint64_t bytes = stored->timeline_bytes;
+    uint64_t bytes = stored->timeline_bytes + header->losses[TW_THINNED_BYTES];
     for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++)
         bytes -= unused_bytes(stored->file, stored->threads[i].events) +
                  unused_bytes(stored->file, stored->threads[i].sample_events);

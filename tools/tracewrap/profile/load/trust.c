@@ -36,6 +36,17 @@ static void judge_file(struct tw_loader *loader, const char *who)
         loader->model->run.complete = false;
 }
 
+/* The same words for every process, so that a wide job gets them once. */
+static void judge_thinning(struct tw_loader *loader)
+{
+    const uint64_t *losses = loader->stored->header.losses;
+    if (losses[TW_THINNED_BYTES] || losses[TW_TIMELINE_FULL])
+        WARN("The timeline has gaps: %s. Totals are not affected by that.",
+             losses[TW_TIMELINE_NO_SPACE]
+                 ? "the disk or the file size limit had no more room for it"
+                 : "it reached TRACE_MAX_SIZE, and was thinned to fit");
+}
+
 static void judge_timeline(struct tw_loader *loader, const char *who)
 {
     const struct tw_header *header = &loader->stored->header;
@@ -47,7 +58,10 @@ static void judge_timeline(struct tw_loader *loader, const char *who)
             "Part of the timeline of %s is missing: the run's disk had no more room for it. Totals "
             "are not affected by that.",
             who);
-    if (!header->losses[TW_TIMELINE_FULL] && !header->losses[TW_TIMELINE_NO_SPACE])
+    if (header->version >= 2)
+        judge_thinning(loader);
+    if (header->version >= 2 ||
+        (!header->losses[TW_TIMELINE_FULL] && !header->losses[TW_TIMELINE_NO_SPACE]))
         return;
     uint64_t end = header->timeline_end && header->timeline_end < loader->end ? header->timeline_end
                                                                               : loader->end;
