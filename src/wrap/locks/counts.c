@@ -45,6 +45,8 @@ struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
         tw_table_find(&tw_locks_of(thread)->rows, (uintptr_t)path, (uintptr_t)label);
     if (row)
         return row;
+    /* No other code names it, and lld's --gc-sections would drop it. */
+    __asm__ volatile("" : : "r"(&tw_locks_state));
     struct tw_lock_row first = {.row = {.key = {(uintptr_t)path, (uintptr_t)label}, .owner = path},
                                 .path = path->stored.row.id,
                                 .lock = tw_label_id(label)};
