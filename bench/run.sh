@@ -237,6 +237,8 @@ group_mpi() {
 
 # shellcheck source=bench/sampling.bash
 source "$ROOT/bench/sampling.bash"
+# shellcheck source=bench/long_jobs.bash
+source "$ROOT/bench/long_jobs.bash"
 
 # Without --raw, heaptrack interprets as it records, and is far slower over this many call stacks.
 group_heap() {
@@ -254,7 +256,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint report replay accuracy mpi heap openmp sampling interruptions)
+((${#groups[@]})) || groups=(duktape flock solver calls footprint thinning estimates report replay accuracy mpi heap openmp sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

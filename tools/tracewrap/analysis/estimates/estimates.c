@@ -19,7 +19,7 @@ struct call_time {
 };
 
 struct epoch {
-    struct tw_part part;
+    struct tw_run_part part;
     struct tw_pass pass;
     struct call_time *counted; /* a hash map: in MPI calls whose waits were counted */
     bool is_useful;            /* most of its time in MPI was */
@@ -52,12 +52,12 @@ static void add_time(struct call_time **map, uint64_t key, double seconds)
     hmput(*map, key, seconds);
 }
 
-static struct tw_part new_part(const struct tw_model *model, struct tw_time_span span)
+static struct tw_run_part new_part(const struct tw_model *model, struct tw_time_span span)
 {
-    return (struct tw_part){span, tw_zeroed(arrlenu(model->threads), sizeof(void *))};
+    return (struct tw_run_part){span, tw_zeroed(arrlenu(model->threads), sizeof(void *))};
 }
 
-static void free_part(const struct tw_model *model, struct tw_part *part)
+static void free_part(const struct tw_model *model, struct tw_run_part *part)
 {
     for (int thread = 0; thread < arrlen(model->threads); thread++)
         hmfree(part->times[thread]);
@@ -115,7 +115,7 @@ static void replay_epochs(struct estimate *estimate, const struct tw_time_span *
 
 /* How many times the epoch's results count in the part. */
 static double factor_of(const struct estimate *estimate, const struct epoch *epoch,
-                        const struct tw_part *part)
+                        const struct tw_run_part *part)
 {
     double weight = estimate->weights[epoch - estimate->epochs];
     return weight > 1e-3 ? weight * tw_part_length(part) / tw_part_length(&epoch->part) : 0;
@@ -134,7 +134,8 @@ static void add_wait(struct estimate *estimate, const struct tw_wait *wait, doub
 
 /* For each MPI call, its time in the part over its time in the epochs; or 0 if they saw too little
  * of it. A hash map. */
-static struct call_time *find_scales(const struct estimate *estimate, const struct tw_part *part)
+static struct call_time *find_scales(const struct estimate *estimate,
+                                     const struct tw_run_part *part)
 {
     const struct tw_model *model = estimate->model;
     struct call_time *seen = NULL, *scales = NULL;
@@ -157,7 +158,7 @@ static struct call_time *find_scales(const struct estimate *estimate, const stru
     return scales;
 }
 
-static void add_waits(struct estimate *estimate, const struct tw_part *part)
+static void add_waits(struct estimate *estimate, const struct tw_run_part *part)
 {
     struct call_time *scales = find_scales(estimate, part);
     TW_EACH (epoch, estimate->epochs) {
@@ -178,7 +179,7 @@ static void add_waits(struct estimate *estimate, const struct tw_part *part)
     hmfree(scales);
 }
 
-static void add_critical_path(struct estimate *estimate, const struct tw_part *part,
+static void add_critical_path(struct estimate *estimate, const struct tw_run_part *part,
                               bool has_epochs)
 {
     int busiest = has_epochs ? TW_NONE : tw_busiest_thread(estimate->model, part);
@@ -196,7 +197,7 @@ static void add_critical_path(struct estimate *estimate, const struct tw_part *p
 }
 
 /* The epochs say how much of the time that a change saves makes the run shorter. */
-static void add_gain(struct estimate *estimate, const struct tw_part *part)
+static void add_gain(struct estimate *estimate, const struct tw_run_part *part)
 {
     const struct tw_model *model = estimate->model;
     const double *saving = estimate->pass->saving;
@@ -219,7 +220,7 @@ static void add_gain(struct estimate *estimate, const struct tw_part *part)
 static void add_unseen_part(struct estimate *estimate, struct tw_time_span span)
 {
     const struct tw_model *model = estimate->model;
-    struct tw_part part = new_part(model, span);
+    struct tw_run_part part = new_part(model, span);
     for (int thread = 0; thread < arrlen(model->threads); thread++) {
         const struct tw_clock *clock =
             &model->tracks->recordings[model->threads[thread].process].clock;

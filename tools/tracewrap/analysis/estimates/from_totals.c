@@ -70,8 +70,8 @@ static enum tw_wait_kind kind_of_call(const char *name)
     return strcasestr(name, "send") ? TW_WAIT_LATE_RECEIVER : TW_WAIT_COLLECTIVE;
 }
 
-static void blame(const struct tw_model *model, const struct tw_part *part, int waiter, int late,
-                  double wait_s, struct tw_wait **waits)
+static void blame(const struct tw_model *model, const struct tw_run_part *part, int waiter,
+                  int late, double wait_s, struct tw_wait **waits)
 {
     struct tw_seconds_by_index *calls =
         excess_shares(model, part->times[waiter], part->times[late], tw_is_mpi_node);
@@ -98,7 +98,7 @@ static void blame(const struct tw_model *model, const struct tw_part *part, int 
 
 /* Of the threads that use MPI, the one that spent longest outside it is taken to be the late one.
  */
-struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct tw_part *part)
+struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct tw_run_part *part)
 {
     struct tw_wait *waits = NULL;
     int late = TW_NONE;
@@ -120,7 +120,7 @@ struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct 
     return waits;
 }
 
-int tw_busiest_thread(const struct tw_model *model, const struct tw_part *part)
+int tw_busiest_thread(const struct tw_model *model, const struct tw_run_part *part)
 {
     int busiest = TW_NONE;
     double most_s = 0;
@@ -135,7 +135,7 @@ int tw_busiest_thread(const struct tw_model *model, const struct tw_part *part)
 }
 
 /* The part lasts as long as its longest work, and for whatever waiting even that thread had. */
-double tw_gain_from_totals(const struct tw_model *model, const struct tw_part *part,
+double tw_gain_from_totals(const struct tw_model *model, const struct tw_run_part *part,
                            const double *saving)
 {
     double before_s = 0, after_s = 0;

@@ -15,7 +15,7 @@ static size_t group_of(const struct tw_model *model, int node)
     return (size_t)(model->nodes[node].function + 1) % TW_WORK_GROUPS;
 }
 
-struct tw_signature tw_signature_of(const struct tw_model *model, const struct tw_part *part)
+struct tw_signature tw_signature_of(const struct tw_model *model, const struct tw_run_part *part)
 {
     struct tw_signature signature = {.waiting = tw_zeroed(arrlenu(model->threads), sizeof(double))};
     double work_s = 0;

@@ -6,12 +6,12 @@
 #include "replay/engine.h"
 
 /* A span of the run, and each thread's time in it: by thread, a hash map by node. */
-struct tw_part {
+struct tw_run_part {
     struct tw_time_span span;
     struct tw_seconds_by_index **times;
 };
 
-static inline double tw_part_length(const struct tw_part *part)
+static inline double tw_part_length(const struct tw_run_part *part)
 {
     return part->span.to_s - part->span.from_s;
 }
@@ -38,7 +38,7 @@ struct tw_signature {
     double *waiting;             /* by thread, the share of the part that it waited; to be freed */
 };
 
-struct tw_signature tw_signature_of(const struct tw_model *model, const struct tw_part *part);
+struct tw_signature tw_signature_of(const struct tw_model *model, const struct tw_run_part *part);
 
 /* Weighs epochs by their likeness to the wanted signature. `weights` comes with their lengths, or 0
  * for those that are of no use, and leaves with a sum of 1. Returns false, with all of them 0, if
@@ -49,13 +49,13 @@ bool tw_weigh_epochs(const struct tw_model *model, const struct tw_signature *wa
 /* ---- from_totals.c: each goes by the part's totals alone ---- */
 
 /* An array of waits in MPI calls, for the caller to free. */
-struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct tw_part *part);
+struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct tw_run_part *part);
 
 /* The thread that worked longest, or TW_NONE if none did. */
-int tw_busiest_thread(const struct tw_model *model, const struct tw_part *part);
+int tw_busiest_thread(const struct tw_model *model, const struct tw_run_part *part);
 
 /* How much shorter a change would make the part. `saving` is as in a pass. */
-double tw_gain_from_totals(const struct tw_model *model, const struct tw_part *part,
+double tw_gain_from_totals(const struct tw_model *model, const struct tw_run_part *part,
                            const double *saving);
 
 #endif
