@@ -47,6 +47,7 @@ $(RESULTS)/unit/%.tap: $(BUILD)/tests/unit/% always
 	@echo 'Testing tests/unit/$*.c'
 	@CMOCKA_MESSAGE_OUTPUT=TAP $< > $@ 2>&1 || echo "exit $$?" >> $@
 
+$(BUILD)/tests/unit/thinning: $(OBJ)/programs/src/output/thinning.o
 .PRECIOUS: $(BUILD)/tests/unit/% $(OBJ)/programs/%.o
 $(BUILD)/tests/unit/%: $(OBJ)/programs/tests/unit/%.o $(call objects,programs,$(READER_SOURCES))
 	@mkdir -p $(@D)

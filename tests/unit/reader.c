@@ -269,6 +269,35 @@ static void a_file_cut_at_any_byte_gives_what_is_before_the_cut(void **state)
     tw_stored_process_free(&whole);
 }
 
+/* The head of a chunk in format version 2. */
+#define HEAD(begin, end, depth, listed) begin, 0, end, 0, depth, listed
+
+static void calls_end_before_a_gap_and_go_on_after_it(void **state)
+{
+    (void)state;
+    struct tw_header *header = (struct tw_header *)file.bytes;
+    header->version = 2;
+    header->losses[TW_THINNED_BYTES] = CHUNK;
+    ADD_EVENTS(0, HEAD(10, 20, 0, 0), LONG(TW_EVENT_ENTER, 1, 10), 2);
+    ADD_EVENTS(1, HEAD(20, 30, 1, 1), 2, LONG(TW_EVENT_ENTER, 1, 20), 3);
+    ADD_EVENTS(5, HEAD(70, 80, 3, 2), 2, 4, LONG(TW_EVENT_EXIT, 0, 70));
+    read_file(file.size);
+    expect(TW_EVENT_ENTER, 10, 2);
+    expect(TW_EVENT_ENTER, 20, 3);
+    expect(TW_EVENT_EXIT, 30, 0);
+    expect(TW_EVENT_EXIT, 30, 0);
+    assert_int_equal(expect(TW_EVENT_GAP, 30, 0).until, 70);
+    expect(TW_EVENT_RESUME, 70, 2);
+    expect(TW_EVENT_RESUME, 70, 4);
+    expect(TW_EVENT_RESUME, 70, 0);
+    expect(TW_EVENT_EXIT, 70, 0);
+    expect(TW_EVENT_EXIT, 80, 0);
+    expect(TW_EVENT_EXIT, 80, 0);
+    assert_int_equal(expect(TW_EVENT_GAP, 80, 0).until, UINT64_MAX);
+    assert_false(tw_timeline_next(&timeline, &(struct tw_event){0}) || timeline.broken);
+    tw_stored_process_free(&process);
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, begin_file)
 
 int main(void)
@@ -277,6 +306,7 @@ int main(void)
         TEST(every_form_of_event_is_decoded),
         TEST(unknown_events_are_passed_over_and_time_never_runs_back),
         TEST(chunks_are_read_in_stream_order_once_each_up_to_a_gap),
+        TEST(calls_end_before_a_gap_and_go_on_after_it),
         TEST(an_event_that_overruns_or_has_no_time_ends_the_stream),
         TEST(a_live_chunk_that_was_reused_is_not_believed),
         TEST(rows_and_records_may_be_shorter_or_longer_than_known),

@@ -152,13 +152,24 @@ int tw_delaying_work(const struct tw_model *model, int place, double delay_s, st
     return place;
 }
 
+static bool has_own_source(const struct tw_function *function)
+{
+    return function->file && function->file[0] == '/' && !tw_is_system_header(function->file);
+}
+
+static bool is_sampled_callee(const struct tw_model *model, int node)
+{
+    return node != TW_ROOT && !model->nodes[node].timed && model->nodes[node].parent != TW_ROOT;
+}
+
 int tw_own_code(const struct tw_model *model, int node)
 {
-    while (node != TW_ROOT && !model->nodes[node].timed && model->nodes[node].parent != TW_ROOT) {
-        const struct tw_function *function = tw_node_function(model, node);
-        if (function->file && function->file[0] == '/' && !tw_is_system_header(function->file))
-            break;
+    while (is_sampled_callee(model, node) && tw_is_in_libc(tw_node_function(model, node)))
         node = model->nodes[node].parent;
-    }
-    return node;
+    int own = node;
+    while (is_sampled_callee(model, own) && !has_own_source(tw_node_function(model, own)))
+        own = model->nodes[own].parent;
+    /* With no source on the whole path, the libraries are the program. */
+    bool is_outermost = own != TW_ROOT && model->nodes[own].parent == TW_ROOT;
+    return is_outermost && !tw_node_function(model, own)->file ? node : own;
 }
