@@ -41,8 +41,11 @@ $(GEN)/plain_api.c: src/cyg_profile/api.c
 	@mkdir -p $(@D)
 	$(quiet){ echo '#define TRACE_SYMBOL(name)'; cat $<; } > $@
 
-$(BUILD)/lib/libtracewrap.a: $(call objects,runtime,$(RUNTIME_SOURCES))
-$(BUILD)/lib/libtracewrap-stubs.a: $(call objects,stubs,$(STUB_SOURCES))
+$(OBJ)/runtime/src/common/own_libc.o: EXTRA_CFLAGS := -ffreestanding
+
+$(BUILD)/lib/libtracewrap.a: $(call objects,runtime,$(RUNTIME_SOURCES) src/common/own_libc.c)
+$(BUILD)/lib/libtracewrap-stubs.a: $(call objects,stubs,$(STUB_SOURCES)) \
+    $(OBJ)/runtime/src/common/own_libc.o
 
 $(BUILD)/include/trace.h: include/trace.h
 	$(quiet)install -D -m 644 $< $@

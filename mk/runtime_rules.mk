@@ -23,11 +23,13 @@ $(OBJ)/stubs/%.o: %.c
 $(OBJ)/stubs/%.o: %.S
 	$(call compile_runtime,-DTW_STUBS)
 
-# Internal names get a suffix that C cannot spell, so they cannot collide with a program's.
+# Internal names get a suffix that C cannot spell, so they cannot collide with a program's. So do
+# the runtime's own versions of libc's functions.
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)
 	$(quiet)rm -f $@ && $(AR) qcD $@ $^
-	$(quiet)$(NM) -g $@ | awk '$$NF ~ /^tw_/ && !seen[$$NF]++ { print $$NF, $$NF ".rt" }' \
+	$(quiet)$(NM) -g $@ | awk '/:$$/ { own = $$1 == "own_libc.o:" } \
+	    ($$NF ~ /^tw_/ || own && $$2 == "T") && !seen[$$NF]++ { print $$NF, $$NF ".rt" }' \
 	    > $(OBJ)/$*.names
 	$(quiet)$(OBJCOPY) -D --redefine-syms=$(OBJ)/$*.names $@
 

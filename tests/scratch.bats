@@ -120,3 +120,20 @@ has_every_call() {
     has_every_call
     holds 'calls("last_words") == 1'
 }
+
+# on_file_system MAGIC: prints whether a run goes through scratch storage, if statfs() gives that type.
+on_file_system() {
+    local bytes=${1:6:2}${1:4:2}${1:2:2}${1:0:2}
+    rm -rf trace.out
+    strace -o /dev/null -e inject=statfs:poke_exit=@arg2="$bytes" \
+        -E LD_PRELOAD="$BUILD/lib/libtracewrap-preload.so" /bin/true
+    if grep -qa scratch= trace.out/*/*.twr; then echo scratch; else echo direct; fi
+}
+
+@test "every file system but the known local ones is written through scratch storage" {
+    local -A shared=([WekaFS]=18031977 [GFS2]=01161970 [OCFS2]=7461636f [kAFS]=6b414653 [Lustre]=0bd00bd0 [new]=12345678)
+    for name in "${!shared[@]}"; do
+        same "$name $(on_file_system "${shared[$name]}")" "$name scratch"
+    done
+    same "$(on_file_system 0000ef53) $(on_file_system 58465342)" 'direct direct'
+}

@@ -227,7 +227,8 @@ one_warning() {
     echo hpet >untrusted
     privately 'mount --bind untrusted /sys/devices/system/clocksource/clocksource0/current_clocksource
         ./app >app.out'
-    grep -qa clock=monotonic trace.out/*/*.twr
+    contains "$(tracewrap report)" "the kernel's clock source (hpet), not from the CPU's counter"
     report
+    holds '.run.slow_clock == "hpet"'
     holds "fn(\"first_work\") | .calls == 3 and (.inclusive_s | near($(measured work)))"
 }

@@ -1,10 +1,11 @@
 /* What the hooks need from a processor. Everything here is signal-safe.
  *
- * mk/ picks one directory beside this file. It defines these and registers.h, and has relay.h, and
- * cpu.h with what must be inline:
+ * mk/ picks one directory beside this file. It defines these, registers.h and floats.h, and has
+ * relay.h, and cpu.h with what must be inline:
  *
  *   tw_arch_counter()            reads the counter
  *   tw_arch_strip_signature()    the address in a return address that was read from the stack
+ *   TW_VDSO_CLOCK                the vDSO's name for clock_gettime(), or "" to use libc's
  *   TW_HAS_LINK_REGISTER         whether a call leaves its return address in a register
  *   TW_HAS_FENTRY                whether its fentry.S has hooks after inlining */
 #ifndef TW_ARCH_ARCH_H

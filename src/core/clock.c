@@ -3,11 +3,16 @@
 #include <string.h>
 
 #include "arch/arch.h"
+#include "core/vdso.h"
 #include "output/file.h"
 #include "output/sys.h"
 
 bool tw_clock_is_counter;
 static bool syncing;
+static char source_name[32];
+
+/* The kernel's own where possible, since sanitizers and clock fakers replace libc's. */
+static int (*read_clock)(clockid_t clock, struct timespec *now) = clock_gettime;
 
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/"
 
@@ -16,9 +21,7 @@ static bool syncing;
 static bool counter_is_trusted(void)
 {
     char names[128];
-    tw_read_file(CLOCK_SOURCES "current_clocksource", names, sizeof names);
-    names[strcspn(names, "\n")] = '\0';
-    if (strcmp(names, tw_arch_counter_name) == 0)
+    if (strcmp(source_name, tw_arch_counter_name) == 0)
         return true;
     if (!tw_arch_counter_is_required)
         return false;
@@ -28,16 +31,26 @@ static bool counter_is_trusted(void)
 
 void tw_clock_init(void)
 {
+    void *in_kernel = *TW_VDSO_CLOCK ? tw_vdso_function(TW_VDSO_CLOCK) : NULL;
+    if (in_kernel)
+        read_clock = in_kernel;
+    tw_read_file(CLOCK_SOURCES "current_clocksource", source_name, sizeof source_name);
+    source_name[strcspn(source_name, "\n")] = '\0';
     tw_clock_is_counter = tw_arch_counter_name && counter_is_trusted();
     if (tw_clock_is_counter)
         tw_arch_counter_init();
     syncing = false;
 }
 
+const char *tw_clock_source(void)
+{
+    return source_name;
+}
+
 uint64_t tw_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    clock_gettime(clock, &now);
+    read_clock(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 

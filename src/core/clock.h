@@ -14,6 +14,9 @@ extern bool tw_clock_is_counter;
 /* Chooses the clock. Also for a forked child. */
 void tw_clock_init(void);
 
+/* The kernel's name for the clock source that it uses, or "". */
+const char *tw_clock_source(void);
+
 uint64_t tw_clock_ns(clockid_t clock);
 
 static inline uint64_t tw_ticks(void)
@@ -26,7 +29,7 @@ struct tw_clock_pair tw_clock_pair(void);
 /* Stores a new pair in the header: a sign of life, and what turns ticks into seconds. */
 void tw_clock_sync(void);
 
-/* As known at the last tw_clock_sync(). */
+/* As known at the last tw_clock_sync(). Needs TW_HOLD_FLOATS(). */
 double tw_ticks_per_ns(void);
 
 #endif

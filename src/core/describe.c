@@ -75,6 +75,7 @@ void tw_describe_process(void)
     tw_file_note(TW_CHUNK_PROPERTY, "program=", program_invocation_short_name);
     tw_file_note(TW_CHUNK_PROPERTY, "version=", TW_VERSION);
     tw_file_note(TW_CHUNK_PROPERTY, "clock=", tw_clock_is_counter ? "counter" : "monotonic");
+    tw_file_note(TW_CHUNK_PROPERTY, "clock_source=", tw_clock_source());
     describe_cpus();
     describe_command();
     for (char **variable = environ; variable && *variable; variable++)

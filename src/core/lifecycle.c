@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "arch/floats.h"
 #include "core/describe.h"
 #include "core/entries.h"
 #include "core/history.h"
@@ -177,6 +178,7 @@ static bool open_run(void)
 
 static void start(void)
 {
+    TW_HOLD_FLOATS();
     tw_sys_init();
     tw_clock_init();
     tw_interpose_init();

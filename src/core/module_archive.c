@@ -70,7 +70,8 @@ static void copy_once(int directory, const struct tw_module_record *record)
         return;
     tw_close(fd);
     fd = (int)TW_SYS(openat, directory, draft, flags, 0666);
-    if (!copy_file(fd, record) || renameat(directory, draft, directory, record->copy) != 0)
+    if (!copy_file(fd, record) ||
+        TW_SYS(renameat2, directory, draft, directory, record->copy, 0) != 0)
         TW_SYS(unlinkat, directory, draft, 0);
     tw_close(fd);
 }

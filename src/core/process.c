@@ -8,7 +8,7 @@
 
 struct tw_process_state tw_process;
 
-static unsigned warnings;
+static unsigned warnings, warnings_in_handlers;
 
 void tw_warn_once(bool *said, const char *text)
 {
@@ -18,6 +18,10 @@ void tw_warn_once(bool *said, const char *text)
 
 void tw_warn(const char *format, ...)
 {
+    if (tw_in_handler()) {
+        TW_ADD(warnings_in_handlers, 1);
+        return;
+    }
     unsigned earlier = TW_ADD(warnings, 1);
     if (earlier == TW_MAX_WARNINGS)
         tw_file_note(TW_CHUNK_WARNING, "There were more warnings than are kept.", "");
@@ -34,9 +38,10 @@ void tw_warn(const char *format, ...)
 void tw_count_dropped_warnings(void)
 {
     unsigned count = TW_LOAD(warnings);
-    if (count <= TW_MAX_WARNINGS)
+    count = (count > TW_MAX_WARNINGS ? count - TW_MAX_WARNINGS : 0) + TW_LOAD(warnings_in_handlers);
+    if (!count)
         return;
     char text[48];
-    snprintf(text, sizeof text, "Warnings dropped: %u.", count - TW_MAX_WARNINGS);
+    snprintf(text, sizeof text, "Warnings dropped: %u.", count);
     tw_file_note(TW_CHUNK_WARNING, text, "");
 }

@@ -56,7 +56,8 @@ extern const struct tw_part *const tw_parts[];
         if ((*part_)->event)                                                                       \
     (*part_)->event(__VA_ARGS__)
 
-/* Leaves a sentence for the report. Lock-free, and allocates nothing. */
+/* Leaves a sentence for the report. Lock-free, and allocates nothing. In a sample handler it is
+ * only counted as dropped. */
 void tw_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The same for a fixed sentence, unless *said. It needs little stack, so handlers may call it. */

@@ -87,7 +87,7 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp)
 {
     if (!tw_is_recording())
         return NULL;
-    if (!tw_self && tw_is_recording_here())
+    if (!tw_self && !tw_in_handler() && tw_is_recording_here())
         tw_thread_adopt(NULL);
     struct tw_thread *thread = tw_self;
     if (!thread || !thread->record)

@@ -1,5 +1,6 @@
 #include "core/timeline.h"
 
+#include "arch/floats.h"
 #include "common/limits.h"
 #include "core/clock.h"
 #include "core/process.h"
@@ -47,7 +48,9 @@ bool tw_timeline_make_sample_room(struct tw_events *samples, uint64_t now)
 
 static uint64_t ns_ago(uint64_t then, uint64_t now)
 {
-    return (uint64_t)((double)tw_ticks_between(then, now) / tw_ticks_per_ns());
+    TW_HOLD_FLOATS();
+    volatile uint64_t ns = (uint64_t)((double)tw_ticks_between(then, now) / tw_ticks_per_ns());
+    return ns;
 }
 
 /* The step before it is kept too, in part: a wait is explained by what came since the last one. */

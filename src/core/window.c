@@ -1,5 +1,6 @@
 #include "core/window.h"
 
+#include "arch/floats.h"
 #include "core/process.h"
 #include "core/stack.h"
 #include "core/timeline.h"
@@ -31,6 +32,7 @@ bool tw_window_is_open(void)
  * allows. */
 static bool has_passed(uint64_t moment, uint64_t now, uint64_t *edge)
 {
+    TW_HOLD_FLOATS();
     struct tw_clock_pair start = tw_header->start, present = tw_clock_pair();
     uint64_t elapsed = tw_ticks_between(start.ns, present.ns) + 1;
     double rate = (double)tw_ticks_between(start.ticks, present.ticks) / (double)elapsed;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "arch/floats.h"
 #include "common/limits.h"
 #include "core/stack.h"
 #include "cyg_profile/rewrite.h"
@@ -68,6 +69,7 @@ static double affordable_calls(double ticks)
  */
 static bool review(struct tw_thread *thread, uint64_t now)
 {
+    TW_HOLD_FLOATS();
     struct tw_label *recent = NULL, *busiest;
     uint64_t calls = 0;
     bool retired = false;

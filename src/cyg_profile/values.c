@@ -1,6 +1,7 @@
 /* Marks, counters and threads' names. */
 #include <string.h>
 
+#include "arch/floats.h"
 #include "core/entries.h"
 #include "core/history.h"
 #include "core/process.h"
@@ -32,6 +33,7 @@ static void record_value(struct tw_thread *thread, struct tw_label *label, doubl
 {
     uint64_t now = tw_thread_now(thread);
     tw_history_follow(thread, now);
+    TW_HOLD_FLOATS();
     struct tw_value_row *row = tw_table_find(rows_of(thread), (uintptr_t)label, 0);
     if (!row) {
         struct tw_value_row first = {

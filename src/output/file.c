@@ -33,25 +33,34 @@ static uint64_t next_offset;
 static uint32_t epoch;
 static bool cannot_grow = true, said_failure;
 
+/* Only the page cache is written, as by a store to the mapping. The file system counts the blocks
+ * as taken, and finds them later. */
+static long write_zeros(int fd, uint64_t offset, size_t size)
+{
+    static char zeros[32 * 1024];
+    for (size_t done = 0; done < size;) {
+        long written =
+            TW_SYS(pwrite64, fd, zeros, size - done < sizeof zeros ? size - done : sizeof zeros,
+                   offset + done);
+        if (written <= 0)
+            return written ? written : -ENOSPC;
+        done += (size_t)written;
+    }
+    return 0;
+}
+
 /* A store to a page with no block behind it is SIGBUS on a full disk. */
 static long reserve_blocks(int fd, uint64_t offset, size_t size)
 {
-    static const char zeros[4096];
     if (offset + size > tw_file_size_limit())
         return -EFBIG;
+    if (tw_in_handler())
+        return write_zeros(fd, offset, size);
     long result;
     do
         result = TW_SYS(fallocate, fd, 0, offset, size);
     while (result == -EINTR);
-    if (result != -EOPNOTSUPP)
-        return result;
-    for (size_t done = 0; done < size; done += (size_t)result) {
-        size_t step = sizeof zeros - done % sizeof zeros;
-        result = TW_SYS(pwrite64, fd, zeros, step, offset + done);
-        if (result < 0)
-            return result;
-    }
-    return 0;
+    return result == -EOPNOTSUPP ? write_zeros(fd, offset, size) : result;
 }
 
 /* Readers see the copy only once it is whole. Returns 0 or minus errno. */
@@ -85,12 +94,9 @@ static long append(int fd, size_t size, const struct tw_chunk *content, uint64_t
 
 void tw_file_say_failure(const char *file, int error)
 {
-    if (TW_SWAP(said_failure, true))
-        return;
-    char message[512];
-    snprintf(message, sizeof message, "cannot extend %.300s: %s. The run will be missing data.",
-             file, tw_error_text(error));
-    tw_say(message);
+    if (!TW_SWAP(said_failure, true))
+        tw_say_parts((const char *const[]){"cannot extend ", file, ": ", tw_error_text(error),
+                                           ". The run will be missing data.", NULL});
 }
 
 static void note_failure(int error)

@@ -24,27 +24,34 @@ enum {
 
 static char target_path[PATH_MAX]; /* empty: no mirror */
 
+/* Clusters have many shared file systems, and new ones come, so it is the local ones that are
+ * listed. Taking a local disk for a shared one costs only the copy. */
 bool tw_is_network_directory(const char *directory)
 {
-    static const uint32_t kinds[] = {
-        0x00006969, /* NFS */
-        0x0bd00bd0, /* Lustre */
-        0x47504653, /* GPFS */
-        0x19830326, /* BeeGFS */
-        0xaad7aaea, /* PanFS */
-        0x00c36400, /* Ceph */
-        0xff534d42, /* CIFS */
-        0xfe534d42, /* SMB2 */
-        0x5346414f, /* AFS */
-        0x01021997, /* 9P */
-        0x65735546, /* FUSE */
+    static const uint32_t local_kinds[] = {
+        0x0000ef53, /* ext2, ext3 and ext4 */
+        0x58465342, /* XFS */
+        0x9123683e, /* Btrfs */
+        0x2fc12fc1, /* ZFS */
+        0xf2f52010, /* F2FS */
+        0xca451a4e, /* bcachefs */
+        0x3153464a, /* JFS */
+        0x52654973, /* ReiserFS */
+        0x00003434, /* NILFS */
+        0x01021994, /* tmpfs */
+        0x858458f6, /* ramfs */
+        0x794c7630, /* overlayfs */
+        0x0000f15f, /* eCryptfs */
+        0x00004d44, /* FAT */
+        0x2011bab0, /* exFAT */
     };
     struct statfs disk = {0};
-    TW_SYS(statfs, directory, &disk);
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if ((uint32_t)disk.f_type == kinds[i])
-            return true;
-    return false;
+    if (TW_SYS(statfs, directory, &disk) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof local_kinds / sizeof *local_kinds; i++)
+        if ((uint32_t)disk.f_type == local_kinds[i])
+            return false;
+    return true;
 }
 
 /* Returns 0 or an errno value, as does copy_changes(). */

@@ -23,6 +23,8 @@ enum {
 };
 static const char *error_texts[KNOWN_ERRORS];
 
+__thread bool tw_handling_sample __attribute__((tls_model("initial-exec")));
+
 static struct stat first_stderr;
 static size_t page_size;
 static int descriptor_users;
@@ -85,7 +87,7 @@ void tw_descriptor_turn_begin(void)
     unsigned seen = TW_LOAD(takeovers);
     for (int naps = 0;;) {
         int users = TW_LOAD(descriptor_users);
-        if (users < MOST_AT_ONCE) {
+        if (users < MOST_AT_ONCE || tw_in_handler()) {
             if (TW_CAS(descriptor_users, users, users + 1))
                 return;
         } else if (naps++ < MOST_NAPS) {
@@ -158,13 +160,26 @@ static bool stderr_takes(size_t size)
            (!S_ISREG(now.st_mode) || (uint64_t)now.st_size + size <= tw_file_size_limit());
 }
 
+void tw_say_parts(const char *const *parts)
+{
+    enum {
+        MOST_PARTS = 6
+    };
+    static char prefix[] = "tracewrap: ", newline[] = "\n";
+    struct iovec line[MOST_PARTS + 2] = {{prefix, sizeof prefix - 1}};
+    size_t count = 1, size = sizeof prefix;
+    for (; *parts && count <= MOST_PARTS; parts++) {
+        line[count] = (struct iovec){(char *)*parts, strlen(*parts)};
+        size += line[count++].iov_len;
+    }
+    line[count++] = (struct iovec){newline, 1};
+    if (stderr_takes(size))
+        TW_SYS(writev, STDERR_FILENO, line, count);
+}
+
 void tw_say(const char *message)
 {
-    static char prefix[] = "tracewrap: ", newline[] = "\n";
-    struct iovec line[] = {
-        {prefix, sizeof prefix - 1}, {(char *)message, strlen(message)}, {newline, 1}};
-    if (stderr_takes(sizeof prefix + line[1].iov_len))
-        TW_SYS(writev, STDERR_FILENO, line, 3);
+    tw_say_parts((const char *const[]){message, NULL});
 }
 
 bool tw_stderr_is_terminal(void)

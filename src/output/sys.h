@@ -33,6 +33,16 @@
                (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
 long tw_syscall(long number, const long arguments[6]);
 
+/* Set while the thread is in a sample handler, where nothing may sleep, wait for the disk to set
+ * blocks aside, or format text. mk/check_runtime.sh proves that none can, by compiling the runtime
+ * with TW_ASSUME_IN_HANDLER. */
+extern __thread bool tw_handling_sample __attribute__((tls_model("initial-exec")));
+
+#ifndef TW_ASSUME_IN_HANDLER
+#define TW_ASSUME_IN_HANDLER false
+#endif
+#define tw_in_handler() (TW_ASSUME_IN_HANDLER || tw_handling_sample)
+
 /* Before the program can change the locale or reuse its standard error. */
 void tw_sys_init(void);
 
@@ -53,7 +63,7 @@ void tw_close(int fd);
 
 /* Around the use of a descriptor that all threads may want at once. They take turns, a few at a
  * time, so as not to use up the program's descriptors. If none is given back, one more comes
- * free every 50 ms. */
+ * free every 50 ms. A sample handler goes ahead without waiting. */
 void tw_descriptor_turn_begin(void);
 void tw_descriptor_turn_end(void);
 
@@ -71,6 +81,10 @@ const char *tw_error_text(int error);
 
 /* Prints "tracewrap: MESSAGE", if descriptor 2 is still the process's first standard error. */
 void tw_say(const char *message);
+
+/* The same for a message in up to 6 parts, followed by NULL. */
+void tw_say_parts(const char *const *parts);
+
 bool tw_stderr_is_terminal(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "arch/floats.h"
 #include "core/process.h"
 #include "output/launch.h"
 #include "output/run_dir.h"
@@ -40,6 +41,7 @@ void tw_launcher_begin(void)
 {
     struct tw_settings *settings = &tw_process.settings;
     bool inherited;
+    TW_HOLD_FLOATS();
     tw_process.state = TW_FINISHED;
     tw_process.pid = (int)TW_SYS(getpid);
     tw_sys_init();

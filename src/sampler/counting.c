@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "arch/floats.h"
 #include "common/papi.h"
 #include "output/file.h"
 #include "sampler/papi_sets.h"
+#include "sampler/papi_signal.h"
+#include "sampler/signals.h"
 #include "sampler/source.h"
 
 _Static_assert(TW_MAX_COUNTERS <= TW_ROW_COUNTS, "a row has room for every counter");
@@ -39,21 +42,27 @@ static const char *init_source(const struct tw_event_request *request, bool fork
 
 const struct tw_source tw_papi_source = {.init = init_source};
 
-/* PAPI sets errno, and makes calls at which a thread could be cancelled. */
+/* PAPI sets errno and floating-point flags, and makes calls at which a thread could be cancelled.
+ */
 struct shelter {
     int saved_errno, cancel_state;
+    fenv_t floats;
 };
 
 static struct shelter enter_papi(void)
 {
     struct shelter shelter = {.saved_errno = errno};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter.cancel_state);
+    tw_arch_hold_floats(&shelter.floats);
+    tw_sampling_of(tw_self)->in_papi = true;
     return shelter;
 }
 
 static void leave_papi(struct shelter shelter)
 {
     pthread_setcancelstate(shelter.cancel_state, NULL);
+    tw_sampling_of(tw_self)->in_papi = false;
+    tw_arch_restore_floats(&shelter.floats);
     errno = shelter.saved_errno;
 }
 
@@ -129,8 +138,10 @@ static void process_begin(struct tw_thread *thread, bool forked)
     bool wanted = tw_process.settings.counters.count > 0;
     for (size_t i = 0; i < TW_MAX_EVENTS; i++)
         wanted |= papi_request(i) != NULL;
-    if (forked && TW_SWAP(in_use, false))
+    if (forked && TW_SWAP(in_use, false)) {
+        tw_papi_signal_forget();
         tw_warn("A forked child has no PAPI counts or samples until it calls exec.");
+    }
     if (forked || !wanted)
         return;
     struct shelter shelter = enter_papi();
@@ -138,10 +149,13 @@ static void process_begin(struct tw_thread *thread, bool forked)
     struct tw_counting *counting = problem ? NULL : tw_map(sizeof *counting);
     if (counting)
         tw_papi_begin_opening(&counting->sets);
+    tw_papi_signal_note_actions();
     choose_events(counting ? &counting->sets : NULL, problem ? problem : "there is no memory");
     in_use = counting;
     if (counting)
         start(thread, counting);
+    tw_papi_signal_borrow();
+    tw_unblock_borrowed_signals();
     leave_papi(shelter);
 }
 
@@ -155,9 +169,11 @@ static void thread_begin(struct tw_thread *thread)
     tw_papi_begin_opening(&counting->sets);
     for (size_t i = 0; i < TW_MAX_EVENTS; i++) {
         const struct tw_event_request *event = papi_request(i);
-        if (event && event_works[i] && !tw_is_ignored_thread(thread->number))
+        if (event && event_works[i] && tw_papi_may_overflow() &&
+            !tw_is_ignored_thread(thread->number))
             warn_of_threads(tw_papi_add(&counting->sets, event->name, (int)i, event->period));
     }
+    tw_unblock_borrowed_signals();
     for (size_t i = 0; i < counter_count; i++)
         warn_of_threads(tw_papi_add(&counting->sets, counters[i], (int)i, 0));
     start(thread, counting);
@@ -169,6 +185,7 @@ static void thread_end(struct tw_thread *thread)
     struct tw_counting *counting = tw_sampling_of(thread)->counting;
     if (!counting)
         return;
+    tw_papi_signal_check_mask();
     if (TW_SWAP(thread->leaving_top, NULL))
         charge_top_frame(thread);
     TW_STORE(tw_sampling_of(thread)->counting, NULL);

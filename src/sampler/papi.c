@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "arch/floats.h"
 #include "core/process.h"
 #include "sampler/papi_sets.h"
 #include "sampler/record.h"
@@ -31,9 +32,12 @@ void tw_papi_overflowed(int handle, void *address, long long vector, void *conte
         return;
     int saved_errno = errno;
     uint64_t signals = tw_signals_block();
+    TW_HOLD_FLOATS();
+    tw_handling_sample = true;
     for (size_t i = 0; i < sets->count; i++)
         if (sets->each[i].handle == handle)
             record_overflows(&sets->each[i], vector, context);
+    tw_handling_sample = false;
     tw_signals_restore(signals);
     errno = saved_errno;
 }

@@ -7,7 +7,8 @@
 #include "common/spelling.h"
 #include "core/process.h"
 
-static bool opening;
+static bool opening, overflows_given_up;
+static int descriptor_limit; /* PAPI's descriptors lie below this */
 
 static uint64_t perf_event_id(int fd)
 {
@@ -15,10 +16,15 @@ static uint64_t perf_event_id(int fd)
     return TW_SYS(ioctl, fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
 }
 
-void tw_papi_begin_opening(struct tw_papi_sets *sets)
+static void wait_for_others_opening(void)
 {
     while (TW_SWAP(opening, true))
         TW_SYS(nanosleep, &(struct timespec){.tv_nsec = 100000});
+}
+
+void tw_papi_begin_opening(struct tw_papi_sets *sets)
+{
+    wait_for_others_opening();
     sets->witness = tw_open("/", O_PATH);
     tw_close(sets->witness);
 }
@@ -35,14 +41,34 @@ void tw_papi_end_opening(struct tw_papi_sets *sets)
             sets->witness_id = id;
         }
         newest_id = id > newest_id ? id : newest_id;
+        descriptor_limit = id && fd >= descriptor_limit ? fd + 1 : descriptor_limit;
     }
     TW_STORE(opening, false);
+}
+
+/* Only a thread itself can have PAPI stop its events, so this goes to the kernel. */
+void tw_papi_give_up_overflows(int signal_number)
+{
+    wait_for_others_opening();
+    TW_STORE(overflows_given_up, true);
+    for (int fd = 0; fd < descriptor_limit; fd++)
+        if (TW_SYS(fcntl, fd, F_GETSIG) == signal_number && perf_event_id(fd))
+            TW_SYS(fcntl, fd, F_SETFL, TW_SYS(fcntl, fd, F_GETFL) & ~O_ASYNC);
+    TW_STORE(opening, false);
+}
+
+bool tw_papi_may_overflow(void)
+{
+    return !TW_LOAD(overflows_given_up);
 }
 
 /* PAPI would read, and in the end close, whatever the program has opened under those numbers. */
 static void check_descriptors(struct tw_papi_sets *sets)
 {
     static bool warned;
+    /* Stopping these would also put an old action in place of the program's. */
+    if (sets->overflows && !tw_papi_may_overflow())
+        sets->count = 0;
     if (!sets->count || !sets->witness_id || perf_event_id(sets->witness) == sets->witness_id)
         return;
     sets->count = 0;
@@ -115,6 +141,7 @@ const char *tw_papi_add(struct tw_papi_sets *sets, const char *name, int place, 
     if (period && member != set->members && set->members->event >= 0)
         tw_warn_once(&warned, "PAPI may miss overflows of all but the first event of a component, "
                               "so the later ones' totals may be too low.");
+    sets->overflows |= period != 0;
     *(period ? &member->event : &member->counter) = place;
     return NULL;
 }

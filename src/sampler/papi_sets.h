@@ -21,6 +21,7 @@ struct tw_papi_sets {
         } members[TW_MAX_PAPI_EVENTS];
     } each[TW_MAX_PAPI_EVENTS];
     size_t count;
+    bool overflows;      /* some event is sampled */
     int witness;         /* one of PAPI's descriptors, */
     uint64_t witness_id; /* and the perf event behind it, or 0 if PAPI has opened none */
 };
@@ -41,6 +42,11 @@ void tw_papi_stop(struct tw_papi_sets *sets);
 void tw_papi_read(struct tw_papi_sets *sets, int64_t *counts);
 
 void tw_papi_destroy(struct tw_papi_sets *sets);
+
+/* On any thread: silences all events that send this signal. Sets that have sampled events are never
+ * touched again, and no more such events may be added. */
+void tw_papi_give_up_overflows(int signal_number);
+bool tw_papi_may_overflow(void);
 
 /* In papi.c: what PAPI calls at an overflow. */
 void tw_papi_overflowed(int handle, void *address, long long vector, void *context);

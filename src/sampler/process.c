@@ -1,3 +1,4 @@
+#include "arch/floats.h"
 /* The process's memory, CPU use and I/O, recorded as counters. Whichever thread is running when a
  * reading is due takes it, so no thread is added and none is woken. */
 #include "core/clock.h"
@@ -51,6 +52,7 @@ static void record_files(void)
 
 static void read_if_due(const struct tw_event_request *request)
 {
+    TW_HOLD_FLOATS();
     uint64_t now = tw_clock_ns(CLOCK_MONOTONIC);
     if (now < TW_LOAD(due_ns) || tw_self->busy || TW_SWAP(reading, true))
         return;

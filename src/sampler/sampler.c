@@ -5,12 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arch/floats.h"
 #include "common/event_list.h"
 #include "core/clock.h"
 #include "core/entries.h"
 #include "output/file.h"
+#include "sampler/alternate_stacks.h"
 #include "sampler/perf_event.h"
 #include "sampler/record.h"
+#include "sampler/signals.h"
 #include "sampler/source.h"
 
 static const struct tw_source *const registry[TW_SOURCE_COUNT] = {
@@ -19,19 +22,17 @@ static const struct tw_source *const registry[TW_SOURCE_COUNT] = {
 #undef TW_SOURCE
 };
 
-/* sigaction() itself may be wrapped. */
-int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
-
-static bool active;
-static struct sigaction programs_action;
 static uint64_t delivery_ticks;
 static bool signals[TW_MAX_EVENTS]; /* the events that work, and use the signal */
-
-#define SIGNAL_BIT (1ULL << (TW_SAMPLE_SIGNAL - 1))
 
 #define TW_EACH_EVENT(index)                                                                       \
     for (size_t index = 0; (index) < TW_MAX_EVENTS; (index)++)                                     \
         if (signals[index])
+
+static bool is_active(void)
+{
+    return tw_is_borrowed(TW_SAMPLE_SIGNAL);
+}
 
 static const struct tw_event_request *request(size_t event)
 {
@@ -70,7 +71,7 @@ static uint64_t quiet_until(uint64_t start, uint64_t end)
     return (double)took > SLOW_NS * tw_ticks_per_ns() ? end + took : 0;
 }
 
-static void handle_signal(int number, siginfo_t *info, void *context)
+void tw_handle_sample(int number, siginfo_t *info, void *context)
 {
     struct tw_thread *thread = tw_self;
     (void)number;
@@ -81,7 +82,9 @@ static void handle_signal(int number, siginfo_t *info, void *context)
     uint64_t start = tw_ticks();
     if (start < sampling->quiet_until)
         return;
+    TW_HOLD_FLOATS();
     int saved_errno = errno;
+    tw_handling_sample = true;
     bool wanted = tw_samples_wanted(thread), recorded = false;
     struct tw_sample sample;
     TW_EACH_EVENT (event) {
@@ -100,13 +103,8 @@ static void handle_signal(int number, siginfo_t *info, void *context)
         note_cost(TW_SWAP(sampling->unbilled_ticks, 0));
         sampling->quiet_until = quiet_until(start, end);
     }
+    tw_handling_sample = false;
     errno = saved_errno;
-}
-
-static void mask_signal(int how)
-{
-    uint64_t mask = SIGNAL_BIT;
-    TW_SYS(rt_sigprocmask, how, &mask, NULL, sizeof mask);
 }
 
 /* The second of two signals, since the first pays for page faults. */
@@ -125,19 +123,37 @@ static void warn_signal_taken(void)
     tw_warn("The program uses SIGURG itself, so there are no samples from then on.");
 }
 
+static void end_sources(void)
+{
+    for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next)
+        TW_EACH_EVENT (event)
+            source(event)->thread_fini(tw_sampling_of(thread)->state[event]);
+}
+
+static void give_way(int number)
+{
+    (void)number;
+    end_sources();
+    warn_signal_taken();
+}
+
 static void install_handler(const struct tw_thread *thread)
 {
-    struct sigaction action = {.sa_sigaction = handle_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    struct sigaction action = {.sa_sigaction = tw_handle_sample,
+                               .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction programs_action;
     /* sigfillset() would let cancellation in, and the thread would end with this mask. */
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     __sigaction(TW_SAMPLE_SIGNAL, NULL, &programs_action);
-    if (programs_action.sa_handler != SIG_DFL && programs_action.sa_handler != SIG_IGN) {
+    if (tw_has_handler(&programs_action)) {
         warn_signal_taken();
         return;
     }
-    active = __sigaction(TW_SAMPLE_SIGNAL, &action, NULL) == 0;
-    mask_signal(SIG_UNBLOCK);
+    if (__sigaction(TW_SAMPLE_SIGNAL, &action, NULL) != 0)
+        return;
+    tw_borrow_signal(TW_SAMPLE_SIGNAL, &programs_action, give_way);
+    tw_alternate_stacks_apply();
+    tw_unblock_borrowed_signals();
     time_delivery(thread->record->tid);
 }
 
@@ -177,10 +193,8 @@ static void process_begin(struct tw_thread *thread, bool forked)
 
 static void thread_end(struct tw_thread *thread)
 {
-    uint64_t blocked = 0;
-    TW_SYS(rt_sigpending, &blocked, sizeof blocked);
     static bool warned;
-    if (thread == tw_self && TW_LOAD(active) && blocked & SIGNAL_BIT)
+    if (thread == tw_self && is_active() && tw_is_pending(TW_SAMPLE_SIGNAL))
         tw_warn_once(
             &warned,
             "A thread blocked SIGURG in code that was not linked with tracewrap's wrappers, so "
@@ -207,115 +221,38 @@ static void start_sources(struct tw_thread *thread)
 static void thread_begin(struct tw_thread *thread)
 {
     tw_sampling_of(thread)->on = !tw_is_ignored_thread(thread->number);
-    if (!TW_LOAD(active) || !tw_sampling_of(thread)->on)
+    if (!is_active() || !tw_sampling_of(thread)->on)
         return;
-    mask_signal(SIG_UNBLOCK);
+    tw_unblock_borrowed_signals();
     TW_EACH_EVENT (event)
         if (source(event)->thread_init)
             warn_of_threads(event, source(event)->thread_init(tw_sampling_of(thread)->state[event],
                                                               request(event)));
     start_sources(thread);
-    if (!__atomic_load_n(&active, __ATOMIC_SEQ_CST)) /* shut_down() may have missed this thread */
+    if (!is_active()) /* end_sources() may have missed this thread */
         thread_end(thread);
-}
-
-/* Gives the signal back as it was, unless the program has taken it unseen. Returns false if so. */
-static bool shut_down(void)
-{
-    for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next)
-        TW_EACH_EVENT (event)
-            source(event)->thread_fini(tw_sampling_of(thread)->state[event]);
-    struct sigaction current;
-    __sigaction(TW_SAMPLE_SIGNAL, NULL, &current);
-    if (current.sa_sigaction != handle_signal)
-        return false;
-    /* Either action ignores the signal, which also discards any that are pending. */
-    __sigaction(TW_SAMPLE_SIGNAL, &programs_action, NULL);
-    return true;
 }
 
 static void process_end(void)
 {
-    if (TW_SWAP(active, false) && !shut_down())
+    if (!tw_end_borrowing(TW_SAMPLE_SIGNAL))
+        return;
+    end_sources();
+    if (!tw_restore_action(TW_SAMPLE_SIGNAL))
         warn_signal_taken();
 }
 
-const struct tw_part tw_sampler_part = {.process_begin = process_begin,
+static void module_attached(const struct tw_attachment *attachment, struct tw_module *module)
+{
+    (void)attachment, (void)module;
+    tw_alternate_stacks_init();
+}
+
+const struct tw_part tw_sampler_part = {.module_attached = module_attached,
+                                        .process_begin = process_begin,
                                         .thread_begin = thread_begin,
                                         .thread_end = thread_end,
                                         .process_end = process_end};
-
-/* A mask of most signals is not about this one. A mask of a few, with this among them, is. */
-static bool is_blanket(const sigset_t *set)
-{
-    enum {
-        MOST_SIGNALS = 16
-    };
-    int count = 0;
-    for (int number = 1; number < 32; number++)
-        count += sigismember(set, number);
-    return count >= MOST_SIGNALS;
-}
-
-void tw_claiming_signal(int number)
-{
-    if (number != TW_SAMPLE_SIGNAL || !tw_is_recording_here() || !TW_SWAP(active, false))
-        return;
-    shut_down();
-    warn_signal_taken();
-    /* The program believes that a blanket mask has this signal too. */
-    sigset_t mask = {0};
-    TW_SYS(rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(uint64_t));
-    if (is_blanket(&mask))
-        mask_signal(SIG_BLOCK);
-}
-
-/* An alternate stack may have room for only one signal, so samples wait for handlers that run on
- * one. The program still reads back the actions that it set. */
-int tw_set_action(tw_action_function *real, int number, const struct sigaction *action,
-                  struct sigaction *old)
-{
-    static bool masks_samples[NSIG];
-    if (action)
-        tw_claiming_signal(number);
-    struct sigaction with;
-    bool adding = TW_LOAD(active) && action && action->sa_flags & SA_ONSTACK &&
-                  !sigismember(&action->sa_mask, TW_SAMPLE_SIGNAL);
-    if (adding) {
-        with = *action;
-        sigaddset(&with.sa_mask, TW_SAMPLE_SIGNAL);
-    }
-    int result = real(number, adding ? &with : action, old);
-    if (result != 0)
-        return result;
-    if (old && masks_samples[number])
-        sigdelset(&old->sa_mask, TW_SAMPLE_SIGNAL);
-    if (old && old->sa_sigaction == handle_signal)
-        *old = programs_action;
-    if (action)
-        masks_samples[number] = adding;
-    return 0;
-}
-
-/* Leaves the signal out of blanket masks: blocked, it would be lost, or returned by the program's
- * sigwait(). The program still reads back the mask that it set. */
-int tw_mask_signals(tw_mask_function *real, int how, const sigset_t *set, sigset_t *old)
-{
-    sigset_t without;
-    if (TW_LOAD(active) && set && how != SIG_UNBLOCK && sigismember(set, TW_SAMPLE_SIGNAL)) {
-        if (is_blanket(set)) {
-            without = *set;
-            sigdelset(&without, TW_SAMPLE_SIGNAL);
-            set = &without;
-        } else {
-            tw_claiming_signal(TW_SAMPLE_SIGNAL);
-        }
-    }
-    int result = real(how, set, old);
-    if (result == 0 && old && TW_LOAD(active) && is_blanket(old))
-        sigaddset(old, TW_SAMPLE_SIGNAL);
-    return result;
-}
 
 void tw_block_samples(bool blocked)
 {
@@ -327,7 +264,7 @@ void tw_block_samples(bool blocked)
     if (outermost && blocked)
         TW_EACH_EVENT (event)
             source(event)->stop(tw_sampling_of(thread)->state[event]);
-    if (outermost && !blocked && tw_sampling_of(thread)->on && TW_LOAD(active))
+    if (outermost && !blocked && tw_sampling_of(thread)->on && is_active())
         start_sources(thread);
     tw_thread_release(thread);
 }

@@ -10,6 +10,7 @@ struct tw_sampling {
     struct tw_unwinder *unwinder; /* made at the first sample */
     unsigned blocks;              /* open calls of trace_block_samples() */
     bool on;                      /* the thread is not ignored */
+    bool in_papi;                 /* the runtime is calling PAPI */
     uint64_t quiet_until, unbilled_ticks;
     struct tw_counting *counting;         /* if PAPI is in use */
     const struct tw_papi_sets *papi_sets; /* likewise */

@@ -28,6 +28,11 @@ char *tw_trust_text(const struct tw_model *model)
                   run->rate_limit ? run->rate_limit : "");
     else
         tw_append(&text, "no samples%s.", model->metrics ? " of CPU time" : "");
+    if (run->slow_clock)
+        tw_append(&text,
+                  " Times come from the kernel's clock source (%s), not from the CPU's counter, so "
+                  "every hook took its slow path.",
+                  run->slow_clock);
     return text;
 }
 

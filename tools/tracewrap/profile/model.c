@@ -97,6 +97,7 @@ void tw_model_free(struct tw_model *model)
         free(line->file);
     arrfree(model->lines);
     tw_metrics_free(model);
+    free(model->run.slow_clock);
     free(model->run.rate_limit);
     tw_thread_statuses_free(model->statuses, model->rank_states);
     free_locks(model->locks);

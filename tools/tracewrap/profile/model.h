@@ -219,6 +219,7 @@ struct tw_run {
     double wall_s;
     double active_s; /* what shares are shares of: all estimated self time, less idle waits */
     double sampled_s, requested_hz;
+    char *slow_clock; /* the kernel's clock source, if a process could not read the CPU's counter */
     char *rate_limit; /* why samples came only at the kernel's tick, or NULL */
     uint64_t samples, lost_events, timeline_bytes;
     double overhead_percent;       /* of hooks, wrappers and samples */

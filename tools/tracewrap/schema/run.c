@@ -89,6 +89,7 @@ static void run_columns(struct tw_writer *out, const void *row)
     TW_PUT_COUNT(out, "timeline_bytes", run->timeline_bytes);
     TW_PUT_REAL(out, "timeline_bytes_per_minute", model->traffic.timeline_bytes_per_minute);
     TW_PUT_REAL(out, "serial_fraction", model->openmp.serial_s / model->openmp.span_s);
+    TW_PUT_TEXT(out, "slow_clock", run->slow_clock);
     TW_PUT_LIST(out, "warnings", &warnings_table);
     TW_PUT_LIST(out, "coverage", &coverage_table);
 }

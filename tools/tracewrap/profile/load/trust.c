@@ -20,7 +20,10 @@ static void judge_file(struct tw_loader *loader, const char *who)
     const struct tw_header *header = &stored->header;
     bool lost_totals = header->losses[TW_LOST_ROWS] > 0;
     if (stored->cut)
-        WARN("The file of %s is cut short. What it still holds is reported.", who);
+        WARN("The file of %s is cut short. What it still holds is reported.%s", who,
+             header->flags & TW_SEALED ? ""
+                                       : " If it was truncated while the process ran, that may "
+                                         "have killed it with SIGBUS.");
     if (stored->damaged)
         WARN("The file of %s is damaged. What could be read is reported, and may be wrong.", who);
     if (header->write_errno)
@@ -141,6 +144,14 @@ static void judge_wrappers(struct tw_loader *loader)
              unlock, unlock);
 }
 
+static void judge_clock(struct tw_loader *loader)
+{
+    struct tw_run *run = &loader->model->run;
+    const char *source = tw_property(loader->stored, "clock_source");
+    if (!run->slow_clock && strcmp(tw_property(loader->stored, "clock"), "monotonic") == 0)
+        run->slow_clock = tw_format("%s", *source ? source : "unknown");
+}
+
 void tw_judge_process(struct tw_loader *loader)
 {
     const struct tw_stored_process *stored = loader->stored;
@@ -151,6 +162,7 @@ void tw_judge_process(struct tw_loader *loader)
         WARN("%s", *warning);
     judge_timeline(loader, who);
     judge_limits(loader);
+    judge_clock(loader);
     if (stored->header.flags & TW_CODE_READ_ONLY)
         WARN("The system does not let code be rewritten, so retired functions still call their "
              "hooks. A rebuild with `tracewrap filter`'s list avoids that.");

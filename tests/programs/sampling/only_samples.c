@@ -1,0 +1,11 @@
+/* Computes for as many seconds as it is told, with nothing for a hook or a wrapper to see. */
+#include "support/must.h"
+
+int main(int argc, char **argv)
+{
+    MUST(argc == 2);
+    for (double end = strtod(argv[1], NULL); seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+        for (volatile int i = 0; i < 50000; i++)
+            continue;
+    return 0;
+}
