@@ -100,8 +100,8 @@ blames_from_fortran() {
         '.efficiency.load_balance | near(0.57; 0.15; 0)'
     run -2 tracewrap report --what-if planted=50%
     contains "$output" "needs a timeline"
-    run -2 tracewrap report --from 0.1
-    contains "$output" "need a timeline"
+    report --from 0.1
+    holds 'warns("come from the series")' 'fn("planted").inclusive_s > 0'
 }
 
 @test "threads: the critical path, and what would and would not help" {

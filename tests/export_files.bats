@@ -88,7 +88,7 @@ has_draft() {
 @test "without a timeline, the formats that need one say how to get it" {
     build hostile_names.c
     TRACE_MODE=profile ./app
-    for arguments in perfetto chrome otf2 'csv --table calls' 'folded --from 1ms'; do
+    for arguments in perfetto chrome otf2 'csv --table calls'; do
         # shellcheck disable=SC2086 # several words
         run -2 tracewrap export -o out --format $arguments
         contains "$output" 'a timeline, and this run has none; record it with TRACE_MODE=trace'

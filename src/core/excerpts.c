@@ -68,10 +68,9 @@ void tw_excerpts_begin(const struct tw_thread *thread, struct tw_excerpts_state 
 }
 
 void tw_excerpts_add_sample(struct tw_excerpts_state *excerpts, const struct tw_beat *beat,
-                            uint32_t row, uint64_t from, uint64_t to)
+                            uint32_t row, uint64_t until)
 {
-    fill(&excerpts->samples, beat, 0, from);
-    fill(&excerpts->samples, beat, row, to);
+    fill(&excerpts->samples, beat, row, until);
 }
 
 /* The exit of a retired function goes unseen, and its frame stays until the next hook. */

@@ -41,7 +41,8 @@ void tw_excerpts_begin(const struct tw_thread *thread, struct tw_excerpts_state 
 void tw_excerpts_advance(struct tw_thread *thread, struct tw_excerpts_state *excerpts,
                          const struct tw_beat *beat, uint64_t now);
 
+/* Notes that the time since the last such call, up to `until`, belongs to that row, or to none. */
 void tw_excerpts_add_sample(struct tw_excerpts_state *excerpts, const struct tw_beat *beat,
-                            uint32_t row, uint64_t from, uint64_t to);
+                            uint32_t row, uint64_t until);
 
 #endif

@@ -94,9 +94,18 @@ void tw_history_end_call(struct tw_thread *thread, struct tw_path *path, uint64_
         tw_excerpts_advance(thread, &thread->history->excerpts, &beat, now);
 }
 
-void tw_history_add_sample(struct tw_thread *thread, uint32_t row, uint64_t ns, uint64_t now)
+static uint64_t time_before(uint64_t now, uint64_t ns)
 {
-    if (thread->has_history)
-        tw_excerpts_add_sample(&thread->history->excerpts, &beat, row,
-                               tw_ticks_between(ns / 1000 * ticks_per_ms / 1000, now), now);
+    return tw_ticks_between(ns / 1000 * ticks_per_ms / 1000, now);
+}
+
+void tw_history_add_sample(struct tw_thread *thread, uint32_t row, uint64_t runnable_ns,
+                           uint64_t cpu_ns, uint64_t now)
+{
+    if (!thread->has_history)
+        return;
+    struct tw_excerpts_state *excerpts = &thread->history->excerpts;
+    tw_excerpts_add_sample(excerpts, &beat, 0, time_before(now, runnable_ns));
+    tw_excerpts_add_sample(excerpts, &beat, row | TW_POINT_HAS_NO_CPU, time_before(now, cpu_ns));
+    tw_excerpts_add_sample(excerpts, &beat, row, now);
 }

@@ -38,7 +38,9 @@ void tw_history_end_call(struct tw_thread *thread, struct tw_path *path, uint64_
 /* A pause has cut an open call, after that many ticks. It will be opened again. */
 void tw_history_cut_call(const struct tw_thread *thread, struct tw_path *path, uint64_t ticks);
 
-/* For the sample handler, inside a hook too: a sample stands for the `ns` up to `now`. */
-void tw_history_add_sample(struct tw_thread *thread, uint32_t row, uint64_t ns, uint64_t now);
+/* For the sample handler, inside a hook too: a sample stands for the `runnable_ns` up to `now`, of
+ * which the thread had a CPU for `cpu_ns`. */
+void tw_history_add_sample(struct tw_thread *thread, uint32_t row, uint64_t runnable_ns,
+                           uint64_t cpu_ns, uint64_t now);
 
 #endif

@@ -8,7 +8,6 @@
 enum {
     SHORTEST_INTERVAL_SHIFT = 5, /* 32 beats */
     ROWS_PER_SHORTEST_INTERVAL = 512,
-    MOST_VALUES = 64,
 };
 
 /* The latest edge at which some thread has read the process's memory. */
@@ -159,7 +158,7 @@ static void put_entries(struct writer *writer, size_t room)
     }
     TW_EACH_ROW (row, thread->value_rows) {
         const struct tw_value_row *value = (const struct tw_value_row *)row;
-        if (row->id <= MOST_VALUES && writer->size <= room)
+        if (row->id <= TW_SNAPSHOT_VALUES && writer->size <= room)
             put_entry(writer, row, TW_ENTRY_VALUE, value->count, bits_of(&value->sum),
                       bits_of(&value->last));
     }

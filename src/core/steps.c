@@ -46,11 +46,14 @@ static void store_mark(struct tw_step_mark *place, struct tw_step_mark mark)
 static void mark_if_due(struct tw_watch *watch, struct tw_step_mark mark)
 {
     struct tw_step_mark *marks = watch->record->marks;
-    if (watch->marks && mark.call.number < marks[watch->marks - 1].call.number + watch->stride)
+    const struct tw_timed_call *last = watch->marks ? &marks[watch->marks - 1].call : NULL;
+    if (last && mark.call.number < last->number + watch->stride &&
+        mark.call.end < last->end + watch->stride_ticks)
         return;
     if (watch->marks == TW_STEP_MARKS) {
         watch->marks /= 2;
         watch->stride = (mark.call.number - marks->call.number) / watch->marks;
+        watch->stride_ticks = (mark.call.end - marks->call.end) / watch->marks * 2;
         for (size_t i = 1; i < TW_STEP_MARKS; i++)
             store_mark(&marks[i], i < watch->marks ? marks[2 * i] : (struct tw_step_mark){0});
     }

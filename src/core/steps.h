@@ -18,8 +18,8 @@ struct tw_watch {
     struct tw_steps_record *record;
     struct tw_timed_call before; /* the longest call before the watch began */
     struct tw_timed_call previous;
-    uint64_t counted; /* calls that the record's durations stand for */
-    uint64_t stride;  /* calls between marks */
+    uint64_t counted;              /* calls that the record's durations stand for */
+    uint64_t stride, stride_ticks; /* between marks, at most */
     unsigned marks;
     unsigned until_sample; /* the call that takes this to 0 stands for the short ones */
     struct tw_recent_calls {

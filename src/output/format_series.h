@@ -3,6 +3,7 @@
 #ifndef TW_OUTPUT_FORMAT_SERIES_H
 #define TW_OUTPUT_FORMAT_SERIES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -47,6 +48,7 @@ enum tw_snapshot_entry_kind {
 };
 
 #define TW_ENTRY_NUMBERS 4
+#define TW_SNAPSHOT_VALUES 64 /* a thread's first marks and counters */
 
 /* A record is rewritten in place, so a kill or a copy of the live file may catch half of it. */
 static inline uint32_t tw_snapshot_checksum(const struct tw_snapshot_record *record)
@@ -67,7 +69,7 @@ struct tw_timed_call {
     uint64_t gap; /* since the call before ended, or 0 if that was not seen */
 };
 
-/* Marks are spread evenly over the calls. While there are few calls, each has one. */
+/* Marks are spread over both the calls and their time. While there are few calls, each has one. */
 struct tw_step_mark {
     struct tw_timed_call call;
     uint64_t calls, ticks; /* the path's totals after it */
@@ -113,6 +115,9 @@ struct tw_steps_record {
 
 #define TW_EXCERPT_POINTS 128
 
+/* With a row of samples: the thread was ready to run, but had no CPU. */
+#define TW_POINT_HAS_NO_CPU 0x80000000U
+
 struct tw_excerpt_record {
     uint32_t points;                     /* stored last; 0 while it changes */
     uint32_t shift;                      /* they are 1 << this apart */
@@ -120,5 +125,10 @@ struct tw_excerpt_record {
     uint32_t paths[TW_EXCERPT_POINTS];   /* the innermost; 0 in a pause */
     uint32_t samples[TW_EXCERPT_POINTS]; /* the row of the sample that stands for then, or 0 */
 };
+
+static inline bool tw_excerpt_is_whole(const struct tw_excerpt_record *record)
+{
+    return record->points && record->points <= TW_EXCERPT_POINTS && record->shift < 48;
+}
 
 #endif

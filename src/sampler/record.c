@@ -93,7 +93,7 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
     row->runnable_ns += sample->runnable_ns;
     row->count++;
     if (sample->runnable_ns)
-        tw_history_add_sample(thread, row->row.id, sample->runnable_ns, tw_ticks());
+        tw_history_add_sample(thread, row->row.id, sample->runnable_ns, sample->weight, tw_ticks());
     uint32_t payload[] = {row->row.id, (uint32_t)sample->weight, (uint32_t)(sample->weight >> 32)};
     uint64_t now = tw_ticks();
     if (sampling->events.state == TW_EVENTS_ON && tw_window_is_open() &&

@@ -4,19 +4,10 @@
 
 #include "analysis/estimates/estimates.h"
 #include "base/units.h"
-#include "common/names.h"
 #include "profile/late_work.h"
 #include "replay/cache.h"
 
 /* ---- Changes ---- */
-
-/* A C++ function also goes by its name without parameters. */
-static bool is_named(const struct tw_function *function, const char *name)
-{
-    struct tw_span stem = tw_name_stem(function->name);
-    return strcmp(function->name, name) == 0 ||
-           (stem.length == strlen(name) && strncmp(stem.start, name, stem.length) == 0);
-}
 
 /* By node. Where changed functions nest, the innermost counts. */
 static char *find_savings(const struct tw_model *model, const struct tw_change *changes,
@@ -27,7 +18,7 @@ static char *find_savings(const struct tw_model *model, const struct tw_change *
     TW_EACH (change, changes) {
         bool known = false;
         TW_EACH (function, model->functions)
-            if (is_named(function, change->name)) {
+            if (tw_is_named(function, change->name)) {
                 change_of[function - model->functions] = change;
                 known = true;
             }

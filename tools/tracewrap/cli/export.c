@@ -3,6 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "analysis/steps/steps.h"
 #include "analysis/wait_states.h"
 #include "base/printable.h"
 #include "base/strings.h"
@@ -124,8 +125,11 @@ static void load(struct tw_model *model, const char *run, const struct format *f
                "export its totals as pprof, folded, csv or sqlite",
                is_timeline_table ? "this table" : format->name);
     ptrdiff_t warnings = arrlen(model->run.warnings);
+    selection.needs_events = is_only_timeline;
     if (export->from_s > 0 || isfinite(export->to_s))
         tw_die_if(tw_model_narrow(model, selection, export->from_s, export->to_s));
+    else
+        tw_die_if(tw_find_steps(model, NULL));
     /* What that adds is about totals. */
     while (is_only_timeline && arrlen(model->run.warnings) > warnings)
         free(arrpop(model->run.warnings));

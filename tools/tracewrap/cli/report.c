@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "analysis/steps/steps.h"
 #include "analysis/wait_states.h"
 #include "cli/commands.h"
 #include "common/trim.h"
@@ -43,11 +44,22 @@ static void report_focus(const struct tw_model *model, const char *name,
     tw_focus_free(focus);
 }
 
+static void narrow_to_step(struct tw_model *model, struct tw_selection selection, uint64_t number)
+{
+    struct tw_step_span span;
+    tw_die_if(tw_locate_step(model, number, &span));
+    tw_die_if(tw_model_narrow(model, selection, span.from_s, span.to_s));
+    if (span.first != span.last)
+        TW_WARN(model, "The times of step %llu alone were not kept, so this is steps %llu to %llu.",
+                (unsigned long long)number, (unsigned long long)span.first,
+                (unsigned long long)span.last);
+}
+
 int tw_command_report(const struct tw_subcommand *command, int argc, char **argv)
 {
     bool launched = tw_workers_start(argv);
     bool json = false, tree = false;
-    int top = 0;
+    int top = 0, step = -1;
     const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
     struct tw_selection selection = {.rank = TW_EVERY, .thread = TW_EVERY};
     const struct tw_option options[] = {
@@ -62,6 +74,9 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
          .number = &selection.thread},
         {"from", "only from this many seconds into the run", .text = &from, .value_name = "S"},
         {"to", "only up to this many", .text = &to, .value_name = "S"},
+        {"steps", "take this function or region as the program's step", .text = &selection.steps,
+         .value_name = "NAME"},
+        {"step", "only this step; the first is 0", .number = &step},
         {"what-if", "predict the wall time, for X like solve=50%; may be repeated",
          .text = &what_if, .value_name = "X", .texts = &what_ifs},
         {0},
@@ -73,11 +88,16 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
         arrput(changes, read_change(*text));
     if (from_s >= to_s)
         tw_die("--to must be later than --from");
+    if (step >= 0 && (from || to))
+        tw_die("--step does not go with --from or --to");
     if (changes && (focus || (tree && !json)))
         tw_die("--what-if does not go with --tree or --focus");
 
     struct tw_model model;
     tw_load_or_die(&model, run, selection);
+    tw_die_if(tw_find_steps(&model, selection.steps));
+    if (step >= 0)
+        narrow_to_step(&model, selection, (uint64_t)step);
     if (from || to)
         tw_die_if(tw_model_narrow(&model, selection, from_s, to_s));
     if (!focus && (json || !tree))

@@ -39,6 +39,9 @@ json_t *tw_html_nodes(struct tw_html_builder *builder);
 json_t *tw_html_functions(struct tw_html_builder *builder);
 json_t *tw_html_lines(struct tw_html_builder *builder);
 
+/* profile_steps.c */
+json_t *tw_html_steps(struct tw_html_builder *builder);
+
 /* profile_waits.c */
 json_t *tw_html_threads(struct tw_html_builder *builder);
 json_t *tw_html_locks(struct tw_html_builder *builder);

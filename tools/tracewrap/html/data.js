@@ -31,6 +31,7 @@
  *            time_s: number, wait_s: number, barrier_s: number, cause: number}} Parallel
  * @typedef {{name: string, is_counter: boolean, count: number, min: ?number, mean: ?number,
  *            max: ?number, last: ?number}} Series
+ * @typedef {{step: number, at_s: number, time_s: number, cause: string}} SlowStep
  * @typedef {{func: number, where: string, self_s: number, total_s: number}} Line
  *
  * @typedef {object} Profile
@@ -47,6 +48,7 @@
  * @property {Wait[]} waits
  * @property {Parallel[]} openmp
  * @property {Series[]} series
+ * @property {?{sentences: string[], slow: SlowStep[]}} steps
  * @property {{ranks: number, group: number, pairs: number[][]}} traffic  from, to, count, bytes;
  *           `group` ranks make one row
  * @property {?{load_balance: number, communication: number}} efficiency

@@ -139,6 +139,7 @@ static const struct part {
     {"waits", tw_html_waits},
     {"openmp", tw_html_openmp},
     {"series", series_json},
+    {"steps", tw_html_steps},
     {"traffic", traffic_json},
     {"efficiency", efficiency_json},
     {"placement", placement_json},

@@ -1,4 +1,4 @@
-// The sections that are only a table: waits, locks, OpenMP regions and counters.
+// The sections that are only a table: steps, waits, locks, OpenMP regions and counters.
 "use strict";
 
 /**
@@ -26,7 +26,22 @@ function firstSite(sites) {
   return sites.length ? functionName(sites[0].func) : "";
 }
 
+function showSteps() {
+  const steps = profile.steps;
+  byId("steps").hidden = !steps;
+  if (!steps) return;
+  byId("steps").append(...steps.sentences.map(sentence => make("p", "", sentence)));
+  if (!steps.slow.length) return;
+  byId("steps").append(table(steps.slow, [
+    numbers("took", slow => slow.time_s, seconds),
+    numbers("step", slow => slow.step, String),
+    numbers("at", slow => slow.at_s, seconds),
+    {title: "cause", key: slow => slow.cause},
+  ], 10));
+}
+
 function showTables() {
+  showSteps();
   fillSection("waits", profile.waits, [
     numbers("waited", wait => wait.wait_s, seconds),
     {title: "kind", key: wait => wait.kind, show: wait => swatch(wait.kind)},

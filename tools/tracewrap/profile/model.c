@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "common/names.h"
 #include "profile/metrics.h"
 #include "profile/series.h"
+#include "profile/steps.h"
 #include "profile/tracks.h"
 #include "profile/wait_analysis.h"
 
@@ -25,6 +27,13 @@ void tw_model_warn(struct tw_model *model, char *warning)
         warning = tw_format("There are more warnings than the %d shown.", MOST_WARNINGS);
     }
     arrput(model->run.warnings, warning);
+}
+
+bool tw_is_named(const struct tw_function *function, const char *name)
+{
+    struct tw_span stem = tw_name_stem(function->name);
+    return strcmp(function->name, name) == 0 ||
+           (stem.length == strlen(name) && strncmp(stem.start, name, stem.length) == 0);
 }
 
 bool tw_is_under(const struct tw_model *model, int node, int above)
@@ -102,6 +111,7 @@ void tw_model_free(struct tw_model *model)
     tw_thread_statuses_free(model->statuses, model->rank_states);
     free_locks(model->locks);
     tw_tracks_free(model->tracks);
+    tw_repetition_free(model->repetition);
     tw_time_series_free(model->time_series);
     tw_wait_analysis_free(model->wait_analysis);
     TW_EACH (region, model->openmp.regions)

@@ -245,6 +245,7 @@ struct tw_model {
     struct tw_series *series;
     struct tw_thread_status *statuses;      /* process by process */
     struct tw_time_series *time_series;     /* see series.h */
+    struct tw_repetition *repetition;       /* see steps.h */
     struct tw_tracks *tracks;               /* see tracks.h */
     struct tw_wait_analysis *wait_analysis; /* see wait_analysis.h; NULL until tw_analyse_waits() */
     struct tw_rank_state *rank_states;      /* by rank */
@@ -318,6 +319,9 @@ static inline struct tw_function *tw_node_function(const struct tw_model *model,
 {
     return &model->functions[model->nodes[node].function];
 }
+
+/* Whether a name that a user typed means it. A C++ function also goes without parameters. */
+bool tw_is_named(const struct tw_function *function, const char *name);
 
 /* Whether a node is `above` or one of its descendants. */
 bool tw_is_under(const struct tw_model *model, int node, int above);

@@ -4,7 +4,7 @@
 
 #include "read/curves.h"
 
-static double seconds_at(const struct tw_node_series *node, double place)
+double tw_node_seconds_at(const struct tw_node_series *node, double place)
 {
     size_t index = (size_t)place;
     double part = place - (double)index, before = node->seconds[index];
@@ -14,8 +14,8 @@ static double seconds_at(const struct tw_node_series *node, double place)
 double tw_series_node_time(const struct tw_thread_series *thread, const struct tw_node_series *node,
                            uint64_t from_ticks, uint64_t to_ticks)
 {
-    return seconds_at(node, tw_place_among(thread->times, to_ticks)) -
-           seconds_at(node, tw_place_among(thread->times, from_ticks));
+    return tw_node_seconds_at(node, tw_place_among(thread->times, to_ticks)) -
+           tw_node_seconds_at(node, tw_place_among(thread->times, from_ticks));
 }
 
 struct tw_seconds_by_index *tw_series_times(const struct tw_model *model, int thread,
@@ -26,11 +26,32 @@ struct tw_seconds_by_index *tw_series_times(const struct tw_model *model, int th
     double from = tw_place_among(series->times, from_ticks);
     double to = tw_place_among(series->times, to_ticks);
     TW_EACH (node, series->nodes) {
-        double seconds = seconds_at(node, to) - seconds_at(node, from);
+        double seconds = tw_node_seconds_at(node, to) - tw_node_seconds_at(node, from);
         if (seconds > 0)
             hmput(times, node->node, seconds);
     }
     return times;
+}
+
+struct tw_clock tw_series_clock(const struct tw_model *model, int thread)
+{
+    struct tw_clock clock = model->time_series->processes[model->threads[thread].process].clock;
+    clock.origin_s -= model->time_series->start_s;
+    return clock;
+}
+
+void tw_series_extent(const struct tw_model *model, double *from_s, double *to_s)
+{
+    *from_s = INFINITY;
+    *to_s = 0;
+    for (int thread = 0; model->time_series && thread < arrlen(model->threads); thread++) {
+        const uint64_t *times = model->time_series->threads[thread].times;
+        struct tw_clock clock = tw_series_clock(model, thread);
+        if (times[0] == arrlast(times))
+            continue;
+        *from_s = fmin(*from_s, tw_clock_seconds(&clock, times[0]));
+        *to_s = fmax(*to_s, tw_clock_seconds(&clock, arrlast(times)));
+    }
 }
 
 double tw_series_interval(const struct tw_model *model)
@@ -53,6 +74,7 @@ void tw_time_series_free(struct tw_time_series *series)
             arrfree(value->sum);
         }
         arrfree(thread->times);
+        arrfree(thread->no_cpu.seconds);
         arrfree(thread->nodes);
         arrfree(thread->values);
     }

@@ -6,6 +6,7 @@
 #define TW_PROFILE_SERIES_H
 
 #include "profile/late_work.h"
+#include "profile/tracks.h"
 
 /* A node's estimated_self_s on one thread, up to each of the thread's times. */
 struct tw_node_series {
@@ -24,6 +25,7 @@ struct tw_thread_series {
     uint64_t *times;              /* its start, the ends of the intervals in its life, its end */
     struct tw_node_series *nodes; /* work that is a trifle of the thread's time is its caller's */
     struct tw_value_series *values;
+    struct tw_node_series no_cpu; /* the part of its work in which it was kept off its CPU */
 };
 
 struct tw_memory_reading {
@@ -32,11 +34,13 @@ struct tw_memory_reading {
 };
 
 struct tw_process_series {
+    struct tw_clock clock;            /* to Unix time */
     double interval_s;                /* 0 if it has no snapshots: too brief, or an older format */
     struct tw_memory_reading *memory; /* an array */
 };
 
 struct tw_time_series {
+    double start_s;                   /* of the first process, in Unix time */
     struct tw_thread_series *threads; /* one for each of the model's */
     struct tw_process_series *processes;
 };
@@ -49,6 +53,16 @@ struct tw_seconds_by_index *tw_series_times(const struct tw_model *model, int th
 /* The same for one of the thread's nodes. */
 double tw_series_node_time(const struct tw_thread_series *thread, const struct tw_node_series *node,
                            uint64_t from_ticks, uint64_t to_ticks);
+
+/* A node's time up to a place among the thread's times: see tw_place_among(). */
+double tw_node_seconds_at(const struct tw_node_series *node, double place);
+
+/* The thread's ticks to seconds since the run began, by the hosts' times of day. Unlike the aligned
+ * clocks, this needs no pass over the events. */
+struct tw_clock tw_series_clock(const struct tw_model *model, int thread);
+
+/* From the first thread's start to the last one's end, by those clocks. */
+void tw_series_extent(const struct tw_model *model, double *from_s, double *to_s);
 
 /* The longest interval of any process, or 0 if the run has no series. */
 double tw_series_interval(const struct tw_model *model);

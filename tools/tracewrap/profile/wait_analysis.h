@@ -48,6 +48,7 @@ struct tw_wait_analysis {
     bool replayed;       /* else there is no timeline, and only a lone thread has a critical path */
     bool is_partial;     /* the replay covers less than the whole run */
     bool is_range;       /* and so does the rest of the model */
+    bool is_from_series; /* whose totals then come from the series, for want of events */
     double from_s, to_s; /* what it covers */
     struct tw_time_span *coverage; /* an array: where all processes have a timeline */
     bool is_estimate;              /* that has gaps, for which the results are made to speak too */

@@ -228,6 +228,21 @@ static void read_silence(struct maker *maker, size_t at)
                     row->is_open && i == TIME ? fmax(0, row->final[i] - since) : row->final[i];
 }
 
+/* Rows that a snapshot at the end would have listed. Some are younger than the last one. */
+static void list_late_rows(struct maker *maker, enum family family)
+{
+    enum {
+        MOST_ROWS = 1024
+    };
+    struct tw_snapshot_record **snapshots = maker->thread->snapshots;
+    int bits = snapshots && family != VALUES ? arrlast(snapshots)->least_bits[family] : 0;
+    size_t added = 0;
+    TW_EACH (row, snapshots || family == VALUES ? maker->rows[family] : NULL)
+        if (!row->amounts[0] && (family != VALUES || row->id <= TW_SNAPSHOT_VALUES) &&
+            (!bits || row->final[TIME] >= ldexp(2, bits)) && added++ < MOST_ROWS)
+            list_row(maker, row);
+}
+
 static void read_snapshots(struct maker *maker)
 {
     struct tw_snapshot_record **snapshots = maker->thread->snapshots;
@@ -235,15 +250,19 @@ static void read_snapshots(struct maker *maker)
     TW_EACH (row, maker->rows[PATHS])
         if (row->parent == NO_ROW || row->is_open)
             list_row(maker, row);
-    size_t next = 0;
+    size_t next = 0, silent = maker->count;
     for (size_t at = 1; at + 1 < maker->count; at++) {
         while (next < arrlenu(snapshots) && snapshots[next]->to < times[at])
             next++;
         if (next < arrlenu(snapshots) && snapshots[next]->from <= times[at])
             read_snapshot(maker, at, snapshots[next]);
         else if (next == arrlenu(snapshots) && times[at] >= maker->thread->record.last)
-            read_silence(maker, at);
+            silent = at < silent ? at : silent;
     }
+    for (enum family family = 0; family < FAMILIES; family++)
+        list_late_rows(maker, family);
+    for (size_t at = silent; at + 1 < maker->count; at++)
+        read_silence(maker, at);
 }
 
 /* ---- What they do not say ---- */
@@ -296,7 +315,7 @@ static void fill_gaps(const struct maker *maker, enum family family, struct row 
 /* ---- Curves ---- */
 
 /* Turns amounts into a curve, in place. Returns NULL if they never rose. */
-static const double *normalise(const struct maker *maker, double *amounts)
+static const double *normalise(struct maker *maker, double *amounts)
 {
     double before = amounts[0], total = 0;
     for (size_t at = 0; at < maker->count; at++) {
@@ -306,6 +325,8 @@ static const double *normalise(const struct maker *maker, double *amounts)
     }
     for (size_t at = 0; total > 0 && at < maker->count; at++)
         amounts[at] /= total;
+    if (total > 0)
+        arrput(maker->curves.rising, amounts);
     return total > 0 ? amounts : NULL;
 }
 
@@ -333,7 +354,7 @@ static void keep_own_amounts(const struct maker *maker, enum family family)
     }
 }
 
-static struct tw_row_curves curves_of(const struct maker *maker, struct row *row,
+static struct tw_row_curves curves_of(struct maker *maker, struct row *row,
                                       struct tw_row_curves otherwise)
 {
     const double *time = row->amounts[0] ? normalise(maker, row->amounts[TIME]) : NULL;
@@ -368,14 +389,12 @@ static void make_curves(struct maker *maker)
                                            : path ? curves->paths[path - maker->rows[PATHS]]
                                                   : steady);
     }
-    curves->values = allocate(maker, arrlenu(maker->rows[VALUES]), sizeof(void *));
+    curves->values = allocate(maker, arrlenu(maker->rows[VALUES]), sizeof *curves->values);
     TW_EACH (row, maker->rows[VALUES]) {
-        struct tw_value_totals *totals =
-            row->amounts[0] ? allocate(maker, maker->count, sizeof *totals) : NULL;
-        for (size_t at = 0; totals && at < maker->count; at++)
-            totals[at] = (struct tw_value_totals){row->amounts[0][at], row->amounts[1][at],
-                                                  row->amounts[2][at]};
-        curves->values[row - maker->rows[VALUES]] = totals;
+        curves->values[row - maker->rows[VALUES]] =
+            (struct tw_value_curves){row->amounts[0], row->amounts[1], row->amounts[2]};
+        for (size_t i = 0; i < AMOUNTS && row->amounts[0]; i++)
+            arrput(curves->summed, row->amounts[i]);
     }
 }
 
@@ -417,7 +436,42 @@ void tw_curves_free(struct tw_curves *curves)
     TW_EACH (block, curves->blocks)
         free(*block);
     arrfree(curves->blocks);
+    arrfree(curves->rising);
+    arrfree(curves->summed);
     arrfree(curves->times);
+}
+
+/* In place: the new times are a part of the old, with the first and the last moved inwards. */
+static void clip(double *curve, double from, double to, size_t count)
+{
+    double first = tw_curve_at(curve, from), last = tw_curve_at(curve, to);
+    memmove(curve + 1, curve + (size_t)from + 1, (count - 2) * sizeof *curve);
+    curve[0] = first;
+    curve[count - 1] = last;
+}
+
+void tw_curves_clip(struct tw_curves *curves, uint64_t from, uint64_t to)
+{
+    uint64_t *old = curves->times, *times = NULL;
+    from = from < old[0] ? old[0] : from < arrlast(old) ? from : arrlast(old);
+    to = to < from ? from : to < arrlast(old) ? to : arrlast(old);
+    double first = tw_place_among(old, from), last = tw_place_among(old, to);
+    arrput(times, from);
+    for (size_t at = (size_t)first + 1; (double)at < last; at++)
+        arrput(times, old[at]);
+    arrput(times, to);
+    size_t count = arrlenu(times);
+    TW_EACH (totals, curves->summed)
+        clip(*totals, first, last, count);
+    TW_EACH (each, curves->rising) {
+        double *curve = *each;
+        clip(curve, first, last, count);
+        double start = curve[0], rise = curve[count - 1] - start;
+        for (size_t at = 0; at < count; at++)
+            curve[at] = rise > 0 ? (curve[at] - start) / rise : (double)at / (double)(count - 1);
+    }
+    arrfree(old);
+    curves->times = times;
 }
 
 double tw_place_among(const uint64_t *times, uint64_t ticks)

@@ -25,15 +25,16 @@ struct tw_row_curves {
     const double *count; /* its calls, or its weight */
 };
 
-/* A mark's or a counter's totals at one time. */
-struct tw_value_totals {
-    double count, sum, last;
+/* A mark's or a counter's totals at each of those times, or NULL if they were not kept. */
+struct tw_value_curves {
+    double *count, *sum, *last;
 };
 
 struct tw_curves {
     uint64_t *times; /* an array: the thread's start, the edges in its life, and its end */
     struct tw_row_curves *paths, *samples; /* one for each of the thread's rows */
-    struct tw_value_totals **values;       /* for each row: one for each time, or NULL */
+    struct tw_value_curves *values;        /* likewise */
+    double **rising, **summed;             /* arrays: each curve once, and the values' totals */
     double *ticks;                         /* each path's total, with its open call */
     void **blocks;                         /* an array of what there is to free */
 };
@@ -42,6 +43,9 @@ struct tw_curves tw_curves_make(struct tw_stored_process *process,
                                 const struct tw_stored_thread *thread,
                                 const struct tw_edges *edges);
 void tw_curves_free(struct tw_curves *curves);
+
+/* Makes them the curves of the part of the thread's life that lies between two times. */
+void tw_curves_clip(struct tw_curves *curves, uint64_t from, uint64_t to);
 
 /* A place among `times`: the index of one, plus the part of the way to the next. */
 double tw_place_among(const uint64_t *times, uint64_t ticks);

@@ -3,16 +3,19 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "profile/series.h"
 #include "profile/wait_analysis.h"
 #include "read/call_stack.h"
 #include "read/semaphores.h"
 #include "replay/engine.h"
+#include "replay/range_series.h"
 #include "replay/range_teams.h"
 
 struct recount {
     struct tw_stored_process *process;
     struct tw_stored_thread *thread;
     uint64_t from, to, now;
+    bool from_series;
     struct tw_open_call *stack;
     struct tw_path_row *top,
         *unfolded; /* the innermost path, and the innermost that is not folded */
@@ -59,9 +62,10 @@ static void leave(struct recount *recount)
     struct tw_open_call call;
     if (!tw_call_leave(recount->stack, &call) || call.is_unknown)
         return;
+    uint64_t ticks = overlap(recount, call.entered.ticks, recount->now);
     if (--path->entered == 0)
-        *(path == recount->unfolded ? &path->totals[0].ticks : &path->fold_ticks) +=
-            overlap(recount, call.entered.ticks, recount->now);
+        *(path == recount->unfolded ? &path->totals[0].ticks : &path->fold_ticks) += ticks;
+    path->longest_ticks = ticks > path->longest_ticks ? ticks : path->longest_ticks;
     find_top(recount);
 }
 
@@ -164,7 +168,7 @@ static void share_out_traffic(const struct recount *recount)
 {
     TW_EACH (row, recount->thread->traffic) {
         const struct tw_path_row *path = tw_stored_path(recount->thread, row->path);
-        if (!path || has_events(row))
+        if (!path || (has_events(row) && !recount->from_series))
             continue;
         row->messages = part_of(row->messages, path->totals[0].calls, path->totals[1].calls);
         row->bytes = part_of(row->bytes, path->totals[0].calls, path->totals[1].calls);
@@ -194,6 +198,32 @@ static void recount_thread(struct recount recount, uint64_t process_end)
     recount_samples(&recount);
 }
 
+/* Returns the threads' curves in the range: an array, which they point into. */
+static struct tw_curves *recount_threads(struct recount recount,
+                                         const struct tw_recording *recording)
+{
+    struct tw_stored_process *stored = recount.process;
+    struct tw_edges edges = tw_edges_find(stored, recording->end);
+    struct tw_curves *all = NULL;
+    arrsetlen(all, hmlenu(stored->threads));
+    TW_EACH (curves, all) {
+        struct tw_stored_thread *thread = recount.thread = &stored->threads[curves - all];
+        *curves = tw_curves_make(stored, thread, &edges);
+        if (recount.from_series) {
+            tw_recount_from_series(
+                stored, thread, curves, edges.shift,
+                (struct tw_ticks_range){recount.from, recount.to, recording->tick_s});
+            share_out_traffic(&recount);
+        } else {
+            recount_thread(recount, recording->end);
+        }
+        tw_curves_clip(curves, recount.from, recount.to);
+        thread->curves = curves;
+    }
+    tw_edges_free(&edges);
+    return all;
+}
+
 static void load_part(struct tw_loader *loader, struct tw_model *part,
                       const struct tw_recording *recording, const struct tw_wait_analysis *range)
 {
@@ -202,16 +232,14 @@ static void load_part(struct tw_loader *loader, struct tw_model *part,
                               ? tw_read_process_file(&stored, recording->path)
                               : tw_read_process(&stored, recording->bytes, recording->size);
     struct recount recount = {.process = &stored,
+                              .from_series = range->is_from_series,
                               .from = tw_clock_ticks(&recording->clock, range->from_s),
                               .to = tw_clock_ticks(&recording->clock, range->to_s)};
     ptrdiff_t before = arrlen(part->processes);
     /* Locks that were taken at once leave no events, so their rows cannot be made again. */
     tw_mark_turn_taking(&stored);
     tw_recount_teams(&stored, recount.from, recount.to);
-    for (ptrdiff_t i = 0; !problem && i < hmlen(stored.threads); i++) {
-        recount.thread = &stored.threads[i];
-        recount_thread(recount, recording->end);
-    }
+    struct tw_curves *curves = problem ? NULL : recount_threads(recount, recording);
     if (!problem)
         tw_load_process(loader, &stored);
     if (arrlen(part->processes) > before) {
@@ -220,6 +248,9 @@ static void load_part(struct tw_loader *loader, struct tw_model *part,
             (double)overlap(&recount, stored.header.start.ticks, recording->end) *
             recording->clock.tick_s;
     }
+    TW_EACH (each, curves)
+        tw_curves_free(each);
+    arrfree(curves);
     tw_stored_process_free(&stored);
 }
 
@@ -243,12 +274,37 @@ static char *choose_range(const struct tw_model *model, struct tw_wait_analysis 
     return error;
 }
 
+static bool has_events_for(const struct tw_model *model, double from_s, double to_s)
+{
+    double first_s = from_s, last_s = to_s;
+    tw_covered_range(model, &first_s, &last_s);
+    return model->run.timeline_bytes && first_s <= from_s && last_s >= to_s;
+}
+
+/* Events serve where they cover all of the range. Else the series does, if the run has one. */
+static char *choose_source(const struct tw_model *model, struct tw_selection selection,
+                           struct tw_wait_analysis *range)
+{
+    if (selection.needs_events || tw_series_interval(model) <= 0)
+        return choose_range(model, range);
+    double end_s = 0;
+    tw_align_clocks(model);
+    TW_EACH (recording, model->tracks->recordings)
+        end_s = fmax(end_s, tw_clock_seconds(&recording->clock, recording->end));
+    if (range->from_s >= end_s)
+        return tw_format("--from and --to leave nothing: the run ends at %s",
+                         tw_seconds(end_s).text);
+    range->to_s = fmin(range->to_s, end_s);
+    range->is_from_series = !has_events_for(model, range->from_s, range->to_s);
+    return NULL;
+}
+
 char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, double from_s,
                       double to_s)
 {
     struct tw_wait_analysis range = {
         .is_partial = true, .is_range = true, .from_s = from_s, .to_s = to_s};
-    char *error = choose_range(model, &range);
+    char *error = choose_source(model, selection, &range);
     if (error)
         return error;
     struct tw_model part;
@@ -271,6 +327,11 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     part.run.warnings = model->run.warnings;
     model->run.warnings = warnings;
     part.run.complete = model->run.complete;
+    if (range.is_from_series)
+        TW_WARN(&part,
+                "Events were not kept for all of this time, so its totals come from the series, "
+                "whose intervals are %s long. Within one, they are estimates.",
+                tw_seconds(tw_series_interval(model)).text);
     if (model->lock_ranking)
         TW_WARN(&part, "With --from or --to there is no table of locks, and a "
                        "locking call is counted only if it had to wait.");
@@ -279,6 +340,8 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     if (model->run.ranks)
         TW_WARN(&part, "With --from or --to, the bytes of collectives and of files "
                        "are the run's, shared out evenly over their calls.");
+    if (part.time_series && model->time_series)
+        part.time_series->start_s = model->time_series->start_s;
     tw_model_free(model);
     *model = part;
     return NULL;

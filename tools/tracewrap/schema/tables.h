@@ -19,6 +19,9 @@ void tw_metric_keys(struct tw_writer *out, enum tw_measured what, int index);
 /* values.c */
 extern const struct tw_table_schema tw_series_table, tw_marks_table, tw_counters_table;
 
+/* steps.c and intervals.c */
+extern const struct tw_table_schema tw_steps_table, tw_time_series_table;
+
 /* waits.c */
 extern const struct tw_table_schema tw_locks_table, tw_openmp_table, tw_waits_table;
 

@@ -29,15 +29,17 @@ static void print_findings(const struct report *report)
     tw_findings_free(findings);
 }
 
+static void add_longest_cell(struct tw_grid *grid, const struct tw_function *function)
+{
+    bool is_known = function->longest_s > 0 && tw_is_fully_timed(function);
+    tw_grid_cell(grid, "%s", is_known ? tw_seconds(function->longest_s).text : "-");
+}
+
 static void print_functions(const struct report *report)
 {
-    static const struct tw_column columns[] = {{"share", false, 0},
-                                               {"self", false, 0},
-                                               {"total", false, 2},
-                                               {"calls", false, 1},
-                                               {"function", true, 0},
-                                               {"where", true, 3},
-                                               {0}};
+    static const struct tw_column columns[] = {
+        {"share", false, 0},   {"self", false, 0},    {"total", false, 2}, {"calls", false, 1},
+        {"longest", false, 4}, {"function", true, 0}, {"where", true, 3},  {0}};
     const struct tw_model *model = report->model;
     struct tw_grid grid = {columns, NULL};
     int count = 0;
@@ -49,6 +51,7 @@ static void print_functions(const struct report *report)
             continue;
         TW_CELL(&grid, tw_percent(function->times.estimated_self_s, model->run.active_s));
         tw_text_time_cells(&grid, function, &function->times);
+        add_longest_cell(&grid, function);
         tw_grid_cell(&grid, "%s", function->name);
         tw_text_place_cell(&grid, function);
     }
@@ -64,11 +67,16 @@ static int by_inclusive_time(const void *a, const void *b, void *functions)
 
 static void print_kind(const struct report *report, enum tw_function_kind kind, const char *heading)
 {
-    static const struct tw_column plain[] = {
-        {"time", false, 0}, {"calls", false, 1}, {"each", false, 2}, {"name", true, 0}, {0}};
-    static const struct tw_column with_bytes[] = {{"time", false, 0}, {"calls", false, 1},
-                                                  {"each", false, 3}, {"sent", false, 2},
-                                                  {"name", true, 0},  {0}};
+    static const struct tw_column plain[] = {{"time", false, 0}, {"calls", false, 1},
+                                             {"each", false, 2}, {"longest", false, 3},
+                                             {"name", true, 0},  {0}};
+    static const struct tw_column with_bytes[] = {{"time", false, 0},
+                                                  {"calls", false, 1},
+                                                  {"each", false, 3},
+                                                  {"longest", false, 4},
+                                                  {"sent", false, 2},
+                                                  {"name", true, 0},
+                                                  {0}};
     struct tw_grid grid = {kind == TW_KIND_MPI ? with_bytes : plain, NULL};
     const struct tw_model *model = report->model;
     int *chosen = NULL;
@@ -83,6 +91,7 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
         tw_grid_cell(&grid, "%s",
                      times->calls ? tw_seconds(times->inclusive_s / (double)times->calls).text
                                   : "-");
+        add_longest_cell(&grid, &model->functions[chosen[i]]);
         if (kind == TW_KIND_MPI)
             TW_CELL(&grid,
                     tw_bytes((double)tw_bytes_of(model->traffic.by_function, chosen[i]).sent));
@@ -176,7 +185,8 @@ static void print_series(const struct report *report)
                            series[i].max};
         TW_CELL(&grid, tw_count(series[i].count));
         for (size_t j = 0; j < sizeof values / sizeof *values; j++)
-            tw_grid_cell(&grid, series[i].is_counter ? "%.4g" : "-", values[j]);
+            tw_grid_cell(&grid, series[i].is_counter && !isnan(values[j]) ? "%.4g" : "-",
+                         values[j]);
         tw_grid_cell(&grid, "%s", series[i].name);
     }
     tw_grid_section(&grid, report->terminal, "Marks and counters", arrlen(series) - report->top);
@@ -239,6 +249,7 @@ void tw_report_text(const struct tw_model *model, const struct tw_terminal *term
     print_findings(&report);
     print_functions(&report);
     tw_text_trust(model, terminal);
+    tw_text_steps(model, terminal, top);
     tw_text_wait_states(model, terminal, top);
     print_kind(&report, TW_KIND_REGION, "Regions");
     tw_text_openmp(model, terminal, top);

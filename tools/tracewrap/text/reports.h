@@ -19,6 +19,8 @@ void tw_report_filter(const struct tw_model *model, FILE *out);
 void tw_text_what_if(const struct tw_model *model, const struct tw_terminal *terminal);
 void tw_text_wait_states(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 
+void tw_text_steps(const struct tw_model *model, const struct tw_terminal *terminal, int top);
+
 /* For the text: MPI calls by path, collectives, messages, and functions over ranks. */
 void tw_text_mpi(const struct tw_model *model, const struct tw_terminal *terminal, int top);
 

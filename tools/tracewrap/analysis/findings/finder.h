@@ -15,7 +15,8 @@ struct tw_finder {
     int explained; /* a function that an earlier finding has named */
 };
 
-/* locks.c, mpi.c and openmp.c */
+/* locks.c, mpi.c, openmp.c and over_time.c */
+void tw_find_over_time(struct tw_finder *finder);
 void tw_find_locks(struct tw_finder *finder);
 void tw_find_mpi(struct tw_finder *finder);
 void tw_find_openmp(struct tw_finder *finder);

@@ -101,6 +101,8 @@ struct tw_finding *tw_find(const struct tw_model *model)
     TW_SORT(finder.findings, by_time);
     while (arrlen(finder.findings) > MOST_FINDINGS)
         free(arrpop(finder.findings).text);
+    tw_find_over_time(&finder); /* no table of totals would show these, so they always have room */
+    TW_SORT(finder.findings, by_time);
     TW_EACH (finding, finder.findings)
         if (model->wait_analysis && model->wait_analysis->is_range)
             finding->text =

@@ -5,7 +5,7 @@
 #include "profile/model.h"
 
 struct tw_finding {
-    const char *kind; /* lock, barrier, imbalance, serial, mpi, function, blocked or region */
+    const char *kind; /* docs/report.md lists them */
     double time_s;    /* at stake */
     char *text;
     bool is_estimate; /* it rests in part on a sample of the timeline */

@@ -83,6 +83,7 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
     tw_load_locks(loader, &load);
     tw_load_traffic(loader, &load);
     tw_load_values(loader, &load);
+    tw_load_steps(loader, &load);
     tw_load_thread_status(loader, &load);
     loader->model->run.lost_events += record->lost_events;
     tw_loading_process(loader)->wait_s += load.thread->wait_s;

@@ -10,6 +10,8 @@
 struct tw_selection {
     int rank, thread;     /* or TW_EVERY */
     bool without_samples; /* naming them takes most of the time */
+    bool needs_events;    /* a part of the run without them is of no use */
+    const char *steps;    /* the function or region to take as the step, or NULL */
 };
 
 /* `path` is a run's directory, or a directory of runs. Returns NULL, or a message for the caller to

@@ -197,6 +197,9 @@ void tw_load_thread_status(struct tw_loader *loader, const struct tw_thread_load
 /* series.c: when all the process's threads spent their time. */
 void tw_load_series(struct tw_loader *loader, struct tw_thread_load *loads);
 
+/* steps.c: a thread's repeated calls, and its excerpts of slow ones. */
+void tw_load_steps(struct tw_loader *loader, const struct tw_thread_load *load);
+
 /* values.c: its marks and counters; and the model's index for a row of them, or TW_NONE. */
 int tw_loaded_value(struct tw_loader *loader, const struct tw_value_row *row);
 void tw_load_values(struct tw_loader *loader, const struct tw_thread_load *load);

@@ -134,7 +134,8 @@ struct tw_hit *tw_load_samples(struct tw_loader *loader, struct tw_thread_load *
     struct tw_hit *hits = NULL;
     TW_EACH (row, load->stored->samples) {
         const struct tw_sample_row named = out_of_vdso(&stacks, *row), *sample = &named;
-        struct tw_path_load *path = sample->count ? tw_loaded_path(load, sample->path) : NULL;
+        struct tw_path_load *path =
+            sample->count || sample->weight ? tw_loaded_path(load, sample->path) : NULL;
         int metric =
             sample->source < TW_MAX_EVENTS ? loader->event_metrics[sample->source] : TW_NONE;
         if (!path || metric == TW_NONE)

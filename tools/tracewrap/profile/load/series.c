@@ -38,13 +38,16 @@ static int kept_node(struct divider *divider, int node)
     return node;
 }
 
+static void add_to_term(struct term **terms, struct term_key key, double seconds)
+{
+    double sum = hmget(*terms, key) + seconds;
+    hmput(*terms, key, sum);
+}
+
 static void add_term(struct divider *divider, const double *curve, int node, double seconds)
 {
-    if (seconds == 0)
-        return;
-    struct term_key key = {curve, kept_node(divider, node)};
-    double sum = hmget(divider->terms, key) + seconds;
-    hmput(divider->terms, key, sum);
+    if (seconds != 0)
+        add_to_term(&divider->terms, (struct term_key){curve, kept_node(divider, node)}, seconds);
 }
 
 static void find_terms(struct divider *divider, const struct tw_thread_load *load,
@@ -115,19 +118,44 @@ static struct tw_node_series *divide_nodes(const struct tw_model *model,
     return nodes;
 }
 
+static struct tw_node_series divide_no_cpu(const struct tw_model *model,
+                                           const struct tw_thread_load *load,
+                                           const struct tw_curves *curves)
+{
+    struct term *terms = NULL;
+    TW_EACH (hit, load->hits) {
+        const struct tw_sample_row *row = &load->stored->samples[hit->row];
+        if (hit->path->node != TW_ROOT && tw_is_wait(tw_node_function(model, hit->path->node)))
+            continue;
+        add_to_term(&terms, (struct term_key){curves->samples[hit->row].time, 0},
+                    (double)row->runnable_ns / 1e9);
+        add_to_term(&terms, (struct term_key){curves->samples[hit->row].count, 0},
+                    -(double)row->weight / 1e9);
+    }
+    size_t count = arrlenu(curves->times);
+    double *seconds = tw_zeroed(count, sizeof *seconds);
+    for (ptrdiff_t i = 0; i < hmlen(terms); i++)
+        for (size_t at = 0; at < count; at++)
+            seconds[at] += terms[i].value * terms[i].key.curve[at];
+    struct tw_node_series no_cpu = {TW_NONE, never_falling(seconds, count)};
+    free(seconds);
+    hmfree(terms);
+    return no_cpu;
+}
+
 static struct tw_value_series *divide_values(struct tw_loader *loader,
                                              const struct tw_thread_load *load,
                                              const struct tw_curves *curves)
 {
     struct tw_value_series *values = NULL;
     TW_EACH (row, load->stored->values) {
-        const struct tw_value_totals *totals = curves->values[row - load->stored->values];
+        struct tw_value_curves totals = curves->values[row - load->stored->values];
         struct tw_value_series value = {.value = tw_loaded_value(loader, row)};
-        if (!totals || value.value == TW_NONE)
+        if (!totals.count || value.value == TW_NONE)
             continue;
         for (size_t at = 0; at < arrlenu(curves->times); at++) {
-            arrput(value.count, totals[at].count);
-            arrput(value.sum, totals[at].sum);
+            arrput(value.count, totals.count[at]);
+            arrput(value.sum, totals.sum[at]);
         }
         arrput(values, value);
     }
@@ -138,7 +166,8 @@ void tw_load_series(struct tw_loader *loader, struct tw_thread_load *loads)
 {
     struct tw_model *model = loader->model;
     struct tw_edges edges = tw_edges_find(loader->stored, loader->end);
-    struct tw_process_series process = {0};
+    struct tw_process_series process = {
+        .clock = {edges.start, tw_loading_process(loader)->start_s, loader->tick_s}};
     if (arrlen(edges.paused) > 1)
         process.interval_s = ldexp(loader->tick_s, (int)edges.shift);
     for (size_t i = 0; i < arrlenu(edges.resident); i++)
@@ -147,15 +176,17 @@ void tw_load_series(struct tw_loader *loader, struct tw_thread_load *loads)
                                                                edges.resident[i]}));
     if (!model->time_series)
         model->time_series = tw_zeroed(1, sizeof *model->time_series);
+    if (!model->time_series->processes || process.clock.origin_s < model->time_series->start_s)
+        model->time_series->start_s = process.clock.origin_s;
     arrput(model->time_series->processes, process);
     TW_EACH (load, loads) {
         struct tw_curves made = {0};
         if (!load->stored->curves)
             made = tw_curves_make(loader->stored, load->stored, &edges);
         const struct tw_curves *curves = load->stored->curves ? load->stored->curves : &made;
-        struct tw_thread_series thread = {TW_COPY(curves->times, arrlenu(curves->times)),
-                                          divide_nodes(model, load, curves),
-                                          divide_values(loader, load, curves)};
+        struct tw_thread_series thread = {
+            TW_COPY(curves->times, arrlenu(curves->times)), divide_nodes(model, load, curves),
+            divide_values(loader, load, curves), divide_no_cpu(model, load, curves)};
         arrput(model->time_series->threads, thread);
         tw_curves_free(&made);
     }

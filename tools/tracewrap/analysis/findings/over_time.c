@@ -1,0 +1,167 @@
+/* Findings about how the run changed as it went: slower steps, a slow step, growing memory. */
+#include <math.h>
+
+#include "analysis/findings/finder.h"
+#include "analysis/steps/wording.h"
+#include "profile/series.h"
+
+/* Less than this is within the noise of a shared machine. */
+static const double least_loss_s = 0.05, least_loss = 0.03; /* of the wall time */
+
+static const char *place_of(struct tw_finder *finder, const struct tw_step_cause *cause)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_function *caller = tw_caller_to_name(model, cause->node);
+    const char *under = caller ? TW_PHRASE(" under %s", caller->name) : "";
+    return TW_PHRASE("%s%s%s", tw_phrase_name(finder, tw_node_function(model, cause->node)), under,
+                     tw_phrase_keep(finder, tw_on_thread_text(model, cause->thread)));
+}
+
+static const char *blame(struct tw_finder *finder, const char *subject,
+                         const struct tw_step_cause *cause)
+{
+    if (cause->node == TW_NONE)
+        return "";
+    return TW_PHRASE("; the %s is %sin %s", subject,
+                     cause->reason == TW_CAUSE_WAITING ? "waiting " : "", place_of(finder, cause));
+}
+
+static void say_what_it_is_about(struct tw_finder *finder, const struct tw_step_cause *cause)
+{
+    if (cause->node != TW_NONE)
+        tw_finding_is_about(finder, tw_node_function(finder->model, cause->node), NULL, NULL);
+}
+
+static bool is_notable(const struct tw_model *model, double lost_s)
+{
+    return lost_s >= least_loss_s && lost_s >= least_loss * model->run.wall_s;
+}
+
+/* Times at stake are summed over threads, and all that take the step lose it. */
+static double parties(const struct tw_steps *steps)
+{
+    return steps->are_shared ? 1 : (double)arrlen(steps->calls);
+}
+
+/* The change after which steps never came back to what they took, and that lost the most. */
+static void find_slowdown(struct tw_finder *finder, const struct tw_steps *steps)
+{
+    const struct tw_step_change *worst = NULL;
+    double worst_lost_s = 0, worst_after_s = 0;
+    TW_EACH (change, steps->changes) {
+        double lost_s = 0, count = 0;
+        bool lasts = change->cause.reason != TW_CAUSE_NO_CPU;
+        for (const struct tw_step_change *later = change; later <= &arrlast(steps->changes);
+             later++) {
+            lasts &= later->after_s > 1.2 * change->before_s;
+            lost_s += (later->after_s - change->before_s) * (double)later->steps;
+            count += (double)later->steps;
+        }
+        /* A small rise just before a large one would add to the sum, but is not the news. */
+        double own_s = (change->after_s - change->before_s) * count;
+        if (lasts && is_notable(finder->model, lost_s) && own_s > worst_lost_s) {
+            worst = change;
+            worst_lost_s = own_s;
+            worst_after_s = change->before_s + lost_s / count;
+        }
+    }
+    if (!worst || worst_after_s < 1.4 * worst->before_s)
+        return;
+    double lost_s =
+        worst_lost_s * (worst_after_s - worst->before_s) / (worst->after_s - worst->before_s);
+    TW_FIND("slowdown", lost_s * parties(steps),
+            "From %s on (step %llu), steps take %.1f times as long, %s against %s%s.",
+            tw_seconds(worst->at_s).text, (unsigned long long)worst->number,
+            worst_after_s / worst->before_s, tw_seconds(worst_after_s).text,
+            tw_seconds(worst->before_s).text, blame(finder, "growth", &worst->cause));
+    say_what_it_is_about(finder, &worst->cause);
+}
+
+static void find_slow_step(struct tw_finder *finder, const struct tw_steps *steps)
+{
+    TW_EACH (slow, steps->slow) {
+        double lost_s = slow->time_s - slow->usual_s;
+        if (slow->cause.reason == TW_CAUSE_NO_CPU || !is_notable(finder->model, lost_s) ||
+            slow->time_s < 3 * slow->usual_s ||
+            (!steps->changes && slow->time_s < 2 * steps->high_s && steps->count > 10))
+            continue;
+        TW_FIND("slow_step", lost_s * parties(steps),
+                "Step %llu takes %s, %s times as long as usual%s.",
+                (unsigned long long)slow->number, tw_seconds(slow->time_s).text,
+                tw_count((uint64_t)fmin(round(slow->time_s / slow->usual_s), 0x1p63)).text,
+                blame(finder, "extra time", &slow->cause));
+        say_what_it_is_about(finder, &slow->cause);
+        return;
+    }
+}
+
+/* ---- Memory ---- */
+
+struct growth {
+    double bytes, per_second, last;
+};
+
+/* The least of each fifth of the run's readings, so that buffers which come and go do not count.
+ * It must rise from each to the next, the first fifth aside. Else `bytes` is 0. */
+static struct growth steady_growth(const struct tw_process_series *process)
+{
+    enum {
+        PARTS = 5
+    };
+    const double least_bytes = 8 << 20;
+    size_t count = arrlenu(process->memory);
+    if (count < 2 * (size_t)PARTS)
+        return (struct growth){0};
+    struct tw_memory_reading lows[PARTS];
+    for (size_t part = 0; part < PARTS; part++) {
+        lows[part] = process->memory[part * count / PARTS];
+        for (size_t i = part * count / PARTS; i < (part + 1) * count / PARTS; i++)
+            lows[part] =
+                process->memory[i].bytes <= lows[part].bytes ? process->memory[i] : lows[part];
+    }
+    double bytes = lows[PARTS - 1].bytes - lows[1].bytes;
+    bool is_steady = bytes >= least_bytes * 3 / PARTS && bytes >= lows[1].bytes / 20;
+    for (size_t part = 2; part < PARTS; part++)
+        is_steady &= lows[part].bytes - lows[part - 1].bytes >= bytes / 8;
+    double seconds = (double)(lows[PARTS - 1].ticks - lows[1].ticks) * process->clock.tick_s;
+    return is_steady && seconds > 0 && arrlast(process->memory).bytes >= lows[PARTS - 1].bytes
+               ? (struct growth){bytes, bytes / seconds, arrlast(process->memory).bytes}
+               : (struct growth){0};
+}
+
+static void find_memory_growth(struct tw_finder *finder)
+{
+    const struct tw_model *model = finder->model;
+    struct growth fastest = {0};
+    int *ranks = NULL, rank = TW_NONE;
+    TW_EACH (process, model->time_series ? model->time_series->processes : NULL) {
+        struct growth growth = steady_growth(process);
+        int own = model->processes[process - model->time_series->processes].rank;
+        if (growth.bytes > 0 && own >= 0)
+            arrput(ranks, own);
+        if (growth.per_second > fastest.per_second) {
+            fastest = growth;
+            rank = own;
+        }
+    }
+    bool by_the_minute = model->run.wall_s >= 60;
+    const char *where = rank < 0 ? "" : TW_PHRASE(" on rank %d", rank);
+    if (fastest.bytes > 0)
+        TW_FIND("memory", 0, "Memory grows by %s a %s%s, to %s at the end.%s",
+                tw_bytes(fastest.per_second * (by_the_minute ? 60 : 1)).text,
+                by_the_minute ? "minute" : "second", where, tw_bytes(fastest.last).text,
+                arrlen(ranks) > 1
+                    ? TW_PHRASE(" It grows on %s.", tw_phrase_keep(finder, tw_ranks_text(ranks)))
+                    : "");
+    arrfree(ranks);
+}
+
+void tw_find_over_time(struct tw_finder *finder)
+{
+    const struct tw_steps *steps = tw_steps_of(finder->model);
+    if (steps) {
+        find_slowdown(finder, steps);
+        find_slow_step(finder, steps);
+    }
+    find_memory_growth(finder);
+}

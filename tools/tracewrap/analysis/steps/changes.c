@@ -1,0 +1,215 @@
+/* Lasting changes in the time of steps. The steps between two marks are a group, and the groups are
+ * split into plateaus so that their distances from the plateaus' medians, with a charge for each
+ * plateau, add up to the least. Medians pay no heed to a single slow step. */
+#include <math.h>
+
+#include "analysis/steps/parts.h"
+
+enum {
+    SHORTEST_PLATEAU = 3 /* groups */
+};
+
+static const double least_ratio = 1.25;
+static const double least_loss_s = 0.02, least_loss = 0.02; /* of the time of all steps */
+
+struct group {
+    uint64_t first, count; /* steps */
+    double from_s, to_s;
+    double mean_s;
+    int thread; /* on which they took longest */
+};
+
+/* ---- Groups ---- */
+
+/* The thread's ticks in its steps up to that one, or NAN if it has no marks around it. */
+static double ticks_up_to(const struct tw_repeated_call *call, uint64_t number)
+{
+    for (size_t i = 1; i < call->marks; i++) {
+        const struct tw_step_mark *after = &call->record->marks[i], *before = after - 1;
+        if (before->call.number <= number && number <= after->call.number)
+            return (double)before->ticks + (double)(after->ticks - before->ticks) *
+                                               (double)(number - before->call.number) /
+                                               (double)(after->call.number - before->call.number);
+    }
+    return NAN;
+}
+
+static struct group group_after(const struct tw_model *model, const struct tw_steps *steps,
+                                const struct tw_step_mark *before)
+{
+    const struct tw_step_mark *after = before + 1;
+    struct tw_clock clock = tw_series_clock(model, steps->calls->thread);
+    struct group group = {.first = before->call.number + 1,
+                          .count = after->calls - before->calls,
+                          .from_s = tw_clock_seconds(&clock, before->call.end),
+                          .to_s = tw_clock_seconds(&clock, after->call.end),
+                          .thread = steps->calls->thread};
+    if (steps->are_periods) {
+        group.mean_s = (group.to_s - group.from_s) / (double)(after->call.number + 1 - group.first);
+        return group;
+    }
+    for (ptrdiff_t i = 0; i < (steps->are_shared ? 1 : arrlen(steps->calls)); i++) {
+        const struct tw_repeated_call *call = &steps->calls[i];
+        double mean_s =
+            (ticks_up_to(call, after->call.number) - ticks_up_to(call, before->call.number)) *
+            tw_series_clock(model, call->thread).tick_s / (double)group.count;
+        if (mean_s > group.mean_s) {
+            group.mean_s = mean_s;
+            group.thread = call->thread;
+        }
+    }
+    return group;
+}
+
+static double quantile_of(const struct group *groups, size_t from, size_t to, double part)
+{
+    double *means = NULL;
+    for (size_t i = from; i < to; i++)
+        arrput(means, groups[i].mean_s);
+    double result = means ? tw_quantile(means, part) : NAN;
+    arrfree(means);
+    return result;
+}
+
+static double steps_in(const struct group *groups, size_t from, size_t to)
+{
+    double steps = 0;
+    for (size_t i = from; i < to; i++)
+        steps += (double)groups[i].count;
+    return steps;
+}
+
+/* ---- Plateaus ---- */
+
+/* A plateau must gain more than noise would, and about what a few groups at the least ratio do. */
+static double plateau_charge(const double *logs)
+{
+    double *jumps = NULL;
+    for (ptrdiff_t i = 1; i < arrlen(logs); i++)
+        arrput(jumps, fabs(logs[i] - logs[i - 1]));
+    double noise = jumps ? tw_quantile(jumps, 0.5) : 0;
+    arrfree(jumps);
+    return fmax(6 * log(least_ratio), 8 * noise);
+}
+
+/* Adds to a sorted array, and returns the sum of the distances from its median. */
+static double add_and_measure(double **sorted, double value)
+{
+    size_t at = arrlenu(*sorted), count = at + 1;
+    arrput(*sorted, value);
+    for (; at > 0 && (*sorted)[at - 1] > value; at--)
+        (*sorted)[at] = (*sorted)[at - 1];
+    (*sorted)[at] = value;
+    double sum = 0;
+    for (size_t i = 0; i < count / 2; i++)
+        sum += (*sorted)[count - 1 - i] - (*sorted)[i];
+    return sum;
+}
+
+/* An array: where each plateau begins, and then the number of groups. */
+static size_t *split(const struct group *groups)
+{
+    size_t count = arrlenu(groups), starts[TW_STEP_MARKS + 1] = {0}, *bounds = NULL;
+    double costs[TW_STEP_MARKS + 1] = {0}, *logs = NULL;
+    TW_EACH (group, groups)
+        arrput(logs, log(group->mean_s));
+    double charge = plateau_charge(logs);
+    for (size_t to = 1; to <= count; to++) {
+        double *sorted = NULL;
+        costs[to] = INFINITY;
+        for (size_t from = to; from-- > 0;) {
+            double cost = costs[from] + add_and_measure(&sorted, logs[from]) + charge;
+            if (to - from >= SHORTEST_PLATEAU && cost < costs[to]) {
+                costs[to] = cost;
+                starts[to] = from;
+            }
+        }
+        arrfree(sorted);
+    }
+    for (size_t to = count; to > 0; to = starts[to])
+        arrins(bounds, 0, to);
+    arrins(bounds, 0, 0);
+    arrfree(logs);
+    return bounds;
+}
+
+/* Whether two neighbours differ enough to matter, and hardly overlap. */
+static bool are_distinct(const struct group *groups, const size_t *bounds)
+{
+    double before_s = quantile_of(groups, bounds[0], bounds[1], 0.5);
+    double after_s = quantile_of(groups, bounds[1], bounds[2], 0.5);
+    const size_t *faster = bounds + (after_s < before_s), *slower = bounds + (after_s >= before_s);
+    double lost_s = fabs(after_s - before_s) * steps_in(groups, slower[0], slower[1]);
+    return fmax(before_s, after_s) >= least_ratio * fmin(before_s, after_s) &&
+           lost_s >= fmax(least_loss_s, least_loss * (arrlast(groups).to_s - groups->from_s)) &&
+           quantile_of(groups, slower[0], slower[1], 0.25) >
+               quantile_of(groups, faster[0], faster[1], 0.75);
+}
+
+/* ---- Changes ---- */
+
+/* The longest part of a plateau that has no slow step, which has a cause of its own. */
+static struct tw_stretch stretch_of(const struct group *groups, const size_t *bounds)
+{
+    double median_s = quantile_of(groups, bounds[0], bounds[1], 0.5);
+    double most_s = fmax(2 * median_s, quantile_of(groups, bounds[0], bounds[1], 0.75));
+    size_t from = bounds[0], to = from + 1;
+    for (size_t start = from, i = from; i < bounds[1]; i++)
+        if (groups[i].mean_s > most_s) {
+            start = i + 1;
+        } else if (i + 1 - start >= to - from) {
+            from = start;
+            to = i + 1;
+        }
+    return (struct tw_stretch){groups[from].from_s, groups[to - 1].to_s, steps_in(groups, from, to),
+                               median_s};
+}
+
+/* The change lies in one of the two groups at the bound, whose mean then says where. */
+static void place_change(struct tw_step_change *change, const struct group *after)
+{
+    const struct group *before = after - 1;
+    double rise_s = change->after_s - change->before_s;
+    double early = fmax(0, fmin(1, (before->mean_s - change->before_s) / rise_s));
+    double late = fmax(0, fmin(1, (change->after_s - after->mean_s) / rise_s));
+    double steps = round(late * (double)after->count - early * (double)before->count);
+    if (after->count == 1 && before->count == 1)
+        steps = 0;
+    change->number = after->first + (uint64_t)(int64_t)steps;
+    change->at_s = after->from_s + steps * (steps > 0 ? change->before_s : change->after_s);
+}
+
+static struct tw_step_change change_at(const struct tw_model *model, const struct tw_steps *steps,
+                                       const struct group *groups, const size_t *bounds)
+{
+    struct tw_stretch before = stretch_of(groups, bounds), after = stretch_of(groups, bounds + 1);
+    struct tw_step_change change = {.steps = (uint64_t)steps_in(groups, bounds[1], bounds[2]),
+                                    .before_s = before.median_s,
+                                    .after_s = after.median_s};
+    place_change(&change, &groups[bounds[1]]);
+    bool is_slower = change.after_s > change.before_s;
+    const size_t *slower = bounds + is_slower;
+    change.cause = tw_blame_change(model, steps, groups[(slower[0] + slower[1]) / 2].thread,
+                                   is_slower ? before : after, is_slower ? after : before);
+    return change;
+}
+
+void tw_find_step_changes(const struct tw_model *model, struct tw_steps *steps)
+{
+    struct group *groups = NULL;
+    for (size_t i = 1; i < steps->calls->marks; i++) {
+        struct group group = group_after(model, steps, &steps->calls->record->marks[i - 1]);
+        if (group.mean_s > 0)
+            arrput(groups, group);
+    }
+    size_t *bounds = split(groups);
+    for (ptrdiff_t i = 0; i + 2 < arrlen(bounds); i++)
+        if (!are_distinct(groups, &bounds[i])) {
+            arrdel(bounds, i + 1);
+            i = -1;
+        }
+    for (ptrdiff_t i = 0; i + 2 < arrlen(bounds); i++)
+        arrput(steps->changes, change_at(model, steps, groups, &bounds[i]));
+    arrfree(bounds);
+    arrfree(groups);
+}

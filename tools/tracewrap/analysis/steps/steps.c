@@ -1,0 +1,154 @@
+#include "analysis/steps/steps.h"
+
+#include <math.h>
+
+#include "analysis/steps/parts.h"
+
+/* A node, over the threads that repeat it. */
+struct candidate {
+    int key; /* the node */
+    double time_s;
+    int ranks, last_process;
+    bool covers;       /* most of some process's time */
+    bool is_in_a_loop; /* that does so, together with its other calls */
+};
+
+static double process_seconds(const struct tw_model *model, int thread, const double *by_process)
+{
+    return by_process[model->threads[thread].process];
+}
+
+/* Less pauses, and less the start and end of MPI. */
+static double *working_seconds_by_process(const struct tw_model *model)
+{
+    double *seconds = tw_zeroed(arrlenu(model->processes), sizeof *seconds);
+    TW_EACH (thread, model->threads)
+        seconds[thread->process] =
+            fmax(seconds[thread->process],
+                 thread->time_s - model->tracks->tracks[thread - model->threads].starting_s);
+    return seconds;
+}
+
+static double span_seconds(const struct tw_model *model, const struct tw_repeated_call *call)
+{
+    if (call->marks < 2)
+        return 0;
+    const struct tw_step_mark *marks = call->record->marks;
+    return (double)(marks[call->marks - 1].call.end - marks->call.end) *
+           tw_series_clock(model, call->thread).tick_s;
+}
+
+static struct candidate *find_candidates(const struct tw_model *model)
+{
+    struct candidate *candidates = NULL;
+    double *working_s = working_seconds_by_process(model);
+    TW_EACH (call, model->repetition->calls) {
+        if (hmgeti(candidates, call->node) < 0)
+            hmputs(candidates, ((struct candidate){.key = call->node, .last_process = TW_NONE}));
+        struct candidate *candidate = hmgetp(candidates, call->node);
+        int process = model->threads[call->thread].process;
+        double half_s = process_seconds(model, call->thread, working_s) / 2;
+        candidate->time_s += call->time_s;
+        candidate->ranks += process != candidate->last_process;
+        candidate->last_process = process;
+        candidate->covers |= call->time_s > half_s;
+        candidate->is_in_a_loop |= call->loop_s > half_s && span_seconds(model, call) > half_s;
+    }
+    free(working_s);
+    return candidates;
+}
+
+/* A server's threads may each be idle for most of the run. */
+static bool covers_the_run(const struct tw_model *model, const struct candidate *candidate)
+{
+    return candidate->covers || candidate->time_s > model->run.active_s / 2;
+}
+
+static bool is_better(const struct tw_model *model, const struct candidate *one,
+                      const struct candidate *other)
+{
+    int order = covers_the_run(model, one) - covers_the_run(model, other);
+    order = order ? order : model->nodes[other->key].depth - model->nodes[one->key].depth;
+    return order ? order > 0 : one->time_s > other->time_s;
+}
+
+static bool may_be_the_step(const struct tw_model *model, const struct candidate *candidate)
+{
+    return !tw_node_function(model, candidate->key)->retired &&
+           2 * candidate->ranks >= model->run.ranks &&
+           (covers_the_run(model, candidate) || candidate->is_in_a_loop);
+}
+
+/* Of a function that the user has named, the path with the most time. */
+static bool choose_step(const struct tw_model *model, bool is_named, struct tw_steps *steps)
+{
+    struct candidate *candidates = find_candidates(model), *best = NULL;
+    for (struct candidate *each = candidates; each && each < candidates + hmlen(candidates); each++)
+        if (is_named ? !best || each->time_s > best->time_s
+                     : may_be_the_step(model, each) && (!best || is_better(model, each, best)))
+            best = each;
+    bool found = best;
+    if (found) {
+        steps->node = best->key;
+        steps->are_periods = !is_named && !covers_the_run(model, best);
+    }
+    hmfree(candidates);
+    return found;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct tw_repeated_call *left = a, *right = b;
+    int order = !left->record - !right->record;
+    order = order ? order : TW_ORDER(right->time_s, left->time_s);
+    return order ? order : left->thread - right->thread;
+}
+
+/* Ranks, and threads with equal counts, take their steps together. A kill may part them by one. */
+static void count_steps(const struct tw_model *model, struct tw_steps *steps)
+{
+    uint64_t most = 0, fewest = UINT64_MAX, all = 0;
+    TW_EACH (call, model->repetition->calls)
+        if (call->node == steps->node) {
+            arrput(steps->calls, *call);
+            most = call->calls > most ? call->calls : most;
+            fewest = call->calls < fewest ? call->calls : fewest;
+            all += call->calls;
+        }
+    TW_SORT(steps->calls, by_time);
+    bool are_ranks = arrlen(steps->calls) <= model->run.ranks;
+    steps->are_shared =
+        most - fewest > !model->run.complete && !(are_ranks && !model->run.complete);
+    steps->count = steps->are_shared ? all : most;
+}
+
+static char *explain_absence(const struct tw_model *model, const char *name)
+{
+    const struct tw_function *found = NULL;
+    TW_EACH (function, model->functions)
+        if (tw_is_named(function, name) && (!found || function->retired))
+            found = function;
+    if (!found)
+        return tw_format("--steps: the run has no function or region called \"%s\"; "
+                         "`tracewrap report --tree` shows their names",
+                         name);
+    if (found->retired)
+        return tw_format("--steps: %s was retired, so not all its calls were timed; record with "
+                         "TRACE_BUDGET=unlimited, or put a region around it",
+                         found->name);
+    return tw_format("--steps: %s is not a timed function or region of the program's", found->name);
+}
+
+char *tw_find_steps(struct tw_model *model, const char *name)
+{
+    struct tw_steps steps = {0};
+    if (!model->repetition || !choose_step(model, name, &steps) ||
+        tw_node_function(model, steps.node)->retired)
+        return name ? explain_absence(model, name) : NULL;
+    count_steps(model, &steps);
+    tw_measure_steps(model, &steps);
+    tw_find_step_changes(model, &steps);
+    tw_find_slow_steps(model, &steps);
+    model->repetition->steps = memcpy(tw_resize(NULL, sizeof steps), &steps, sizeof steps);
+    return NULL;
+}
