@@ -145,3 +145,12 @@ step_17='(.steps.slow[] | select(.step == 17))'
     holds 'warns("come from the series")' 'fn("unhooked").estimated_inclusive_s > 0.5 * .run.wall_s' \
         'fn("first").self_s < 0.25 * .run.wall_s' 'fn("last").estimated_inclusive_s == 0'
 }
+
+@test "the events of a slow step outlive thinning" {
+    build steps/million_requests.c
+    TRACE_MAX_SIZE=1M ./app 1500000 >app.out
+    report --step 1000000
+    holds 'calls("compact") == 1' 'warns("come from the series") | not'
+    report --from 0
+    holds 'warns("come from the series")' 'calls("request") == 1500000'
+}

@@ -56,16 +56,19 @@ static bool prepare(struct tw_thread *thread)
     return thread->has_history = true;
 }
 
-void tw_history_advance(struct tw_thread *thread, uint64_t now)
+uint64_t tw_history_advance(struct tw_thread *thread, uint64_t now)
 {
     wait_for_beat(thread, now, 1);
     if (!thread->has_history && !prepare(thread))
-        return;
+        return 0;
     struct tw_history *history = thread->history;
     tw_excerpts_advance(thread, &history->excerpts, &beat, now);
     tw_steps_review(thread, &history->steps, &beat, now);
     if (now >= history->series.edge)
         tw_series_take_snapshot(thread, &history->series, &beat, now);
+    /* Anything longer was time without a CPU, which the program would have lost in any case. */
+    uint64_t took = tw_ticks_between(now, tw_ticks()), most = 1ULL << (beat.shift - 1);
+    return thread->paused ? 0 : took < most ? took : most;
 }
 
 void tw_history_cut_call(const struct tw_thread *thread, struct tw_path *path, uint64_t ticks)

@@ -19,16 +19,13 @@ struct tw_history {
 void tw_history_begin(struct tw_thread *thread);
 void tw_history_end(struct tw_thread *thread);
 
-void tw_history_advance(struct tw_thread *thread, uint64_t now);
+uint64_t tw_history_advance(struct tw_thread *thread, uint64_t now);
 
 /* To be called before the thread's stack or totals change, with the time of the change.
- * Returns whether it had work to do. */
-static inline bool tw_history_follow(struct tw_thread *thread, uint64_t now)
+ * Returns the ticks that it took, for the caller to charge to the runtime. */
+static inline uint64_t tw_history_follow(struct tw_thread *thread, uint64_t now)
 {
-    if (TW_LIKELY(now < thread->next_beat))
-        return false;
-    tw_history_advance(thread, now);
-    return true;
+    return TW_LIKELY(now < thread->next_beat) ? 0 : tw_history_advance(thread, now);
 }
 
 /* A call has ended, after no less than its path's `notable_ticks`. */

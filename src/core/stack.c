@@ -204,15 +204,14 @@ static void open_frame(struct tw_thread *thread, struct tw_frame *frame, enum tw
 {
     if (thread->leaving_top)
         thread->leaving_top(thread);
-    bool served = tw_history_follow(thread, now);
+    uint64_t service_ticks = tw_history_follow(thread, now);
     if (is_folded(thread, frame->path))
         fold_open(thread, frame, now);
     else
         frame->path->stored.entered = now;
     frame->path->stored.totals[thread->paused].calls += kind == TW_EVENT_ENTER;
     tw_stack_push(thread, frame, now);
-    if (served)
-        tw_stack_charge_service(thread, now);
+    thread->top->path->stored.service_ticks += service_ticks;
     tw_stack_event(thread, kind, now, &frame->path->stored.row.id, 1);
 }
 
@@ -230,14 +229,13 @@ static void close_top(struct tw_thread *thread, uint64_t now)
 {
     if (thread->leaving_top)
         thread->leaving_top(thread);
-    bool served = tw_history_follow(thread, now);
+    uint64_t service_ticks = tw_history_follow(thread, now);
     if (thread->folded_from)
         fold_close(thread, now);
     else
         stop_timing(thread, (thread->top--)->path, now);
     thread->record->last = now;
-    if (served)
-        tw_stack_charge_service(thread, now);
+    thread->top->path->stored.service_ticks += service_ticks;
     tw_stack_event(thread, TW_EVENT_EXIT, now, NULL, 0);
 }
 

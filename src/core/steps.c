@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/excerpts.h"
+#include "core/timeline.h"
 #include "output/file.h"
 
 enum {
@@ -122,6 +123,14 @@ static void remember(struct tw_recent_calls *recent, uint64_t ticks)
     recent->ticks[recent->count++ % TW_RECENT_CALLS] = ticks;
 }
 
+static bool is_outermost(const struct tw_path *path)
+{
+    do
+        path = (const struct tw_path *)path->stored.row.key[0];
+    while (path && !path->watch);
+    return !path;
+}
+
 /* Returns whether it asked for an excerpt. What made others slow may lie in this thread's gap. */
 static bool judge(struct tw_watch *watch, const struct tw_beat *beat, struct tw_timed_call call)
 {
@@ -131,6 +140,8 @@ static bool judge(struct tw_watch *watch, const struct tw_beat *beat, struct tw_
     uint64_t excess = kind == TW_SLOW_PERIOD ? with_gap : own;
     if (!(excess >> beat->shift))
         return false;
+    if (2 * own >= call.ticks && is_outermost(watch->path))
+        tw_timeline_keep(call.end - call.ticks, call.end);
     tw_excerpts_request(kind, call.end - length_of(&call, kind), call.end, excess);
     return true;
 }

@@ -276,9 +276,11 @@ static char *choose_range(const struct tw_model *model, struct tw_wait_analysis 
 
 static bool has_events_for(const struct tw_model *model, double from_s, double to_s)
 {
-    double first_s = from_s, last_s = to_s;
-    tw_covered_range(model, &first_s, &last_s);
-    return model->run.timeline_bytes && first_s <= from_s && last_s >= to_s;
+    struct tw_time_span *spans = tw_find_coverage(model);
+    const struct tw_time_span *span = tw_span_at(spans, from_s);
+    bool has_events = span && span->to_s >= to_s;
+    arrfree(spans);
+    return has_events;
 }
 
 /* Events serve where they cover all of the range. Else the series does, if the run has one. */
