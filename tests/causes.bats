@@ -44,8 +44,8 @@ blames_from_fortran() {
 @test "a program with no hooks and no source has its delay blamed on a function, not on main" {
     use openmpi
     mpicc.openmpi -O2 -DTRACE_DISABLE -I"$ROOT/tests" -I"$ROOT/include" "$PROGRAMS/mpi_planted_delays.c" -o plain
-    launch 2 tracewrap run -- ./plain collective
-    holds "$(extra collective 1 planted) > $(measured late) / 2"
+    launch 2 tracewrap run -- ./plain unhooked
+    holds '.findings[0].text | contains("more in unhooked")'
 }
 
 @test "Open MPI: and from Fortran" {

@@ -76,6 +76,13 @@ kept_holds() {
         '.replay | .from_s >= 0.19 and .to_s <= 1.01 and .estimated'
 }
 
+@test "a moment without descriptors costs some events, and no space" {
+    build long/runs_out_of_descriptors.c
+    ./app 2>app.err
+    report
+    holds 'warns("no more room") | not' '.run.timeline_bytes > 8 * calls("afterwards")'
+}
+
 speaks_for_the_whole_run() {
     local late waited
     late=$(measured late_physics) waited=$(measured waited_late)

@@ -68,7 +68,7 @@ static int create_file(const struct tw_header *header)
                  scratch, tw_error_text(scratch_error));
         tw_warn_aloud(message);
     }
-    tw_event_space_restart(header->start_unix_ns);
+    tw_event_space_restart();
     tw_timeline_set_allowance();
     tw_process.pid = header->pid;
     tw_describe_process();

@@ -13,17 +13,19 @@ enum {
 
 /* Slots form a list, which a search goes round, on from where the last one stopped. */
 static struct event_space {
-    struct tw_event_slot head, *tail, *searched;
+    struct tw_event_slot head, *tail, *searched, *searched_for_piece;
     uint64_t count, used, allowance;
     uint64_t unwanted; /* bytes that this round of the list has found */
     bool disk_is_full;
 } space;
 
-void tw_event_space_restart(uint64_t start_ns)
+void tw_event_space_restart(void)
 {
-    space =
-        (struct event_space){.head.is_taken = true, .tail = &space.head, .searched = &space.head};
-    tw_thinning_restart(start_ns);
+    space = (struct event_space){.head.is_taken = true,
+                                 .tail = &space.head,
+                                 .searched = &space.head,
+                                 .searched_for_piece = &space.head};
+    tw_thinning_restart();
 }
 
 void tw_event_space_set_allowance(uint64_t bytes)
@@ -66,8 +68,11 @@ static struct tw_event_slot *add_if_placed(struct tw_event_slot *slot)
         return slot;
     }
     TW_ADD(space.used, -(uint64_t)slot->size);
-    TW_STORE(space.disk_is_full, true);
-    tw_file_count_loss(TW_TIMELINE_NO_SPACE, 1);
+    /* Otherwise the trouble may pass, as when the program is at its limit of descriptors. */
+    if (!tw_file_can_spare(slot->size)) {
+        TW_STORE(space.disk_is_full, true);
+        tw_file_count_loss(TW_TIMELINE_NO_SPACE, 1);
+    }
     return NULL;
 }
 
@@ -86,14 +91,25 @@ static struct tw_event_slot *take_new(size_t size)
 
 /* ---- Used slots ---- */
 
+static bool is_used_up(void)
+{
+    return TW_LOAD(space.used) + TW_SMALLEST_EVENTS > tw_event_space_allowance();
+}
+
+static struct tw_event_slot *advance(struct tw_event_slot **place)
+{
+    struct tw_event_slot *slot = TW_LOAD(*place), *next;
+    do
+        next = TW_LOAD(slot->next) ? TW_LOAD(slot->next) : &space.head;
+    while (!TW_CAS(*place, slot, next));
+    return next;
+}
+
 /* A round that finds little to use again would make every search long, so it thins further. */
 static struct tw_event_slot *next_slot(uint64_t now_ns)
 {
     uint32_t level = tw_thinning_level();
-    struct tw_event_slot *slot = TW_LOAD(space.searched), *next;
-    do
-        next = TW_LOAD(slot->next) ? TW_LOAD(slot->next) : &space.head;
-    while (!TW_CAS(space.searched, slot, next));
+    struct tw_event_slot *next = advance(&space.searched);
     if (next == &space.head && TW_SWAP(space.unwanted, 0) < tw_event_space_allowance() / 16)
         tw_thinning_raise(level, now_ns);
     return next;
@@ -147,6 +163,24 @@ static struct tw_event_slot *take_used(size_t size, uint64_t now_ns)
     return search(size, now_ns, TW_WANTED);
 }
 
+/* The pieces of a large slot never join again. So before one more is split, look for a piece. */
+static struct tw_event_slot *prefer_piece(struct tw_event_slot *large, size_t size, uint64_t now_ns)
+{
+    for (uint64_t left = TW_LOAD(space.count); left > 0; left--) {
+        struct tw_event_slot *slot = advance(&space.searched_for_piece);
+        if (TW_SWAP(slot->is_taken, true))
+            continue;
+        if (slot->size >= size && slot->size <= TW_ARENA_BLOCK_MAX &&
+            (!slot->events ||
+             tw_thinning_worth(&slot->age, now_ns, tw_event_space_allowance()) == TW_NOT_WANTED)) {
+            put_back(large);
+            return slot;
+        }
+        put_back(slot);
+    }
+    return large;
+}
+
 /* Before the chunk goes, so that a reader of a killed run expects the gap. */
 static void count_loss(struct tw_event_slot *slot)
 {
@@ -184,8 +218,11 @@ static void split(struct tw_event_slot *slot, uint32_t piece)
 struct tw_event_slot *tw_event_space_take(size_t size, uint64_t now_ns)
 {
     struct tw_event_slot *slot = take_new(size);
-    if (slot || !(slot = take_used(size, now_ns)))
+    tw_thinning_start(now_ns);
+    if (slot || !is_used_up() || !(slot = take_used(size, now_ns)))
         return slot;
+    if (size <= TW_ARENA_BLOCK_MAX && slot->size > TW_ARENA_BLOCK_MAX)
+        slot = prefer_piece(slot, size, now_ns);
     if (!slot->chunk && !(slot->chunk = tw_chunk_map(slot->offset, slot->size))) {
         put_back(slot);
         return NULL;
@@ -222,7 +259,7 @@ void tw_event_space_finish(struct tw_event_slot *slot)
     if (slot->offset) {
         tw_unmap(slot->chunk, slot->size);
         slot->chunk = NULL;
-    } else if (slot->age.has_samples) {
+    } else {
         release_pages(slot->chunk);
     }
     put_back(slot);
@@ -236,7 +273,7 @@ static struct tw_event_slot *save_copy(const struct tw_event_slot *slot)
         copy->offset = tw_chunk_save_optional(slot->chunk);
         return add_if_placed(copy);
     }
-    if (!tw_thinning_level() || !(copy = take_used(slot->size, slot->age.end_ns)))
+    if (!is_used_up() || !(copy = take_used(slot->size, slot->age.end_ns)))
         return NULL;
     if (copy->size == slot->size && copy->offset) {
         count_loss(copy);

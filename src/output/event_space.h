@@ -27,8 +27,8 @@ struct tw_event_slot {
     struct tw_chunk_age age;
 };
 
-/* For a new file. `start_ns` is the time of day. */
-void tw_event_space_restart(uint64_t start_ns);
+/* For a new file. */
+void tw_event_space_restart(void);
 
 void tw_event_space_set_allowance(uint64_t bytes);
 uint64_t tw_event_space_allowance(void);

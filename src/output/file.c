@@ -241,9 +241,9 @@ bool tw_disk_can_spare(const char *place, uint64_t size)
     return disk.f_bavail * (uint64_t)disk.f_bsize >= size + margin;
 }
 
-static bool file_can_spare(size_t size)
+bool tw_file_can_spare(size_t size)
 {
-    return TW_LOAD(next_offset) + size <= tw_file_size_limit() / 4 * 3 &&
+    return !TW_LOAD(cannot_grow) && TW_LOAD(next_offset) + size <= tw_file_size_limit() / 4 * 3 &&
            tw_disk_can_spare(path, size);
 }
 
@@ -253,7 +253,7 @@ struct tw_chunk *tw_chunk_new_placed(size_t size, uint64_t *offset)
     static uint64_t asked;
     bool looks = size > TW_ARENA_BLOCK_MAX ||
                  TW_ADD(asked, size) % TW_ARENA_SEGMENT + size >= TW_ARENA_SEGMENT;
-    return !looks || file_can_spare(size) ? new_chunk(size, offset) : NULL;
+    return !looks || tw_file_can_spare(size) ? new_chunk(size, offset) : NULL;
 }
 
 struct tw_chunk *tw_chunk_new_optional(size_t size)
@@ -264,14 +264,15 @@ struct tw_chunk *tw_chunk_new_optional(size_t size)
 uint64_t tw_chunk_save_optional(const struct tw_chunk *chunk)
 {
     uint64_t offset = 0;
-    return file_can_spare(chunk->size) && extend(chunk->size, chunk, &offset) == 0 ? offset : 0;
+    return tw_file_can_spare(chunk->size) && extend(chunk->size, chunk, &offset) == 0 ? offset : 0;
 }
 
 bool tw_chunk_save_at(const struct tw_chunk *chunk, uint64_t offset)
 {
     tw_descriptor_turn_begin();
     int fd = tw_open(path, O_RDWR);
-    bool saved = fd >= 0 && write_copy(fd, chunk, offset) == 0;
+    bool saved = fd >= 0 && offset + chunk->size <= tw_file_size_limit() &&
+                 write_copy(fd, chunk, offset) == 0;
     tw_close(fd);
     tw_descriptor_turn_end();
     return saved;

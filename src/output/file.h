@@ -51,6 +51,9 @@ bool tw_chunk_save_at(const struct tw_chunk *chunk, uint64_t offset);
 /* Maps a chunk of whole pages that is in the file already, or returns NULL. */
 struct tw_chunk *tw_chunk_map(uint64_t offset, size_t size);
 
+/* Whether the file may take that many more bytes of optional chunks. */
+bool tw_file_can_spare(size_t size);
+
 /* Whether the disk that holds `place` would still have that reserve after `size` more bytes. */
 bool tw_disk_can_spare(const char *place, uint64_t size);
 

@@ -26,9 +26,16 @@ static struct thinning {
     } slow[SLOW_STEPS];
 } state;
 
-void tw_thinning_restart(uint64_t start_ns)
+void tw_thinning_restart(void)
 {
-    state = (struct thinning){.start_ns = start_ns};
+    state = (struct thinning){0};
+}
+
+void tw_thinning_start(uint64_t now_ns)
+{
+    uint64_t unset = 0;
+    if (!TW_LOAD(state.start_ns))
+        TW_CAS(state.start_ns, unset, now_ns);
 }
 
 void tw_thinning_count(struct tw_chunk_age *age, uint64_t size, uint64_t allowance)
@@ -75,7 +82,8 @@ static uint64_t most_periods(unsigned epoch)
 
 static uint64_t age_ns(uint64_t now_ns)
 {
-    return now_ns > state.start_ns ? now_ns - state.start_ns : 0;
+    uint64_t start_ns = TW_LOAD(state.start_ns);
+    return start_ns && now_ns > start_ns ? now_ns - start_ns : 0;
 }
 
 uint32_t tw_thinning_level(void)

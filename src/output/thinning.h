@@ -21,7 +21,10 @@ enum tw_chunk_worth {
 };
 
 /* For a new file. */
-void tw_thinning_restart(uint64_t start_ns);
+void tw_thinning_restart(void);
+
+/* The first call says when the timeline began, which with a window is late in the run. */
+void tw_thinning_start(uint64_t now_ns);
 
 /* Counts a chunk that has just been finished, and fills in its numbers of bytes. */
 void tw_thinning_count(struct tw_chunk_age *age, uint64_t size, uint64_t allowance);

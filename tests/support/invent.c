@@ -219,7 +219,7 @@ static void write_process(const char *directory, void (*body)(int rank))
                                .start = {ticks_at(0), ticks_at(0)}};
     tw_sys_init();
     need(tw_file_create(directory, stem, &header) == 0 ? stem : NULL);
-    tw_event_space_restart(0);
+    tw_event_space_restart();
     tw_event_space_set_allowance(1ULL << 60);
     tw_file_note(TW_CHUNK_PROPERTY, "program=", "invented");
     tw_file_note(TW_CHUNK_PROPERTY, "host=", process.host ? process.host : "node");

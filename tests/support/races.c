@@ -116,7 +116,7 @@ int main(void)
     tw_sys_init();
     if (tw_file_create(".", "races", &(struct tw_header){0}) != 0)
         return 1;
-    tw_event_space_restart(0);
+    tw_event_space_restart();
     tw_event_space_set_allowance(ALLOWANCE);
     pthread_barrier_init(&start, NULL, THREADS);
     for (uint32_t i = 0; i < THREADS; i++) {

@@ -22,7 +22,8 @@ static struct tw_chunk_age chunks[CHUNKS];
 
 static void record_run(void)
 {
-    tw_thinning_restart(start_ns);
+    tw_thinning_restart();
+    tw_thinning_start(start_ns);
     for (uint64_t i = 0; i < CHUNKS; i++) {
         chunks[i] = (struct tw_chunk_age){start_ns + i * MS, .end_ns = start_ns + (i + 1) * MS - 1};
         tw_thinning_count(&chunks[i], CHUNK, ALLOWANCE);

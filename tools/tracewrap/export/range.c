@@ -11,7 +11,7 @@ struct thread_calls {
     ptrdiff_t begun;       /* how many of those the writer knows of */
 };
 
-struct range {
+struct export_range {
     const struct tw_export *export;
     const struct tw_range_writer *writer;
     int64_t from_ns, to_ns, shortest_ns;
@@ -22,23 +22,23 @@ struct range {
     double reached_s, length_s;
 };
 
-static int64_t clipped(const struct range *range, int64_t at_ns)
+static int64_t clipped(const struct export_range *range, int64_t at_ns)
 {
     return at_ns < range->from_ns ? range->from_ns : at_ns > range->to_ns ? range->to_ns : at_ns;
 }
 
-static bool in_time(const struct range *range, int64_t at_ns)
+static bool in_time(const struct export_range *range, int64_t at_ns)
 {
     return at_ns >= range->from_ns && at_ns < range->to_ns;
 }
 
-static bool is_kept(const struct range *range, int64_t begin_ns, int64_t end_ns)
+static bool is_kept(const struct export_range *range, int64_t begin_ns, int64_t end_ns)
 {
     return (in_time(range, begin_ns) || (begin_ns < range->from_ns && end_ns > range->from_ns)) &&
            clipped(range, end_ns) - clipped(range, begin_ns) >= range->shortest_ns;
 }
 
-static struct tw_slice span_of(const struct range *range, const struct tw_interval *interval)
+static struct tw_slice span_of(const struct export_range *range, const struct tw_interval *interval)
 {
     return (struct tw_slice){interval->thread, interval->node,
                              clipped(range, tw_nanoseconds(interval->begin_s)),
@@ -46,7 +46,7 @@ static struct tw_slice span_of(const struct range *range, const struct tw_interv
 }
 
 /* The thread's open calls have lasted at least until `at_ns`. */
-static void begin_calls(struct range *range, int thread, int64_t at_ns)
+static void begin_calls(struct export_range *range, int thread, int64_t at_ns)
 {
     struct thread_calls *calls = &range->threads[thread];
     for (; calls->begun < arrlen(calls->open); calls->begun++) {
@@ -61,7 +61,7 @@ static void begin_calls(struct range *range, int thread, int64_t at_ns)
 
 static void on_enter(void *context, int thread, int node, double at_s)
 {
-    struct range *range = context;
+    struct export_range *range = context;
     if (at_s > range->reached_s) {
         tw_progress(at_s / range->length_s);
         range->reached_s = at_s + range->length_s / 200;
@@ -73,7 +73,7 @@ static void on_enter(void *context, int thread, int node, double at_s)
 
 static void on_exit_call(void *context, const struct tw_interval *call)
 {
-    struct range *range = context;
+    struct export_range *range = context;
     int thread = call->thread, node = call->node;
     struct thread_calls *calls = &range->threads[thread];
     if (arrlen(calls->open) == 0)
@@ -92,7 +92,7 @@ static void on_exit_call(void *context, const struct tw_interval *call)
 
 static void on_wait(void *context, const struct tw_wait_interval *wait)
 {
-    struct range *range = context;
+    struct export_range *range = context;
     struct tw_slice span = span_of(range, &wait->waiting);
     if (!tw_shows_thread(range->export, span.thread) || span.end_ns <= span.begin_ns ||
         !is_kept(range, span.begin_ns, span.end_ns) || span.node == TW_ROOT)
@@ -103,7 +103,7 @@ static void on_wait(void *context, const struct tw_wait_interval *wait)
 
 static void on_gap(void *context, const struct tw_interval *gap)
 {
-    struct range *range = context;
+    struct export_range *range = context;
     struct tw_slice span = span_of(range, gap);
     if (tw_shows_thread(range->export, span.thread) && span.begin_ns < span.end_ns)
         range->writer->gap(range->writer->context, &span);
@@ -111,7 +111,7 @@ static void on_gap(void *context, const struct tw_interval *gap)
 
 static void on_value(void *context, int thread, uint32_t id, double value, double at_s)
 {
-    struct range *range = context;
+    struct export_range *range = context;
     const struct tw_model *model = range->export->model;
     const struct tw_value_label *label = tw_value_label(model, thread, id);
     int64_t at_ns = tw_nanoseconds(at_s);
@@ -121,7 +121,8 @@ static void on_value(void *context, int thread, uint32_t id, double value, doubl
     range->writer->value(range->writer->context, thread, label, value, at_ns);
 }
 
-static struct tw_message_end message_end(struct range *range, int thread, int node, double at_s)
+static struct tw_message_end message_end(struct export_range *range, int thread, int node,
+                                         double at_s)
 {
     struct tw_message_end end = {.thread = thread,
                                  .node = node,
@@ -136,7 +137,7 @@ static struct tw_message_end message_end(struct range *range, int thread, int no
 
 static void on_message(void *context, const struct tw_matched_message *matched)
 {
-    struct range *range = context;
+    struct export_range *range = context;
     struct tw_range_message message = {
         .from = message_end(range, matched->from_thread, matched->from_node, matched->sent_s),
         .to = message_end(range, matched->to_thread, matched->to_node, matched->received_s),
@@ -153,7 +154,7 @@ static void on_message(void *context, const struct tw_matched_message *matched)
 /* It is kept whole or not at all, since a viewer pairs up the members' collectives by counting. */
 static void on_collective(void *context, const struct tw_matched_collective *collective)
 {
-    struct range *range = context;
+    struct export_range *range = context;
     int64_t first_ns = INT64_MAX, last_ns = 0;
     TW_SHORTEN(range->members, 0);
     TW_EACH (member, collective->members) {
@@ -172,13 +173,14 @@ static void on_collective(void *context, const struct tw_matched_collective *col
 void tw_replay_range(const struct tw_export *export, const struct tw_range_writer *writer)
 {
     const struct tw_model *model = export->model;
-    struct range range = {.export = export,
-                          .writer = writer,
-                          .has_gaps = tw_has_gaps(model),
-                          .from_ns = tw_nanoseconds(export->from_s),
-                          .to_ns = tw_nanoseconds(export->to_s),
-                          .shortest_ns = tw_nanoseconds(export->min_duration_s),
-                          .threads = tw_zeroed(arrlenu(model->threads), sizeof *range.threads)};
+    struct export_range range = {.export = export,
+                                 .writer = writer,
+                                 .has_gaps = tw_has_gaps(model),
+                                 .from_ns = tw_nanoseconds(export->from_s),
+                                 .to_ns = tw_nanoseconds(export->to_s),
+                                 .shortest_ns = tw_nanoseconds(export->min_duration_s),
+                                 .threads =
+                                     tw_zeroed(arrlenu(model->threads), sizeof *range.threads)};
     TW_EACH (recording, model->tracks->recordings)
         range.length_s =
             fmax(range.length_s,

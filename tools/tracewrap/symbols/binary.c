@@ -9,7 +9,7 @@
 #include "common/names.h"
 #include "common/unwind_table.h"
 
-struct section {
+struct elf_section {
     uint64_t address, size;
     const char *name;
     Elf_Scn *contents;
@@ -26,7 +26,7 @@ struct tw_binary {
     bool of_system;
     int machine;
     struct tw_symbol *symbols; /* sorted by address */
-    struct section *sections;
+    struct elf_section *sections;
     struct resolved_slot *slots;
     struct tw_unwind_table unwind;
 };
@@ -150,7 +150,7 @@ static void read_sections(struct tw_binary *binary)
             gelf_getshdr(each, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         if (name && header.sh_flags & SHF_EXECINSTR)
             arrput(binary->sections,
-                   ((struct section){header.sh_addr, header.sh_size, name, each}));
+                   ((struct elf_section){header.sh_addr, header.sh_size, name, each}));
         if (name && header.sh_type == SHT_RELA && !binary->of_system)
             read_resolved_slots(binary, elf_getdata(each, NULL));
         Elf_Data *data =

@@ -206,10 +206,15 @@ static void add_gain(struct estimate *estimate, const struct tw_run_part *part)
         gain_s += factor_of(estimate, epoch, part) * (epoch->pass.to_s - epoch->pass.predicted_s);
         seen_s += factor_of(estimate, epoch, part) * epoch->pass.changed_s;
     }
+    bool is_changed = false;
     for (int thread = 0; thread < arrlen(model->threads); thread++)
-        for (ptrdiff_t i = 0; i < hmlen(part->times[thread]); i++)
-            if (!tw_is_wait_node(model, part->times[thread][i].key))
-                changed_s += part->times[thread][i].value * saving[part->times[thread][i].key];
+        for (ptrdiff_t i = 0; i < hmlen(part->times[thread]); i++) {
+            struct tw_seconds_by_index time = part->times[thread][i];
+            is_changed |= time.value * saving[time.key] != 0;
+            changed_s += tw_is_wait_node(model, time.key) ? 0 : time.value * saving[time.key];
+        }
+    if (!is_changed)
+        return;
     if (fabs(changed_s) >= MOST_SCALE * fabs(seen_s) && changed_s != 0)
         gain_s = tw_gain_from_totals(model, part, saving);
     else if (changed_s != 0)

@@ -21,9 +21,16 @@ static bool is_work(const struct tw_model *model, int node)
     return node != TW_ROOT && !tw_is_wait_node(model, node);
 }
 
-static bool is_outside_mpi(const struct tw_model *model, int node)
+/* Starting and ending MPI, and most calls on files, wait for no rank's work. */
+static bool is_communication(const struct tw_model *model, int node)
 {
-    return !tw_is_mpi_node(model, node);
+    return tw_is_mpi_node(model, node) && !tw_starts_or_ends_mpi(tw_node_function(model, node)) &&
+           strncmp(tw_node_function(model, node)->name, "MPI_File", 8) != 0;
+}
+
+static bool is_no_communication(const struct tw_model *model, int node)
+{
+    return !is_communication(model, node);
 }
 
 /* Where one thread spent more time than another, as shares of 1 in a hash map by node. A function
@@ -74,9 +81,9 @@ static void blame(const struct tw_model *model, const struct tw_run_part *part, 
                   int late, double wait_s, struct tw_wait **waits)
 {
     struct tw_seconds_by_index *calls =
-        excess_shares(model, part->times[waiter], part->times[late], tw_is_mpi_node);
+        excess_shares(model, part->times[waiter], part->times[late], is_communication);
     struct tw_seconds_by_index *work =
-        excess_shares(model, part->times[late], part->times[waiter], is_outside_mpi);
+        excess_shares(model, part->times[late], part->times[waiter], is_no_communication);
     for (ptrdiff_t i = 0; i < hmlen(calls); i++)
         for (ptrdiff_t j = 0; calls[i].value > 0 && j < hmlen(work); j++) {
             double seconds = wait_s * calls[i].value * work[j].value;
@@ -96,27 +103,42 @@ static void blame(const struct tw_model *model, const struct tw_run_part *part, 
     hmfree(work);
 }
 
-/* Of the threads that use MPI, the one that spent longest outside it is taken to be the late one.
- */
+/* An array: for each process that uses MPI, the thread with the most time in it. */
+static int *communicating_threads(const struct tw_model *model)
+{
+    int *threads = NULL;
+    TW_EACH (thread, model->threads) {
+        const struct tw_profile_thread *known = threads ? &model->threads[arrlast(threads)] : NULL;
+        if (!(thread->waiting_s[TW_KIND_MPI] > 0))
+            continue;
+        if (!known || known->process != thread->process)
+            arrput(threads, (int)(thread - model->threads));
+        else if (thread->waiting_s[TW_KIND_MPI] > known->waiting_s[TW_KIND_MPI])
+            arrlast(threads) = (int)(thread - model->threads);
+    }
+    return threads;
+}
+
+/* The one that spent longest on other things than communication is taken to be late. */
 struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct tw_run_part *part)
 {
     struct tw_wait *waits = NULL;
-    int late = TW_NONE;
-    double most_s = 0;
-    for (int thread = 0; thread < arrlen(model->threads); thread++) {
-        double outside_s = time_where(model, part->times[thread], is_outside_mpi);
-        if (model->threads[thread].waiting_s[TW_KIND_MPI] > 0 && outside_s > most_s) {
-            most_s = outside_s;
-            late = thread;
+    int *threads = communicating_threads(model), late = TW_NONE;
+    double most_s = 0, least_s = INFINITY;
+    TW_EACH (thread, threads) {
+        double other_s = time_where(model, part->times[*thread], is_no_communication);
+        if (other_s > most_s) {
+            most_s = other_s;
+            least_s = time_where(model, part->times[*thread], is_communication);
+            late = *thread;
         }
     }
-    double least_s =
-        late == TW_NONE ? INFINITY : time_where(model, part->times[late], tw_is_mpi_node);
-    for (int thread = 0; thread < arrlen(model->threads); thread++) {
-        double wait_s = time_where(model, part->times[thread], tw_is_mpi_node) - least_s;
-        if (wait_s > 0 && model->threads[thread].process != model->threads[late].process)
-            blame(model, part, thread, late, wait_s, &waits);
+    TW_EACH (thread, threads) {
+        double wait_s = time_where(model, part->times[*thread], is_communication) - least_s;
+        if (wait_s > 0)
+            blame(model, part, *thread, late, wait_s, &waits);
     }
+    arrfree(threads);
     return waits;
 }
 

@@ -49,7 +49,7 @@ static void add_gaps(struct tw_recording *recording, const struct tw_thread_load
                      const struct tw_stored_events *stream, bool had_events)
 {
     uint64_t start = load->stored->record.start;
-    if (!stream && had_events && !recording->windowed)
+    if (!stream && had_events)
         arrput(recording->gaps, ((struct tw_gap){start, load->end}));
     TW_EACH (chunk, stream) {
         if (chunk->follows_gap)
@@ -60,14 +60,25 @@ static void add_gaps(struct tw_recording *recording, const struct tw_thread_load
     }
 }
 
-static void find_gaps(struct tw_recording *recording, const struct tw_thread_load *load)
+/* A thread that also lived outside the window may have done everything there. */
+static bool lived_in_window(const struct tw_loader *loader, const struct tw_thread_load *load)
+{
+    uint64_t zero = loader->stored->header.start.ticks;
+    return (double)tw_ticks_between(zero, load->stored->record.start) * loader->tick_s >=
+               loader->window_start_s &&
+           (double)tw_ticks_between(zero, load->end) * loader->tick_s <= loader->window_end_s;
+}
+
+static void find_gaps(const struct tw_loader *loader, struct tw_recording *recording,
+                      const struct tw_thread_load *load)
 {
     const struct tw_stored_thread *thread = load->stored;
     bool made_calls = false;
     TW_EACH (row, thread->paths)
         made_calls |= row->totals[0].calls && load->paths[row - thread->paths].node > TW_ROOT;
-    add_gaps(recording, load, thread->events, made_calls);
-    add_gaps(recording, load, thread->sample_events, thread->samples);
+    add_gaps(recording, load, thread->events, made_calls && lived_in_window(loader, load));
+    add_gaps(recording, load, thread->sample_events,
+             thread->samples && lived_in_window(loader, load));
 }
 
 void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
@@ -88,7 +99,7 @@ void tw_load_tracks(struct tw_loader *loader, struct tw_thread_load *loads)
                                      .windowed = *tw_property(stored, "TRACE_WINDOW")};
     TW_EACH (load, loads)
         if (tw_is_thinned(&stored->header))
-            find_gaps(&recording, load);
+            find_gaps(loader, &recording, load);
     arrput(model->tracks->recordings, recording);
     TW_EACH (load, loads) {
         const struct tw_stored_thread *thread = load->stored;
