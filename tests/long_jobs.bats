@@ -47,6 +47,14 @@ kept_holds() {
     holds "$kept + .run.lost_events | . >= 1200000 and . <= 1200000 + 3 * 3000 + 200"
 }
 
+@test "a slow step outlives thinning" {
+    TRACE_MAX_SIZE=200K "$STEPS" 1 3000 1234
+    kept_steps
+    kept_holds 'any(. == 1234)'
+    to chrome trace.json --min-duration 0.1
+    chrome_calls trace.json | jq -e '[.[] | select(.name == "stall")] | length == 1 and .[0].dur >= 300000'
+}
+
 @test "a job that is killed at any moment has its last 100 ms" {
     for seconds in "0.$((600 + RANDOM % 400))" "1.$((RANDOM % 300))"; do
         run -137 timeout -s KILL "$seconds" env TRACE_MAX_SIZE=1200K "$STEPS" 2 0
@@ -90,13 +98,15 @@ speaks_for_the_whole_run() {
     holds '.replay.estimated' 'warns("are estimates")' \
         '[.findings[] | select(.kind == "imbalance")][0] | .estimated and
             (.text | test("^Rank 0 waited .* because rank 1 spent .* more in late_physics"))'
-    holds_time "$(blamed collective 1 late_physics) | near($waited; 0.15; $waited - $late | fabs)" \
-        "$(on_path late_physics) | near($late; 0.15; 0)" \
-        ".what_if | .estimated and (.wall_s - .predicted_wall_s | near($late; 0.15; 0))"
+    # On a busy machine the ranks also wait for each other's CPU time, with or without the delay.
+    local noise="(($(measured waited_early) - $(measured early_skew)) / 2 | fabs)"
+    holds_time "$(blamed collective 1 late_physics) | near($waited; 0.1; $noise)" \
+        "$(on_path late_physics) | near($late; 0.1; 0)" \
+        ".what_if | .estimated and (.wall_s - .predicted_wall_s | near($late; 0.1; $noise))"
 }
 
 @test "a slowdown in the last third is blamed on its rank and function, in full" {
-    TRACE_MAX_SIZE=256K mpi 2 "$SLOWDOWN" 450 1 600 >app.out
+    TRACE_MAX_SIZE=500K mpi 2 "$SLOWDOWN" 450 1 600 >app.out
     report --what-if late_physics=0%
     speaks_for_the_whole_run
     holds '.run.coverage | length >= 4' '.replay | .covered_s < (.to_s - .from_s) / 2'

@@ -56,6 +56,18 @@ static void pop(const struct tw_engine *engine, struct tw_cursor *cursor)
     cursor->top = caller ? &cursor->paths[caller] : &cursor->outside;
 }
 
+/* An epoch ends for all at once, so a thread that sleeps through it must not pass for the last. */
+static bool is_last_so_far(const struct tw_engine *engine, const struct tw_cursor *cursor,
+                           double at_s)
+{
+    const struct tw_timestamp *last = &engine->last;
+    if (!last->is_set)
+        return true;
+    if (engine->pass->is_epoch && cursor->has_met != engine->cursors[last->thread].has_met)
+        return cursor->has_met;
+    return at_s > last->at_s || (at_s == last->at_s && cursor->thread < last->thread);
+}
+
 /* The cursor's part in the range is over. The run's last thread has the critical path. Another
  * thread that nobody joins would not have kept its process alive, so it bounds no prediction. */
 static void reach_end(struct tw_engine *engine, struct tw_cursor *cursor, bool may_be_last)
@@ -70,8 +82,7 @@ static void reach_end(struct tw_engine *engine, struct tw_cursor *cursor, bool m
     timestamp.at_s = fmin(timestamp.at_s, engine->pass->to_s);
     if (engine->model->threads[cursor->thread].number == 0)
         engine->pass->predicted_s = fmax(engine->pass->predicted_s, timestamp.predicted_s);
-    if (!engine->last.is_set || timestamp.at_s > engine->last.at_s ||
-        (timestamp.at_s == engine->last.at_s && timestamp.thread < engine->last.thread))
+    if (is_last_so_far(engine, cursor, timestamp.at_s))
         tw_timestamp_copy(engine, &engine->last, &timestamp);
     tw_timestamp_clear(engine, &timestamp);
 }
@@ -105,6 +116,7 @@ static void count_return(struct tw_engine *engine, struct tw_cursor *cursor, dou
         if (!(cursor->first_return.at_s > 0))
             cursor->first_return = cursor->last_return;
     }
+    cursor->has_met |= has_met;
     cursor->knows_past |= has_met;
 }
 

@@ -77,6 +77,7 @@ struct tw_cursor {
     int thread, process, rank;
     struct tw_clock clock;
     bool blocked, has_event, has_sample, is_fresh, has_ended;
+    bool has_met;    /* another thread, in an epoch */
     bool knows_past; /* it began in the pass, or has met another thread in it. Until then, the
                       * work that it waits for may have been done before the pass */
     double now_s;    /* its time is accounted for up to here */

@@ -37,6 +37,8 @@ struct estimate {
         } key;
         struct tw_wait value;
     } * waits;
+    struct call_time
+        *work_scales; /* by thread and timed node: its time in the part, over that in the epochs */
     struct call_time *critical; /* by thread and node */
     double gain_s, wait_s, from_totals_s;
 };
@@ -134,8 +136,8 @@ static void add_wait(struct estimate *estimate, const struct tw_wait *wait, doub
 
 /* For each MPI call, its time in the part over its time in the epochs; or 0 if they saw too little
  * of it. A hash map. */
-static struct call_time *find_scales(const struct estimate *estimate,
-                                     const struct tw_run_part *part)
+static struct call_time *find_call_scales(const struct estimate *estimate,
+                                          const struct tw_run_part *part)
 {
     const struct tw_model *model = estimate->model;
     struct call_time *seen = NULL, *scales = NULL;
@@ -158,17 +160,71 @@ static struct call_time *find_scales(const struct estimate *estimate,
     return scales;
 }
 
-static void add_waits(struct estimate *estimate, const struct tw_run_part *part)
+static void add_work(const struct tw_model *model, const struct tw_run_part *part, double factor,
+                     struct call_time **sums)
 {
-    struct call_time *scales = find_scales(estimate, part);
+    for (int thread = 0; factor > 0 && thread < arrlen(model->threads); thread++)
+        for (ptrdiff_t i = 0; i < hmlen(part->times[thread]); i++)
+            add_time(sums, pair_key(thread, tw_timed_node(model, part->times[thread][i].key)),
+                     factor * part->times[thread][i].value);
+}
+
+/* By chance, a few epochs have more of one function and less of another than the part has. */
+static void find_work_scales(struct estimate *estimate, const struct tw_run_part *part)
+{
+    struct call_time *seen = NULL;
+    hmfree(estimate->work_scales);
+    add_work(estimate->model, part, 1, &estimate->work_scales);
+    TW_EACH (epoch, estimate->epochs)
+        add_work(estimate->model, &epoch->part, factor_of(estimate, epoch, part), &seen);
+    for (ptrdiff_t i = 0; i < hmlen(estimate->work_scales); i++) {
+        struct call_time *scale = &estimate->work_scales[i];
+        double seen_s = hmget(seen, scale->key);
+        scale->value = seen_s > 0 ? fmin(scale->value / seen_s, MOST_SCALE) : 1;
+    }
+    hmfree(seen);
+}
+
+static double work_scale(struct estimate *estimate, int thread, int node)
+{
+    if (thread == TW_NONE || node == TW_ROOT)
+        return 1;
+    return hmget(estimate->work_scales, pair_key(thread, tw_timed_node(estimate->model, node)));
+}
+
+/* A call's waiting follows the call's time, and its division among causes follows theirs. */
+static void add_epochs_waits(struct estimate *estimate, const struct tw_run_part *part,
+                             struct call_time **scales)
+{
+    struct call_time *wanted = NULL, *scaled = NULL;
     TW_EACH (epoch, estimate->epochs) {
         double factor = factor_of(estimate, epoch, part);
         TW_EACH (wait, factor > 0 ? epoch->pass.waits : NULL) {
-            double scale = hmget(scales, pair_key(wait->process, wait->node));
-            if (scale > 0)
-                add_wait(estimate, wait, factor * scale);
+            uint64_t call = pair_key(wait->process, wait->node);
+            add_time(&wanted, call, factor * wait->wait_s * hmget(*scales, call));
+            add_time(&scaled, call,
+                     factor * wait->wait_s *
+                         work_scale(estimate, wait->cause_thread, wait->cause_node));
         }
     }
+    TW_EACH (epoch, estimate->epochs) {
+        double factor = factor_of(estimate, epoch, part);
+        TW_EACH (wait, factor > 0 ? epoch->pass.waits : NULL) {
+            uint64_t call = pair_key(wait->process, wait->node);
+            double wanted_s = hmget(wanted, call), scaled_s = hmget(scaled, call);
+            double of_cause = factor * work_scale(estimate, wait->cause_thread, wait->cause_node);
+            if (wanted_s > 0 && of_cause > 0)
+                add_wait(estimate, wait, of_cause * wanted_s / scaled_s);
+        }
+    }
+    hmfree(wanted);
+    hmfree(scaled);
+}
+
+static void add_waits(struct estimate *estimate, const struct tw_run_part *part)
+{
+    struct call_time *scales = find_call_scales(estimate, part);
+    add_epochs_waits(estimate, part, &scales);
     struct tw_wait *from_totals = tw_waits_from_totals(estimate->model, part);
     TW_EACH (wait, from_totals)
         if (!(hmget(scales, pair_key(wait->process, wait->node)) > 0)) {
@@ -186,14 +242,20 @@ static void add_critical_path(struct estimate *estimate, const struct tw_run_par
     for (ptrdiff_t i = 0; busiest != TW_NONE && i < hmlen(part->times[busiest]); i++)
         add_time(&estimate->critical, pair_key(busiest, part->times[busiest][i].key),
                  part->times[busiest][i].value);
+    struct call_time *path = NULL;
+    double length_s = 0;
     TW_EACH (epoch, estimate->epochs) {
-        double factor = factor_of(estimate, epoch, part), length_s = 0;
-        TW_EACH (share, factor > 0 ? epoch->pass.critical : NULL)
-            length_s += share->seconds;
-        TW_EACH (share, length_s > 0 ? epoch->pass.critical : NULL)
-            add_time(&estimate->critical, pair_key(share->thread, share->node),
-                     share->seconds * factor * tw_part_length(&epoch->part) / length_s);
+        double factor = factor_of(estimate, epoch, part);
+        TW_EACH (share, factor > 0 ? epoch->pass.critical : NULL) {
+            double seconds =
+                factor * share->seconds * work_scale(estimate, share->thread, share->node);
+            add_time(&path, pair_key(share->thread, share->node), seconds);
+            length_s += seconds;
+        }
     }
+    for (ptrdiff_t i = 0; length_s > 0 && i < hmlen(path); i++)
+        add_time(&estimate->critical, path[i].key, path[i].value * tw_part_length(part) / length_s);
+    hmfree(path);
 }
 
 /* The epochs say how much of the time that a change saves makes the run shorter. */
@@ -238,6 +300,7 @@ static void add_unseen_part(struct estimate *estimate, struct tw_time_span span)
     struct tw_signature signature = tw_signature_of(model, &part);
     bool has_epochs = tw_weigh_epochs(model, &signature, estimate->signatures, estimate->weights,
                                       arrlenu(estimate->epochs));
+    find_work_scales(estimate, &part);
     add_waits(estimate, &part);
     add_critical_path(estimate, &part, has_epochs);
     if (estimate->pass->saving)
@@ -259,6 +322,7 @@ static void add_epoch(struct estimate *estimate, const struct epoch *epoch)
 {
     memset(estimate->weights, 0, arrlenu(estimate->epochs) * sizeof *estimate->weights);
     estimate->weights[epoch - estimate->epochs] = 1;
+    find_work_scales(estimate, &epoch->part);
     add_waits(estimate, &epoch->part);
     add_critical_path(estimate, &epoch->part, true);
     estimate->gain_s += epoch->pass.to_s - epoch->pass.predicted_s;
@@ -293,6 +357,7 @@ static void hand_over_results(struct estimate *estimate)
     free(estimate->weights);
     hmfree(estimate->waits);
     hmfree(estimate->critical);
+    hmfree(estimate->work_scales);
 }
 
 void tw_estimate_pass(const struct tw_model *model, const struct tw_time_span *coverage,

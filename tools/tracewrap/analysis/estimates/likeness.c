@@ -7,12 +7,9 @@
 /* Distances are shares of the time, from 0 to 1. */
 static const double weight_falls_off = 0.12, furthest_mixture = 0.2;
 
-/* An epoch has too few samples to say how a timed function's time is divided. */
 static size_t group_of(const struct tw_model *model, int node)
 {
-    while (node != TW_ROOT && !model->nodes[node].timed)
-        node = model->nodes[node].parent;
-    return (size_t)(model->nodes[node].function + 1) % TW_WORK_GROUPS;
+    return (size_t)(model->nodes[tw_timed_node(model, node)].function + 1) % TW_WORK_GROUPS;
 }
 
 struct tw_signature tw_signature_of(const struct tw_model *model, const struct tw_run_part *part)

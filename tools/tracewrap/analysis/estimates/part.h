@@ -26,6 +26,14 @@ static inline bool tw_is_wait_node(const struct tw_model *model, int node)
     return node != TW_ROOT && tw_is_wait(tw_node_function(model, node));
 }
 
+/* An epoch has too few samples to say how a timed function's time is divided. */
+static inline int tw_timed_node(const struct tw_model *model, int node)
+{
+    while (node != TW_ROOT && !model->nodes[node].timed)
+        node = model->nodes[node].parent;
+    return node;
+}
+
 /* ---- likeness.c ---- */
 
 enum {
