@@ -3,8 +3,8 @@
  * Even a conversion can raise FE_INEXACT, which the program may test for or trap. A block that
  * computes with doubles, or calls a library that may, therefore begins with TW_HOLD_FLOATS(). Until
  * the block ends nothing traps and rounding is to nearest; then the program's flags come back.
- * Arithmetic whose result is only returned may be moved past the end, so store it or branch on it.
- */
+ * The compiler may move arithmetic past the end, so give a result that is only returned to a
+ * volatile variable first. */
 #ifndef TW_ARCH_FLOATS_H
 #define TW_ARCH_FLOATS_H
 

@@ -1,5 +1,7 @@
 #include "html/builder.h"
 
+#include "json/json.h"
+
 enum {
     LONGEST_TEXT = 1000
 };
@@ -18,6 +20,23 @@ json_t *tw_html_where(const char *file, int line, const char *otherwise)
     json_t *string = tw_html_text(place ? place : otherwise);
     free(place);
     return string;
+}
+
+json_t *tw_html_with_columns(struct tw_html_builder *builder, json_t *object,
+                             const struct tw_table_schema *table, const void *row, const char *keys)
+{
+    json_t *columns = tw_json_row(builder->model, table, row);
+    char *names = tw_format("%s", keys), *rest = names;
+    for (const char *key; (key = strsep(&rest, " "));) {
+        json_t *value = json_object_get(columns, key);
+        json_object_set_new(object, key,
+                            json_is_string(value) ? tw_html_text(json_string_value(value))
+                            : value               ? json_incref(value)
+                                                  : json_null());
+    }
+    free(names);
+    json_decref(columns);
+    return object;
 }
 
 int tw_html_fit(struct tw_html_builder *builder, const char *noun, ptrdiff_t count, int most)

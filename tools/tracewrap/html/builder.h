@@ -3,6 +3,7 @@
 #define TW_HTML_BUILDER_H
 
 #include "html/html.h"
+#include "schema/tables.h"
 #include "json/parts.h"
 
 enum {
@@ -22,6 +23,12 @@ struct tw_html_builder {
 /* Text cut to a length; and FILE:LINE, or else the other text. */
 json_t *tw_html_text(const char *whole);
 json_t *tw_html_where(const char *file, int line, const char *otherwise);
+
+/* Adds to `object`, and returns it, the columns of a row that `keys` names, with spaces between.
+ * The page's own keys are those that it indexes or words differently from the report's JSON. */
+json_t *tw_html_with_columns(struct tw_html_builder *builder, json_t *object,
+                             const struct tw_table_schema *table, const void *row,
+                             const char *keys);
 
 /* How many of `count` things there is room for. Notes the rest as left out. */
 int tw_html_fit(struct tw_html_builder *builder, const char *noun, ptrdiff_t count, int most);

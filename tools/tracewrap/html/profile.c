@@ -39,9 +39,9 @@ static json_t *findings_json(struct tw_html_builder *builder, const struct tw_fi
     json_t *list = json_array();
     TW_EACH (finding, findings) {
         int work = finding->work ? (int)(finding->work - builder->model->functions) : TW_NONE;
-        json_array_append_new(list, json_pack("{s:s, s:o, s:i}", "kind", finding->kind, "text",
-                                              tw_html_text(finding->text), "work",
-                                              tw_html_function(builder, work)));
+        json_t *own = json_pack("{s:i}", "work", tw_html_function(builder, work));
+        json_array_append_new(
+            list, tw_html_with_columns(builder, own, &tw_findings_table, finding, "kind text"));
     }
     return list;
 }
@@ -54,11 +54,9 @@ static json_t *series_json(struct tw_html_builder *builder)
     json_t *list = json_array();
     for (const struct tw_series *series = all; kept--; series++)
         json_array_append_new(
-            list, json_pack("{s:o, s:b, s:f, s:o, s:o, s:o, s:o}", "name",
-                            tw_html_text(series->name), "is_counter", series->is_counter, "count",
-                            (double)series->count, "min", tw_json_real(series->min), "mean",
-                            tw_json_real(series->sum / (double)series->count), "max",
-                            tw_json_real(series->max), "last", tw_json_real(series->last)));
+            list,
+            tw_html_with_columns(builder, json_pack("{s:b}", "is_counter", series->is_counter),
+                                 &tw_series_table, series, "name count min mean max last"));
     return list;
 }
 
@@ -96,10 +94,9 @@ static json_t *traffic_json(struct tw_html_builder *builder)
 static json_t *efficiency_json(struct tw_html_builder *builder)
 {
     const struct tw_efficiency *efficiency = &builder->model->wait_analysis->efficiency;
-    return !efficiency->parties
-               ? json_null()
-               : json_pack("{s:o, s:o}", "load_balance", tw_json_real(efficiency->load_balance),
-                           "communication", tw_json_real(efficiency->communication));
+    return !efficiency->parties ? json_null()
+                                : tw_html_with_columns(builder, json_object(), &tw_efficiency_table,
+                                                       efficiency, "load_balance communication");
 }
 
 static json_t *placement_json(struct tw_html_builder *builder)

@@ -94,12 +94,11 @@ json_t *tw_html_lines(struct tw_html_builder *builder)
     for (int i = 0, kept = tw_html_fit(builder, "source line", arrlen(lines), MOST_LINES); i < kept;
          i++) {
         const struct tw_line *line = &lines[order[i]];
+        json_t *own =
+            json_pack("{s:i, s:o}", "func", tw_html_function(builder, line->function), "where",
+                      tw_html_where(line->file ? basename(line->file) : NULL, line->line, ""));
         json_array_append_new(
-            list, json_pack("{s:i, s:o, s:o, s:o}", "func",
-                            tw_html_function(builder, line->function), "where",
-                            tw_html_where(line->file ? basename(line->file) : NULL, line->line, ""),
-                            "self_s", tw_json_real(line->self_s), "total_s",
-                            tw_json_real(line->total_s)));
+            list, tw_html_with_columns(builder, own, &tw_lines_table, line, "self_s total_s"));
     }
     free(order);
     return list;

@@ -86,10 +86,9 @@ static json_t *lock_json(struct tw_html_builder *builder, const struct tw_lock *
         if (holder - lock->holders < MOST_SITES)
             json_array_append_new(holders, site_json(builder, holder->node, holder->file,
                                                      holder->line, holder->caused_wait_s));
-    return json_pack("{s:o, s:o, s:f, s:f, s:o, s:o, s:o}", "name", tw_html_text(lock->name),
-                     "kind", tw_html_text(lock->kind), "acquisitions", (double)lock->acquisitions,
-                     "contended", (double)lock->contended, "wait_s", tw_json_real(lock->wait_s),
-                     "sites", sites, "holders", holders);
+    return tw_html_with_columns(builder,
+                                json_pack("{s:o, s:o}", "sites", sites, "holders", holders),
+                                &tw_locks_table, lock, "name kind acquisitions contended wait_s");
 }
 
 json_t *tw_html_locks(struct tw_html_builder *builder)
@@ -141,14 +140,12 @@ json_t *tw_html_openmp(struct tw_html_builder *builder)
     const struct tw_parallel *regions = builder->model->openmp.regions;
     int kept = tw_html_fit(builder, "OpenMP region", arrlen(regions), TW_HTML_MOST_ROWS);
     json_t *list = json_array();
-    for (const struct tw_parallel *region = regions; kept--; region++)
+    for (const struct tw_parallel *region = regions; kept--; region++) {
+        json_t *own = json_pack("{s:i, s:i}", "func", tw_html_function(builder, region->function),
+                                "cause", tw_html_function_at(builder, region->cause_node));
         json_array_append_new(
-            list, json_pack("{s:i, s:f, s:f, s:o, s:o, s:o, s:o, s:i}", "func",
-                            tw_html_function(builder, region->function), "instances",
-                            (double)region->instances, "threads", (double)region->threads, "wall_s",
-                            tw_json_real(region->wall_s), "time_s", tw_json_real(region->time_s),
-                            "wait_s", tw_json_real(region->wait_s), "barrier_s",
-                            tw_json_real(region->barrier_s), "cause",
-                            tw_html_function_at(builder, region->cause_node)));
+            list, tw_html_with_columns(builder, own, &tw_openmp_table, region,
+                                       "instances threads wall_s time_s wait_s barrier_s"));
+    }
     return list;
 }

@@ -2,6 +2,7 @@
 #ifndef TW_JSON_JSON_H
 #define TW_JSON_JSON_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "analysis/comparison.h"
@@ -9,6 +10,11 @@
 #include "analysis/hang.h"
 
 void tw_report_json(const struct tw_model *model, FILE *out);
+
+/* One row as the report has it, without the tables that are nested in it. The caller owns it. */
+struct tw_table_schema;
+json_t *tw_json_row(const struct tw_model *model, const struct tw_table_schema *table,
+                    const void *row);
 
 /* `focus` is an array. */
 void tw_focus_json(const struct tw_model *model, const struct tw_focus *focus, FILE *out);

@@ -20,6 +20,7 @@ struct json_writer {
     bool is_list;
     FILE *file;
     json_t *rows;
+    bool skips_nested;
     size_t count;
     const void *row;
     json_t **objects;      /* an array: the row, and the objects that are open in it */
@@ -127,7 +128,7 @@ static void put_table(struct tw_writer *out, const char *key, const struct tw_ta
 {
     struct json_writer *writer = (struct json_writer *)out;
     struct nested what = {key, table, is_list};
-    if (out->is_blank)
+    if (out->is_blank || writer->skips_nested)
         return;
     if (writer->file && !writer->is_list && arrlen(writer->objects) == 1)
         arrput(writer->nested, what);
@@ -185,6 +186,19 @@ static struct json_writer writer_for(const struct tw_model *model, const void *p
                                          .table = put_table},
                                 .table = what.table,
                                 .is_list = what.is_list};
+}
+
+json_t *tw_json_row(const struct tw_model *model, const struct tw_table_schema *table,
+                    const void *row)
+{
+    struct json_writer writer = writer_for(model, NULL, (struct nested){.table = table});
+    writer.rows = json_array();
+    writer.skips_nested = true;
+    put_row(&writer.base, row);
+    json_t *object = json_incref(json_array_get(writer.rows, 0));
+    json_decref(writer.rows);
+    arrfree(writer.objects);
+    return object;
 }
 
 void tw_report_json(const struct tw_model *model, FILE *out)
