@@ -21,11 +21,6 @@ in_both() {
     "$@"
 }
 
-# A tree with a change, for a check that must then fail.
-copy_sources() {
-    cp -a "$ROOT"/{mk,src,include} .
-}
-
 @test "floating-point flags, traps and rounding are the program's" {
     for hooks in functions fentry; do
         [[ $hooks == functions || $(uname -m) == x86_64 ]] || continue
@@ -77,6 +72,20 @@ needs_papi_overflow() {
     in_both holds '.run | .complete and .threads == 2 and .samples > 0'
 }
 
+@test "ThreadSanitizer finds no race in a clean program that is preloaded" {
+    COMPILER=clang build_plain sharing/thread_outlives_main.c -fsanitize=thread -lm
+    TSAN_OPTIONS=atexit_sleep_ms=0 tracewrap run -- ./plain
+    report
+    holds 'any(.functions[]; .module // "" | startswith("libm."))'
+}
+
+@test "the runtime's own string functions give what libc's give" {
+    objcopy --prefix-symbols=own_ "$BUILD/obj/runtime/src/common/own_libc.o" own.o
+    objcopy --redefine-sym own___vsnprintf=__vsnprintf --redefine-sym own__GLOBAL_OFFSET_TABLE_=_GLOBAL_OFFSET_TABLE_ own.o
+    gcc -D_GNU_SOURCE -fno-builtin "$ROOT/tests/support/own_libc_check.c" own.o -o check
+    ./check
+}
+
 @test "the runtime needs only the listed functions of libc, and holds floats wherever it computes" {
     for check in libc floats; do
         "$ROOT/mk/check_runtime.sh" "$BUILD" "$check"
@@ -96,7 +105,7 @@ needs_papi_overflow() {
 }
 
 @test "the check of handlers finds all three, if the runtime does not ask where it is" {
-    copy_sources
+    cp -a "$ROOT"/{mk,src,include} .
     sed -i 's/^#define tw_in_handler() .*/#define tw_in_handler() false/' src/output/sys.h
     run -1 mk/check_runtime.sh "$BUILD" handlers
     contains "$output" 'nanosleep in .text.tw_descriptor_turn_begin'
