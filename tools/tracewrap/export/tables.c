@@ -92,9 +92,8 @@ struct flat_writer {
     struct tw_writer base;
     struct tw_row_writer output;
     int wanted; /* a table, or TW_EVERY */
-
+    int index;  /* of this one, or TW_NONE if its rows are not written */
     const struct tw_table_schema *schema;
-    int index; /* of that, or TW_NONE if its rows are not written */
     const void *row;
     struct tw_cell id, parent_id;
     struct tw_cell *cells; /* an array */
@@ -127,7 +126,7 @@ static struct flat_writer nested_writer(const struct flat_writer *parent,
                                         const struct tw_table_schema *schema)
 {
     struct flat_writer writer = {parent->base, parent->output, parent->wanted,
-                                 schema,       TW_NONE,        .parent_id = parent->id};
+                                 TW_NONE,      schema,         .parent_id = parent->id};
     writer.base.parent = parent->row;
     TW_EACH (table, all_tables)
         if (table->schema == schema &&

@@ -152,7 +152,7 @@ static inline void tw_add_row(struct tw_writer *out, const void *row)
 #define TW_NULL_CELL ((struct tw_cell){.type = TW_CELL_NULL})
 
 #define TW_PUT_CELL(out, name, type, cell)                                                         \
-    (out)->column(out, name, TW_COLUMN_##type, (out)->is_blank ? TW_NULL_CELL : (cell))
+    tw_put_cell(out, name, TW_COLUMN_##type, (out)->is_blank ? TW_NULL_CELL : (cell))
 
 /* Each block's variable has a name of its own, so that blocks can nest. */
 #define TW_BLOCK(out, name, condition) TW_NUMBERED_BLOCK(out, name, condition, __COUNTER__)
@@ -161,6 +161,15 @@ static inline void tw_add_row(struct tw_writer *out, const void *row)
     for (struct tw_block block_##number =                                                          \
              tw_begin_block(out, name, !(out)->is_blank && (condition));                           \
          block_##number.is_open; tw_end_block(out, &block_##number))
+
+/* No writer changes is_blank. Setting it again shows that to the static analyser. */
+static inline void tw_put_cell(struct tw_writer *out, const char *name, enum tw_column_type type,
+                               struct tw_cell cell)
+{
+    bool is_blank = out->is_blank;
+    out->column(out, name, type, cell);
+    out->is_blank = is_blank;
+}
 
 struct tw_block {
     bool is_open, is_object, was_blank;
