@@ -6,6 +6,7 @@
 # make dist        pack the source; `deb` makes a Debian package, and `dist-bin` a binary tarball
 # make test        run the tests, on all cores
 # make test-slow   run the slow tests: real builds, kills, fuzzing
+# make test-toolchains   run the tests with new compilers and MPIs from conda-forge
 # make lint        check format, clang-tidy, shellcheck, and warnings under GCC and Clang
 # make format      format the C sources
 # make docs        bring the reference tables in docs/ up to date with the code

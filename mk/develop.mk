@@ -1,6 +1,6 @@
 # The demo, the tests, the linters and the benchmarks.
 
-.PHONY: demo test test-slow lint lint-format lint-includes lint-shell lint-python lint-warnings format bench
+.PHONY: demo test test-slow test-toolchains lint lint-format lint-includes lint-shell lint-python lint-warnings format bench
 
 # ---- Demo ----
 
@@ -18,7 +18,7 @@ TESTS ?= $(wildcard tests/*.bats tests/unit/*.c)
 SLOW_TESTS ?= $(wildcard tests/slow/*.bats)
 
 # The checks use every core unless -j says otherwise. There is one job more, since many tests sleep.
-ifeq ($(filter-out test test-slow lint,$(or $(MAKECMDGOALS),all)),)
+ifeq ($(filter-out test test-slow test-toolchains lint,$(or $(MAKECMDGOALS),all)),)
 MAKEFLAGS += $(if $(findstring -j,$(shell echo "$$MAKEFLAGS")),,-j$(shell expr $$(nproc) + 1))
 endif
 
@@ -52,6 +52,13 @@ $(BUILD)/tests/unit/thinning: $(OBJ)/programs/src/output/thinning.o
 $(BUILD)/tests/unit/%: $(OBJ)/programs/tests/unit/%.o $(call objects,programs,$(READER_SOURCES))
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(TOOL_LDLIBS) $(LDLIBS) -o $@
+
+TOOLCHAINS ?= $(BUILD)/toolchains
+
+test-toolchains:
+	@tests/support/toolchains.sh '$(TOOLCHAINS)'
+	@PATH='$(abspath $(TOOLCHAINS))/bin':$$PATH $(MAKE) --no-print-directory BUILD=$(BUILD)/with-toolchains \
+	    MPICC='mpicc.openmpi mpicc.mpich' test
 
 # ---- Lint ----
 

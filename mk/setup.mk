@@ -8,7 +8,7 @@ BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libopen-trace
 PACKING_PACKAGES := git dpkg-dev libbz2-dev liblzma-dev
 TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb strace libcmocka-dev duktape-dev googletest linux-perf procps \
-    util-linux bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
+    util-linux iproute2 bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 TEST_PACKAGES += chromium chromium-driver curl
 TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db patch zsh

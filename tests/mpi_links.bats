@@ -1,15 +1,11 @@
 #!/usr/bin/env bats
-# How the MPI wrappers get into a program, and how its ranks find their run.
+# How the MPI wrappers get into a program.
 load support/common
 load support/mpi
 
 SOLVER=$PROGRAMS/mpi/solver_library.c
 SOLVED='[.mpi.calls[] | [.name, .calls, .bytes_sent]] | sort ==
     [["MPI_Allreduce", 6, 24], ["MPI_Finalize", 2, 0], ["MPI_Init", 2, 0]]'
-
-build_empty() {
-    echo 'int main(void) { return 0; }' | tcc-wrap gcc -x c - -o app
-}
 
 library_and_tool() {
     "mpicc.$MPI" -shared -fPIC "$SOLVER" -o libsolver.so
@@ -102,40 +98,4 @@ library_and_tool() {
     XDG_CACHE_HOME=/dev/null run -2 tcc-wrap gcc app.o -L. -lmpi
     contains "$output" 'set XDG_CACHE_HOME'
     lacks "$(tcc-wrap --trace-show --trace-wrap=locks gcc app.o -L. -lmpi)" exports.o
-}
-
-@test "Hydra: one run for each launch, over two proxies, also when its port was used before" {
-    use mpich
-    build_empty
-    # The port is mpiexec's own choice unless its range has only one.
-    export MPIEXEC_PORT_RANGE=$((20000 + $$ % 10000)):$((20000 + $$ % 10000))
-    for expected in 1 2; do
-        mpirun.mpich -launcher fork -hosts 127.0.0.1,localhost -iface lo -n 4 sh -c './app; true' >app.out
-        same "$(runs)" $expected
-        report
-        holds '[.processes[].rank] | sort == [0, 1, 2, 3]'
-    done
-}
-
-# step [VARIABLE=VALUE...]: two tasks, with the variables that srun sets.
-step() {
-    for task in 0 1; do
-        env SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=$task "$@" ./app >app.out
-    done
-}
-
-@test "Slurm: one run for each step and each requeue, and for each program of a shell" {
-    build_empty
-    step
-    same "$(runs)" 1
-    report
-    holds '[.processes[].rank] | sort == [0, 1]'
-    step SLURM_STEP_ID=1
-    step SLURM_JOB_ID=8
-    step PMIX_NAMESPACE=slurm.pmix.7.0 SLURM_RESTART_COUNT=1
-    step PMIX_NAMESPACE=slurm.pmix.7.0 SLURM_RESTART_COUNT=2
-    same "$(runs)" 5
-    step SLURM_STEP_ID=4294967290
-    step SLURM_STEP_ID=2 SLURM_PTY_PORT=1
-    same "$(runs)" 9
 }

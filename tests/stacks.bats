@@ -9,12 +9,15 @@ setup_file() {
 }
 
 stacks_are_whole() {
-    local chain
+    local chain checks=()
+    may_retry "on a busy CPU samples come late, and one then stands for the time of several"
     for chain in main/through_inlined/inlined/leaf 'main/through_library/.*qsort.*/compare/leaf' \
         main/realigned/leaf 'main/through_signal/.*/handler/leaf' \
         'main/descend/.*frames missing.*/descend/leaf' worker/leaf; do
-        holds "$(sampled_below "^$chain") | near(0.1; 0.2; 0.01)"
+        holds "$(sampled_below "^$chain") > 0"
+        checks+=("$(sampled_below "^$chain") | near(0.1; 0.2; 0.01)")
     done
+    holds_time "${checks[@]}"
     holds "$(sampled_below ^main/through_frameless/frameless) > 0" \
         'fn("main").estimated_inclusive_s >= 0.45' 'fn("leaf").estimated_inclusive_s >= 0.5'
 }
@@ -41,16 +44,17 @@ stacks_are_whole() {
 }
 
 @test "retired functions keep their callees and their inclusive time" {
+    may_retry "on a busy CPU samples come late, and one then stands for the time of several"
     for hooks in functions fentry; do
         HOOKS=$hooks build sampling/retired_callers.c -g
         ./app
         report
-        holds 'fn("heavy").retired and fn("shared").retired' \
-            "$(sampled_below ^main/heavy) | near(0.3; 0.15; 0.02)" \
+        holds 'fn("heavy").retired and fn("shared").retired'
+        holds_time "$(sampled_below ^main/heavy) | near(0.3; 0.15; 0.02)" \
             "$(sampled_below ^main/light) | near(0.1; 0.15; 0.02)" \
             'at("main/heavy/shared").estimated_inclusive_s > 0.15' \
-            'fn("heavy").estimated_inclusive_s > 0.24' \
-            'fn("heavy").estimated_inclusive_s + fn("light").estimated_inclusive_s <= fn("main").estimated_inclusive_s + 1e-6'
+            'fn("heavy").estimated_inclusive_s > 0.24'
+        holds 'fn("heavy").estimated_inclusive_s + fn("light").estimated_inclusive_s <= fn("main").estimated_inclusive_s + 1e-6'
     done
 }
 

@@ -17,6 +17,7 @@
 #include "core/timeline.h"
 #include "output/file.h"
 #include "output/mirror.h"
+#include "output/parent_run.h"
 #include "output/run_dir.h"
 
 static char scratch[PATH_MAX]; /* empty: record in the run's directory */
@@ -262,6 +263,7 @@ void tw_executing(bool executing)
     if (!tw_is_recording_here())
         return;
     TW_TELL_PARTS(executing, executing);
+    tw_parent_run_executing(tw_run_dir(), executing);
     tw_clock_sync();
     if (executing)
         __atomic_fetch_or(&tw_header->flags, TW_EXECUTING, __ATOMIC_RELEASE);

@@ -13,6 +13,7 @@
 #define TW_FORMAT_VERSION 2 /* version 1 had no struct tw_events_head */
 #define TW_FILE_MAGIC "TWRAPRUN"
 #define TW_FILE_SUFFIX ".twr"
+#define TW_SPAWNED_PREFIX "spawned-" /* of the runs that MPI_Comm_spawn makes inside a run */
 #define TW_MODULES_DIR "modules"
 
 /* Ends the name of a hard link to a module that has no build id. Unlike a copy, it may change. */

@@ -4,8 +4,12 @@
 
 #include <stdint.h>
 
-/* What they have in common, or 0 if this is no such process. May leave a link in `output`. */
-uint64_t tw_launch_id(const char *output);
+/* What they have in common, with any that they spawn, or 0 if this is no such process. May leave
+ * links in `output`. */
+uint64_t tw_launch_id(const char *output, const char *run_name);
+
+/* Likewise for the processes of one MPI_Comm_spawn. May leave links in `run`. */
+uint64_t tw_spawn_id(const char *run);
 
 /* What the launcher says, or -1 and 0. */
 void tw_launch_rank(int32_t *rank, int32_t *ranks);

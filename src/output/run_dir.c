@@ -10,11 +10,10 @@
 #include <unistd.h>
 
 #include "common/hash.h"
-#include "output/arena.h"
+#include "output/format.h"
 #include "output/launch.h"
+#include "output/parent_run.h"
 #include "output/sys.h"
-
-#define PARENT_VARIABLE "TRACE_PARENT_RUN"
 
 /* Leaves room in a path for a run's name and the names of the files in it. */
 enum {
@@ -114,7 +113,7 @@ static bool holds_marker(const char *directory, const char *marker)
 static int claim(const char *output, const char *name, uint64_t id)
 {
     char draft[PATH_MAX], marker[32];
-    snprintf(marker, sizeof marker, "id-%016" PRIx64, id);
+    snprintf(marker, sizeof marker, TW_MARKER_FORMAT, id);
     snprintf(draft, sizeof draft, "%.*s/.new-%016" PRIx64, OUTPUT_MAX, output, random_id());
     long result = TW_SYS(mkdirat, AT_FDCWD, draft, 0777);
     if (result < 0)
@@ -142,61 +141,50 @@ static int claim(const char *output, const char *name, uint64_t id)
     return (int)-result;
 }
 
-/* A child that was given another TRACE_OUTPUT or TRACE_RUN_NAME wants a run of its own. */
-static void format_choice(char choice[static 18], const struct tw_settings *settings)
+/* Returns 0 or an errno value. */
+static int begin_run(const char *output, const struct tw_settings *settings, const char *program)
 {
-    uint64_t hash = tw_hash_byte(tw_hash_text(TW_HASH_START, settings->output), 0);
-    snprintf(choice, 18, "%016" PRIx64 ":", tw_hash_text(hash, settings->run_name));
-}
-
-static bool inherit(const char *choice)
-{
-    const char *value = getenv(PARENT_VARIABLE);
-    if (!value || strncmp(value, choice, strlen(choice)) != 0)
-        return false;
-    snprintf(run_dir, PATH_MAX - 512, "%s", value + strlen(choice));
-    return TW_SYS(faccessat, AT_FDCWD, run_dir, W_OK) == 0;
-}
-
-/* setenv() would allocate from the program. */
-static void bequeath(const char *choice)
-{
-    static char entry[PATH_MAX + 64];
-    snprintf(entry, sizeof entry, PARENT_VARIABLE "=%s%s", choice, run_dir);
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
-    char **copy = tw_alloc((count + 2) * sizeof *copy);
-    if (!copy)
-        return;
-    char **next = copy;
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(environ[i], entry, sizeof PARENT_VARIABLE) != 0)
-            *next++ = environ[i];
-    *next = entry;
-    environ = copy;
-}
-
-int tw_run_dir_open(const struct tw_settings *settings, const char *program, bool *inherited)
-{
-    char choice[18], output[PATH_MAX], name[TW_RUN_NAME_MAX];
-    format_choice(choice, settings);
-    *inherited = inherit(choice);
-    if (*inherited)
-        return 0;
-
-    int error = tw_make_directory(output, settings->output);
-    uint64_t launch = error ? 0 : tw_launch_id(output), id = launch ? launch : random_id();
+    char name[TW_RUN_NAME_MAX];
     memcpy(name, settings->run_name, sizeof name);
-    if (!error && !name[0]) {
+    uint64_t launch = tw_launch_id(output, name), id = launch ? launch : random_id();
+    if (!name[0]) {
         make_up_name(name, program, id);
         if (launch)
             agree_on_name(name, output, launch);
     }
-    error = error ? error : claim(output, name, id);
+    int error = claim(output, name, id);
+    if (!error)
+        tw_parent_run_show(run_dir, id, output);
+    return error;
+}
+
+/* Spawned processes number their ranks from 0 again, so they get a run inside their parents'. */
+static int enter_spawned_run(void)
+{
+    char outer[PATH_MAX], name[32];
+    bool is_inside = strncmp(basename(run_dir), TW_SPAWNED_PREFIX, strlen(TW_SPAWNED_PREFIX)) == 0;
+    uint64_t id = is_inside ? 0 : tw_spawn_id(run_dir);
+    if (!id)
+        return 0;
+    memcpy(outer, run_dir, sizeof outer);
+    snprintf(name, sizeof name, TW_SPAWNED_PREFIX "%06" PRIx64, tw_hash_word(id) >> 40);
+    int error = claim(outer, name, id);
+    if (!error)
+        tw_parent_run_show(run_dir, id, NULL);
+    return error;
+}
+
+int tw_run_dir_open(const struct tw_settings *settings, const char *program, bool *inherited)
+{
+    char output[PATH_MAX];
+    *inherited = tw_parent_run_find(run_dir, settings);
+    int error = *inherited ? 0 : tw_make_directory(output, settings->output);
+    if (!error && !*inherited)
+        error = begin_run(output, settings, program);
+    error = error ? error : enter_spawned_run();
     if (error)
         run_dir[0] = '\0';
     else
-        bequeath(choice);
+        tw_parent_run_export(run_dir, settings);
     return error;
 }

@@ -7,7 +7,7 @@
 #include "common/settings.h"
 
 /* Returns 0 or an errno value. Sets *inherited if a parent process began the run. Programs that
- * this one starts join the run through the environment variable TRACE_PARENT_RUN. */
+ * this one starts join the run: see parent_run.h. */
 int tw_run_dir_open(const struct tw_settings *settings, const char *program, bool *inherited);
 
 /* Absolute; empty until the directory is open. Signal-safe. */

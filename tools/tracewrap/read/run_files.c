@@ -19,6 +19,11 @@ static int is_process_file(const struct dirent *entry)
     return fnmatch("*" TW_FILE_SUFFIX, entry->d_name, FNM_PERIOD) == 0;
 }
 
+static int is_spawned_run(const struct dirent *entry)
+{
+    return fnmatch(TW_SPAWNED_PREFIX "*", entry->d_name, 0) == 0;
+}
+
 /* Sets errno if the directory cannot be read, and clears it otherwise. */
 static char **list(const char *directory, int (*wanted)(const struct dirent *))
 {
@@ -32,6 +37,11 @@ static char **list(const char *directory, int (*wanted)(const struct dirent *))
     free(entries);
     errno = error;
     return paths;
+}
+
+char **tw_spawned_runs(const char *directory)
+{
+    return list(directory, is_spawned_run);
 }
 
 void tw_run_files_free(struct tw_run_files *run)
@@ -94,6 +104,11 @@ static void find_newest(struct tw_run_files *newest, char **directories)
     uint64_t latest = 0;
     TW_EACH (directory, directories) {
         struct tw_run_files run = {tw_format("%s", *directory), list(*directory, is_process_file)};
+        if (!run.paths) { /* perhaps only the processes that its job spawned were recorded */
+            char **spawned = tw_spawned_runs(*directory);
+            find_newest(&run, spawned);
+            tw_free_texts(spawned);
+        }
         uint64_t start = start_time(run.paths);
         if (run.paths && start >= latest) {
             tw_run_files_free(newest);

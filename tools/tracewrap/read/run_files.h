@@ -13,4 +13,7 @@ char *tw_run_files_find(struct tw_run_files *run, const char *path);
 
 void tw_run_files_free(struct tw_run_files *run);
 
+/* The directories of the runs that MPI_Comm_spawn made inside that one, for tw_free_texts(). */
+char **tw_spawned_runs(const char *directory);
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "common/limits.h"
 #include "profile/load/loader.h"
+#include "read/run_files.h"
 
 #define WARN(...) TW_WARN(loader->model, __VA_ARGS__)
 
@@ -221,6 +222,20 @@ static void judge_ranks(struct tw_loader *loader)
     free(list);
 }
 
+static void judge_spawns(struct tw_loader *loader)
+{
+    char **runs = tw_spawned_runs(loader->model->run.directory);
+    if (arrlen(runs) == 1)
+        WARN("The processes that this job spawned have ranks of their own, and are left out here. "
+             "See them with `tracewrap report %s`.",
+             runs[0]);
+    else if (runs)
+        WARN("This job spawned %s groups of processes, which have ranks of their own and are left "
+             "out here. Each is a run inside this one, as in `tracewrap report %s`.",
+             tw_count(arrlenu(runs)).text, runs[0]);
+    tw_free_texts(runs);
+}
+
 /* As a share of what the program would have taken without it. */
 static double overhead_percent(double cost_s, double busy_s)
 {
@@ -239,6 +254,7 @@ void tw_judge_run(struct tw_loader *loader)
     judge_endings(loader, false);
     judge_endings(loader, true);
     judge_ranks(loader);
+    judge_spawns(loader);
     double build_s = at_least(loader->at_hook_sites);
     /* Calls times cost misses wrappers and hooks that return early. Samples see those. */
     loader->overhead_s += fmax(loader->hooks_s, at_least(loader->in_runtime));
