@@ -29,6 +29,7 @@ enum tw_mpi_epoch_step {
     TW_MPI_WIN_START,
     TW_MPI_WIN_COMPLETE,
     TW_MPI_WIN_WAIT,
+    TW_MPI_WIN_TEST,
 };
 
 struct tw_mpi_operation {

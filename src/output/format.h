@@ -489,6 +489,7 @@ enum tw_event_kind {
     TW_EVENT_PROBED,     /* struct tw_message_event: the open call saw one, and left it there */
     TW_EVENT_WITHDRAWN,  /* likewise: a send failed or was cancelled, and gives its number back */
     TW_EVENT_SETTLED,    /* the ticket of an earlier event in this stream, then its true number */
+    TW_EVENT_POLLING,    /* u64: 0 in a loop of polls; or that event's time, in the call ending it */
     TW_EVENT_KINDS,
     TW_EVENT_GAP = 64 /* never stored: see read/timeline.h */
 };

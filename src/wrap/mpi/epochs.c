@@ -50,8 +50,10 @@ void tw_mpi_epoch(struct tw_mpi_thread *self, struct tw_communicator_record *win
     struct tw_thread *thread = tw_site_acquire(&self->site);
     if (!thread)
         return;
-    bool exposes = step == TW_MPI_WIN_POST || step == TW_MPI_WIN_WAIT;
+    bool exposes = step != TW_MPI_WIN_START && step != TW_MPI_WIN_COMPLETE;
     enum tw_epoch epoch = exposes ? TW_EXPOSURE_EPOCH : TW_ACCESS_EPOCH;
+    if (step == TW_MPI_WIN_TEST)
+        self->mode = TW_MPI_POLLING;
     tw_mpi_note_return(self, thread);
     if (step == TW_MPI_WIN_POST || step == TW_MPI_WIN_START)
         open_epoch(thread, window, epoch, ranks, count);

@@ -1,8 +1,10 @@
 #include "wrap/mpi/polls.h"
 
-/* The ticks by which a loop's time outside its polls may exceed that inside. */
 enum {
-    SLACK = 4096
+    SLACK = 4096, /* ticks by which a loop's time outside its polls may exceed that inside */
+    SHORTEST_SLEEP = 1 << 16, /* ticks: after less, it is not worth a system call to find out */
+    SLEEP_CPU_NS = 100 * 1000,
+    LONGEST_TIMED_SLEEP_NS = 5 * 1000 * 1000, /* a longer timed call has some other purpose */
 };
 
 /* Takes the open call's entry off the timeline, if that is the only event since. */
@@ -25,9 +27,37 @@ static bool erase_entry(const struct tw_polls *polls, struct tw_events *events)
     return true;
 }
 
-static bool continues_loop(const struct tw_polls *polls, uint64_t entered)
+static struct tw_poll_clocks read_clocks(void)
 {
-    return polls->since && entered - polls->since <= 2 * polls->inside + SLACK;
+    return (struct tw_poll_clocks){tw_clock_ns(CLOCK_MONOTONIC),
+                                   tw_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+/* Whether the thread has done next to nothing since the clocks were last read. */
+static bool was_asleep(struct tw_polls *polls)
+{
+    struct tw_poll_clocks before = polls->clocks, now = polls->clocks = read_clocks();
+    uint64_t wall_ns = now.wall_ns - before.wall_ns, cpu_ns = now.cpu_ns - before.cpu_ns;
+    return cpu_ns < SLEEP_CPU_NS && 2 * cpu_ns < wall_ns &&
+           (polls->quiet_since || wall_ns < LONGEST_TIMED_SLEEP_NS);
+}
+
+static bool continues_loop(struct tw_polls *polls, uint64_t entered)
+{
+    if (!polls->since)
+        return false;
+    uint64_t gap = entered - polls->left;
+    if (gap > SHORTEST_SLEEP && was_asleep(polls)) {
+        polls->inside += gap;
+        polls->has_slept = true;
+    }
+    return entered - polls->since <= 2 * polls->inside + SLACK;
+}
+
+static void put_polling(struct tw_thread *thread, uint64_t now, uint64_t marked)
+{
+    tw_stack_event(thread, TW_EVENT_POLLING, now,
+                   (uint32_t[]){(uint32_t)marked, (uint32_t)(marked >> 32)}, 2);
 }
 
 void tw_polls_missed(struct tw_polls *polls, struct tw_thread *thread, uint64_t entered)
@@ -39,16 +69,31 @@ void tw_polls_missed(struct tw_polls *polls, struct tw_thread *thread, uint64_t 
     tw_stack_remove(thread, thread->top, now);
     if (erased)
         thread->events.state = TW_EVENTS_ON;
+    if (thread->events.state != TW_EVENTS_ON)
+        return;
     if (!continues_loop(polls, entered)) {
+        if (polls->has_slept && !polls->since)
+            polls->clocks = read_clocks();
         polls->since = entered;
-        polls->inside = 0;
+        polls->inside = polls->quiet_since = polls->marked = 0;
+    } else if (!polls->quiet_since && !polls->marked) {
+        put_polling(thread, polls->marked = now, 0);
     }
+    if (!polls->quiet_since)
+        polls->quiet_since = entered;
     polls->inside += now - entered;
+    polls->left = now;
+    polls->missed = true;
 }
 
 void tw_polls_hit(struct tw_polls *polls, struct tw_thread *thread, uint64_t entered)
 {
-    if (continues_loop(polls, entered) && erase_entry(polls, &thread->events))
-        tw_stack_event(thread, TW_EVENT_ENTER, polls->since, &thread->top->path->stored.row.id, 1);
+    if (!continues_loop(polls, entered))
+        return;
+    if (polls->quiet_since && erase_entry(polls, &thread->events))
+        tw_stack_event(thread, TW_EVENT_ENTER, polls->quiet_since,
+                       &thread->top->path->stored.row.id, 1);
+    if (polls->marked)
+        put_polling(thread, entered, polls->marked);
     polls->since = 0;
 }

@@ -1,5 +1,7 @@
-/* Keeps polls that find nothing off the timeline. A loop that does little else shows as one call,
- * from its first poll to the one that succeeded. All need an acquired thread. */
+/* Keeps polls that find nothing off the timeline, and finds the loops that do little else, which
+ * are waits. Such a loop shows as one call, from its first poll to the one that succeeded. Where
+ * timed functions are called in it, TW_EVENT_POLLING marks it instead. All need an acquired thread.
+ */
 #ifndef TW_WRAP_MPI_POLLS_H
 #define TW_WRAP_MPI_POLLS_H
 
@@ -12,15 +14,26 @@ struct tw_polls {
         uint64_t last;
     } before; /* the open call's entry */
     uint32_t *after;
-    uint64_t since;  /* when the loop began, or 0 */
-    uint64_t inside; /* its time in polls */
+    bool missed;          /* the last call was a poll that found nothing */
+    uint64_t since;       /* when the loop began, or 0 */
+    uint64_t quiet_since; /* when its first poll after the last event began, or 0 */
+    uint64_t marked;      /* when it was marked, or 0 */
+    uint64_t inside;      /* its time in polls, or asleep between them */
+    uint64_t left;        /* when its last poll returned */
+    bool has_slept;       /* in any loop so far */
+    struct tw_poll_clocks {
+        uint64_t wall_ns, cpu_ns;
+    } clocks; /* at some earlier poll */
 };
 
 /* Around the opening of any MPI call's frame. */
 static inline void tw_polls_entering(struct tw_polls *polls, const struct tw_events *events)
 {
-    if (polls->before.cursor != events->cursor || polls->before.chunks != events->chunks)
+    if (!polls->missed)
         polls->since = 0;
+    else if (polls->before.cursor != events->cursor || polls->before.chunks != events->chunks)
+        polls->quiet_since = 0;
+    polls->missed = false;
     polls->before = (struct tw_events_place){events->cursor, events->chunks, events->last};
 }
 

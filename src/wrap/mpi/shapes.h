@@ -101,6 +101,12 @@ static inline int tw_mpi_peers(const struct tw_communicator_record *on)
 
 #define SEND(bytes) tw_mpi_transfer(&call, TW_MPI_SEND, to, tag, bytes)
 #define RECEIVE(tag, status) tw_mpi_receive(&call, TW_MPI_RECEIVE, from, tag, status)
+/* MPICH, up to 5.0 at least, gives MPI_Isendrecv the status of some earlier request. */
+#ifdef OPEN_MPI
+#define RECEIVE_AFTER_SEND(tag) RECEIVE(tag, NULL)
+#else
+#define RECEIVE_AFTER_SEND(tag) (RECEIVE(tag, NULL), tw_runtime->mpi_distrust_status(call.self))
+#endif
 #define PROBE() tw_mpi_receive(&call, TW_MPI_PROBE, from, tag, &status)
 #define PUT(bytes) tw_mpi_transfer(&call, TW_MPI_PUT, to, 0, bytes)
 #define GET(bytes) tw_mpi_transfer(&call, TW_MPI_GET, to, 0, bytes)

@@ -1,5 +1,6 @@
 #include "export/ordered.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #include "export/spool.h"
@@ -35,13 +36,19 @@ struct tw_ordered {
 
 /* ---- Taking steps in ---- */
 
-static void add_late(struct tw_ordered *ordered, int thread, struct tw_step step, bool begins)
+static void add_in_order(struct tw_ordered *ordered, int thread, struct tw_step step,
+                         uint64_t order)
 {
     struct thread_steps *steps = &ordered->threads[thread];
     if (step.at_ns > steps->latest_ns)
         steps->latest_ns = step.at_ns;
-    uint64_t order = steps->late.count | (begins ? begins_call : 0);
     tw_spool_add(&steps->late, &(struct late_step){step, steps->latest_ns, order});
+}
+
+static void add_late(struct tw_ordered *ordered, int thread, struct tw_step step, bool begins)
+{
+    add_in_order(ordered, thread, step,
+                 ordered->threads[thread].late.count | (begins ? begins_call : 0));
 }
 
 static void on_begin(void *context, int thread, int node, int64_t at_ns)
@@ -72,6 +79,28 @@ static void on_value(void *context, int thread, const struct tw_value_label *lab
              false);
 }
 
+/* Receives of one time are in the order of completion, each after the requests that it overtook. */
+static uint64_t order_of_receive(uint64_t serial, uint32_t ahead)
+{
+    const uint32_t most_ahead = (1 << 20) - 1;
+    return (serial << 20 | (ahead < most_ahead ? most_ahead - ahead : 0)) & ~begins_call;
+}
+
+static void add_receive(struct tw_ordered *ordered, const struct tw_range_message *message,
+                        struct tw_step step)
+{
+    const struct tw_overtaking *overtaken = &message->matched->overtaken;
+    step.request = overtaken->serial ? message->number : 0;
+    add_in_order(ordered, message->to.thread, step, order_of_receive(message->matched->serial, 0));
+    if (!step.request)
+        return;
+    int64_t at_ns = tw_nanoseconds(fmax(overtaken->at_s, ordered->export->from_s));
+    step.kind = TW_STEP_RECEIVE_REQUEST;
+    step.at_ns = at_ns < step.at_ns ? at_ns : step.at_ns;
+    add_in_order(ordered, message->to.thread, step,
+                 order_of_receive(overtaken->serial, overtaken->ahead));
+}
+
 static void on_message(void *context, const struct tw_range_message *message)
 {
     const struct tw_message_end *from = &message->from, *to = &message->to;
@@ -83,8 +112,14 @@ static void on_message(void *context, const struct tw_range_message *message)
         step.kind = sends ? TW_STEP_SEND : TW_STEP_RECEIVE;
         step.node = own->node;
         step.peer = sends ? to->rank : from->rank;
-        if (own->shown)
-            add_late(context, own->thread, step, sends);
+        if (!own->shown)
+            continue;
+        if (!sends)
+            add_receive(context, message, step);
+        else if (message->matched->place) /* one MPI_Startall may begin several */
+            add_in_order(context, own->thread, step, begins_call | message->matched->place);
+        else
+            add_late(context, own->thread, step, true);
     }
 }
 

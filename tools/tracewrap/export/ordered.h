@@ -11,6 +11,9 @@ enum tw_step_kind {
     TW_STEP_VALUE,
     TW_STEP_SEND,
     TW_STEP_RECEIVE,
+    /* Viewers pair messages by the order of the receives. So one that was overtaken takes its place
+     * with this step, just before the receive that overtook it, and has the same `request`. */
+    TW_STEP_RECEIVE_REQUEST,
     TW_STEP_COLLECTIVE_BEGIN,
     TW_STEP_COLLECTIVE_END,
     TW_STEP_GAP_BEGIN,
@@ -30,7 +33,8 @@ struct tw_step {
             uint32_t communicator;
             int32_t peer; /* or root */
             int32_t tag;
-            uint64_t bytes; /* or, for a collective, a number that its two steps share */
+            uint64_t bytes;   /* or, for a collective, a number that its two steps share */
+            uint64_t request; /* of a receive, or 0 */
         };
     };
 };

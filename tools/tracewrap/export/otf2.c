@@ -5,6 +5,9 @@
 #include "export/otf2_definitions.h"
 #include "export/progress.h"
 
+/* Keeps their ids apart from those of collectives. */
+static const uint64_t receive_requests = 1ULL << 62;
+
 struct location {
     struct tw_otf2 *otf2;
     const struct tw_otf2_call *calls; /* by function */
@@ -72,7 +75,8 @@ static OTF2_ErrorCode put_mpi(const struct location *location, const struct tw_s
     struct tw_otf2 *otf2 = location->otf2;
     OTF2_EvtWriter *writer = location->writer;
     OTF2_TimeStamp at = (OTF2_TimeStamp)step->at_ns;
-    bool is_message = step->kind == TW_STEP_SEND || step->kind == TW_STEP_RECEIVE;
+    bool is_message = step->kind == TW_STEP_SEND || step->kind == TW_STEP_RECEIVE ||
+                      step->kind == TW_STEP_RECEIVE_REQUEST;
     struct tw_otf2_call call = {0};
     if (step->node > TW_ROOT)
         call = location->calls[otf2->export->model->nodes[step->node].function];
@@ -81,6 +85,11 @@ static OTF2_ErrorCode put_mpi(const struct location *location, const struct tw_s
     add_member(otf2, step->communicator, location->rank);
     uint32_t peer = add_member(otf2, step->communicator, step->peer);
     OTF2_CommRef group = (OTF2_CommRef)hmgeti(otf2->communicators, step->communicator);
+    if (step->kind == TW_STEP_RECEIVE_REQUEST)
+        return OTF2_EvtWriter_MpiIrecvRequest(writer, NULL, at, step->request | receive_requests);
+    if (is_message && step->request)
+        return OTF2_EvtWriter_MpiIrecv(writer, NULL, at, peer, group, (uint32_t)step->tag,
+                                       step->bytes, step->request | receive_requests);
     if (is_message)
         return (step->kind == TW_STEP_SEND ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
             writer, NULL, at, peer, group, (uint32_t)step->tag, step->bytes);

@@ -143,7 +143,8 @@ static void on_message(void *context, const struct tw_matched_message *matched)
         .to = message_end(range, matched->to_thread, matched->to_node, matched->received_s),
         .bytes = matched->bytes,
         .communicator = matched->communicator,
-        .tag = matched->tag};
+        .tag = matched->tag,
+        .matched = matched};
     if ((!message.from.shown && !message.to.shown) ||
         message.to.at_ns - message.from.at_ns < range->shortest_ns)
         return;

@@ -25,6 +25,7 @@ struct tw_range_message {
     uint64_t bytes;
     uint32_t communicator;
     int32_t tag;
+    const struct tw_matched_message *matched;
 };
 
 /* Any function may be NULL. */

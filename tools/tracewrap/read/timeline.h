@@ -31,6 +31,7 @@ struct tw_event {
         struct tw_message_event message;       /* SEND, RECEIVED, SENT, PROBED, WITHDRAWN */
         struct tw_collective_event collective; /* COLLECTIVE, COLLECTED */
         uint32_t token;                        /* RELEASE, WOKEN */
+        uint64_t marked;                       /* POLLING */
         struct {
             uint32_t ticket, number;
         } settled; /* SETTLED */

@@ -227,6 +227,12 @@ static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
     case TW_EVENT_WITHDRAWN:
         return !event->message.communicator || event->message.peer < 0 ||
                synchronise(engine, cursor, at_s);
+    case TW_EVENT_POLLING:
+        if (event->marked)
+            tw_cursor_end_polling(engine, cursor, tw_clock_seconds(&cursor->clock, event->marked));
+        else
+            tw_cursor_mark_polling(engine, cursor, at_s);
+        return true;
     case TW_EVENT_WOKEN:
         return engine->roles[cursor->top->node] == TW_WORKS ? wake_at_once(engine, cursor, at_s)
                                                             : synchronise(engine, cursor, at_s);

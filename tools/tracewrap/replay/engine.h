@@ -96,6 +96,7 @@ struct tw_cursor {
     enum tw_wait_kind awaited_kind;
     double message_s; /* when the last message that it was late for was sent */
     double ready_s;   /* predicted */
+    double polled_s;  /* the entry of a poll that ends a longer wait */
 
     struct tw_event event;
     struct tw_timeline *events, *samples; /* `events` is NULL if they come by `batches` */
@@ -160,6 +161,12 @@ void tw_schedule_remove_first(struct tw_engine *engine);
 
 /* work.c: accounts for the cursor's time up to `until_s`, as work in its open call. */
 void tw_cursor_work(struct tw_engine *engine, struct tw_cursor *cursor, double until_s);
+
+/* A loop of polls has timed calls in it. It is replayed as work until it turns out to end in a poll
+ * that succeeds, and that call is then taken to have begun where the loop was marked. */
+void tw_cursor_mark_polling(struct tw_engine *engine, struct tw_cursor *cursor, double at_s);
+void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cursor,
+                           double marked_s);
 
 /* The cursor's present moment. A timestamp is let go by tw_timestamp_clear(), or by being replaced.
  */

@@ -9,6 +9,7 @@ struct tw_message_in_flight {
     uint64_t bytes;
     uint32_t number;
     int32_t tag;
+    struct tw_overtaking overtaken;
     struct tw_message_in_flight *previous, *next;
 };
 

@@ -137,7 +137,7 @@ void tw_resolve_send(struct tw_engine *engine, struct tw_cursor *cursor,
 }
 
 static void observe_message(const struct tw_engine *engine, const struct tw_cursor *cursor,
-                            const struct tw_message_in_flight *in_flight,
+                            struct tw_message_in_flight *in_flight,
                             const struct tw_message_event *event, double at_s)
 {
     const struct tw_pass *pass = engine->pass;
@@ -151,7 +151,14 @@ static void observe_message(const struct tw_engine *engine, const struct tw_curs
         .bytes = in_flight->bytes,
         .communicator = event->communicator,
         .tag = event->tag,
+        .serial = ++engine->sync->observed,
+        .place = in_flight->number & TW_COUNT_MASK,
+        .overtaken = in_flight->overtaken,
         .by_number = is_exact(event->number) && is_exact(in_flight->number)};
+    uint32_t ahead = 0;
+    for (struct tw_message_in_flight *each = in_flight->previous; each && !each->overtaken.serial;
+         each = each->previous)
+        each->overtaken = (struct tw_overtaking){message.serial, ++ahead, message.received_s};
     pass->observer.message(pass->observer.context, &message);
 }
 

@@ -15,6 +15,13 @@ struct tw_interval {
     double begin_s, end_s;
 };
 
+/* The first receive to complete with a later message of the same sender, communicator and tag. */
+struct tw_overtaking {
+    uint64_t serial; /* of that message; 0 if there was none */
+    uint32_t ahead;  /* by how many messages */
+    double at_s;
+};
+
 /* From the entry of the call that sent it to the exit of the call that received it. */
 struct tw_matched_message {
     int from_thread, from_node, to_thread, to_node;
@@ -22,6 +29,9 @@ struct tw_matched_message {
     uint64_t bytes;
     uint32_t communicator;
     int32_t tag;
+    uint64_t serial; /* counts those of the replay, from 1 */
+    uint32_t place;  /* among those of its sender, communicator and tag; 0 if not known */
+    struct tw_overtaking overtaken;
     bool by_number; /* else by its place in the order, which a gap can shift */
 };
 

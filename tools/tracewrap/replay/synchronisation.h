@@ -24,6 +24,7 @@ struct tw_rank {
 struct tw_synchronisation {
     struct tw_rank **ranks;            /* an array; NULL for those that have no timeline */
     uint32_t expected, missing, ended; /* the job's ranks; with no timeline; past its end */
+    uint64_t observed;                 /* counts the messages */
     struct tw_collective_instance *instances;
     size_t recent;   /* the index of one */
     uint64_t opened; /* counts them */

@@ -110,6 +110,27 @@ static void seal(struct tw_engine *engine, struct tw_cursor *cursor)
     TW_SHORTEN(cursor->shares, 0);
 }
 
+void tw_cursor_mark_polling(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
+{
+    tw_cursor_work(engine, cursor, at_s);
+    seal(engine, cursor);
+    cursor->sealed_s = cursor->now_s;
+}
+
+/* Work that is sealed cannot be taken back, so the mark must be in this replay. */
+void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cursor,
+                           double marked_s)
+{
+    if (!engine->pass->tracing || cursor->sealed_s < marked_s)
+        return;
+    if (engine->pass->saving)
+        TW_EACH (share, cursor->shares)
+            cursor->saved_s -= share->seconds * engine->pass->saving[share->node];
+    TW_SHORTEN(cursor->shares, 0);
+    cursor->polled_s = cursor->now_s;
+    cursor->now_s = cursor->sealed_s;
+}
+
 struct tw_timestamp tw_cursor_timestamp(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     seal(engine, cursor);
@@ -176,8 +197,10 @@ static void note_wait(struct tw_engine *engine, struct tw_cursor *cursor)
     if (!(wait.waiting.end_s > wait.waiting.begin_s) || !cursor->knows_past ||
         (engine->coverage && !tw_span_at(engine->coverage, wait.waiting.end_s)))
         return;
-    if (pass->observer.wait)
-        pass->observer.wait(pass->observer.context, &wait);
+    struct tw_wait_interval in_call = wait;
+    in_call.waiting.begin_s = fmax(wait.waiting.begin_s, cursor->polled_s);
+    if (pass->observer.wait && in_call.waiting.end_s > in_call.waiting.begin_s)
+        pass->observer.wait(pass->observer.context, &in_call);
     if (engine->finds_causes && (pass->thread_waits || tw_is_mpi_wait(wait.kind))) {
         seal(engine, cursor);
         tw_path_log_wait(&engine->path_log, &wait, cursor->awaited.chain, cursor->chain);
