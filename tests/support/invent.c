@@ -149,6 +149,13 @@ void put_message(enum tw_event_kind kind, int peer, int tag, bool pending)
     put(kind, &message, sizeof message);
 }
 
+void put_numbered(enum tw_event_kind kind, int peer, uint32_t number, uint64_t bytes)
+{
+    struct tw_message_event message = {
+        .peer = peer, .bytes = bytes, .communicator = TW_WORLD, .number = number};
+    put(kind, &message, sizeof message);
+}
+
 void put_collective(enum tw_event_kind kind, struct tw_collective_event collective)
 {
     put(kind, &collective, sizeof collective);

@@ -31,6 +31,7 @@ void work(const char *name, double seconds);
 
 /* Events of the open call. */
 void put_message(enum tw_event_kind kind, int peer, int tag, bool pending);
+void put_numbered(enum tw_event_kind kind, int peer, uint32_t number, uint64_t bytes);
 void put_collective(enum tw_event_kind kind, struct tw_collective_event collective);
 void put_token(enum tw_event_kind kind, uint32_t token);
 

@@ -29,29 +29,29 @@ static bool erase_entry(const struct tw_polls *polls, struct tw_events *events)
 
 static struct tw_poll_clocks read_clocks(void)
 {
-    return (struct tw_poll_clocks){tw_clock_ns(CLOCK_MONOTONIC),
+    return (struct tw_poll_clocks){tw_ticks(), tw_clock_ns(CLOCK_MONOTONIC),
                                    tw_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
 }
 
-/* Whether the thread has done next to nothing since the clocks were last read. */
-static bool was_asleep(struct tw_polls *polls)
+/* Judges a long gap between two polls by the CPU time. Returns false if it was surely work. */
+static bool follow_gap(struct tw_polls *polls, uint64_t gap)
 {
     struct tw_poll_clocks before = polls->clocks, now = polls->clocks = read_clocks();
     uint64_t wall_ns = now.wall_ns - before.wall_ns, cpu_ns = now.cpu_ns - before.cpu_ns;
-    return cpu_ns < SLEEP_CPU_NS && 2 * cpu_ns < wall_ns &&
-           (polls->quiet_since || wall_ns < LONGEST_TIMED_SLEEP_NS);
+    if (cpu_ns >= SLEEP_CPU_NS)
+        return before.ticks < polls->left; /* if so, earlier polls may have taken that time */
+    if (2 * cpu_ns < wall_ns && (polls->quiet_since || wall_ns < LONGEST_TIMED_SLEEP_NS)) {
+        polls->inside += gap;
+        polls->has_slept = true;
+    }
+    return true;
 }
 
 static bool continues_loop(struct tw_polls *polls, uint64_t entered)
 {
-    if (!polls->since)
-        return false;
     uint64_t gap = entered - polls->left;
-    if (gap > SHORTEST_SLEEP && was_asleep(polls)) {
-        polls->inside += gap;
-        polls->has_slept = true;
-    }
-    return entered - polls->since <= 2 * polls->inside + SLACK;
+    return polls->since && (gap <= SHORTEST_SLEEP || follow_gap(polls, gap)) &&
+           entered - polls->since <= 2 * polls->inside + SLACK;
 }
 
 static void put_polling(struct tw_thread *thread, uint64_t now, uint64_t marked)

@@ -22,7 +22,7 @@ struct tw_polls {
     uint64_t left;        /* when its last poll returned */
     bool has_slept;       /* in any loop so far */
     struct tw_poll_clocks {
-        uint64_t wall_ns, cpu_ns;
+        uint64_t ticks, wall_ns, cpu_ns;
     } clocks; /* at some earlier poll */
 };
 
