@@ -58,6 +58,7 @@ INVENTOR := $(call objects,programs,tests/support/invent.c \
 $(OBJ)/programs/tests/%.o: private TW_CPPFLAGS += -Itests
 $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/replay_*.c)): $(INVENTOR) \
     $(call objects,programs,tests/support/wait_analysis.c)
+$(BUILD)/tests/unit/mirror_copy: $(filter-out %/invent.o %/mirror.o,$(INVENTOR))
 $(BUILD)/tests/invent_job: $(INVENTOR) $(call objects,programs,tests/support/invent_job.c)
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm $(LDLIBS) -o $@

@@ -70,6 +70,26 @@ has_every_call() {
     holds 'warns("still running")' '.run.warnings | length == 1'
 }
 
+@test "a process that sleeps sends nothing, and its copied timeline leaves scratch storage" {
+    build busy_then_asleep.c
+    TRACE_SCRATCH=scratch TRACE_BUDGET=unlimited ./app >app.out 3>&- &
+    job=$! copier=
+    wait_for find_copier
+    is_copied() {
+        [[ -s app.out ]] && (($(du -k scratch | cut -f1) < 2048))
+    }
+    wait_for is_copied
+    (($(du -k trace.out/app-*/*.twr | cut -f1) > 7000))
+    sleep 1.2
+    local changed
+    changed=$(stat -c %y trace.out/app-*/*.twr)
+    sleep 2.2
+    same "$(stat -c %y trace.out/app-*/*.twr)" "$changed"
+    kill -KILL "$job"
+    ends_by KILL
+    (($("$(made replay)" trace.out/app-*/*.twr) > 2000000))
+}
+
 @test "killed, and the scratch directory wiped at once: nothing is lost" {
     TRACE_SCRATCH=scratch start_job paced
     kill -KILL "$job"

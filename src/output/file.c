@@ -278,12 +278,26 @@ bool tw_chunk_save_at(const struct tw_chunk *chunk, uint64_t offset)
     return saved;
 }
 
+/* Takes a full chunk back from the mirror, which may be releasing its pages in another process. */
+static bool reclaim(int fd, struct tw_chunk *chunk, uint64_t offset, size_t size)
+{
+    uint8_t state = TW_CHUNK_FULL;
+    if (TW_CAS(chunk->state, state, TW_CHUNK_OPEN))
+        return true;
+    if (state != TW_CHUNK_RELEASED)
+        return state == TW_CHUNK_OPEN;
+    return reserve_blocks(fd, offset + tw_page_size(), size - tw_page_size()) == 0;
+}
+
 struct tw_chunk *tw_chunk_map(uint64_t offset, size_t size)
 {
     int fd = tw_open(path, O_RDWR);
     long address = TW_SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    bool reclaimed = address >= 0 && reclaim(fd, (struct tw_chunk *)address, offset, size);
     tw_close(fd);
-    if (address < 0)
+    if (address >= 0 && !reclaimed)
+        tw_unmap((void *)address, size);
+    if (!reclaimed)
         return NULL;
     TW_SYS(madvise, address, size, MADV_POPULATE_WRITE);
     return (struct tw_chunk *)address;

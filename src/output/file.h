@@ -48,7 +48,7 @@ uint64_t tw_chunk_save_optional(const struct tw_chunk *chunk);
 /* Writes such a copy over a chunk of the same size. */
 bool tw_chunk_save_at(const struct tw_chunk *chunk, uint64_t offset);
 
-/* Maps a chunk of whole pages that is in the file already, or returns NULL. */
+/* Maps a chunk of whole pages that is in the file already, to be used again; or returns NULL. */
 struct tw_chunk *tw_chunk_map(uint64_t offset, size_t size);
 
 /* Whether the file may take that many more bytes of optional chunks. */

@@ -44,6 +44,7 @@ enum tw_loss {
     TW_TIMELINE_UNCOPIED, /* buffers left in scratch storage, for want of room in the run */
     TW_THINNED_BYTES,     /* of buffers whose space was used again, */
     TW_THINNED_EVENTS,    /* and their events, without samples */
+    TW_TIMELINE_BEHIND,   /* buffers that a mirror has yet to copy, to keep within its bound */
     TW_LOSS_SLOTS = 16
 };
 
@@ -74,7 +75,7 @@ struct tw_header {
     uint32_t call_cost;   /* of one timed call, both hooks */
     uint32_t inner_cost;  /* the part of it that falls inside the call's own time */
     uint32_t sample_cost; /* of one signal's delivery and handling */
-    uint32_t reserved;
+    uint32_t copy_lag_s;  /* in a mirror's copy: the next one may be this much later */
     uint64_t losses[TW_LOSS_SLOTS];
     uint64_t timeline_end; /* in version 1, when a stream was first refused a buffer; or 0 */
 };
@@ -132,8 +133,12 @@ enum tw_chunk_kind {
 
 enum tw_chunk_state {
     TW_CHUNK_OPEN,
-    TW_CHUNK_FULL,  /* will not change again */
-    TW_CHUNK_COPIED /* and has been copied out of scratch storage */
+    TW_CHUNK_FULL, /* will not change again, unless its space is used again */
+    /* In a live file only: a mirror has the chunk, and is giving all but its first page back to the
+     * file system, or has done so. In version 1, the first meant no more than that it was copied.
+     */
+    TW_CHUNK_RELEASING,
+    TW_CHUNK_RELEASED,
 };
 
 struct tw_chunk {
@@ -489,7 +494,7 @@ enum tw_event_kind {
     TW_EVENT_PROBED,     /* struct tw_message_event: the open call saw one, and left it there */
     TW_EVENT_WITHDRAWN,  /* likewise: a send failed or was cancelled, and gives its number back */
     TW_EVENT_SETTLED,    /* the ticket of an earlier event in this stream, then its true number */
-    TW_EVENT_POLLING,    /* u64: 0 in a loop of polls; or that event's time, in the call ending it */
+    TW_EVENT_POLLING, /* u64: 0 in a loop of polls; or that event's time, in the call ending it */
     TW_EVENT_KINDS,
     TW_EVENT_GAP = 64 /* never stored: see read/timeline.h */
 };

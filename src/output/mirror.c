@@ -4,25 +4,26 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 #include <time.h>
 
-#include "output/arena.h"
+#include "common/hash.h"
 #include "output/file.h"
+#include "output/pace.h"
 #include "output/sys.h"
 
 enum {
     COPY_LOCK_BYTE = TW_ALIVE_LOCK_BYTE + 1,
-    POLL_NS = 50 * 1000 * 1000,
-    POLLS_PER_COPY = 20,
+    POLL_MS = 50,
+    LAST_MOMENTS_MS = 60 * 1000, /* from SIGTERM, in which SIGKILL may come at any moment */
+    LAST_MOMENTS_SPEED_UP = 20,
 };
 
 static char target_path[PATH_MAX]; /* empty: no mirror */
+static char manifest_path[PATH_MAX + 16];
 
 /* Clusters have many shared file systems, and new ones come, so it is the local ones that are
  * listed. Taking a local disk for a shared one costs only the copy. */
@@ -54,74 +55,6 @@ bool tw_is_network_directory(const char *directory)
     return true;
 }
 
-/* Returns 0 or an errno value, as does copy_changes(). */
-static int copy_range(int target, const char *live, size_t from, size_t to)
-{
-    if (to > tw_file_size_limit())
-        return EFBIG;
-    while (from < to) {
-        long written = TW_SYS(pwrite64, target, live + from, to - from, from);
-        if (written < 0)
-            return (int)-written;
-        from += (size_t)written;
-    }
-    return 0;
-}
-
-static bool is_large_timeline(const struct tw_chunk *chunk)
-{
-    uint8_t kind = TW_LOAD(chunk->kind);
-    return (kind == TW_CHUNK_EVENTS || kind == TW_CHUNK_SAMPLE_EVENTS) &&
-           chunk->size > TW_ARENA_BLOCK_MAX;
-}
-
-/* Leaves the last of the disk for totals and for the program. Returns whether the copy has it. */
-static bool copy_timeline(int target, char *live, size_t at)
-{
-    struct tw_chunk *chunk = (struct tw_chunk *)(live + at);
-    uint8_t state = TW_LOAD(chunk->state);
-    if (state == TW_CHUNK_COPIED)
-        return true;
-    if (!tw_disk_can_spare(target_path, chunk->size) ||
-        copy_range(target, live, at, at + chunk->size) != 0)
-        return false;
-    if (state == TW_CHUNK_FULL)
-        TW_STORE(chunk->state, TW_CHUNK_COPIED);
-    return true;
-}
-
-/* Copies what may have changed, in few large writes. The header goes last, as it stood at the
- * start, so that it never claims more than the copy holds. */
-static int copy_changes(int target, char *live, size_t size)
-{
-    struct tw_header header = *(struct tw_header *)live;
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    size_t from = header.first_chunk, at = from;
-    int error = 0;
-    header.size = header.size < size ? header.size : size;
-    while (at < size && !error) {
-        struct tw_chunk *chunk = (struct tw_chunk *)(live + at);
-        bool present = TW_LOAD(chunk->magic) == TW_CHUNK_MAGIC && chunk->size > 0 &&
-                       chunk->size % TW_CHUNK_ALIGN == 0;
-        size_t end = at + (present ? chunk->size : TW_CHUNK_ALIGN);
-        if (present && end <= size && is_large_timeline(chunk)) {
-            error = copy_range(target, live, from, at);
-            header.losses[TW_TIMELINE_UNCOPIED] += !copy_timeline(target, live, at);
-            from = end;
-        }
-        at = end;
-    }
-    error = error ? error : copy_range(target, live, from, size);
-    if (!error) /* what was left out is a hole, also at the end */
-        error = (int)-TW_SYS(ftruncate, target, size);
-    if (error) {
-        header.write_errno = header.write_errno ? header.write_errno : error;
-        header.losses[TW_LOST_ROWS]++;
-    }
-    int header_error = copy_range(target, (const char *)&header, 0, sizeof header);
-    return error ? error : header_error;
-}
-
 static long set_copy_lock(int fd, short type)
 {
     struct flock lock = {.l_type = type, .l_start = COPY_LOCK_BYTE, .l_len = 1};
@@ -129,21 +62,24 @@ static long set_copy_lock(int fd, short type)
 }
 
 /* The lock keeps the helper from writing an older state over the program's final one. */
-static int copy_out(int live_fd)
+static int copy_out(struct tw_copy_files files, struct tw_copy_budget *budget)
 {
-    struct stat status = {0};
-    set_copy_lock(live_fd, F_WRLCK);
-    TW_SYS(fstat, live_fd, &status);
-    int target = tw_open(target_path, O_WRONLY);
-    long live = TW_SYS(mmap, NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, live_fd, 0);
-    int error = target < 0 ? -target : (int)-live;
-    if (target >= 0 && live >= 0)
-        error = copy_changes(target, (char *)live, (size_t)status.st_size);
-    if (live >= 0)
-        tw_unmap((void *)live, (size_t)status.st_size);
-    tw_close(target);
-    set_copy_lock(live_fd, F_UNLCK);
+    set_copy_lock(files.live, F_WRLCK);
+    int error = tw_copy_changes(files, budget);
+    set_copy_lock(files.live, F_UNLCK);
     return error;
+}
+
+static struct tw_copy_files open_files(int flags)
+{
+    return (struct tw_copy_files){target_path, tw_open(tw_file_path(), O_RDWR),
+                                  tw_open(manifest_path, O_RDWR | flags)};
+}
+
+static void close_files(struct tw_copy_files files)
+{
+    tw_close(files.live);
+    tw_close(files.manifest);
 }
 
 static bool writer_lives(int live_fd)
@@ -153,18 +89,24 @@ static bool writer_lives(int live_fd)
 }
 
 /* A descriptor kept open here would keep the program's pipes from ending. */
-static void close_all_but(int keep)
+static void close_between(int first, int last)
 {
     struct rlimit limit = {0};
 #ifdef SYS_close_range
-    if ((keep == 0 || TW_SYS(close_range, 0, keep - 1) == 0) &&
-        TW_SYS(close_range, keep + 1, INT_MAX) == 0)
+    if (first > last || TW_SYS(close_range, first, last) == 0)
         return;
 #endif
     TW_SYS(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    for (int fd = 0; (rlim_t)fd < limit.rlim_cur; fd++)
-        if (fd != keep)
-            tw_close(fd);
+    for (int fd = first; fd <= last && (rlim_t)fd < limit.rlim_cur; fd++)
+        tw_close(fd);
+}
+
+static void close_all_but(int one, int other)
+{
+    int low = one < other ? one : other, high = one < other ? other : one;
+    close_between(0, low - 1);
+    close_between(low + 1, high - 1);
+    close_between(high + 1, INT_MAX - 1);
 }
 
 /* Tells readers of the copy that more is to come, where its file system has locks. */
@@ -174,38 +116,71 @@ static void mark_target_alive(void)
     TW_SYS(fcntl, tw_open(target_path, O_WRONLY), F_OFD_SETLK, &lock);
 }
 
-static void run_helper(int live_fd)
+static uint64_t milliseconds(void)
 {
-    const uint64_t termination = 1ULL << (SIGTERM - 1);
-    const struct timespec poll = {.tv_nsec = POLL_NS};
-    int polls_per_copy = POLLS_PER_COPY;
-    close_all_but(live_fd);
+    struct timespec now;
+    TW_SYS(clock_gettime, CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+/* Ranks start together, so each copies at its own point in the interval. */
+static uint64_t next_turn_ms(uint64_t age_ms, uint32_t interval_ms)
+{
+    uint64_t phase_ms = (tw_hash_word((uint64_t)TW_LOAD(tw_header->rank) + 1) >> 32) % interval_ms;
+    return age_ms + interval_ms - (age_ms + phase_ms) % interval_ms;
+}
+
+static void copy_while_writer_lives(struct tw_copy_files files)
+{
+    const uint64_t termination = 1ULL << (SIGTERM - 1), start_ms = milliseconds();
+    const struct timespec poll = {.tv_nsec = POLL_MS * 1000000L};
+    struct tw_copy_budget budget = {0};
+    uint64_t refilled_ms = 0, last_moments_end_ms = 0;
+    tw_copy_budget_refill(&budget, TW_LOAD(tw_header->ranks), 0, 60000);
+    for (uint64_t due_ms = next_turn_ms(0, budget.interval_ms); writer_lives(files.live);) {
+        long signal = TW_SYS(rt_sigtimedwait, &termination, NULL, &poll, sizeof termination);
+        uint64_t age_ms = milliseconds() - start_ms;
+        int32_t ranks = TW_LOAD(tw_header->ranks);
+        if (signal == SIGTERM)
+            last_moments_end_ms = age_ms + LAST_MOMENTS_MS;
+        else if (age_ms < due_ms)
+            continue;
+        if (age_ms < last_moments_end_ms) {
+            copy_out(files, NULL);
+            due_ms = age_ms + tw_copy_interval_ms(ranks, 0) / LAST_MOMENTS_SPEED_UP;
+            continue;
+        }
+        if (tw_copy_budget_refill(&budget, ranks, age_ms, age_ms - refilled_ms))
+            copy_out(files, &budget);
+        refilled_ms = age_ms;
+        due_ms = next_turn_ms(age_ms, budget.interval_ms);
+    }
+}
+
+static void run_helper(struct tw_copy_files files)
+{
+    close_all_but(files.live, files.manifest);
     TW_SYS(setsid);
     TW_SYS(prctl, PR_SET_NAME, "tracewrap-copy");
     TW_SYS(chdir, "/");
     mark_target_alive();
-    for (int polls = 1; writer_lives(live_fd); polls++) {
-        /* After SIGTERM, SIGKILL may come at any moment. */
-        if (TW_SYS(rt_sigtimedwait, &termination, NULL, &poll, sizeof termination) == SIGTERM)
-            polls_per_copy = 1;
-        if (polls % polls_per_copy == 0)
-            copy_out(live_fd);
-    }
+    copy_while_writer_lives(files);
     /* If the copy is there but lacks totals, the live file is all that has them. */
-    int error = copy_out(live_fd);
+    int error = copy_out(files, NULL);
+    TW_SYS(unlinkat, AT_FDCWD, manifest_path, 0);
     if (!error || error == ENOENT)
         TW_SYS(unlinkat, AT_FDCWD, tw_file_path(), 0);
 }
 
 /* Two forks, with no atfork handlers and no SIGCHLD, leave the program no child to wait for. */
-static int spawn_helper(int live_fd)
+static int spawn_helper(struct tw_copy_files files)
 {
     uint64_t signals = tw_signals_block();
     long child = TW_SYS(clone, 0);
     if (child == 0) {
         long helper = TW_SYS(clone, SIGCHLD);
         if (helper == 0)
-            run_helper(live_fd);
+            run_helper(files);
         TW_SYS(exit_group, helper < 0 ? -helper : 0);
     }
     int status = 0;
@@ -230,11 +205,15 @@ int tw_mirror_start(const char *directory, const char *stem)
     int target = tw_file_claim_name(target_path, directory, stem);
     tw_close(target);
     tw_file_note(TW_CHUNK_PROPERTY, "scratch=", tw_file_path());
-    int live_fd = tw_open(tw_file_path(), O_RDWR);
-    int error = target < 0 ? -target : copy_out(live_fd);
-    error = error ? error : spawn_helper(live_fd);
-    tw_close(live_fd);
+    snprintf(manifest_path, sizeof manifest_path, "%s.copied", tw_file_path());
+    TW_SYS(unlinkat, AT_FDCWD, manifest_path, 0); /* one that a killed job left */
+    struct tw_copy_files files = open_files(O_CREAT | O_EXCL);
+    int error = target < 0 ? -target : files.manifest < 0 ? -files.manifest : copy_out(files, NULL);
+    error = error ? error : spawn_helper(files);
+    close_files(files);
     if (error) {
+        if (files.manifest >= 0)
+            TW_SYS(unlinkat, AT_FDCWD, manifest_path, 0);
         TW_SYS(unlinkat, AT_FDCWD, tw_file_path(), 0);
         if (target >= 0)
             TW_SYS(unlinkat, AT_FDCWD, target_path, 0);
@@ -248,9 +227,10 @@ void tw_mirror_flush(void)
     if (!tw_mirror_is_active())
         return;
     uint64_t signals = tw_signals_block();
-    int live_fd = tw_open(tw_file_path(), O_RDWR);
-    int error = live_fd < 0 ? 0 : copy_out(live_fd); /* else the helper makes the last copy */
-    tw_close(live_fd);
+    struct tw_copy_files files = open_files(0);
+    bool has_files = files.live >= 0 && files.manifest >= 0; /* else the helper makes the copy */
+    int error = has_files ? copy_out(files, NULL) : 0;
+    close_files(files);
     tw_signals_restore(signals);
     if (error)
         tw_file_say_failure(target_path, error);

@@ -1,7 +1,8 @@
 /* Recording to a network file system, where a shared mapping can stall a hook. The live file is
- * then in node-local scratch storage, and a helper process copies it to the run's directory every
- * second, at once on SIGTERM, and a last time when its writer is gone. A process does what a thread
- * could not: it outlives a crash, and leaves the program with the threads that it made itself. */
+ * then in node-local scratch storage, and a helper process copies its changes to the run's
+ * directory as pace.h allows, at once on SIGTERM, and a last time when its writer is gone. A
+ * process does what a thread could not: it outlives a crash, and leaves the program with the
+ * threads that it made itself. */
 #ifndef TW_OUTPUT_MIRROR_H
 #define TW_OUTPUT_MIRROR_H
 

@@ -150,6 +150,7 @@ static void collectives_with_halves_missing(int rank)
     pass_until(2 + rank);
     collective("MPI_Bcast", TW_EVENT_COLLECTIVE,
                (struct tw_collective_event){TW_WORLD, 2, 3, 0, TW_ROOT_TO_ALL, 0}, 0);
+    work("solve", 0.5);
 }
 
 static void a_collective_that_lacks_a_member_is_counted_once(void **state)

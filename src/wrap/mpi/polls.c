@@ -3,7 +3,7 @@
 enum {
     SLACK = 4096, /* ticks by which a loop's time outside its polls may exceed that inside */
     SHORTEST_SLEEP = 1 << 16, /* ticks: after less, it is not worth a system call to find out */
-    SLEEP_CPU_NS = 100 * 1000,
+    SLEEP_CPU_NS = 200 * 1000,
     LONGEST_TIMED_SLEEP_NS = 5 * 1000 * 1000, /* a longer timed call has some other purpose */
 };
 
@@ -33,14 +33,18 @@ static struct tw_poll_clocks read_clocks(void)
                                    tw_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
 }
 
-/* Judges a long gap between two polls by the CPU time. Returns false if it was surely work. */
-static bool follow_gap(struct tw_polls *polls, uint64_t gap)
+/* Judges a long gap between two polls by the CPU time: being descheduled is like sleeping. Returns
+ * false at the second in a row that was work, since one alone may have been a signal's handler. */
+static bool follow_long_gap(struct tw_polls *polls, uint64_t gap)
 {
     struct tw_poll_clocks before = polls->clocks, now = polls->clocks = read_clocks();
     uint64_t wall_ns = now.wall_ns - before.wall_ns, cpu_ns = now.cpu_ns - before.cpu_ns;
-    if (cpu_ns >= SLEEP_CPU_NS)
-        return before.ticks < polls->left; /* if so, earlier polls may have taken that time */
-    if (2 * cpu_ns < wall_ns && (polls->quiet_since || wall_ns < LONGEST_TIMED_SLEEP_NS)) {
+    bool had_worked = polls->has_worked;
+    polls->has_worked = cpu_ns >= SLEEP_CPU_NS;
+    if (polls->has_worked)
+        return !had_worked;
+    if (2 * cpu_ns < wall_ns &&
+        (polls->quiet_since || polls->marked || wall_ns < LONGEST_TIMED_SLEEP_NS)) {
         polls->inside += gap;
         polls->has_slept = true;
     }
@@ -50,8 +54,13 @@ static bool follow_gap(struct tw_polls *polls, uint64_t gap)
 static bool continues_loop(struct tw_polls *polls, uint64_t entered)
 {
     uint64_t gap = entered - polls->left;
-    return polls->since && (gap <= SHORTEST_SLEEP || follow_gap(polls, gap)) &&
-           entered - polls->since <= 2 * polls->inside + SLACK;
+    if (!polls->since || (gap > SHORTEST_SLEEP && !follow_long_gap(polls, gap)))
+        return false;
+    if (gap <= SLACK && gap <= 4 * polls->took) { /* mostly the wrapper's own time */
+        polls->inside += gap;
+        polls->has_worked = false;
+    }
+    return entered - polls->since <= 2 * polls->inside + SLACK;
 }
 
 static void put_polling(struct tw_thread *thread, uint64_t now, uint64_t marked)
@@ -78,10 +87,18 @@ void tw_polls_missed(struct tw_polls *polls, struct tw_thread *thread, uint64_t 
         polls->inside = polls->quiet_since = polls->marked = 0;
     } else if (!polls->quiet_since && !polls->marked) {
         put_polling(thread, polls->marked = now, 0);
+    } else if (erased && !polls->marked && now - polls->since > SHORTEST_SLEEP) {
+        /* An event may yet come between, as when a chunk ends. The mark itself does not count. */
+        put_polling(thread, polls->marked = polls->quiet_since, 0);
+        polls->before.cursor = thread->events.cursor;
+        polls->before.chunks = thread->events.chunks;
     }
+    if (now - polls->since > SHORTEST_SLEEP && now > polls->clocks.ticks + SHORTEST_SLEEP)
+        polls->clocks = read_clocks(); /* so that the next gap is judged alone */
     if (!polls->quiet_since)
         polls->quiet_since = entered;
-    polls->inside += now - entered;
+    polls->took = now - entered;
+    polls->inside += polls->took;
     polls->left = now;
     polls->missed = true;
 }

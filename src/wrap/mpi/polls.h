@@ -1,7 +1,7 @@
 /* Keeps polls that find nothing off the timeline, and finds the loops that do little else, which
- * are waits. Such a loop shows as one call, from its first poll to the one that succeeded. Where
- * timed functions are called in it, TW_EVENT_POLLING marks it instead. All need an acquired thread.
- */
+ * are waits. Such a loop shows as one call, from its first poll to the one that succeeded. Other
+ * events in it, as of timed functions, cut that call short, so TW_EVENT_POLLING marks it too.
+ * All need an acquired thread. */
 #ifndef TW_WRAP_MPI_POLLS_H
 #define TW_WRAP_MPI_POLLS_H
 
@@ -19,8 +19,10 @@ struct tw_polls {
     uint64_t quiet_since; /* when its first poll after the last event began, or 0 */
     uint64_t marked;      /* when it was marked, or 0 */
     uint64_t inside;      /* its time in polls, or asleep between them */
-    uint64_t left;        /* when its last poll returned */
+    uint64_t took;        /* its last poll */
+    uint64_t left;        /* when that returned */
     bool has_slept;       /* in any loop so far */
+    bool has_worked;      /* in the last long gap */
     struct tw_poll_clocks {
         uint64_t ticks, wall_ns, cpu_ns;
     } clocks; /* at some earlier poll */

@@ -113,7 +113,8 @@ static bool may_end_by_itself(const struct tw_model *model, int index)
     const struct tw_thread_status *status = &model->statuses[index];
     const struct tw_process *process = tw_status_process(model, index);
     double for_s = status->for_s + (process->remote ? process->silent_s : 0);
-    return status->has_time_limit || (tw_may_be_stale(process) && for_s < stale_s);
+    return status->has_time_limit ||
+           (tw_may_be_stale(process) && for_s < stale_s + process->copy_lag_s);
 }
 
 /* ---- Which waits cannot end ---- */

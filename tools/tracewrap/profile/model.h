@@ -189,6 +189,7 @@ struct tw_process {
     bool complete, running;
     bool forked;         /* its work counts for its parent's rank, but it is not that rank */
     bool remote, copied; /* it ran on another host than this; its file is copied from scratch */
+    double copy_lag_s;   /* how long the next copy may be in coming */
     double silent_s;     /* since its last sign of life */
     int first_status, status_count;
     double start_s; /* Unix time */

@@ -316,9 +316,12 @@ static void order_stream(struct tw_stored_events *stream, bool is_thinned)
 {
     size_t kept = 0;
     TW_SORT(stream, by_place);
-    TW_EACH (chunk, stream)
-        if (kept == 0 || chunk->place != stream[kept - 1].place)
-            stream[kept++] = *chunk;
+    TW_EACH (chunk, stream) {
+        if (kept > 0 && chunk->place == stream[kept - 1].place)
+            continue;
+        kept -= is_thinned && kept > 0 && !stream[kept - 1].end; /* copied before it was full */
+        stream[kept++] = *chunk;
+    }
     TW_SHORTEN(stream, kept);
     TW_EACH (chunk, stream)
         chunk->follows_gap =

@@ -97,7 +97,7 @@ static inline bool tw_is_thinned(const struct tw_header *header)
 {
     return header->version >= 2 &&
            (header->losses[TW_THINNED_BYTES] || header->losses[TW_TIMELINE_FULL] ||
-            header->losses[TW_TIMELINE_UNCOPIED]);
+            header->losses[TW_TIMELINE_UNCOPIED] || header->losses[TW_TIMELINE_BEHIND]);
 }
 
 /* Opens a regular file. Returns NULL and sets errno otherwise. */

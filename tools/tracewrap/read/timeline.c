@@ -221,7 +221,9 @@ __attribute__((noinline)) static void look_for_ticket(struct tw_timeline *timeli
     struct tw_event event;
     uint32_t *numbers = memset(timeline->numbers, 0, sizeof timeline->numbers);
     timeline->first_ticket = ticket;
-    for (int i = 0; i < FARTHEST && !numbers[0] && next_event(&ahead, &event); i++)
+    for (int i = 0;
+         i < FARTHEST && !numbers[0] && next_event(&ahead, &event) && event.kind != TW_EVENT_GAP;
+         i++)
         if (event.kind == TW_EVENT_SETTLED && event.settled.ticket - ticket < TW_TIMELINE_TICKETS)
             numbers[event.settled.ticket - ticket] = event.settled.number;
     for (int i = numbers[0] ? 0 : TW_TIMELINE_TICKETS; i-- > 0;)

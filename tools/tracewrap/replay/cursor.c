@@ -252,7 +252,8 @@ static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
     const struct tw_track *track = &engine->model->tracks->tracks[cursor->thread];
     const struct tw_recording *recording = &engine->model->tracks->recordings[cursor->process];
     bool is_whole = !is_broken(cursor) && !track->cut && !recording->header.timeline_end &&
-                    !recording->windowed && !tw_is_paused(recording->header.pauses);
+                    !recording->windowed && !tw_is_paused(recording->header.pauses) &&
+                    !recording->header.losses[TW_TIMELINE_BEHIND];
     double end_s = tw_clock_seconds(&cursor->clock, track->end ? track->end : recording->end);
     if (engine->pass->is_epoch) {
         is_whole |= cursor->has_event;

@@ -162,8 +162,8 @@ void tw_schedule_remove_first(struct tw_engine *engine);
 /* work.c: accounts for the cursor's time up to `until_s`, as work in its open call. */
 void tw_cursor_work(struct tw_engine *engine, struct tw_cursor *cursor, double until_s);
 
-/* A loop of polls has timed calls in it. It is replayed as work until it turns out to end in a poll
- * that succeeds, and that call is then taken to have begun where the loop was marked. */
+/* A loop of polls may have timed calls in it. It is replayed as work until it turns out to end in a
+ * poll that succeeds, and that call is then taken to have begun where the loop was marked. */
 void tw_cursor_mark_polling(struct tw_engine *engine, struct tw_cursor *cursor, double at_s);
 void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cursor,
                            double marked_s);

@@ -124,8 +124,12 @@ void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cur
     if (!engine->pass->tracing || cursor->sealed_s < marked_s)
         return;
     if (engine->pass->saving)
-        TW_EACH (share, cursor->shares)
+        TW_EACH (share, cursor->shares) {
             cursor->saved_s -= share->seconds * engine->pass->saving[share->node];
+            engine->pass->changed_s -= share->seconds * engine->pass->saving[share->node];
+        }
+    if (cursor->knows_past)
+        cursor->top->counted_s += cursor->now_s - cursor->sealed_s;
     TW_SHORTEN(cursor->shares, 0);
     cursor->polled_s = cursor->now_s;
     cursor->now_s = cursor->sealed_s;

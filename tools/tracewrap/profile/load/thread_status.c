@@ -153,6 +153,7 @@ void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
     clock_gettime(CLOCK_REALTIME, &now);
     process->remote = strcmp(process->host, system.nodename) != 0;
     process->copied = *tw_property(loader->stored, "scratch");
+    process->copy_lag_s = loader->stored->header.copy_lag_s;
     process->silent_s = fmax(0, (double)now.tv_sec + (double)now.tv_nsec / 1e9 - process->start_s -
                                     process->wall_s);
     process->first_status = (int)arrlen(loader->model->statuses);

@@ -62,6 +62,8 @@ static void judge_timeline(struct tw_loader *loader, const char *who)
             "Part of the timeline of %s is missing: the run's disk had no more room for it. Totals "
             "are not affected by that.",
             who);
+    if (header->losses[TW_TIMELINE_BEHIND] && !loader->stored->running)
+        WARN("Part of the timeline of %s had yet to be copied out of scratch storage.", who);
     if (header->version >= 2)
         judge_thinning(loader);
     if (header->version >= 2 ||
