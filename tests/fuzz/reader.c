@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <locale.h>
 
+#include "analysis/steps/steps.h"
 #include "analysis/wait_states.h"
 #include "profile/load/load.h"
 #include "read/timeline.h"
@@ -106,6 +107,9 @@ static void check_replay(struct tw_model *model, size_t size, struct tw_change *
     const struct tw_selection all = {.rank = TW_EVERY, .thread = TW_EVERY};
     tw_replay(model,
               &(struct tw_observer){model, .message = check_message, .critical = check_stretch});
+    struct tw_step_span step;
+    free(tw_find_steps(model, NULL));
+    free(tw_locate_step(model, size % 7, &step));
     if (size % 3 == 1)
         free(tw_model_narrow(model, all, model->run.wall_s / 4, model->run.wall_s / 2));
     if (size % 3 == 2 && model->functions)

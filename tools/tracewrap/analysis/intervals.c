@@ -12,8 +12,8 @@ struct sums {
     struct tw_interval_value *values;
 };
 
-static void add_thread(const struct tw_model *model, int thread, struct tw_interval *interval,
-                       struct sums sums)
+static void add_thread(const struct tw_model *model, int thread,
+                       struct tw_interval_totals *interval, struct sums sums)
 {
     const struct tw_thread_series *series = &model->time_series->threads[thread];
     struct tw_clock clock = tw_series_clock(model, thread);
@@ -38,7 +38,7 @@ static void add_thread(const struct tw_model *model, int thread, struct tw_inter
 }
 
 /* A process that had no event or sample meanwhile has its latest reading. */
-static void add_memory(const struct tw_model *model, struct tw_interval *interval)
+static void add_memory(const struct tw_model *model, struct tw_interval_totals *interval)
 {
     TW_EACH (process, model->time_series->processes) {
         struct tw_clock clock = process->clock;
@@ -59,7 +59,7 @@ static int by_seconds(const void *a, const void *b)
     return order ? order : left->key - right->key;
 }
 
-static void fill(const struct tw_model *model, struct tw_interval *interval)
+static void fill(const struct tw_model *model, struct tw_interval_totals *interval)
 {
     struct sums sums = {tw_zeroed(arrlenu(model->functions), sizeof *sums.function_s),
                         tw_zeroed(arrlenu(model->series), sizeof *sums.values)};
@@ -78,23 +78,24 @@ static void fill(const struct tw_model *model, struct tw_interval *interval)
     free(sums.values);
 }
 
-struct tw_interval *tw_find_intervals(const struct tw_model *model)
+struct tw_interval_totals *tw_find_intervals(const struct tw_model *model)
 {
-    struct tw_interval *intervals = NULL;
+    struct tw_interval_totals *intervals = NULL;
     double from_s, to_s, length_s = tw_series_interval(model);
     tw_series_extent(model, &from_s, &to_s);
     double first = length_s > 0 ? floor(from_s / length_s) : 0;
     for (int i = 0; length_s > 0 && i <= TW_SERIES_INTERVALS && (first + i) * length_s < to_s;
          i++) {
-        arrput(intervals, ((struct tw_interval){.from_s = fmax(from_s, (first + i) * length_s),
-                                                .to_s = fmin(to_s, (first + i + 1) * length_s),
-                                                .memory_bytes = NAN}));
+        arrput(intervals,
+               ((struct tw_interval_totals){.from_s = fmax(from_s, (first + i) * length_s),
+                                            .to_s = fmin(to_s, (first + i + 1) * length_s),
+                                            .memory_bytes = NAN}));
         fill(model, &arrlast(intervals));
     }
     return intervals;
 }
 
-void tw_intervals_free(struct tw_interval *intervals)
+void tw_intervals_free(struct tw_interval_totals *intervals)
 {
     TW_EACH (interval, intervals) {
         arrfree(interval->functions);

@@ -4,7 +4,7 @@
 
 #include "profile/series.h"
 
-struct tw_interval {
+struct tw_interval_totals {
     double from_s, to_s;
     double work_s, wait_s, idle_s; /* waiting is in MPI calls, locks and barriers */
     double memory_bytes;           /* of all processes that have a reading; NAN if none has */
@@ -16,7 +16,7 @@ struct tw_interval {
 };
 
 /* An array, which is empty if the run has no series. */
-struct tw_interval *tw_find_intervals(const struct tw_model *model);
-void tw_intervals_free(struct tw_interval *intervals);
+struct tw_interval_totals *tw_find_intervals(const struct tw_model *model);
+void tw_intervals_free(struct tw_interval_totals *intervals);
 
 #endif

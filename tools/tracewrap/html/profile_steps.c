@@ -17,10 +17,9 @@ json_t *tw_html_steps(struct tw_html_builder *builder)
         free(cause);
     }
     json_t *sentences = json_array();
-    for (ptrdiff_t i = -1; i < arrlen(steps->changes); i++) {
-        char *text = i < 0 ? tw_steps_text(model) : tw_step_change_text(model, &steps->changes[i]);
-        json_array_append_new(sentences, tw_html_text(text));
-        free(text);
-    }
+    char **texts = tw_steps_sentences(model);
+    TW_EACH (text, texts)
+        json_array_append_new(sentences, tw_html_text(*text));
+    tw_free_texts(texts);
     return json_pack("{s:o, s:o}", "sentences", sentences, "slow", slow);
 }

@@ -4,11 +4,11 @@
 #include "schema/tables.h"
 
 struct numbered_interval {
-    const struct tw_interval *interval;
+    const struct tw_interval_totals *interval;
     ptrdiff_t number;
 };
 
-static const struct tw_interval *parent_interval(const struct tw_writer *out)
+static const struct tw_interval_totals *parent_interval(const struct tw_writer *out)
 {
     return ((const struct numbered_interval *)out->parent)->interval;
 }
@@ -61,7 +61,7 @@ static const struct tw_table_schema values_table = {
 
 static void interval_rows(struct tw_writer *out)
 {
-    struct tw_interval *intervals = tw_find_intervals(out->model);
+    struct tw_interval_totals *intervals = tw_find_intervals(out->model);
     TW_EACH (interval, intervals)
         tw_add_row(out, &(struct numbered_interval){interval, interval - intervals});
     tw_intervals_free(intervals);
@@ -70,7 +70,7 @@ static void interval_rows(struct tw_writer *out)
 static void interval_columns(struct tw_writer *out, const void *row)
 {
     const struct numbered_interval *numbered = row;
-    const struct tw_interval *interval = TW_OF_ROW(out, numbered->interval);
+    const struct tw_interval_totals *interval = TW_OF_ROW(out, numbered->interval);
     TW_PUT_ID(out, numbered->number);
     TW_PUT_REAL(out, "from_s", interval->from_s);
     TW_PUT_REAL(out, "to_s", interval->to_s);

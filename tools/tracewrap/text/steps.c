@@ -17,10 +17,10 @@ void tw_text_steps(const struct tw_model *model, const struct tw_terminal *termi
     if (!steps)
         return;
     tw_terminal_heading(terminal, "Steps");
-    tw_terminal_paragraph(terminal, TW_PLAIN, "  ", tw_steps_text(model));
-    for (int i = 0; i < arrlen(steps->changes) && i < top; i++)
-        tw_terminal_paragraph(terminal, TW_PLAIN, "  ",
-                              tw_step_change_text(model, &steps->changes[i]));
+    char **sentences = tw_steps_sentences(model);
+    TW_EACH (sentence, sentences)
+        tw_terminal_paragraph(terminal, TW_PLAIN, "  ", *sentence);
+    arrfree(sentences);
     struct tw_grid grid = {columns, NULL};
     for (int i = 0; i < arrlen(steps->slow) && i < top && i < MOST_ROWS; i++) {
         const struct tw_slow_step *slow = &steps->slow[i];

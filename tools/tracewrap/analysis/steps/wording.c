@@ -3,6 +3,20 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "common/names.h"
+
+/* A long C++ name loses its parameters. */
+static void append_name(char **text, const struct tw_function *function)
+{
+    enum {
+        LONGEST = 32
+    };
+    struct tw_span stem = tw_name_stem(function->name);
+    size_t length = strlen(function->name);
+    if (length > LONGEST && function->kind == TW_KIND_FUNCTION)
+        length = (size_t)(stem.start - function->name) + stem.length;
+    tw_append(text, "%.*s", (int)length, function->name);
+}
 
 char *tw_on_thread_text(const struct tw_model *model, int thread)
 {
@@ -30,14 +44,18 @@ char *tw_step_cause_text(const struct tw_model *model, const struct tw_step_caus
         return tw_format("not known");
     char *where = tw_on_thread_text(model, cause->thread);
     const struct tw_function *caller = tw_caller_to_name(model, cause->node);
-    char *text =
-        tw_format("%s%s%s%s%s", leads[cause->reason], tw_node_function(model, cause->node)->name,
-                  caller ? " under " : "", caller ? caller->name : "", where);
+    char *text = tw_format("%s", leads[cause->reason]);
+    append_name(&text, tw_node_function(model, cause->node));
+    if (caller) {
+        tw_append(&text, " under ");
+        append_name(&text, caller);
+    }
+    tw_append(&text, "%s", where);
     free(where);
     return text;
 }
 
-char *tw_steps_text(const struct tw_model *model)
+static char *summary_text(const struct tw_model *model)
 {
     const struct tw_steps *steps = tw_steps_of(model);
     const struct tw_function *function = tw_node_function(model, steps->node);
@@ -56,16 +74,33 @@ char *tw_steps_text(const struct tw_model *model)
     return text;
 }
 
-char *tw_step_change_text(const struct tw_model *model, const struct tw_step_change *change)
+static char *change_text(const struct tw_model *model, const struct tw_step_change *change)
 {
     char *text = tw_format("From step %llu (%s) on, they take %s in place of %s",
                            (unsigned long long)change->number, tw_seconds(change->at_s).text,
                            tw_seconds(change->after_s).text, tw_seconds(change->before_s).text);
     char *cause = tw_step_cause_text(model, &change->cause);
     if (change->cause.node != TW_NONE)
-        tw_append(&text, ": %s %s of %s", tw_seconds(change->cause.extra_s).text,
-                  change->after_s > change->before_s ? "more" : "less", cause);
+        tw_append(&text, ": %s takes %s %s", cause, tw_seconds(change->cause.extra_s).text,
+                  change->after_s > change->before_s ? "more" : "less");
     tw_append(&text, ".");
     free(cause);
     return text;
+}
+
+char **tw_steps_sentences(const struct tw_model *model)
+{
+    char **sentences = NULL;
+    uint64_t for_want_of_cpu = 0;
+    arrput(sentences, summary_text(model));
+    TW_EACH (change, tw_steps_of(model)->changes)
+        if (change->cause.reason == TW_CAUSE_NO_CPU)
+            for_want_of_cpu++;
+        else
+            arrput(sentences, change_text(model, change));
+    if (for_want_of_cpu)
+        arrput(sentences, tw_format("At %s their time changes with how long threads go without a "
+                                    "CPU, and not with their work.",
+                                    tw_counted(for_want_of_cpu, "point").text));
+    return sentences;
 }

@@ -4,10 +4,9 @@
 
 #include "profile/steps.h"
 
-/* What the step is, its count, its median and its spread. The model must have steps. */
-char *tw_steps_text(const struct tw_model *model);
-
-char *tw_step_change_text(const struct tw_model *model, const struct tw_step_change *change);
+/* An array, for tw_free_texts(): what the step is, its count, median and spread, and then its
+ * lasting changes. The model must have steps. */
+char **tw_steps_sentences(const struct tw_model *model);
 
 /* "solve on rank 1", "no CPU in solve on thread 2", or "not known" */
 char *tw_step_cause_text(const struct tw_model *model, const struct tw_step_cause *cause);
