@@ -154,3 +154,11 @@ step_17='(.steps.slow[] | select(.step == 17))'
     report --from 0
     holds 'warns("come from the series")' 'calls("request") == 1500000'
 }
+
+@test "hundreds of threads that reach an interval's end together take little room" {
+    build steps/many_request_threads.c
+    profile
+    holds '.steps.name == "handle"' \
+        '([.series.intervals[].functions[] | select(.name == "handle").time_s] | add) / fn("handle").self_s | near(1; 0.02; 0)'
+    (($(cat trace.out/*/*.twr | wc -c) < 400 * 48 * 1024))
+}

@@ -106,8 +106,7 @@ static struct tw_excerpt_slot *choose_slot(struct tw_excerpt_slot *slots, unsign
 static struct tw_excerpt_record *new_record(const struct tw_thread *thread)
 {
     uint64_t signals = tw_signals_block();
-    struct tw_chunk *chunk =
-        tw_chunk_new_optional(sizeof *chunk + sizeof(struct tw_excerpt_record));
+    struct tw_chunk *chunk = tw_chunk_try_new(sizeof *chunk + sizeof(struct tw_excerpt_record));
     if (chunk) {
         chunk->thread = thread->number;
         tw_chunk_publish(chunk, TW_CHUNK_EXCERPT);
@@ -148,20 +147,22 @@ static bool has_been_idle_since(const struct tw_thread *thread, uint64_t time)
     return (kind == TW_LABEL_WAITING || kind == TW_LABEL_JOINING) && row->entered <= time;
 }
 
-static void serve(const struct tw_thread *thread, struct tw_excerpts_state *excerpts,
+/* Returns false if it had no room in the file for now. */
+static bool serve(const struct tw_thread *thread, struct tw_excerpts_state *excerpts,
                   const struct tw_beat *beat, const struct request *request, uint64_t now)
 {
     uint64_t from = request->from > thread->record->start ? request->from : thread->record->start;
     uint64_t to = request->to < now ? request->to : now;
     if (from >= to || has_been_idle_since(thread, from))
-        return;
+        return true;
     struct tw_excerpt_slot *slot = choose_slot(
         excerpts->slots[request->kind], tw_by_threads(beat, TW_MOST_EXCERPTS, 8, 2), request);
     if (!slot || (!slot->record && !(slot->record = new_record(thread))))
-        return;
+        return !slot;
     fill(&excerpts->paths, beat, current_path(thread), to);
     copy_points(slot->record, excerpts, beat, from, to);
     *slot = (struct tw_excerpt_slot){slot->record, request->from, request->to, request->excess};
+    return true;
 }
 
 void tw_excerpts_advance(struct tw_thread *thread, struct tw_excerpts_state *excerpts,
@@ -170,8 +171,9 @@ void tw_excerpts_advance(struct tw_thread *thread, struct tw_excerpts_state *exc
     uint64_t latest = TW_LOAD(request_count);
     if (latest - thread->requests_seen > REQUESTS)
         thread->requests_seen = latest - REQUESTS;
-    for (struct request request; thread->requests_seen < latest;)
-        if (read_request(++thread->requests_seen, &request))
-            serve(thread, excerpts, beat, &request, now);
+    for (struct request request; thread->requests_seen < latest; thread->requests_seen++)
+        if (read_request(thread->requests_seen + 1, &request) &&
+            !serve(thread, excerpts, beat, &request, now))
+            break;
     fill(&excerpts->paths, beat, current_path(thread), now);
 }

@@ -210,7 +210,7 @@ static struct tw_chunk *find_room(struct tw_series_state *series, unsigned shift
         }
     if (!place && series->count == TW_SERIES_INTERVALS)
         return NULL;
-    struct tw_chunk *chunk = tw_chunk_new_optional(2 * size);
+    struct tw_chunk *chunk = tw_chunk_try_new(2 * size);
     if (chunk)
         *(place ? place : &series->snapshots[series->count++]) = chunk;
     return chunk;

@@ -7,7 +7,7 @@
 #include "output/file.h"
 
 enum {
-    MOST_RECORDS = 512,  /* per process */
+    MOST_RECORDS = 256,  /* per process */
     BEATS_TO_WATCH = 2,  /* that a path's finished calls must add up to */
     BEATS_PER_ROUND = 16 /* between samples, and between looks for a path to give up */
 };
@@ -192,10 +192,10 @@ static bool could_be_a_step(const struct tw_path *path, const struct tw_beat *be
 
 static struct tw_watch *new_watch(const struct tw_thread *thread, struct tw_steps_state *steps)
 {
-    TW_ADD(records, 1);
-    struct tw_chunk *chunk = tw_chunk_new_optional(sizeof *chunk + sizeof(struct tw_steps_record));
+    struct tw_chunk *chunk = tw_chunk_try_new(sizeof *chunk + sizeof(struct tw_steps_record));
     if (!chunk)
         return NULL;
+    TW_ADD(records, 1);
     chunk->thread = thread->number;
     tw_chunk_publish(chunk, TW_CHUNK_STEPS);
     struct tw_watch *watch = &steps->watches[steps->count++];

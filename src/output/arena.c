@@ -19,17 +19,24 @@ void tw_arena_restart(struct tw_arena *arena, void *memory, size_t size)
     TW_STORE(arena->state, pack(memory, size));
 }
 
-void *tw_arena_take(struct tw_arena *arena, size_t size)
+void *tw_arena_take_if_room(struct tw_arena *arena, size_t size)
 {
     uint64_t state = TW_LOAD(arena->state);
     for (;;) {
         char *next = (char *)((state >> ROOM_BITS) * UNIT);
         size_t room = (state & ((1 << ROOM_BITS) - 1)) * UNIT;
         if (room < size)
-            break;
+            return NULL;
         if (TW_CAS(arena->state, state, pack(next + size, room - size)))
             return next;
     }
+}
+
+void *tw_arena_take(struct tw_arena *arena, size_t size)
+{
+    void *block = tw_arena_take_if_room(arena, size);
+    if (block)
+        return block;
     /* Threads that get here together each map a segment, and all but the last waste theirs. */
     char *segment = arena->map(TW_ARENA_SEGMENT);
     if (segment)

@@ -20,6 +20,9 @@ void tw_arena_restart(struct tw_arena *arena, void *memory, size_t size);
 /* `size` is a multiple of 64 up to TW_ARENA_BLOCK_MAX. Returns NULL if `map` does. */
 void *tw_arena_take(struct tw_arena *arena, size_t size);
 
+/* The same, but NULL in place of a call of `map`. */
+void *tw_arena_take_if_room(struct tw_arena *arena, size_t size);
+
 /* Zeroed private memory of any size, aligned to 64 bytes, or NULL. */
 void *tw_alloc(size_t size);
 

@@ -30,6 +30,7 @@ struct tw_header *tw_header = &stand_in;
 static struct tw_arena arena = {.map = map_extent};
 static char path[PATH_MAX];
 static uint64_t next_offset;
+static bool is_growing; /* for tw_chunk_try_new() */
 static uint32_t epoch;
 static bool cannot_grow = true, said_failure;
 
@@ -167,6 +168,7 @@ void tw_file_abandon(void)
 {
     TW_STORE(cannot_grow, true);
     tw_arena_restart(&arena, NULL, 0);
+    is_growing = false;
     tw_header = &stand_in;
     epoch++;
 }
@@ -259,6 +261,21 @@ struct tw_chunk *tw_chunk_new_placed(size_t size, uint64_t *offset)
 struct tw_chunk *tw_chunk_new_optional(size_t size)
 {
     return tw_chunk_new_placed(size, &(uint64_t){0});
+}
+
+struct tw_chunk *tw_chunk_try_new(size_t size)
+{
+    size = tw_round_up(size, TW_CHUNK_ALIGN);
+    struct tw_chunk *chunk =
+        size <= TW_ARENA_BLOCK_MAX ? tw_arena_take_if_room(&arena, size) : NULL;
+    if (chunk) {
+        chunk->size = (uint32_t)size;
+        TW_STORE(chunk->magic, TW_CHUNK_MAGIC);
+    } else if (!TW_SWAP(is_growing, true)) {
+        chunk = tw_file_can_spare(size) ? tw_chunk_new(size) : NULL;
+        TW_STORE(is_growing, false);
+    }
+    return chunk;
 }
 
 uint64_t tw_chunk_save_optional(const struct tw_chunk *chunk)

@@ -41,6 +41,10 @@ struct tw_chunk *tw_chunk_new_optional(size_t size);
  */
 struct tw_chunk *tw_chunk_new_placed(size_t size, uint64_t *offset);
 
+/* For what all threads want at one moment, and can do without. Like tw_chunk_new_optional(), but
+ * only one caller at a time extends the file, and the others get NULL. Signals must be blocked. */
+struct tw_chunk *tw_chunk_try_new(size_t size);
+
 /* Appends a copy of a published chunk of whole pages, with the same care for the disk. Returns its
  * offset, or 0. */
 uint64_t tw_chunk_save_optional(const struct tw_chunk *chunk);
