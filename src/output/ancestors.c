@@ -15,7 +15,7 @@ static const char *path_of(char path[static 64], long pid, const char *name)
     return path;
 }
 
-char *tw_read_process_file(long pid, const char *name, size_t *length)
+char *tw_read_proc_file(long pid, const char *name, size_t *length)
 {
     char path[64];
     *length = tw_read_file(path_of(path, pid, name), text, sizeof text);
@@ -26,7 +26,7 @@ char *tw_read_process_file(long pid, const char *name, size_t *length)
 static long long stat_field(long pid, int field)
 {
     size_t length;
-    const char *at = strrchr(tw_read_process_file(pid, "stat", &length), ')');
+    const char *at = strrchr(tw_read_proc_file(pid, "stat", &length), ')');
     for (int i = 2; at && i < field; i++)
         at = strchr(at + 1, ' ');
     return at ? strtoll(at, NULL, 10) : 0;

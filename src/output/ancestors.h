@@ -17,7 +17,7 @@ long tw_parent_of(long pid);
 uint64_t tw_process_signature(long pid);
 
 /* The first 4 KB of /proc/PID/NAME, ended with a NUL. Any other call here overwrites them. */
-char *tw_read_process_file(long pid, const char *name, size_t *length);
+char *tw_read_proc_file(long pid, const char *name, size_t *length);
 
 /* Whether that process began with this one's value of the variable. False if it cannot be read. */
 bool tw_shares_variable(long pid, const char *name);

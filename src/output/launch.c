@@ -160,7 +160,7 @@ static uint64_t hydra_id(const char *output)
     long pid = TW_SYS(getppid);
     for (int i = 0; i < TW_MOST_ANCESTORS && pid > 0; i++, pid = tw_parent_of(pid)) {
         size_t length;
-        const char *words = tw_read_process_file(pid, "cmdline", &length);
+        const char *words = tw_read_proc_file(pid, "cmdline", &length);
         const char *port = option(words, length, "--control-port");
         const char *proxy = option(words, length, "--proxy-id");
         if (!port || !proxy)

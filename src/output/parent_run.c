@@ -111,7 +111,7 @@ static bool find_among_ancestors(char *run)
     long pid = TW_SYS(getppid);
     for (int i = 0; i < TW_MOST_ANCESTORS && pid > 0; i++, pid = tw_parent_of(pid)) {
         size_t length;
-        const char *line = tw_read_process_file(pid, "maps", &length);
+        const char *line = tw_read_proc_file(pid, "maps", &length);
         const char *end = strchrnul(line, '\n'), *path = strchr(line, '/');
         const char *name = end - strlen("/id-0123456789abcdef");
         if (strncmp(line, MARKER_LINE, strlen(MARKER_LINE)) == 0 && path && path < name &&
