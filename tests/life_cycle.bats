@@ -135,3 +135,25 @@ child_adds() {
     holds '.run.samples > 0' "$(readelf -lW app | awk '$1 == "TLS" { print $6 }' | xargs printf %d) <= 16"
     warnings_are "never pushed"
 }
+
+@test "past 1,024 threads, ended ones are added up by start function, and take no more room" {
+    build life_cycle/successive_threads.c
+    TRACE_MODE=profile ./app 800 >app.out
+    local size
+    size=$(stat -c %s trace.out/*/*.twr)
+    rm -r trace.out
+    TRACE_BUDGET=unlimited TRACE_MODE=profile ./app 1600 >app.out
+    (($(stat -c %s trace.out/*/*.twr) <= size + 262144)) || fail "the file grew from $size bytes"
+    report
+    holds "$(measured growth_kib) <= 256" '.run.complete' \
+        '.run.threads == 1 + 3 * 1602' '.threads | length <= 1024 + 3' \
+        '[calls("fetch", "step", "pthread_mutex_lock", "store", "never popped")] ==
+            [3202, 3202, 3202, 1601, 1601]' \
+        '[.threads[] | select(.name | endswith(" threads of store")).count] == [1602 - 341]' \
+        'calls("[thread not started]") == 0 and fn("main").inclusive_s > 0'
+    # The row's time is the threads' lives, and the last of them is still sampled.
+    holds ".threads[] | select(.name | endswith(\"of store\")) |
+        .time_s >= $(measured burned) and .sampled_s > 0.02 and .wait_s == 0" \
+        ". as \$run | .threads[] | select(.name | endswith(\"of store\")) |
+            .time_s < \$run.run.wall_s - $(measured apart)"
+}

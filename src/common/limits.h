@@ -16,6 +16,10 @@ enum {
     TW_MAX_TEAM = 4096,        /* threads in an OpenMP team whose last barrier is accounted for */
     TW_MAX_OPENMP_DEPTH = 256, /* regions, tasks and waits that one thread is inside */
     TW_MAX_TASK_BODIES = 512,  /* task constructs per process, with libgomp */
+    TW_MAX_SINGLE_THREADS =
+        1024, /* per process. Later ones may go on in an ended thread's record */
+    TW_MAX_SHARED_RECORDS =
+        1024, /* such records, before threads of any start function share them */
     TW_MAX_SAMPLE_HZ = 10000,
     TW_MAX_CALLERS = 96,           /* native frames above an allocation or an I/O call */
     TW_MAX_IO_HEAP_ROWS = 1 << 18, /* such frames per thread, and totals under them */

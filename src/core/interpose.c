@@ -8,6 +8,7 @@
 #include "core/entries.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/thread_pool.h"
 
 /* A static program has no next definition, but has libc's own under these names. Mentioning
  * thrd_create() brings in the first. The second comes with any dlopen(). */
@@ -57,15 +58,15 @@ void tw_interpose_init(void)
 
 /* The state for a thread that this one is about to start, or NULL. On the timeline, its start
  * follows from this moment. */
-static struct tw_thread *prepare_thread(void *argument)
+static struct tw_thread *prepare_thread(uintptr_t routine, void *argument)
 {
-    struct tw_thread *child = tw_is_recording_here() ? tw_thread_claim() : NULL;
+    struct tw_thread *child = tw_is_recording_here() ? tw_thread_claim(routine) : NULL;
     if (!child)
         return NULL;
     child->argument = argument;
     struct tw_thread *parent = tw_thread_acquire(TW_CALLER_SP());
     if (parent) {
-        tw_stack_release(parent, ~child->number);
+        tw_stack_release(parent, tw_start_token(child));
         tw_thread_release(parent);
     }
     return child;
@@ -73,14 +74,8 @@ static struct tw_thread *prepare_thread(void *argument)
 
 static void begin_thread(struct tw_thread *prepared)
 {
-    uint32_t token = ~prepared->number;
     if (tw_is_recording())
         tw_thread_adopt(prepared);
-    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
-    if (thread) {
-        tw_stack_woken(thread, token);
-        tw_thread_release(thread);
-    }
 }
 
 static void *run_thread(void *claimed)
@@ -97,7 +92,7 @@ __attribute__((weak)) TW_EXPORT int pthread_create(pthread_t *handle,
                                                    void *(*routine)(void *), void *argument)
 {
     tw_connect(); /* a library's constructor may start threads before this module's has run */
-    struct tw_thread *thread = prepare_thread(argument);
+    struct tw_thread *thread = prepare_thread((uintptr_t)routine, argument);
     if (!thread)
         return real_pthread_create()(handle, attributes, routine, argument);
     thread->routine = routine;
@@ -119,7 +114,7 @@ static int run_c11_thread(void *claimed)
 int tw_create_c11_thread(tw_c11_create_function *real, thrd_t *handle, thrd_start_t routine,
                          void *argument)
 {
-    struct tw_thread *thread = prepare_thread(argument);
+    struct tw_thread *thread = prepare_thread((uintptr_t)routine, argument);
     if (!thread)
         return real(handle, routine, argument);
     thread->c11_routine = routine;

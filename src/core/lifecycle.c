@@ -13,6 +13,7 @@
 #include "core/module_archive.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/thread_pool.h"
 #include "core/thread_state.h"
 #include "core/timeline.h"
 #include "output/file.h"
@@ -88,7 +89,7 @@ static void choose_scratch(void)
 static struct tw_thread *begin_first_thread(bool forked)
 {
     tw_threads_init();
-    struct tw_thread *thread = tw_thread_claim();
+    struct tw_thread *thread = tw_thread_claim(0);
     if (!thread || !tw_thread_begin(thread))
         return NULL;
     TW_STORE(tw_process.state, TW_RECORDING);

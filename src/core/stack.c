@@ -373,3 +373,11 @@ void tw_stack_end(struct tw_thread *thread)
     thread->record->last = now;
     tw_history_end(thread);
 }
+
+void tw_stack_reopen(struct tw_thread *thread)
+{
+    struct tw_label *vacant = tw_label_get(TW_LABEL_VACANT, 0, 0, NULL);
+    thread->frames->path->stored.entered = thread->record->last;
+    if (vacant)
+        tw_stack_resume(thread, vacant, (struct tw_frame){.sp = UINTPTR_MAX - 1});
+}

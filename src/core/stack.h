@@ -117,6 +117,9 @@ static inline bool tw_stack_try_exit(struct tw_thread *thread)
 bool tw_stack_begin(struct tw_thread *thread);
 void tw_stack_end(struct tw_thread *thread);
 
+/* Opens the root frame again from when it was closed, with a frame of TW_LABEL_VACANT on it. */
+void tw_stack_reopen(struct tw_thread *thread);
+
 /* The path that a call of `label` takes from the top frame, made if need be. NULL if memory has
  * run out. `frame_size` is how far above its sp the call's own stack frame is known to reach. */
 struct tw_path *tw_stack_path(struct tw_thread *thread, struct tw_label *label, size_t frame_size);

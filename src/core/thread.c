@@ -4,11 +4,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "common/limits.h"
 #include "core/clock.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "core/thread_pool.h"
 #include "core/thread_state.h"
 #include "core/timeline.h"
 #include "core/unwind.h"
@@ -20,17 +21,9 @@ __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
 /* The state of threads that are beginning, have ended, or could not be given one. */
 static struct tw_thread nobody;
 
-struct tw_thread *tw_thread_pool;
-static size_t thread_size; /* with the registered states */
-static uint32_t next_number;
 static uint64_t notifications, retirements;
 static pthread_key_t exit_key;
 static bool have_exit_key;
-
-struct tw_thread *tw_threads(void)
-{
-    return TW_LOAD(tw_thread_pool);
-}
 
 void tw_threads_notify(void)
 {
@@ -117,11 +110,6 @@ struct tw_thread *tw_thread_acquire(uintptr_t sp)
     return NULL;
 }
 
-static void set_inheritable(struct tw_thread *thread, bool inheritable)
-{
-    TW_SYS(madvise, thread, thread_size, inheritable ? MADV_KEEPONFORK : MADV_WIPEONFORK);
-}
-
 void tw_thread_set_forking(bool forking)
 {
     struct tw_thread *thread = tw_self;
@@ -129,31 +117,7 @@ void tw_thread_set_forking(bool forking)
         return;
     thread->forking = forking;
     TW_STORE_FENCED(thread->fast_path, 0);
-    set_inheritable(thread, forking);
-}
-
-struct tw_thread *tw_thread_claim(void)
-{
-    struct tw_thread *thread = tw_threads();
-    while (thread && (TW_LOAD(thread->in_use) || TW_SWAP(thread->in_use, true)))
-        thread = thread->next;
-    if (!thread) {
-        thread = tw_map(thread_size);
-        if (!thread)
-            return NULL;
-        set_inheritable(thread, false);
-        thread->in_use = true;
-        thread->next = tw_threads();
-        while (!TW_CAS(tw_thread_pool, thread->next, thread))
-            continue;
-    }
-    thread->number = TW_ADD(next_number, 1);
-    return thread;
-}
-
-void tw_thread_unclaim(struct tw_thread *thread)
-{
-    TW_STORE(thread->in_use, false);
+    tw_thread_set_inheritable(thread, forking);
 }
 
 static struct tw_thread_record *new_record(uint32_t number)
@@ -177,21 +141,57 @@ static struct tw_thread_record *new_record(uint32_t number)
     return record;
 }
 
-bool tw_thread_begin(struct tw_thread *thread)
+/* Makes a parked state the calling thread's. The time since the last thread's end is a frame like
+ * any other, so that pauses, totals and the timeline need know nothing of it. */
+static void go_on_in(struct tw_thread *thread)
 {
-    tw_self = &nobody;
-    TW_BARRIER();
+    struct tw_thread_record *record = thread->record;
+    uintptr_t start = thread->start_function;
+    struct tw_label *function = start ? tw_label_get(TW_LABEL_BODY, start, start, NULL) : NULL;
+    record->start_function = function ? tw_label_id(function) : 0;
+    record->tid = (int32_t)TW_SYS(gettid);
+    record->handle = (uint64_t)pthread_self();
+    record->successors++;
+    thread->open_regions = thread->ignored_regions = 0;
+    thread->regions_ever_ignored = thread->signal_stack = thread->signal_stack_size = 0;
+    thread->destructor_rounds = 0;
+    TW_STORE(thread->parked, false);
+    tw_stack_reopen(thread);
+    TW_STORE(record->end, 0);
+    catch_up(thread);
+    tw_stack_woken(thread, tw_start_token(thread));
+    if (thread->top > thread->frames)
+        tw_stack_return_from(thread, thread->frames + 1);
+    TW_TELL_THREAD_STATES(go_on, thread);
+    tw_thread_release(thread);
+}
+
+static bool start_afresh(struct tw_thread *thread)
+{
     uint32_t number = thread->number;
     bool timeline = tw_process.settings.mode != TW_MODE_PROFILE;
     memset(thread, 0, offsetof(struct tw_thread, number));
     tw_events_init(&thread->events, TW_CHUNK_EVENTS, number, timeline, tw_timeline_now_ns());
     tw_table_init(&thread->paths, TW_CHUNK_PATHS, sizeof(struct tw_path), number);
     thread->record = new_record(number);
-    if (!thread->record || !tw_stack_begin(thread)) {
+    if (!thread->record || !tw_stack_begin(thread))
+        return false;
+    TW_TELL_THREAD_STATES(begin, thread);
+    if (thread->start_function)
+        tw_stack_woken(thread, tw_start_token(thread));
+    return true;
+}
+
+bool tw_thread_begin(struct tw_thread *thread)
+{
+    tw_self = &nobody;
+    TW_BARRIER();
+    if (thread->parked) {
+        go_on_in(thread);
+    } else if (!start_afresh(thread)) {
         tw_thread_unclaim(thread);
         return false;
     }
-    TW_TELL_THREAD_STATES(begin, thread);
     if (have_exit_key)
         pthread_setspecific(exit_key, thread);
     TW_BARRIER();
@@ -207,7 +207,7 @@ void tw_thread_adopt(struct tw_thread *claimed)
     struct tw_thread *thread = NULL;
     if (!tw_self) {
         tw_self = &nobody;
-        thread = claimed ? claimed : tw_thread_claim();
+        thread = claimed ? claimed : tw_thread_claim(0);
     }
     bool begun = thread && tw_thread_begin(thread);
     tw_signals_restore(signals);
@@ -235,9 +235,13 @@ void tw_thread_end(void)
     TW_BARRIER();
     tw_stack_end(thread);
     TW_STORE(thread->record->end, thread->record->last);
-    tw_events_destroy(&thread->events, tw_timeline_now_ns());
-    tw_table_destroy(&thread->paths);
-    TW_TELL_THREAD_STATES(end, thread);
+    if (thread->number >= TW_MAX_SINGLE_THREADS) {
+        TW_STORE(thread->parked, true);
+    } else {
+        tw_events_destroy(&thread->events, tw_timeline_now_ns());
+        tw_table_destroy(&thread->paths);
+        TW_TELL_THREAD_STATES(end, thread);
+    }
     tw_thread_unclaim(thread);
 }
 
@@ -256,15 +260,6 @@ static void at_thread_exit(void *state)
         tw_thread_end();
 }
 
-static void place_states(bool first)
-{
-    TW_EACH_THREAD_STATE (state)
-        if (state->first == first) {
-            state->offset = thread_size;
-            thread_size += tw_round_up(state->size, _Alignof(struct tw_thread));
-        }
-}
-
 void tw_threads_init(void)
 {
     /* glibc allocates when a thread sets any but its first 32 keys. */
@@ -274,9 +269,5 @@ void tw_threads_init(void)
     if (!have_exit_key && pthread_key_create(&exit_key, at_thread_exit) == 0)
         have_exit_key = exit_key < KEYS_WITHOUT_ALLOCATION;
     tw_self = &nobody;
-    thread_size = TW_FIRST_STATE;
-    place_states(true);
-    place_states(false);
-    tw_thread_pool = NULL;
-    next_number = 0;
+    tw_thread_pool_init();
 }

@@ -64,6 +64,8 @@ struct tw_thread {
     /* These outlast a thread. */
     uint32_t number;
     bool in_use;
+    bool parked;              /* all of the above is an ended thread's, for another to go on with */
+    uintptr_t start_function; /* or 0 if it is not known, or differs among those threads */
     struct tw_thread *next;
     struct tw_frame *frames;    /* the first is the thread's root */
     size_t capacity;            /* in frames */
@@ -120,22 +122,28 @@ void tw_threads_notify(void);
 void tw_threads_notify_retirement(void);
 
 /* Every thread state, in use or not. They are reused and never freed. */
-struct tw_thread *tw_threads(void);
 extern struct tw_thread *tw_thread_pool;
 
+static inline struct tw_thread *tw_threads(void)
+{
+    return TW_LOAD(tw_thread_pool);
+}
+
 /* ---- For the life cycle ---- */
+
+static inline uint32_t tw_start_token(const struct tw_thread *thread)
+{
+    return ~thread->number;
+}
 
 /* Forgets all threads. For start-up, and for a forked child. */
 void tw_threads_init(void);
 
-/* A state with the next thread number, for tw_thread_begin() or tw_thread_unclaim(). */
-struct tw_thread *tw_thread_claim(void);
-void tw_thread_unclaim(struct tw_thread *thread);
-
 /* Makes `thread` the calling thread's state. The parts have yet to be told. */
 bool tw_thread_begin(struct tw_thread *thread);
 
-/* Claims a state, begins it and tells the parts, unless given one that is claimed already. */
+/* Claims a state, begins it and tells the parts, unless given one that is claimed already. On the
+ * timeline, such a thread follows from its creator's release of tw_start_token(). */
 void tw_thread_adopt(struct tw_thread *claimed);
 
 /* Ends the calling thread's recording. Its later hooks do nothing. */

@@ -15,7 +15,10 @@ struct tw_thread_state {
     bool first;
     /* Before the thread's first hook. It finds zeros, or what an earlier thread left. */
     void (*begin)(struct tw_thread *thread);
-    /* After its last hook. */
+    /* In place of `begin`, for a thread that adds to an ended one's totals (see thread_pool.h). The
+     * tables stay as they are; what was true of that thread alone must go. */
+    void (*go_on)(struct tw_thread *thread);
+    /* After its last hook, unless another thread may go on. */
     void (*end)(struct tw_thread *thread);
     /* In a forked child, after `begin`. */
     void (*inherit)(struct tw_thread *thread, const struct tw_thread *parent);

@@ -126,7 +126,7 @@ static void process_begin(struct tw_thread *thread, bool forked)
 static void thread_begin(struct tw_thread *thread)
 {
     thread->calls_to_review = REVIEW_CALLS;
-    thread->reviewed_at = thread->record->start;
+    thread->reviewed_at = thread->record->last;
 }
 
 /* Many short threads can be as dear as one long one. */

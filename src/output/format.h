@@ -198,6 +198,7 @@ enum tw_label_kind {
     TW_LABEL_CONTINUED, /* a frame of a primary thread's. address: its label; context: the link
                            before */
     TW_LABEL_FILE,      /* name */
+    TW_LABEL_VACANT,    /* a frame for the time between two threads that share a record */
 };
 
 /* The name of a worker's wait between regions, and the kind of lock that a team's barrier is. */
@@ -232,8 +233,13 @@ struct tw_thread_record {
     int32_t tid;
     char name[48];
     uint64_t handle; /* its pthread_t */
+    /* Later threads that went on in this record, each after the last one's end. `end`, `tid` and
+     * `handle` are the latest one's, and the times between them are frames of TW_LABEL_VACANT. */
+    uint64_t successors;
+    uint32_t start_function; /* then a label, or 0 if they differ in that or it is not known */
+    uint32_t reserved;
 };
-_Static_assert(sizeof(struct tw_thread_record) == 120, "the layout is part of the format");
+_Static_assert(sizeof(struct tw_thread_record) == 136, "the layout is part of the format");
 
 /* A thread learns of pauses only at its next hook. This is the time at which its open calls end, if
  * it was recording, or begin, if it was paused, once the pauses that it missed are left out. */

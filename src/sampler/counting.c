@@ -15,7 +15,6 @@ _Static_assert(TW_MAX_COUNTERS <= TW_ROW_COUNTS, "a row has room for every count
 
 struct tw_counting {
     int64_t charged[TW_MAX_COUNTERS]; /* the readings that the rows account for */
-    struct tw_table rows;
     struct tw_papi_sets sets;
 };
 
@@ -76,10 +75,10 @@ static void charge_top_frame(struct tw_thread *thread)
     struct shelter shelter = enter_papi();
     tw_papi_read(&counting->sets, counts);
     leave_papi(shelter);
-    struct tw_count_row *row = tw_table_find(&counting->rows, (uintptr_t)path, 0);
+    struct tw_count_row *row = tw_table_find(&tw_sampling_of(thread)->counts, (uintptr_t)path, 0);
     if (!row) {
         struct tw_count_row first = {.row.key = {(uintptr_t)path}, .path = path->stored.row.id};
-        row = tw_table_add(&counting->rows, &first.row);
+        row = tw_table_add(&tw_sampling_of(thread)->counts, &first.row);
     }
     for (size_t i = 0; row && !thread->paused && i < counter_count; i++)
         row->counts[i] += counts[i] - counting->charged[i];
@@ -95,7 +94,6 @@ static void warn_of_threads(const char *problem)
 
 static void start(struct tw_thread *thread, struct tw_counting *counting)
 {
-    tw_table_init(&counting->rows, TW_CHUNK_COUNTS, sizeof(struct tw_count_row), thread->number);
     tw_sampling_of(thread)->counting = counting;
     tw_sampling_of(thread)->papi_sets = &counting->sets;
     warn_of_threads(tw_papi_start(&counting->sets));
@@ -193,7 +191,6 @@ static void thread_end(struct tw_thread *thread)
     struct shelter shelter = enter_papi();
     tw_papi_destroy(&counting->sets);
     leave_papi(shelter);
-    tw_table_destroy(&counting->rows);
     tw_unmap(counting, sizeof *counting);
 }
 

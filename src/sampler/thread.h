@@ -5,8 +5,10 @@
 #include "core/thread_state.h"
 
 struct tw_sampling {
-    struct tw_table rows;
+    struct tw_table rows, counts;
     struct tw_events events;
+
+    /* These are zeroed for each thread. */
     struct tw_unwinder *unwinder; /* made at the first sample */
     unsigned blocks;              /* open calls of trace_block_samples() */
     bool on;                      /* the thread is not ignored */

@@ -49,6 +49,15 @@ static struct tw_io_heap_tables **place_of(const struct tw_thread *thread)
     return tw_state_of(thread, &tw_io_heap_state);
 }
 
+static void forget_stack(struct tw_thread *thread)
+{
+    struct tw_io_heap_tables *tables = *place_of(thread);
+    if (!tables)
+        return;
+    tables->readable_from = tables->readable_to = 0;
+    tables->tid = thread->record->tid;
+}
+
 static void begin_state(struct tw_thread *thread)
 {
     struct tw_io_heap_tables *tables = *place_of(thread);
@@ -56,8 +65,7 @@ static void begin_state(struct tw_thread *thread)
         return;
     tw_table_init(&tables->callers, TW_CHUNK_CALLERS, sizeof(struct tw_sample_row), thread->number);
     tw_table_init(&tables->rows, TW_CHUNK_IO_HEAP, sizeof(struct tw_io_heap_row), thread->number);
-    tables->readable_from = tables->readable_to = 0;
-    tables->tid = thread->record->tid;
+    forget_stack(thread);
 }
 
 static void end_state(struct tw_thread *thread)
@@ -70,7 +78,7 @@ static void end_state(struct tw_thread *thread)
 }
 
 TW_THREAD_STATE(tw_io_heap_state) = {
-    .size = sizeof(void *), .begin = begin_state, .end = end_state};
+    .size = sizeof(void *), .begin = begin_state, .go_on = forget_stack, .end = end_state};
 
 static struct tw_io_heap_tables *tables_of(struct tw_thread *thread)
 {

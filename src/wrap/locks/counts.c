@@ -11,14 +11,24 @@ static void begin_state(struct tw_thread *thread)
     tw_table_init(&self->blame, TW_CHUNK_BLAME, sizeof(struct tw_blame_row), thread->number);
 }
 
+static void go_on_with_state(struct tw_thread *thread)
+{
+    struct tw_held_record *held = tw_locks_of(thread)->holding.held;
+    if (held)
+        *held = (struct tw_held_record){0};
+}
+
 static void end_state(struct tw_thread *thread)
 {
     tw_table_destroy(&tw_locks_of(thread)->rows);
     tw_table_destroy(&tw_locks_of(thread)->blame);
 }
 
-TW_THREAD_STATE(tw_locks_state) = {
-    .size = sizeof(struct tw_locks_thread), .first = true, .begin = begin_state, .end = end_state};
+TW_THREAD_STATE(tw_locks_state) = {.size = sizeof(struct tw_locks_thread),
+                                   .first = true,
+                                   .begin = begin_state,
+                                   .go_on = go_on_with_state,
+                                   .end = end_state};
 
 static uint64_t unpaused(uint64_t ticks)
 {

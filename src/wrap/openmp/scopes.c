@@ -5,14 +5,20 @@
 
 bool tw_ompt_is_active;
 
-static void begin_state(struct tw_thread *thread)
+static void empty_scopes(struct tw_thread *thread)
 {
     struct tw_openmp_thread *state = tw_openmp_of(thread);
     state->top = state->scopes;
     state->excess = 0;
     state->idle = 0;
     state->exclusion.row = NULL;
-    tw_table_init(&state->totals, TW_CHUNK_TEAMS, sizeof(struct tw_team_row), thread->number);
+}
+
+static void begin_state(struct tw_thread *thread)
+{
+    empty_scopes(thread);
+    tw_table_init(&tw_openmp_of(thread)->totals, TW_CHUNK_TEAMS, sizeof(struct tw_team_row),
+                  thread->number);
 }
 
 static void end_state(struct tw_thread *thread)
@@ -20,8 +26,10 @@ static void end_state(struct tw_thread *thread)
     tw_table_destroy(&tw_openmp_of(thread)->totals);
 }
 
-TW_THREAD_STATE(tw_openmp_state) = {
-    .size = sizeof(struct tw_openmp_thread), .begin = begin_state, .end = end_state};
+TW_THREAD_STATE(tw_openmp_state) = {.size = sizeof(struct tw_openmp_thread),
+                                    .begin = begin_state,
+                                    .go_on = empty_scopes,
+                                    .end = end_state};
 
 uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool counted)
 {

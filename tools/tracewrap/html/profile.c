@@ -22,13 +22,12 @@ static json_t *run_json(struct tw_html_builder *builder)
     TW_EACH (warning, run->warnings)
         json_array_append_new(warnings, tw_html_text(*warning));
     char *trust = tw_trust_text(model), *crowding = tw_crowding_text(model);
-    json_t *json =
-        json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:i, s:i, s:i, s:o}", "trust",
-                  tw_html_text(trust), "crowding", tw_html_text(crowding ? crowding : ""),
-                  "program", tw_html_text(run->program), "complete", run->complete, "wall_s",
-                  tw_json_real(run->wall_s), "active_s", tw_json_real(run->active_s), "ranks",
-                  run->ranks, "processes", (int)arrlen(model->processes), "threads",
-                  (int)arrlen(model->threads), "warnings", warnings);
+    json_t *json = json_pack(
+        "{s:o, s:o, s:o, s:b, s:o, s:o, s:i, s:i, s:i, s:o}", "trust", tw_html_text(trust),
+        "crowding", tw_html_text(crowding ? crowding : ""), "program", tw_html_text(run->program),
+        "complete", run->complete, "wall_s", tw_json_real(run->wall_s), "active_s",
+        tw_json_real(run->active_s), "ranks", run->ranks, "processes",
+        (int)arrlen(model->processes), "threads", (int)run->threads, "warnings", warnings);
     free(trust);
     free(crowding);
     return json;

@@ -205,6 +205,7 @@ struct tw_profile_thread {
     int process;
     uint32_t number;
     int tid;
+    uint64_t count; /* of threads that it adds up, which ran one after another */
     char *name;
     double time_s, sampled_s;
     double kept_off_s; /* ready but without a CPU, within its waits too */
@@ -227,6 +228,7 @@ struct tw_run {
     double build_overhead_percent; /* of what retired functions' hooks leave in the code */
     double budget_percent;
     char **warnings;
+    uint64_t threads; /* more than the model's rows, if some of those add threads up */
 };
 
 struct tw_model {

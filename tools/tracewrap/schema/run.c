@@ -81,7 +81,7 @@ static void run_columns(struct tw_writer *out, const void *row)
     if (!out->in_json)
         selection_columns(out);
     TW_PUT_COUNT(out, "processes", arrlenu(model->processes));
-    TW_PUT_COUNT(out, "threads", arrlenu(model->threads));
+    TW_PUT_COUNT(out, "threads", model->run.threads);
     TW_PUT_REAL(out, "sample_hz", (double)run->samples / run->sampled_s);
     TW_PUT_REAL(out, "sampled_s", run->sampled_s);
     TW_PUT_TEXT(out, "sample_rate_limit", run->rate_limit);
@@ -184,6 +184,7 @@ static void thread_columns(struct tw_writer *out, const void *row)
                     thread->waiting_s[TW_KIND_BARRIER]);
         TW_PUT_REAL(out, out->in_json ? "idle" : "idle_s", thread->waiting_s[TW_KIND_WAIT]);
     }
+    TW_PUT_INTEGER(out, "count", thread->count);
     if (out->in_json)
         tw_metric_keys(out, TW_PER_THREAD, (int)(thread - model->threads));
 }

@@ -14,7 +14,7 @@ void tw_text_title(const struct tw_model *model, const struct tw_terminal *termi
     tw_terminal_paragraph(terminal, TW_BOLD, "",
                           tw_format("%s: %s, %s%s%s%s", run->program, tw_seconds(run->wall_s).text,
                                     grouped ? group.text : "", grouped ? ", " : "",
-                                    tw_counted(arrlenu(model->threads), "thread").text,
+                                    tw_counted(model->run.threads, "thread").text,
                                     run->complete ? "" : ", INCOMPLETE"));
 }
 

@@ -209,6 +209,16 @@ static void add_state_cells(struct tw_grid *grid, const struct tw_profile_thread
     tw_grid_cell(grid, "%s", thread->wait_s > 0 ? awaited[most] : "");
 }
 
+/* Rows that add threads up follow their main thread, or a thousand others would hide them. */
+static int sums_first(const void *a, const void *b)
+{
+    const struct tw_profile_thread *left = a, *right = b;
+    int order = TW_ORDER(left->process, right->process);
+    order = order ? order : TW_ORDER(left->number > 0, right->number > 0);
+    order = order ? order : TW_ORDER(right->count, left->count);
+    return order ? order : TW_ORDER(left->number, right->number);
+}
+
 static void print_threads(const struct report *report)
 {
     const struct tw_model *model = report->model;
@@ -219,8 +229,10 @@ static void print_threads(const struct report *report)
     struct tw_grid grid = {columns, NULL};
     if (arrlen(model->threads) < 2 && !(model->threads && model->threads[0].name[0]))
         return;
+    struct tw_profile_thread *threads = TW_COPY(model->threads, arrlenu(model->threads));
+    TW_SORT(threads, sums_first);
     for (int i = 0; i < arrlen(model->threads) && i < report->top; i++) {
-        const struct tw_profile_thread *thread = &model->threads[i];
+        const struct tw_profile_thread *thread = &threads[i];
         const struct tw_process *process = &model->processes[thread->process];
         if (model->run.ranks && process->rank < 0)
             tw_grid_cell(&grid, "pid %d:%u", process->pid, thread->number);
@@ -233,6 +245,7 @@ static void print_threads(const struct report *report)
         add_state_cells(&grid, thread);
         tw_grid_cell(&grid, "%s", thread->name);
     }
+    arrfree(threads);
     tw_grid_section(&grid, report->terminal,
                     arrlen(model->processes) == 1 ? "Threads"
                     : model->run.ranks            ? "Threads (rank:thread)"

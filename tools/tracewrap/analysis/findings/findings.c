@@ -76,7 +76,7 @@ static void find_dominant_region(struct tw_finder *finder)
     }
     if (!found || found->times.estimated_inclusive_s > model->run.active_s)
         return;
-    if (found->times.calls <= arrlenu(model->threads) &&
+    if (found->times.calls <= model->run.threads &&
         found->times.estimated_inclusive_s > 0.9 * model->run.active_s)
         return; /* one pass around everything tells nothing */
     TW_FIND("region", found->times.estimated_inclusive_s, "Region \"%s\" holds %s, over %s.",

@@ -62,6 +62,9 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
         return tw_openmp_node(loader, parent, label);
     case TW_LABEL_CONTINUED:
         return continued_node(loader, label);
+    case TW_LABEL_VACANT:
+        return tw_child_node(loader, TW_ROOT,
+                             tw_name_function(naming, TW_KIND_WAIT, "[thread not started]"));
     case TW_LABEL_MPI:
         return call_node(loader, parent, label, TW_KIND_MPI);
     case TW_LABEL_LOCKING:

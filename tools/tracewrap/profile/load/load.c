@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "common/settings.h"
 #include "profile/load/samples.h"
 #include "profile/totals.h"
@@ -62,8 +63,21 @@ static void read_settings(struct tw_loader *loader)
 /* Libraries start threads that only sleep. Those are left out. */
 static bool recorded_something(const struct tw_stored_thread *thread)
 {
-    return thread->key == 0 || arrlen(thread->paths) > 1 || thread->samples || thread->values ||
-           thread->usage;
+    return thread->key == 0 || arrlen(thread->paths) > 1 + !!thread->record.successors ||
+           thread->samples || thread->values || thread->usage;
+}
+
+static char *name_of(struct tw_loader *loader, const struct tw_thread_record *record)
+{
+    if (!record->successors)
+        return tw_valid_text(record->name, sizeof record->name);
+    const struct tw_stored_label *start = tw_loader_label(loader, record->start_function);
+    if (!start)
+        return tw_format("%s threads", tw_count(record->successors + 1).text);
+    struct tw_place place =
+        tw_name_code(loader->naming, tw_loader_module(loader, start->module), start->address);
+    return tw_format("%s threads of %s", tw_count(record->successors + 1).text,
+                     loader->model->functions[place.frames[0].function].name);
 }
 
 static struct tw_thread_load load_thread(struct tw_loader *loader,
@@ -73,7 +87,8 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
     struct tw_profile_thread thread = {.process = (int)arrlen(loader->model->processes) - 1,
                                        .number = stored->key,
                                        .tid = record->tid,
-                                       .name = tw_valid_text(record->name, sizeof record->name)};
+                                       .count = record->successors + 1,
+                                       .name = name_of(loader, record)};
     arrput(loader->model->threads, thread);
     struct tw_thread_load load = {.stored = stored,
                                   .index = (int)arrlen(loader->model->threads) - 1,
@@ -85,6 +100,7 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
     tw_load_values(loader, &load);
     tw_load_steps(loader, &load);
     tw_load_thread_status(loader, &load);
+    loader->model->run.threads += load.thread->count;
     loader->model->run.lost_events += record->lost_events;
     tw_loading_process(loader)->wait_s += load.thread->wait_s;
     return load;

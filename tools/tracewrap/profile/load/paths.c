@@ -82,6 +82,10 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
         load->thread->time_s += path->ticks * loader->tick_s;
         return;
     }
+    if (path->label->kind == TW_LABEL_VACANT) { /* it has a node only for the timeline */
+        load->thread->time_s -= path->ticks * loader->tick_s;
+        return;
+    }
     struct tw_function *function = tw_node_function(loader->model, path->node);
     function->timed = node->timed = true;
     if (path->parent == TW_NONE || load->paths[path->parent].node != path->node) /* outlined */
@@ -124,7 +128,7 @@ static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
     double unexplained_s = fmax(0, path->runtime_s - path->hooks_s);
     double scale = sample_scale(path);
     double own_s = fmax(0, path->self_s - (path->moved_s + unexplained_s) * scale);
-    if (path->node == TW_ROOT)
+    if (path->node == TW_ROOT || path->label->kind == TW_LABEL_VACANT)
         return;
     add_estimate(loader, load, path->node, own_s);
     if (loader->has_samples)

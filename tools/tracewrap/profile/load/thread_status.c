@@ -90,7 +90,7 @@ static bool has_unseen_threads(struct tw_stored_process *stored)
 {
     uint64_t started = 1, seen = 0;
     for (ptrdiff_t i = 0; i < hmlen(stored->threads); i++) {
-        seen += runs_the_program(&stored->threads[i]);
+        seen += runs_the_program(&stored->threads[i]) * (1 + stored->threads[i].record.successors);
         TW_EACH (path, stored->threads[i].paths) {
             const struct tw_stored_label *label = hmgetp_null(stored->labels, path->label);
             if (label && label->kind == TW_LABEL_CALL && strstr(label->name, "_create"))
