@@ -6,7 +6,7 @@ wrappers = $(foreach name,$(call wrapped,$1),$(GEN)/wrap/$1/$(name).c)
 BASIC_WRAPPERS := $(foreach family,control locks cxx,$(call wrappers,$(family)))
 
 # Every instrumented module gets these. A shared library gets only these and the stubs.
-FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/attachment.c \
+FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/attachment.c src/wrap/personality.c \
     $(GEN)/plain_api.c $(BASIC_WRAPPERS) $(wildcard src/arch/$(ARCH)/fentry.S)
 STUB_SOURCES := $(FRONT_SOURCES) src/cyg_profile/stubs.c
 RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) $(wildcard src/*.c) \

@@ -162,3 +162,36 @@ blames_flush_cache() {
     COLUMNS=70 tracewrap report | grep -A 1 -E '^ +[0-9.]+ m?s +held in lock_table \(lock_helper.c:[0-9]+\),$' |
         grep -E '^ +under rebuild$'
 }
+
+@test "a wait ends where cancellation, pthread_exit or a jump leaves it" {
+    local way call
+    TRACE_WRAP_FLAGS=--trace-wrap=locks,io build waits/abandoned_waits.c
+    while read -r way call; do
+        ./app "$way" >app.out
+        report
+        holds "at(\"victim/block/$call\").self_s | near($(measured waited))"
+        [[ $way == @(read|join) ]] || holds "[.locks[].wait_s] | add | near($(measured waited))"
+        [[ $call != pthread_mutex_lock ]] ||
+            holds "lock(\"kept\").holders[0].caused_wait_s | near($(measured waited))"
+    done <<-END
+		semaphore sem_wait
+		condition pthread_cond_wait
+		join pthread_join
+		read read
+		exit pthread_mutex_lock
+		jump pthread_mutex_lock
+	END
+}
+
+@test "a cancelled condition wait holds its mutex and waits for nothing, while its handler runs" {
+    build waits/abandoned_waits.c
+    touch linger
+    ./app condition >app.out &
+    wait_for eval 'tracewrap status 2>&1 | grep -q "waiting for.*guard"'
+    tracewrap status --json >report.json
+    tracewrap status >status.out
+    rm linger
+    wait $!
+    holds '.threads[] | select(.thread == 1) | .waiting_for == null and .path[-1] == "block"'
+    contains "$(<status.out)" "held by thread 1"
+}

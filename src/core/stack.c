@@ -285,6 +285,8 @@ void tw_stack_return_from(struct tw_thread *thread, struct tw_frame *frame)
         if (tw_frame_label(above)->kind != TW_LABEL_REGION)
             above->sp = 0;
     tw_stack_remove(thread, frame, tw_thread_now(thread));
+    if (thread->frames_dropped)
+        thread->frames_dropped(thread);
 }
 
 void tw_stack_drop_retired(struct tw_thread *thread)
@@ -369,6 +371,8 @@ void tw_stack_end(struct tw_thread *thread)
     uint64_t now = tw_thread_now(thread);
     tw_history_follow(thread, now);
     close_frames(thread, thread->frames + 1, now);
+    if (thread->frames_dropped)
+        thread->frames_dropped(thread);
     stop_timing(thread, thread->frames->path, now);
     thread->record->last = now;
     tw_history_end(thread);
@@ -378,6 +382,7 @@ void tw_stack_reopen(struct tw_thread *thread)
 {
     struct tw_label *vacant = tw_label_get(TW_LABEL_VACANT, 0, 0, NULL);
     thread->frames->path->stored.entered = thread->record->last;
+    tw_history_begin(thread);
     if (vacant)
         tw_stack_resume(thread, vacant, (struct tw_frame){.sp = UINTPTR_MAX - 1});
 }

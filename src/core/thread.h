@@ -42,6 +42,9 @@ struct tw_thread {
     /* Called before the top frame changes. While it is set, the thread takes no fast path. */
     void (*leaving_top)(struct tw_thread *thread);
 
+    /* Called after frames were closed out of turn, as by a jump. */
+    void (*frames_dropped)(struct tw_thread *thread);
+
     size_t folded_from;        /* the first folded frame, or 0 */
     uint64_t fold_clock;       /* up to when folded frames are accounted for */
     struct tw_path *fold_root; /* made on demand */

@@ -18,6 +18,11 @@ static inline struct tw_frame tw_site_frame(const struct tw_site *site)
     return (struct tw_frame){.sp = sp, .exit_key = sp, .hook_site = site->return_address};
 }
 
+static inline bool tw_is_site_frame(const struct tw_thread *thread, const struct tw_frame *frame)
+{
+    return tw_frame_exit_key(thread, frame) == frame->sp;
+}
+
 /* The calling thread, as from tw_thread_acquire(). */
 static inline struct tw_thread *tw_site_acquire(const struct tw_site *site)
 {

@@ -25,6 +25,15 @@
 
 #define TW_WRAPPER_SP ((uintptr_t)__builtin_dwarf_cfa())
 
+/* Beside a call in which the thread may be cancelled. It has the unwinder tell the runtime when it
+ * passes this function, before the program's clean-up handlers run. It is no instruction, and
+ * unlike pthread_cleanup_push() it leaves nothing behind for a longjmp() to invalidate. */
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+#define TW_MAY_BE_CANCELLED() __asm__ volatile(".cfi_personality 0x1b, tw_wrapper_personality")
+#else
+#define TW_MAY_BE_CANCELLED() (void)0
+#endif
+
 /* Describes the wrapped function, inside its wrapper. TW_THIS_SITE is then the present call. */
 #define TW_NAMED_CALL(text, kind, lock_kind)                                                       \
     static struct tw_call call                                                                     \

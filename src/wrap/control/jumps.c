@@ -3,6 +3,7 @@
 #include "core/entries.h"
 #include "core/process.h"
 #include "core/unwind.h"
+#include "wrap/calls.h"
 
 void tw_jumping(const struct __jmp_buf_tag *buffer, uintptr_t sp)
 {
@@ -25,6 +26,19 @@ void tw_caught(uintptr_t sp)
     if (!thread)
         return;
     tw_unwind_to(thread, sp, false);
+    tw_thread_release(thread);
+}
+
+void tw_unwinding(void)
+{
+    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
+    if (!thread)
+        return;
+    struct tw_frame *frame = thread->top;
+    while (frame > thread->frames && !tw_is_site_frame(thread, frame))
+        frame--;
+    if (frame > thread->frames)
+        tw_stack_return_from(thread, frame);
     tw_thread_release(thread);
 }
 

@@ -28,6 +28,7 @@ static inline int tw_descriptor_of(const FILE *stream)
     bool watched = chosen;                                                                         \
     if (watched)                                                                                   \
         tw_runtime->io_begin(&io);                                                                 \
+    TW_MAY_BE_CANCELLED();                                                                         \
     type result = real_call;                                                                       \
     if (watched)                                                                                   \
     tw_runtime->io_end(&io, (int64_t)(after))

@@ -7,6 +7,8 @@ static void begin_state(struct tw_thread *thread)
 {
     struct tw_locks_thread *self = tw_locks_of(thread);
     self->holding = (struct tw_holding){0};
+    self->released = (struct tw_held){0};
+    self->open_count = 0;
     tw_table_init(&self->rows, TW_CHUNK_LOCKS, sizeof(struct tw_lock_row), thread->number);
     tw_table_init(&self->blame, TW_CHUNK_BLAME, sizeof(struct tw_blame_row), thread->number);
 }
@@ -93,12 +95,71 @@ struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site 
 {
     struct tw_frame frame = tw_site_frame(site);
     frame.path = tw_site_path(thread, site);
+    if (tw_locks_of(thread)->open_count == TW_MOST_OPEN_WAITS)
+        return NULL;
     struct tw_lock_row *row = tw_lock_row(thread, frame.path, label);
     if (!row || !tw_stack_enter(thread, frame))
         return NULL;
     row->awaited = (uintptr_t)object;
     TW_STORE(row->waiting_since, tw_unpaused_last(thread));
     return row;
+}
+
+static bool has_frame(const struct tw_thread *thread, const struct tw_tracked_wait *tracked)
+{
+    const struct tw_frame *frame = thread->top;
+    while (frame > thread->frames && tw_frame_exit_key(thread, frame) != tracked->exit_key)
+        frame--;
+    return frame > thread->frames;
+}
+
+/* Like a wait that timed out, but for the mutex, which a cancelled condition wait takes again. */
+static void abandon(struct tw_thread *thread, const struct tw_tracked_wait *tracked)
+{
+    const struct tw_open_wait *wait = &tracked->wait;
+    uint64_t now = tw_unpaused_last(thread), since = wait->row->waiting_since;
+    tw_wait_finish(thread, wait->row, since ? tw_ticks_between(since, now) : 0, false, true);
+    if (wait->is_pending)
+        tw_pending_wait_remove(wait->object, now);
+    if (tracked->is_sleeper)
+        TW_ADD(tw_slot_of(wait->object)->sleepers, -1);
+    if (tracked->regained.row)
+        tw_hold(thread, tracked->regained.lock, tracked->regained.row);
+}
+
+static void end_abandoned_waits(struct tw_thread *thread)
+{
+    struct tw_locks_thread *self = tw_locks_of(thread);
+    while (self->open_count && !has_frame(thread, &self->open[self->open_count - 1]))
+        abandon(thread, &self->open[--self->open_count]);
+}
+
+void tw_wait_track(struct tw_thread *thread, const struct tw_site *site, struct tw_open_wait wait,
+                   bool is_sleeper)
+{
+    struct tw_locks_thread *self = tw_locks_of(thread);
+    if (wait.row) {
+        self->open[self->open_count] = (struct tw_tracked_wait){wait, tw_site_frame(site).exit_key,
+                                                                is_sleeper, self->released};
+        TW_BARRIER();
+        self->open_count++;
+        thread->frames_dropped = end_abandoned_waits;
+    }
+    self->released.row = NULL;
+}
+
+bool tw_wait_untrack(struct tw_thread *thread, const struct tw_open_wait *wait)
+{
+    struct tw_locks_thread *self = tw_locks_of(thread);
+    size_t count = self->open_count;
+    while (count && self->open[count - 1].wait.row != wait->row)
+        count--;
+    if (!count)
+        return false;
+    while (self->open_count > count) /* a signal handler's, which it jumped out of */
+        abandon(thread, &self->open[--self->open_count]);
+    self->open_count--;
+    return true;
 }
 
 uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
@@ -139,6 +200,7 @@ struct tw_open_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_loc
         return wait;
     wait.row = tw_wait_open(thread, site, tw_lock_name(site, lock, false), lock.address);
     wait.is_pending = wait.row && tw_pending_wait_add(lock.address, wait.row->waiting_since);
+    tw_wait_track(thread, site, wait, false);
     tw_thread_release(thread);
     return wait;
 }
@@ -160,6 +222,10 @@ void tw_lock_wait_end(const struct tw_site *site, const struct tw_open_wait *wai
                       bool contended)
 {
     struct tw_thread *thread = tw_site_acquire(site);
+    if (thread && !tw_wait_untrack(thread, wait)) {
+        tw_thread_release(thread);
+        return;
+    }
     uint64_t since = wait->row->waiting_since;
     if (thread && acquired && contended)
         tw_stack_woken(thread, tw_token(wait->object, 0));
@@ -222,6 +288,8 @@ struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock
     struct tw_lock_row *taken = let_go(tw_locks_of(thread)->holding.held, lock.address);
     if (!nested && tw_may_have_pending_wait(lock.address))
         blame_hold(thread, site, lock, taken);
+    if (site->call->kind == TW_LABEL_WAITING)
+        tw_locks_of(thread)->released = (struct tw_held){lock.address, taken};
     tw_thread_release(thread);
     return taken;
 }

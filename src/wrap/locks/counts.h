@@ -10,7 +10,8 @@
 #include "wrap/locks/names.h"
 
 enum {
-    TW_RECENT_LOCKS = 32
+    TW_RECENT_LOCKS = 32,
+    TW_MOST_OPEN_WAITS = 4, /* a signal handler may wait while its thread does */
 };
 
 /* What the lock wrappers remember. */
@@ -23,9 +24,20 @@ struct tw_holding {
     } recent[TW_RECENT_LOCKS];
 };
 
+/* A wait that has begun, and what to undo if its call is left without returning. */
+struct tw_tracked_wait {
+    struct tw_open_wait wait;
+    uintptr_t exit_key;      /* of its frame */
+    bool is_sleeper;         /* it counts among its slot's */
+    struct tw_held regained; /* the mutex of a condition wait */
+};
+
 struct tw_locks_thread {
     struct tw_holding holding;
     struct tw_table rows, blame;
+    struct tw_held released; /* by the condition wait that is about to begin */
+    size_t open_count;
+    struct tw_tracked_wait open[TW_MOST_OPEN_WAITS];
 };
 
 static inline struct tw_locks_thread *tw_locks_of(const struct tw_thread *thread)
@@ -113,7 +125,15 @@ static inline void tw_wait_finish(const struct tw_thread *thread, struct tw_lock
 struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site *site,
                                  struct tw_label *label, const void *object);
 
-/* Closes it, and returns how long it waited. */
+/* Has a wait that was just opened end by itself if its frame is closed by a jump, an exception,
+ * cancellation or the thread's end. */
+void tw_wait_track(struct tw_thread *thread, const struct tw_site *site, struct tw_open_wait wait,
+                   bool is_sleeper);
+
+/* For a call that has returned. False if its wait has ended in that way all the same. */
+bool tw_wait_untrack(struct tw_thread *thread, const struct tw_open_wait *wait);
+
+/* Closes the frame, and returns how long it waited. */
 uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
                        struct tw_lock_row *wait, bool acquired, bool contended);
 

@@ -139,6 +139,7 @@ static inline enum tw_outcome tw_errno_outcome(int result)
             return 0;                                                                              \
         }                                                                                          \
         struct tw_open_wait wait = tw_runtime->lock_wait_begin(&site, tw_##kind(lock));            \
+        TW_MAY_BE_CANCELLED();                                                                     \
         int result = __real_##name arguments;                                                      \
         enum tw_outcome outcome = tw_##convention##_outcome(result);                               \
         bool contended = outcome == TW_GAVE_UP || (outcome == TW_ACQUIRED && tried == TW_BUSY);    \
@@ -217,6 +218,7 @@ static inline enum tw_outcome tw_errno_outcome(int result)
         struct tw_open_wait wait = {0};                                                            \
         if (tw_runtime)                                                                            \
             wait = tw_runtime->wait_begin(&site, (const void *)(object));                          \
+        TW_MAY_BE_CANCELLED();                                                                     \
         real_call;                                                                                 \
         if (wait.row)                                                                              \
             tw_runtime->wait_end(&site, &wait, succeeded);                                         \

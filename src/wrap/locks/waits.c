@@ -39,6 +39,7 @@ struct tw_open_wait tw_wait_begin(const struct tw_site *site, const void *object
     } else if (wait.row) {
         TW_ADD(tw_slot_of(object)->sleepers, 1);
     }
+    tw_wait_track(thread, site, wait, !is_barrier(site));
     tw_thread_release(thread);
     return wait;
 }
@@ -46,12 +47,16 @@ struct tw_open_wait tw_wait_begin(const struct tw_site *site, const void *object
 void tw_wait_end(const struct tw_site *site, const struct tw_open_wait *wait, bool succeeded)
 {
     struct tw_slot *slot = tw_slot_of(wait->object);
+    struct tw_thread *thread = tw_site_acquire(site);
+    if (thread && !tw_wait_untrack(thread, wait)) {
+        tw_thread_release(thread);
+        return;
+    }
     uint32_t round = wait->round;
     if (is_barrier(site)) /* the first to leave starts the next round */
         TW_CAS(slot->round, round, wait->round + 1);
     else
         TW_ADD(slot->sleepers, -1);
-    struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
         return;
     struct tw_cause cause = tw_cause_get(wait->object, wait->round, wait->row->waiting_since);
