@@ -111,6 +111,27 @@ follows_every_construct() {
     LD_PRELOAD=$(clang -print-file-name=libomp.so.5) blames_late_thread end
 }
 
+@test "a wait for a task's dependences is blamed on that task" {
+    local way
+    for COMPILER in gcc clang; do
+        build openmp/dependences.c -fopenmp
+        for way in taskwait undeferred; do
+            echo "$COMPILER $way"
+            ./app "$way" >app.out
+            report
+            holds "fn(\"omp taskwait\").self_s | near($(measured waited))" \
+                '.waits[0] | .path[-2:] == ["consume", "omp taskwait"] and .cause.path[-1] == "producer"'
+        done
+    done
+}
+
+@test "libomp: no thread waits at a barrier once a league of teams has ended" {
+    COMPILER=clang build openmp/dependences.c -fopenmp
+    KMP_TEAMS_THREAD_LIMIT=2 ./app teams >app.out
+    report
+    holds '.run.threads == 2' "[.threads[].waiting_s.barrier] | add <= $(measured league)"
+}
+
 @test "teams on the host, and a taskloop that does not wait" {
     for COMPILER in gcc clang; do
         build openmp/teams_and_loose_tasks.c -fopenmp

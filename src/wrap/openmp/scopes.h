@@ -32,6 +32,7 @@ struct tw_scope {
         struct tw_lock_row *wait;
     };
     uint64_t since, waited;
+    struct tw_cause cause; /* of the latest part of a wait for tasks that another thread ended */
     const void *task, *suspended;
 };
 

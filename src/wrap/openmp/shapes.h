@@ -125,19 +125,27 @@ static inline void tw_set_launch(struct tw_team *team, struct tw_launch launch)
         return result;                                                                             \
     }
 
-/* Older compilers pass fewer arguments, and `flags` then tells libgomp not to look at the rest. */
+enum {
+    TW_GOMP_DEPEND = 1 << 3,
+    TW_GOMP_NOGROUP = 1 << 11
+};
+
+/* Older compilers pass fewer arguments, and `flags` then tells libgomp not to look at the rest.
+ * A task that may not be deferred first waits for those that it depends on. */
 #define TW_TASK(name)                                                                              \
     TW_WRAPPER(void, name,                                                                         \
                (tw_body * body, void *data, void *copy, long size, long alignment, bool deferred,  \
                 unsigned flags, void **depend, int priority, void *detach))                        \
     {                                                                                              \
-        __real_##name(tw_gomp_is_watched() ? tw_timed_task(body) : body, data, copy, size,         \
-                      alignment, deferred, flags, depend, priority, detach);                       \
+        bool watched = tw_gomp_is_watched(),                                                       \
+             waits = watched && !deferred && flags & TW_GOMP_DEPEND;                               \
+        if (waits)                                                                                 \
+            tw_sync_begin(TW_SYNC_TASKWAIT, TW_CALLER);                                            \
+        __real_##name(watched ? tw_timed_task(body) : body, data, copy, size, alignment, deferred, \
+                      flags, depend, priority, detach);                                            \
+        if (waits)                                                                                 \
+            tw_sync_end(true);                                                                     \
     }
-
-enum {
-    TW_GOMP_NOGROUP = 1 << 11
-};
 
 #define TW_TASKLOOP(name, type)                                                                    \
     TW_GOMP(name,                                                                                  \

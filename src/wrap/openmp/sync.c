@@ -52,6 +52,7 @@ void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struc
 {
     struct tw_site site = tw_openmp_site(thread, call, address);
     struct tw_scope *scope = tw_scope_push(tw_openmp_of(thread), kind);
+    scope->cause = (struct tw_cause){0};
     scope->label = tw_scope_label(call->kind, tw_site_key(&site), address, call->name);
     scope->frame = tw_frame_open(thread, scope->label, true);
     scope->wait =
@@ -82,6 +83,18 @@ void tw_sync_close(struct tw_thread *thread, struct tw_cause cause, uint64_t now
                                                .ticks = scope->waited});
 }
 
+/* Whether a long task of another thread's has ended since this part of the wait began. */
+static bool find_awaited_task(const struct tw_thread *thread, struct tw_scope *wait)
+{
+    struct tw_cause cause = {0};
+    if (TW_LOAD(wait->team->long_task_end) >= wait->since)
+        __atomic_load(&wait->team->long_task, &cause, __ATOMIC_RELAXED);
+    bool found = cause.path && cause.thread != thread->number;
+    if (found)
+        wait->cause = cause;
+    return found;
+}
+
 void tw_sync_begin(enum tw_sync kind, uintptr_t address)
 {
     struct tw_thread *thread = tw_openmp_acquire();
@@ -107,8 +120,8 @@ void tw_sync_end(bool real)
         if (passes)
             __atomic_load(&scope->team->arrivals[scope->region->round & 1], &cause,
                           __ATOMIC_RELAXED);
-        else if (real && TW_LOAD(scope->team->long_task_end) >= scope->since)
-            __atomic_load(&scope->team->long_task, &cause, __ATOMIC_RELAXED);
+        else if (real && (find_awaited_task(thread, scope) || scope->cause.path))
+            cause = scope->cause;
         tw_sync_close(thread, cause, tw_scope_tick(thread));
         scope->region->round += passes;
     }
@@ -130,6 +143,8 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
         return;
     }
     uint64_t now = tw_scope_tick(thread);
+    if (outer->kind == TW_SCOPE_TASKWAIT && find_awaited_task(thread, outer))
+        tw_scope_event(thread, TW_EVENT_WOKEN, &outer->team->long_task, 0);
     if (outer->kind == TW_SCOPE_ARRIVED)
         tw_worker_resume(thread, outer, now);
     else if (outer->kind >= TW_SCOPE_JOIN)

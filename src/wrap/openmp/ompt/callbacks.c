@@ -11,6 +11,10 @@ enum {
     MOST_YIELDS = 1 << 20,
     BARRIER_IMPLICIT = 2, /* of any construct; OpenMP 5.1 splits it, and deprecates the name */
     BARRIER_ENDING_REGION = 9,
+    BARRIER_ENDING_TEAMS = 10,
+    /* From OpenMP 5.1 on, a wait for dependences is told as a task of its own. */
+    TASK_IS_WAIT = 0x10,
+    WAIT_COMPLETE = 8,
 };
 
 static const struct tw_module *libomp;
@@ -106,7 +110,7 @@ void tw_on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpo
 {
     if (endpoint == ompt_scope_end)
         tw_sync_end(true);
-    else if ((int)kind == BARRIER_ENDING_REGION ||
+    else if ((int)kind == BARRIER_ENDING_REGION || (int)kind == BARRIER_ENDING_TEAMS ||
              ((int)kind == BARRIER_IMPLICIT && tw_team_ends_at(in_program(code))))
         tw_team_arrive();
     else
@@ -126,7 +130,9 @@ static struct task_site *site_of(const ompt_data_t *task)
 void tw_on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task, int flags,
                        int dependent, const void *code)
 {
-    if (task_sites)
+    if (flags & TASK_IS_WAIT)
+        tw_sync_begin(TW_SYNC_TASKWAIT, in_program(code));
+    else if (task_sites)
         *site_of(task) = (struct task_site){task, in_program(code)};
     else
         task->value = in_program(code);
@@ -142,7 +148,10 @@ static uintptr_t origin_of(const ompt_data_t *task)
 /* An untied task may switch back to the one that it displaced, before it is complete. */
 void tw_on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
 {
-    if (status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach)
+    if ((int)status == WAIT_COMPLETE)
+        tw_sync_end(true);
+    else if (status == ompt_task_complete || status == ompt_task_cancel ||
+             status == ompt_task_detach)
         tw_task_end(prior, NULL);
     else if ((status == ompt_task_switch || status == ompt_task_yield) && next &&
              !tw_task_end(prior, next))
