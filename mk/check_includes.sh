@@ -24,7 +24,7 @@ wrap/mpi: wrap
 wrap/io: wrap
 wrap/heap: wrap
 wrap/kokkos: core
-preload: wrap/redirect
+preload: wrap/redirect wrap/locks/futexes.h
 .: cyg_profile sampler wrap/locks wrap/redirect
 
 util: common

@@ -8,8 +8,9 @@ PRELOAD := $(OBJ)/preload
 PRELOAD_OBJECTS := $(call objects,runtime,$(addprefix src/preload/, \
     start.c choose_mpi.c mpi_names.c launchers.c relays.c caller_filter.c) src/common/mpi_library.c)
 
-# libstdc++'s waits are seen when they call pthreads, and a process may have several C++ runtimes.
-PRELOADED := $(filter-out __cxa_%,$(call wrapped,control) $(call wrapped,locks))
+# libstdc++'s waits are seen when they call pthreads or syscall(), and a process may have several C++
+# runtimes.
+PRELOADED := $(filter-out __cxa_%,$(call wrapped,control) $(call wrapped,locks)) syscall
 
 # Only callers of today's condition variables reach the wrappers. The old ones have another layout.
 CONDITION_VERSION = $(or $(shell $(NM) -D --with-symbol-versions $$($(CC) -print-file-name=libc.so.6) | \

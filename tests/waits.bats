@@ -195,3 +195,31 @@ blames_flush_cache() {
     holds '.threads[] | select(.thread == 1) | .waiting_for == null and .path[-1] == "block"'
     contains "$(<status.out)" "held by thread 1"
 }
+
+@test "C++20's barriers, latches, semaphores and atomics are waits, each with its name and cause" {
+    local launch way kind call lock
+    for launch in built unoptimised preloaded; do
+        case $launch in
+        built) build waits/cxx20_waits.cpp -std=c++20 && ./app ;;
+        unoptimised) LEVEL=-O0 build waits/cxx20_waits.cpp -std=c++20 && ./app ;;
+        preloaded) build_plain waits/cxx20_waits.cpp -std=c++20 -g && tracewrap run -- ./plain ;;
+        esac >app.out
+        report
+        local checks=()
+        while read -r way kind lock call; do
+            checks+=("[.waits[] | select(.path[-2:] == [\"await_$way()\", \"std::$lock::$call\"])] |
+                (map(.wait_s) | add | near($(measured "$way"))) and all(.kind == \"$kind\" and
+                    (.lock | startswith(\"std::$lock from await_$way()\")) and
+                    any(.cause.path[]; . == \"end_$way()\"))")
+        done <<-END
+			barrier barrier barrier wait
+			latch condition latch wait
+			semaphore condition counting_semaphore wait
+			timed condition counting_semaphore wait_for
+			word condition atomic wait
+			flag condition atomic wait
+		END
+        echo "$launch"
+        holds "${checks[@]}"
+    done
+}

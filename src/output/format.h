@@ -199,11 +199,16 @@ enum tw_label_kind {
                            before */
     TW_LABEL_FILE,      /* name */
     TW_LABEL_VACANT,    /* a frame for the time between two threads that share a record */
+    TW_LABEL_CALLER,    /* address: where a call returns to; context: the next caller out, or 0. The
+                           context of a futex's call or site */
 };
 
 /* The name of a worker's wait between regions, and the kind of lock that a team's barrier is. */
 #define TW_OPENMP_IDLE "omp idle"
 #define TW_OPENMP_BARRIER "omp barrier"
+
+/* The kind of lock of a wait that the program makes with syscall(SYS_futex). */
+#define TW_FUTEX_KIND "futex"
 
 enum tw_label_flag {
     TW_RETIRED = 1 << 0,

@@ -4,6 +4,7 @@
 
 #include "core/stack.h"
 #include "output/file.h"
+#include "wrap/locks/futexes.h"
 
 enum {
     VERDICT_BITS = 10
@@ -77,6 +78,13 @@ static void signalling(const struct tw_site *site, const void *object)
         tw_signalling(site, object);
 }
 
+static struct tw_open_wait futex_begin(const struct tw_origin *origin, const void *word)
+{
+    return tw_futex_is_wanted(&origin->site, word) && is_shown(&origin->site)
+               ? tw_futex_begin(origin, word)
+               : (struct tw_open_wait){0};
+}
+
 static bool call_begin(const struct tw_site *site)
 {
     return is_shown(site) && tw_call_begin(site);
@@ -90,5 +98,6 @@ void tw_filter_lock_callers(struct tw_entries *entries)
     entries->lock_renewed = lock_renewed;
     entries->wait_begin = wait_begin;
     entries->signalling = signalling;
+    entries->futex_begin = futex_begin;
     entries->call_begin = call_begin;
 }

@@ -149,13 +149,13 @@ learn(struct tw_io_heap_tables *tables, struct known_frame *known, uintptr_t add
 
 /* Fills in the frames from the caller out to the one that holds `limit`. Returns their number. */
 static size_t walk(struct tw_io_heap_tables *tables, const struct tw_origin *origin,
-                   uintptr_t limit)
+                   uintptr_t limit, size_t most)
 {
     struct registers now = {origin->site.sp, {origin->site.return_address, origin->frame_pointer}};
     if (now.sp < tables->readable_from || now.sp > tables->readable_to)
         tables->readable_from = tables->readable_to = now.sp;
     size_t count = 0;
-    for (int steps = 0; steps < MOST_STEPS && count < TW_MAX_CALLERS; steps++) {
+    for (int steps = 0; steps < MOST_STEPS && count < most; steps++) {
         uintptr_t address = now.kept[0] - 1;
         struct known_frame *known = &tables->cache[tw_hash_word(address) >> (64 - CACHE_BITS)];
         if (known->address != address || (known->module && TW_LOAD(known->module->gone)))
@@ -185,6 +185,19 @@ static size_t walk(struct tw_io_heap_tables *tables, const struct tw_origin *ori
 }
 
 /* The id of the innermost frame's row, or 0 past the limit. */
+size_t tw_native_callers(struct tw_thread *thread, const struct tw_origin *origin,
+                         uintptr_t *addresses, size_t most)
+{
+    struct tw_io_heap_tables *tables = tables_of(thread);
+    if (origin->site.sp > thread->top->sp)
+        tw_unwind_to(thread, origin->site.sp, false);
+    size_t count = tables ? walk(tables, origin, thread->top->sp, most) : 0;
+    count -= count && tables->frames[count - 1].address == TW_STACK_GAP;
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = tables->frames[i].address + 1;
+    return count;
+}
+
 static uint32_t find_callers(struct tw_io_heap_tables *tables, uint32_t path, size_t count)
 {
     uint32_t caller = 0;
@@ -225,7 +238,8 @@ struct tw_io_heap_row *tw_io_heap_row(struct tw_thread *thread, const struct tw_
     if (origin->site.sp > thread->top->sp)
         tw_unwind_to(thread, origin->site.sp, false);
     wanted->path = thread->top->path->stored.row.id;
-    wanted->caller = find_callers(tables, wanted->path, walk(tables, origin, thread->top->sp));
+    wanted->caller =
+        find_callers(tables, wanted->path, walk(tables, origin, thread->top->sp, TW_MAX_CALLERS));
     struct tw_io_heap_row *row = find_row(&tables->rows, wanted);
     if (!row && (!wanted->caller || tables->rows.count >= TW_MAX_IO_HEAP_ROWS)) {
         static bool said;

@@ -1,9 +1,15 @@
-/* What the `io` and `heap` families share: a thread's rows, each under its native callers. */
+/* A wrapped call's native callers, and the rows that the `io` and `heap` families keep under them.
+ */
 #ifndef TW_WRAP_CALLERS_H
 #define TW_WRAP_CALLERS_H
 
 #include "core/entries.h"
 #include "core/thread.h"
+
+/* Up to `most` return addresses, from that of `origin` out to the innermost timed function. Needs
+ * an acquired thread. Returns their number. */
+size_t tw_native_callers(struct tw_thread *thread, const struct tw_origin *origin,
+                         uintptr_t *addresses, size_t most);
 
 /* The thread's row with the kind, file and call of `wanted`, for the stack that led to `origin`.
  * Needs an acquired thread. Returns NULL if there is no memory. */

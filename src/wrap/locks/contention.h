@@ -50,6 +50,11 @@ uint64_t tw_pending_wait_resolve(const void *lock, uint64_t now);
 
 /* ---- Who ended a wait ---- */
 
+static inline bool tw_may_have_sleepers(const void *object)
+{
+    return TW_LOAD(tw_slot_of(object)->sleepers) != 0;
+}
+
 /* A barrier's rounds overlap, so it has a cause for each of two. Others use round 0. */
 void tw_cause_set(const void *object, uint32_t round, struct tw_cause cause, uint64_t now);
 

@@ -7,10 +7,11 @@ static bool is_barrier(const struct tw_site *site)
     return site->call->kind == TW_LABEL_BARRIER;
 }
 
-/* A thread's handle says nothing lasting, so a join is known by its site. */
+/* A thread's handle says nothing lasting, so a join is known by its site. So is a futex, since
+ * libstdc++ lets unrelated objects share one. */
 static struct tw_label *label_of(const struct tw_site *site, const void *object)
 {
-    if (site->call->kind != TW_LABEL_JOINING)
+    if (site->call->kind != TW_LABEL_JOINING && strcmp(site->call->lock_kind, TW_FUTEX_KIND) != 0)
         return tw_lock_name(site, (struct tw_lock_ref){object, NULL}, false);
     return tw_label_get(TW_LABEL_LOCK_SITE, tw_site_key(site), site->return_address,
                         site->call->lock_kind);
@@ -74,11 +75,6 @@ void tw_wait_end(const struct tw_site *site, const struct tw_open_wait *wait, bo
     tw_thread_release(thread);
 }
 
-static bool has_sleepers(const void *object)
-{
-    return TW_LOAD(tw_slot_of(object)->sleepers) != 0;
-}
-
 static void leave_word(struct tw_thread *thread, const void *object, const struct tw_path *path)
 {
     tw_cause_set(object, 0, (struct tw_cause){thread->number, path->stored.row.id},
@@ -88,7 +84,7 @@ static void leave_word(struct tw_thread *thread, const void *object, const struc
 
 void tw_signalling(const struct tw_site *site, const void *object)
 {
-    struct tw_thread *thread = has_sleepers(object) ? tw_site_acquire(site) : NULL;
+    struct tw_thread *thread = tw_may_have_sleepers(object) ? tw_site_acquire(site) : NULL;
     if (!thread)
         return;
     const struct tw_path *path = tw_site_path(thread, site);

@@ -236,6 +236,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
     loader->stored = stored;
     loader->unnamed_paths = loader->folded_calls = 0;
     tw_mark_turn_taking(stored);
+    tw_name_futexes(loader);
     read_clock(loader);
     read_settings(loader);
     struct tw_process process = {

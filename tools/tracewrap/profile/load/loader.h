@@ -186,6 +186,9 @@ struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_pa
 struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
                                      const struct tw_path_load *path);
 
+/* futexes.c: changes the stored labels, so it comes before any thread is loaded. */
+void tw_name_futexes(struct tw_loader *loader);
+
 /* blame.c: once all the process's threads are in `loads`, an array sorted by their numbers. */
 void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads);
 
