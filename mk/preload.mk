@@ -8,9 +8,16 @@ PRELOAD := $(OBJ)/preload
 PRELOAD_OBJECTS := $(call objects,runtime,$(addprefix src/preload/, \
     start.c choose_mpi.c mpi_names.c launchers.c relays.c caller_filter.c) src/common/mpi_library.c)
 
+# These have older versions with other types, and were in librt until glibc 2.34. Only callers of
+# libc's present ones reach the wrappers.
+NOTIFYING := timer_create mq_notify
+NOTIFYING_VERSION := $(shell $(NM) -D --with-symbol-versions $$($(CC) -print-file-name=libc.so.6) 2>/dev/null | \
+    sed -n 's/.* timer_create@@//p')
+
 # libstdc++'s waits are seen when they call pthreads or syscall(), and a process may have several C++
 # runtimes.
-PRELOADED := $(filter-out __cxa_%,$(call wrapped,control) $(call wrapped,locks)) syscall
+PRELOADED := $(filter-out __cxa_% $(if $(NOTIFYING_VERSION),,$(NOTIFYING)), \
+    $(call wrapped,control) $(call wrapped,locks)) syscall
 
 # Only callers of today's condition variables reach the wrappers. The old ones have another layout.
 CONDITION_VERSION = $(or $(shell $(NM) -D --with-symbol-versions $$($(CC) -print-file-name=libc.so.6) | \
@@ -19,6 +26,7 @@ CONDITION_VERSION = $(or $(shell $(NM) -D --with-symbol-versions $$($(CC) -print
 $(GEN)/relays.def: src/wrap/control/control.def src/wrap/locks/locks.def $(MPI_GENERATOR)
 	@mkdir -p $(@D)
 	$(quiet){ echo '#define TW_CONDITION_VERSION "$(CONDITION_VERSION)"'; \
+	    echo '#define TW_NOTIFYING_VERSION "$(NOTIFYING_VERSION)"'; \
 	    printf 'TW_REAL(%s)\n' $(filter-out pthread_create,$(PRELOADED)); \
 	    awk -v part=relays -f $(MPI_GENERATOR) | LC_ALL=C sort; \
 	    } > $@
@@ -46,7 +54,9 @@ $(PRELOAD)/renamed.a: $(BUILD)/lib/libtracewrap.a
 # A library of the program's may have a function with one of trace.h's plain names.
 $(PRELOAD)/exports.map: $(GEN)/relays.def
 	@mkdir -p $(@D)
-	$(quiet)echo '$(CONDITION_VERSION) { global:' \
+	$(quiet)echo $(if $(filter-out $(CONDITION_VERSION),$(NOTIFYING_VERSION)), \
+	        '$(NOTIFYING_VERSION) { global: $(NOTIFYING:%=%;) };') \
+	    '$(CONDITION_VERSION) { global:' \
 	    '$(patsubst %,%;,$(filter-out %clockwait,$(filter pthread_cond_%,$(PRELOADED))))' \
 	    'local: __real_*; __start_*; __stop_*; trace_*[a-z]; };' > $@
 

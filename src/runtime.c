@@ -5,6 +5,7 @@
 #include "core/elf_notes.h"
 #include "core/entries.h"
 #include "core/process.h"
+#include "core/unseen_time.h"
 #include "cyg_profile/budget.h"
 #include "cyg_profile/calibrate.h"
 #include "cyg_profile/fentry.h"
@@ -16,17 +17,10 @@
 #include "wrap/locks/waits.h"
 #include "wrap/redirect/withdraw.h"
 
-const struct tw_part *const tw_parts[] = {&tw_counting_part,
-                                          &tw_budget_part,
-                                          &tw_calibration_part,
-                                          &tw_filtered_part,
-                                          &tw_fentry_part,
-                                          &tw_regions_part,
-                                          &tw_sampler_part,
-                                          &tw_contention_part,
-                                          &tw_waits_part,
-                                          &tw_debugger_part,
-                                          NULL};
+const struct tw_part *const tw_parts[] = {
+    &tw_counting_part, &tw_budget_part,   &tw_calibration_part, &tw_filtered_part,
+    &tw_fentry_part,   &tw_regions_part,  &tw_sampler_part,     &tw_contention_part,
+    &tw_waits_part,    &tw_debugger_part, &tw_unseen_time_part, NULL};
 
 __attribute__((used)) const struct tw_entries tw_entries = {
     .version = TW_ENTRIES_VERSION,

@@ -157,3 +157,20 @@ child_adds() {
         ". as \$run | .threads[] | select(.name | endswith(\"of store\")) |
             .time_s < \$run.run.wall_s - $(measured apart)"
 }
+
+@test "threads that glibc starts are recorded, or their CPU time is said to be missing" {
+    local launch way
+    build_both life_cycle/unannounced_threads.c -g -lrt
+    for launch in ./app "tracewrap run -- ./plain"; do
+        for way in timer queue; do
+            $launch $way >app.out
+            report
+            holds "$(measured value) == 42" '.run.warnings == []' \
+                "[.paths[] | select(any(.path[]; . == \"notified\")).sampled_s] | add | near($(measured used))"
+        done
+        $launch aio >app.out
+        report
+        holds ".run.warnings | only(\"warnings\") | capture(\"^(?<ms>[0-9]+) ms of the CPU time .* is missing\") |
+            .ms | tonumber / 1000 | near($(measured used))"
+    done
+}

@@ -67,6 +67,7 @@ struct tw_attachment {
 
 typedef int tw_action_function(int number, const struct sigaction *action, struct sigaction *old);
 typedef __typeof__(thrd_create) tw_c11_create_function;
+typedef void tw_notification(union sigval value);
 typedef int tw_mask_function(int how, const sigset_t *set, sigset_t *old);
 
 #define TW_ENTRY(result, name, parameters) result tw_##name parameters;

@@ -45,6 +45,7 @@ enum tw_loss {
     TW_THINNED_BYTES,     /* of buffers whose space was used again, */
     TW_THINNED_EVENTS,    /* and their events, without samples */
     TW_TIMELINE_BEHIND,   /* buffers that a mirror has yet to copy, to keep within its bound */
+    TW_UNSEEN_CPU_NS,     /* CPU time of threads that were not being recorded */
     TW_LOSS_SLOTS = 16
 };
 

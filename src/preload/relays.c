@@ -19,6 +19,8 @@ extern struct tw_relay __stop_tw_relays[] __attribute__((visibility("hidden")));
 void *tw_find_in_libc(const char *name)
 {
     static const char prefix[] = "pthread_cond_";
+    if (strcmp(name, "timer_create") == 0)
+        return tw_look_up(RTLD_NEXT, name, TW_NOTIFYING_VERSION);
     bool has_versions = strncmp(name, prefix, strlen(prefix)) == 0 && !strstr(name, "clock");
     return tw_look_up(RTLD_NEXT, name, has_versions ? TW_CONDITION_VERSION : NULL);
 }

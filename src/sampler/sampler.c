@@ -9,6 +9,7 @@
 #include "common/event_list.h"
 #include "core/clock.h"
 #include "core/entries.h"
+#include "core/unseen_time.h"
 #include "output/file.h"
 #include "sampler/alternate_stacks.h"
 #include "sampler/perf_event.h"
@@ -97,6 +98,7 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
         }
     }
     tw_clock_sync();
+    tw_unseen_time_follow();
     uint64_t end = tw_ticks();
     sampling->unbilled_ticks += delivery_ticks + tw_ticks_between(start, end);
     if (recorded) {

@@ -184,7 +184,6 @@ static size_t walk(struct tw_io_heap_tables *tables, const struct tw_origin *ori
     return count + 1;
 }
 
-/* The id of the innermost frame's row, or 0 past the limit. */
 size_t tw_native_callers(struct tw_thread *thread, const struct tw_origin *origin,
                          uintptr_t *addresses, size_t most)
 {
@@ -198,6 +197,7 @@ size_t tw_native_callers(struct tw_thread *thread, const struct tw_origin *origi
     return count;
 }
 
+/* The id of the innermost frame's row, or 0 past the limit. */
 static uint32_t find_callers(struct tw_io_heap_tables *tables, uint32_t path, size_t count)
 {
     uint32_t caller = 0;

@@ -77,6 +77,15 @@ static bool is_in_every_library(const char *name)
     return !strstr(name, "_until_steady") && (__GLIBC_PREREQ(2, 31) || !strstr(name, "_clock"));
 }
 
+static bool links_with_gold(const struct tw_command *command)
+{
+    const char *linker = realpath("/usr/bin/ld", NULL);
+    for (const char **word = command->expanded.at; word && *word; word++)
+        if (tw_starts_with(*word, "-fuse-ld=") || tw_starts_with(*word, "--ld-path="))
+            linker = *word;
+    return linker && strstr(basename(linker), "gold");
+}
+
 /* `spared` is how the names start that are not to be wrapped, or NULL. */
 static void add_wraps(struct tw_words *flags, const struct tw_command *command, unsigned families,
                       const char *spared)
@@ -86,21 +95,15 @@ static void add_wraps(struct tw_words *flags, const struct tw_command *command, 
     for (const struct tw_wrapper *wrapper = tw_wrappers; wrapper->name; wrapper++) {
         if (!(wrapper->family & families) || (spared && tw_starts_with(wrapper->name, spared)))
             continue;
+        /* gold would send calls of its old version, which has a smaller timer_t, to the new one. */
+        if (strcmp(wrapper->name, "timer_create") == 0 && links_with_gold(command))
+            continue;
         tw_words_add(&pieces, tw_format("--wrap=%s", wrapper->name));
         if (is_in_every_library(wrapper->name) && !user_wraps(command, wrapper->name))
             TW_WORDS_ADD(&pieces, "-u", tw_format("__wrap_%s", wrapper->name));
     }
     if (pieces.count > 1)
         tw_words_add(flags, tw_words_join(&pieces, ','));
-}
-
-static bool links_with_gold(const struct tw_command *command)
-{
-    const char *linker = realpath("/usr/bin/ld", NULL);
-    for (const char **word = command->expanded.at; word && *word; word++)
-        if (tw_starts_with(*word, "-fuse-ld=") || tw_starts_with(*word, "--ld-path="))
-            linker = *word;
-    return linker && strstr(basename(linker), "gold");
 }
 
 /* Other linkers do not wrap a reference that names a version. gold does, and forgets the version.
@@ -284,7 +287,7 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
         keep_functions_apart(link, command);
     TW_WORDS_ADD(&link->before, "-Xlinker", archive);
     TW_WORDS_ADD(&link->after, "-Xlinker", archive);
-    /* Since then both are part of libc, and naming them would only change what libtool finds. */
+    /* Since then all are part of libc, and naming them would only change what libtool finds. */
     if (!__GLIBC_PREREQ(2, 34))
-        TW_WORDS_ADD(&link->after, "-lpthread", "-ldl");
+        TW_WORDS_ADD(&link->after, "-lpthread", "-ldl", "-lrt");
 }

@@ -269,6 +269,20 @@ static inline enum tw_outcome tw_errno_outcome(int result)
         return result;                                                                             \
     }
 
+/* A call that takes a copy of `event`, which may ask for a thread at each notification. */
+#define TW_NOTIFY(name, parameters, arguments)                                                     \
+    TW_WRAPPER(int, name, parameters)                                                              \
+    {                                                                                              \
+        struct sigevent copy;                                                                      \
+        if (tw_runtime && event && event->sigev_notify == SIGEV_THREAD) {                          \
+            copy = *event;                                                                         \
+            copy.sigev_notify_function =                                                           \
+                tw_runtime->watch_notification(copy.sigev_notify_function);                        \
+            event = &copy;                                                                         \
+        }                                                                                          \
+        return __real_##name arguments;                                                            \
+    }
+
 /* `call` starts the thread. */
 #define TW_CREATE(name, parameters, call)                                                          \
     TW_WRAPPER(int, name, parameters)                                                              \

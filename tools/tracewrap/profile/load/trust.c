@@ -165,6 +165,11 @@ void tw_judge_process(struct tw_loader *loader)
         WARN("%s", *warning);
     judge_timeline(loader, who);
     judge_limits(loader);
+    if (stored->header.losses[TW_UNSEEN_CPU_NS])
+        WARN("%s of the CPU time of %s is missing from this report. It was used by threads that "
+             "tracewrap did not see start, such as those of a library's thrd_create or timers, of "
+             "POSIX AIO, of io_uring or of clone.",
+             tw_seconds((double)stored->header.losses[TW_UNSEEN_CPU_NS] / 1e9).text, who);
     judge_clock(loader);
     if (stored->header.flags & TW_CODE_READ_ONLY)
         WARN("The system does not let code be rewritten, so retired functions still call their "
