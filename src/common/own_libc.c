@@ -167,6 +167,12 @@ char *strrchr(const char *text, int letter)
     return NULL;
 }
 
+char *basename(const char *path)
+{
+    char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : (char *)path;
+}
+
 char *strstr(const char *text, const char *part)
 {
     for (size_t length = strlen(part); strncmp(text, part, length) != 0; text++)

@@ -23,7 +23,7 @@ enum {
 };
 static const char *error_texts[KNOWN_ERRORS];
 
-__thread bool tw_handling_sample __attribute__((tls_model("initial-exec")));
+bool (*tw_is_handling_sample)(void);
 
 static struct stat first_stderr;
 static size_t page_size;

@@ -33,15 +33,15 @@
                (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
 long tw_syscall(long number, const long arguments[6]);
 
-/* Set while the thread is in a sample handler, where nothing may sleep, wait for the disk to set
+/* Whether the thread is in a sample handler, where nothing may sleep, wait for the disk to set
  * blocks aside, or format text. mk/check_runtime.sh proves that none can, by compiling the runtime
- * with TW_ASSUME_IN_HANDLER. */
-extern __thread bool tw_handling_sample __attribute__((tls_model("initial-exec")));
+ * with TW_ASSUME_IN_HANDLER. The sampler sets the function that answers. */
+extern bool (*tw_is_handling_sample)(void);
 
 #ifndef TW_ASSUME_IN_HANDLER
 #define TW_ASSUME_IN_HANDLER false
 #endif
-#define tw_in_handler() (TW_ASSUME_IN_HANDLER || tw_handling_sample)
+#define tw_in_handler() (TW_ASSUME_IN_HANDLER || (tw_is_handling_sample && tw_is_handling_sample()))
 
 /* Before the program can change the locale or reuse its standard error. */
 void tw_sys_init(void);

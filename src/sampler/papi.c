@@ -33,11 +33,11 @@ void tw_papi_overflowed(int handle, void *address, long long vector, void *conte
     int saved_errno = errno;
     uint64_t signals = tw_signals_block();
     TW_HOLD_FLOATS();
-    tw_handling_sample = true;
+    tw_sampling_of(tw_self)->in_handler = true;
     for (size_t i = 0; i < sets->count; i++)
         if (sets->each[i].handle == handle)
             record_overflows(&sets->each[i], vector, context);
-    tw_handling_sample = false;
+    tw_sampling_of(tw_self)->in_handler = false;
     tw_signals_restore(signals);
     errno = saved_errno;
 }

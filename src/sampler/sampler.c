@@ -72,6 +72,11 @@ static uint64_t quiet_until(uint64_t start, uint64_t end)
     return (double)took > SLOW_NS * tw_ticks_per_ns() ? end + took : 0;
 }
 
+static bool is_handling_sample(void)
+{
+    return tw_self && tw_self->record && tw_sampling_of(tw_self)->in_handler;
+}
+
 void tw_handle_sample(int number, siginfo_t *info, void *context)
 {
     struct tw_thread *thread = tw_self;
@@ -85,7 +90,7 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
         return;
     TW_HOLD_FLOATS();
     int saved_errno = errno;
-    tw_handling_sample = true;
+    sampling->in_handler = true;
     bool wanted = tw_samples_wanted(thread), recorded = false;
     struct tw_sample sample;
     TW_EACH_EVENT (event) {
@@ -105,7 +110,7 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
         note_cost(TW_SWAP(sampling->unbilled_ticks, 0));
         sampling->quiet_until = quiet_until(start, end);
     }
-    tw_handling_sample = false;
+    sampling->in_handler = false;
     errno = saved_errno;
 }
 
@@ -179,6 +184,7 @@ static void process_begin(struct tw_thread *thread, bool forked)
 {
     const struct tw_settings *settings = &tw_process.settings;
     bool any = false;
+    tw_is_handling_sample = is_handling_sample;
     if (forked)
         tw_perf_forget();
     else if (*settings->ignored_threads)

@@ -12,6 +12,7 @@ struct tw_sampling {
     struct tw_unwinder *unwinder; /* made at the first sample */
     unsigned blocks;              /* open calls of trace_block_samples() */
     bool on;                      /* the thread is not ignored */
+    bool in_handler;              /* of a sample */
     bool in_papi;                 /* the runtime is calling PAPI */
     uint64_t quiet_until, unbilled_ticks;
     struct tw_counting *counting;         /* if PAPI is in use */
