@@ -60,7 +60,7 @@ kept_holds() {
         run -137 timeout -s KILL "$seconds" env TRACE_MAX_SIZE=1200K "$STEPS" 2 0
         report
         holds '.run.complete == false' \
-            '.run.wall_s as $wall | .run.coverage[-1] | .to_s > $wall - 1e-3 and .from_s < $wall - 0.1' \
+            '.run | .wall_s - .coverage[-1].to_s < 1e-3 and .wall_s - .coverage[-1].from_s > 0.1' \
             '.run.warnings | all(test("damage") | not)'
         kept_steps
         kept_holds "max >= $(value '.counters[0].max') - 1"
@@ -92,14 +92,14 @@ kept_holds() {
 }
 
 speaks_for_the_whole_run() {
-    local late waited
+    local late waited noise
     late=$(measured late_physics) waited=$(measured waited_late)
     may_retry 'a few epochs stand for many steps, and load may fall on those'
     holds '.replay.estimated' 'warns("are estimates")' \
         '[.findings[] | select(.kind == "imbalance")][0] | .estimated and
             (.text | test("^Rank 0 waited .* because rank 1 spent .* more in late_physics"))'
     # On a busy machine the ranks also wait for each other's CPU time, with or without the delay.
-    local noise="(($(measured waited_early) - $(measured early_skew)) / 2 | fabs)"
+    noise="(($(measured waited_early) - $(measured early_skew)) / 2 | fabs)"
     holds_time "$(blamed collective 1 late_physics) | near($waited; 0.1; $noise)" \
         "$(on_path late_physics) | near($late; 0.1; 0)" \
         ".what_if | .estimated and (.wall_s - .predicted_wall_s | near($late; 0.1; $noise))"

@@ -53,11 +53,9 @@ static uint64_t ns_ago(uint64_t then, uint64_t now)
     return ns;
 }
 
-/* The step before it is kept too, in part: a wait is explained by what came since the last one. */
 void tw_timeline_keep(uint64_t from, uint64_t to)
 {
     uint64_t now = tw_ticks(), now_ns = tw_timeline_now_ns(), signals = tw_signals_block();
-    tw_event_space_keep(now_ns - ns_ago(from - tw_ticks_between(from, to) / 8, now),
-                        now_ns - ns_ago(to, now));
+    tw_event_space_keep(now_ns - ns_ago(from, now), now_ns - ns_ago(to, now));
     tw_signals_restore(signals);
 }

@@ -316,13 +316,16 @@ static uint64_t bytes_between(uint64_t from_ns, uint64_t to_ns)
     return bytes;
 }
 
+/* A little of the time before it is kept too: a wait is explained by what came since the last. */
 void tw_event_space_keep(uint64_t from_ns, uint64_t to_ns)
 {
-    uint64_t length_ns = tw_ticks_between(from_ns, to_ns), kept_ns = length_ns;
+    uint64_t length_ns = tw_ticks_between(from_ns, to_ns), most = tw_event_space_allowance() / 20;
+    uint64_t before_ns = length_ns / 8, kept_ns = length_ns;
     if (!tw_thinning_would_keep(length_ns))
         return;
-    while (kept_ns > length_ns / 1024 &&
-           bytes_between(to_ns - kept_ns, to_ns) > tw_event_space_allowance() / 20)
+    while (before_ns && bytes_between(from_ns - before_ns, to_ns) > most)
+        before_ns = before_ns > length_ns / 1024 ? before_ns / 4 : 0;
+    while (!before_ns && kept_ns > length_ns / 1024 && bytes_between(to_ns - kept_ns, to_ns) > most)
         kept_ns /= 2;
-    tw_thinning_keep(length_ns, to_ns - kept_ns, to_ns);
+    tw_thinning_keep(length_ns, to_ns - kept_ns - before_ns, to_ns);
 }

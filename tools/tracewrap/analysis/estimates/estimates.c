@@ -199,7 +199,9 @@ static void add_epochs_waits(struct estimate *estimate, const struct tw_run_part
     struct call_time *wanted = NULL, *scaled = NULL;
     TW_EACH (epoch, estimate->epochs) {
         double factor = factor_of(estimate, epoch, part);
-        TW_EACH (wait, factor > 0 ? epoch->pass.waits : NULL) {
+        if (factor == 0)
+            continue;
+        TW_EACH (wait, epoch->pass.waits) {
             uint64_t call = pair_key(wait->process, wait->node);
             add_time(&wanted, call, factor * wait->wait_s * hmget(*scales, call));
             add_time(&scaled, call,
@@ -209,7 +211,9 @@ static void add_epochs_waits(struct estimate *estimate, const struct tw_run_part
     }
     TW_EACH (epoch, estimate->epochs) {
         double factor = factor_of(estimate, epoch, part);
-        TW_EACH (wait, factor > 0 ? epoch->pass.waits : NULL) {
+        if (factor == 0)
+            continue;
+        TW_EACH (wait, epoch->pass.waits) {
             uint64_t call = pair_key(wait->process, wait->node);
             double wanted_s = hmget(wanted, call), scaled_s = hmget(scaled, call);
             double of_cause = factor * work_scale(estimate, wait->cause_thread, wait->cause_node);
@@ -246,7 +250,9 @@ static void add_critical_path(struct estimate *estimate, const struct tw_run_par
     double length_s = 0;
     TW_EACH (epoch, estimate->epochs) {
         double factor = factor_of(estimate, epoch, part);
-        TW_EACH (share, factor > 0 ? epoch->pass.critical : NULL) {
+        if (factor == 0)
+            continue;
+        TW_EACH (share, epoch->pass.critical) {
             double seconds =
                 factor * share->seconds * work_scale(estimate, share->thread, share->node);
             add_time(&path, pair_key(share->thread, share->node), seconds);
