@@ -54,13 +54,13 @@ struct tw_thread {
 
     bool vforked;       /* a child may be running on this state */
     bool forking;       /* a child may be running on a copy of it */
+    bool has_history;   /* `history` is ready for this thread */
     bool cutting_calls; /* frames are closed for a pause, not because their calls end */
     int destructor_rounds;
     uint64_t notifications_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;
 
     /* See history.h. */
-    bool has_history;
     uint64_t next_beat, requests_seen;
     const struct tw_table *sample_rows, *value_rows; /* set by their owners, as the thread begins */
 

@@ -86,15 +86,15 @@ enum tw_slowness {
     TW_SLOWNESSES
 };
 
-/* Durations are counted in 16 classes to each power of two, from 64 ticks up. */
-#define TW_DURATION_CLASSES (16 * 36)
+/* Durations are counted in 16 classes to each of 36 powers of two, from 64 ticks up. */
+#define TW_DURATION_CLASSES 576U
 
 static inline unsigned tw_duration_class(uint64_t ticks)
 {
     if (ticks < 64)
         return 0;
     unsigned power = 63 - (unsigned)__builtin_clzll(ticks);
-    unsigned place = (power - 6) * 16 + (ticks >> (power - 4) & 15);
+    unsigned place = (power - 6) * 16 + (unsigned)(ticks >> (power - 4) & 15);
     return place < TW_DURATION_CLASSES ? place : TW_DURATION_CLASSES - 1;
 }
 

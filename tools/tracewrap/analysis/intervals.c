@@ -19,7 +19,9 @@ static void add_thread(const struct tw_model *model, int thread,
     struct tw_clock clock = tw_series_clock(model, thread);
     double from = tw_place_among(series->times, tw_clock_ticks(&clock, interval->from_s));
     double to = tw_place_among(series->times, tw_clock_ticks(&clock, interval->to_s));
-    TW_EACH (node, from < to ? series->nodes : NULL) {
+    if (from >= to)
+        return;
+    TW_EACH (node, series->nodes) {
         if (node->node == TW_ROOT)
             continue;
         double seconds = tw_node_seconds_at(node, to) - tw_node_seconds_at(node, from);

@@ -82,10 +82,10 @@ static double steps_in(const struct group *groups, size_t from, size_t to)
 /* ---- Plateaus ---- */
 
 /* A plateau must gain more than noise would, and about what a few groups at the least ratio do. */
-static double plateau_charge(const double *logs)
+static double plateau_charge(const double *logs, size_t count)
 {
     double *jumps = NULL;
-    for (ptrdiff_t i = 1; i < arrlen(logs); i++)
+    for (size_t i = 1; i < count; i++)
         arrput(jumps, fabs(logs[i] - logs[i - 1]));
     double noise = jumps ? tw_quantile(jumps, 0.5) : 0;
     arrfree(jumps);
@@ -110,10 +110,10 @@ static double add_and_measure(double **sorted, double value)
 static size_t *split(const struct group *groups)
 {
     size_t count = arrlenu(groups), starts[TW_STEP_MARKS + 1] = {0}, *bounds = NULL;
-    double costs[TW_STEP_MARKS + 1] = {0}, *logs = NULL;
-    TW_EACH (group, groups)
-        arrput(logs, log(group->mean_s));
-    double charge = plateau_charge(logs);
+    double costs[TW_STEP_MARKS + 1] = {0}, logs[TW_STEP_MARKS] = {0};
+    for (size_t i = 0; i < count; i++)
+        logs[i] = log(groups[i].mean_s);
+    double charge = plateau_charge(logs, count);
     for (size_t to = 1; to <= count; to++) {
         double *sorted = NULL;
         costs[to] = INFINITY;
@@ -129,7 +129,6 @@ static size_t *split(const struct group *groups)
     for (size_t to = count; to > 0; to = starts[to])
         arrins(bounds, 0, to);
     arrins(bounds, 0, 0);
-    arrfree(logs);
     return bounds;
 }
 
@@ -202,6 +201,8 @@ void tw_find_step_changes(const struct tw_model *model, struct tw_steps *steps)
         if (group.mean_s > 0)
             arrput(groups, group);
     }
+    if (!groups)
+        return;
     size_t *bounds = split(groups);
     for (ptrdiff_t i = 0; i + 2 < arrlen(bounds); i++)
         if (!are_distinct(groups, &bounds[i])) {
