@@ -170,9 +170,9 @@ END
 @test "ranks that share a CPU keep their running time, and the finding says that they share it" {
     tcc-wrap mpicc -O2 -D_GNU_SOURCE -I"$ROOT/tests" "$PROGRAMS/mpi/short_turns.c" -o app
     cpu=$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//')
-    mpi 4 taskset -c "$cpu" ./app
+    mpi 4 taskset -c "$cpu" ./app >app.out
     report
-    holds '[.threads[].running_s] | add | near(0.6; 0.3; 0)' \
+    holds "[.threads[].running_s] | add | near($(measured running); 0.3; 0)" \
         '.findings[0].text | contains("MPI_Barrier") and contains("ranks 0-3 share 1 CPU")'
 }
 

@@ -14,12 +14,11 @@ blames_late_thread() {
     local waited
     waited=$(measured waited)
     holds '.openmp | length == 1 and .[0].instances == 2 and .[0].threads == 3' \
-        ".openmp[0].wait_s | near($waited)" \
         '.openmp[0].cause.path | .[0] == "main" and .[-1] == "guilty"' \
         '.waits[0] | .kind == "barrier" and .cause.path[-1] == "guilty" and .path[-1] == "omp barrier"' \
-        ".locks[0].holders[0].caused_wait_s | near($waited)" \
-        "[.threads[].waiting_s.barrier] | add | near($waited)" \
         'any(.findings[]; .kind == "imbalance" and (.text | contains("still in guilty (planted_waits.c:")))'
+    holds_time ".openmp[0].wait_s | near($waited)" ".locks[0].holders[0].caused_wait_s | near($waited)" \
+        "[.threads[].waiting_s.barrier] | add | near($waited)"
 }
 
 # blames_holder WAY KIND
@@ -28,13 +27,13 @@ blames_holder() {
     ./app "$1" >app.out
     report
     local lock="first(.locks[] | select(.kind == \"$2\"))"
-    holds "$lock.wait_s | near($(measured waited))" \
-        "$lock.holders[0].path == [\"main\", \"$1\", \"omp parallel in $1\", \"hold_$1\"]" \
-        "$lock.holders[0].caused_wait_s | near($(measured waited))" \
+    holds "$lock.holders[0].path == [\"main\", \"$1\", \"omp parallel in $1\", \"hold_$1\"]" \
         ".waits[0] | .kind == \"lock\" and .cause.path[-1] == \"hold_$1\""
+    holds_time "$lock.wait_s | near($(measured waited))" "$lock.holders[0].caused_wait_s | near($(measured waited))"
 }
 
 finds_planted_waits() {
+    may_retry "a thread that gets no CPU makes others wait at the region's end, which the program cannot time"
     build openmp/planted_waits.c -fopenmp
     for way in primary barrier loop sections single task end; do
         blames_late_thread "$way"

@@ -4,10 +4,6 @@
 bats_require_minimum_version 1.5.0
 BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
 
-ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-BUILD=${TRACEWRAP_BUILD:-$ROOT/build}
-PROGRAMS=$ROOT/tests/programs
-
 # Gives the tests the same surroundings on every machine. The first process of a file does it, so
 # that what setup_file exports reaches the tests.
 isolate() {
@@ -32,6 +28,10 @@ isolate() {
 }
 
 [[ ${TRACEWRAP_ISOLATED-} ]] || isolate
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${TRACEWRAP_BUILD:-$ROOT/build}
+PROGRAMS=$ROOT/tests/programs
 PATH=$BUILD/bin:$PATH
 
 # skip_file REASON, from setup_file, where bats's own skip fails.

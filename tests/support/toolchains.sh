@@ -44,7 +44,7 @@ cat >"$top/bin/on-loopback" <<'END'
 #!/bin/bash
 words=()
 while (($#)); do
-    if [[ $1 == --mca && $2 == oob_tcp_if_include ]]; then shift; else words+=("$1"); fi
+    if [[ $1 == --mca && $2 == oob_tcp_if_include ]]; then shift 2; else words+=("$1"); fi
     shift
 done
 ((EUID == 0)) || as_root=--map-root-user
