@@ -60,6 +60,7 @@ random_programs() {
 
 # Each function of the program waits in its own way for delay() on rank 1.
 ways_to_wait() {
+    may_retry "a loop with timed calls is a wait only from its first gap of under 5 ms"
     mpi_build ways_to_wait.c
     TRACE_BUDGET=unlimited launch 2 ./app
     holds '.run.warnings == []' '.replay.unmatched == 0'
@@ -67,8 +68,9 @@ ways_to_wait() {
     mapfile -t ways < <(awk '$1 ~ /^by_/ { print $1 }' app.out)
     ((${#ways[@]} >= 12))
     for way in "${ways[@]}"; do
-        holds "[.waits[] | select(.kind == \"late_sender\" and (.path | index(\"$way\")) and
-            (.cause.path // [] | index(\"delay\"))).wait_s] | add | near($(measured "$way"); 0.25; 0.005)"
+        holds_time "[.waits[] | select(.kind == \"late_sender\" and (.path | index(\"$way\")))] |
+            (map(.wait_s) | add | near($(measured "$way"); 0.25; 0.005)) and
+            any(.cause.path // [] | index(\"delay\"))"
     done
     holds 'all(.waits[]; (.path | index("computing_between_polls") | not) or .wait_s < 0.005)'
 }

@@ -215,14 +215,21 @@ bool tw_manifest_open(struct tw_manifest *manifest, int fd, const char *live, si
     return !scan.failed;
 }
 
+static bool save(const struct tw_manifest *manifest, int fd)
+{
+    const struct tw_manifest_summary *summary = &manifest->summary;
+    size_t size = summary->count * sizeof *manifest->pieces;
+    return sizeof *summary + size <= tw_file_size_limit() &&
+           TW_SYS(pwrite64, fd, manifest->pieces, size, sizeof *summary) == (long)size &&
+           TW_SYS(pwrite64, fd, summary, sizeof *summary, 0) == sizeof *summary;
+}
+
 void tw_manifest_close(struct tw_manifest *manifest, int fd)
 {
     struct tw_manifest_summary *summary = &manifest->summary;
-    size_t size = summary->count * sizeof *manifest->pieces;
+    uint64_t saved = summary->checksum;
     summary->checksum = checksum(summary, manifest->pieces);
-    if (manifest->is_lost || sizeof *summary + size > tw_file_size_limit() ||
-        TW_SYS(pwrite64, fd, manifest->pieces, size, sizeof *summary) != (long)size ||
-        TW_SYS(pwrite64, fd, summary, sizeof *summary, 0) != sizeof *summary)
+    if (manifest->is_lost || (summary->checksum != saved && !save(manifest, fd)))
         TW_SYS(ftruncate, fd, 0);
     tw_unmap(manifest->pieces, manifest->mapped);
 }
