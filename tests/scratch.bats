@@ -70,15 +70,20 @@ has_every_call() {
     holds 'warns("still running")' '.run.warnings | length == 1'
 }
 
-@test "a process that sleeps sends nothing, and its copied timeline leaves scratch storage" {
+start_sleeper() {
     build busy_then_asleep.c
     TRACE_SCRATCH=scratch TRACE_BUDGET=unlimited ./app >app.out 3>&- &
     job=$! copier=
     wait_for find_copier
-    is_copied() {
-        [[ -s app.out ]] && (($(du -k scratch | cut -f1) < 2048))
-    }
-    wait_for is_copied
+}
+
+has_left_scratch() {
+    [[ -s app.out ]] && (($(du -k scratch | cut -f1) < 2048))
+}
+
+@test "a process that sleeps sends nothing, and its copied timeline leaves scratch storage" {
+    start_sleeper
+    wait_for has_left_scratch
     (($(du -k trace.out/app-*/*.twr | cut -f1) > 7000))
     sleep 1.2
     local changed

@@ -13,10 +13,8 @@
 #include "output/mirror.h"
 #include "output/pace.h"
 
-enum {
-    MIB = 1 << 20,
-    TOTALS = 4 * MIB,
-};
+#define MIB (1L << 20)
+#define TOTALS (4 * MIB)
 
 const char tw_program_name[] = "mirror_copy";
 
@@ -48,7 +46,8 @@ static int begin(void **state)
     struct tw_chunk *chunk = tw_chunk_new(TOTALS);
     tw_chunk_publish(chunk, TW_CHUNK_PATHS);
     totals = (char *)chunk;
-    tw_event_space_restart(now_ns = 0);
+    now_ns = 0;
+    tw_event_space_restart();
     return unlink(manifest) || tw_copy_changes(files, NULL);
 }
 
