@@ -25,6 +25,9 @@ install compilers clang {gcc,gxx,gfortran}=15 {clang,clangxx,compiler-rt,llvm-op
 install openmpi mpicc openmpi=5
 install mpich mpicc mpich=4.3
 
+# conda-forge's GCC passes this to the linker in a spelling that gold does not know.
+sed -i 's/ -disable-new-dtags/ --disable-new-dtags/' "$top"/compilers/lib/gcc/*/*/*specs
+
 # Like a cluster's modules, the compilers use the system's C library and not a copy of their own.
 for name in cc c++ gcc g++ gfortran; do
     command_named $name "$top/compilers/bin/$name" --sysroot=/ "-B/usr/lib/$machine" -idirafter "/usr/include/$machine"

@@ -166,8 +166,10 @@ void tw_add_openmp_flags(struct tw_link *link, const struct tw_command *command)
     else if ((uses.gomp || uses.libomp) && !is_static) /* for libomp, see tw_lock_test */
         TW_WORDS_ADD(flags, "-Wl,-u,__tracewrap_gomp,--export-dynamic-symbol=__gmon_start__",
                      "-Xlinker", tw_installed("lib/libtracewrap-gomp.a"));
-    /* Or else the functions that only the wrappers call would come from the shared libgomp. */
+    /* Or else the functions that only the wrappers call would come from the shared libgomp.
+     * Since GCC 15, libgomp also calls a wrapped function of its own. */
     if (uses.gomp_archive)
-        TW_WORDS_ADD(&link->after, "-Xlinker", tw_installed("lib/libtracewrap.a"), "-Xlinker",
-                     uses.gomp_archive);
+        TW_WORDS_ADD(&link->after, "-Wl,--start-group", "-Xlinker",
+                     tw_installed("lib/libtracewrap.a"), "-Xlinker", uses.gomp_archive,
+                     "-Wl,--end-group");
 }
