@@ -114,7 +114,7 @@ static struct uses find_uses(const struct tw_command *command)
 {
     struct uses uses = {0};
     struct tw_words line = link_line(command);
-    bool statically = false;
+    bool statically = tw_asks_for_static(&command->expanded);
     for (const char **word = line.at; *word; word++) {
         const char *file = basename(*word);
         statically = tw_takes_archives_after(*word, statically);
