@@ -74,10 +74,11 @@ KNOWN_CALLS='{"main": 1, "main/branch": 7, "main/branch/leaf": 21, "main/leaf": 
 }
 
 @test "TRACE_EVENTS sets the rate, or turns sampling off" {
+    may_retry "on a busy CPU samples come late, and one then stands for the time of several"
     build untimed_work.c
     TRACE_EVENTS=' CPUtime @ 20000 ' ./app
     report
-    holds '.run.sample_hz | near(50; 0.2; 0)'
+    holds_time '.run.sample_hz | near(50; 0.2; 0)'
     TRACE_EVENTS=none ./app
     report
     holds '.run.samples == 0' 'calls("first_caller") == 1'

@@ -264,7 +264,7 @@ void tw_executing(bool executing)
     if (!tw_is_recording_here())
         return;
     TW_TELL_PARTS(executing, executing);
-    tw_parent_run_executing(tw_run_dir(), executing);
+    tw_parent_run_executing(executing);
     tw_clock_sync();
     if (executing)
         __atomic_fetch_or(&tw_header->flags, TW_EXECUTING, __ATOMIC_RELEASE);

@@ -60,50 +60,64 @@ static bool find_in_environment(char *run, const char *value, const struct tw_se
 /* The run's marker is mapped below any program, so it is on the first line of /proc/PID/maps. */
 #define MARKER_ADDRESS 0x110000
 #define MARKER_LINE "00110000-"
+#define MARKER_NAME_LENGTH strlen("/id-0123456789abcdef")
 
-static char exec_link[PATH_MAX];
-static long exec_pid;
+static char marker[PATH_MAX], exec_link[PATH_MAX];
+static long shown_by;
 
-static void format_exec_link(char link[static PATH_MAX], const char *output)
+/* The length of a directory's path, less its last name. */
+static int parent_length(const char *directory)
 {
-    snprintf(link, PATH_MAX, "%.*s/.exec-%016" PRIx64, RUN_MAX, output,
-             tw_process_signature(TW_SYS(getpid)));
+    return (int)(basename(directory) - directory);
 }
 
-void tw_parent_run_show(const char *run, uint64_t id, const char *output)
+static void format_exec_link(const char *output, int length)
+{
+    snprintf(exec_link, sizeof exec_link, "%.*s/.exec-%016" PRIx64,
+             length < RUN_MAX ? length : RUN_MAX, output, tw_process_signature(TW_SYS(getpid)));
+}
+
+static void show_marker(const char *run)
 {
     static long mapped;
-    char marker[PATH_MAX];
-    snprintf(marker, sizeof marker, "%.*s/" TW_MARKER_FORMAT, RUN_MAX, run, id);
     if (mapped > 0)
         TW_SYS(munmap, mapped, 1);
     int fd = tw_open(marker, O_RDONLY);
     mapped = TW_SYS(mmap, MARKER_ADDRESS, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
     tw_close(fd);
-    if (output) {
-        exec_pid = TW_SYS(getpid);
-        format_exec_link(exec_link, output);
-    }
+    shown_by = TW_SYS(getpid);
+    format_exec_link(run, parent_length(run));
+}
+
+void tw_parent_run_show(const char *run, uint64_t id)
+{
+    snprintf(marker, sizeof marker, "%.*s/" TW_MARKER_FORMAT, RUN_MAX, run, id);
+    show_marker(run);
 }
 
 /* A forked child needs no link, since it has an ancestor. */
-void tw_parent_run_executing(const char *run, bool executing)
+void tw_parent_run_executing(bool executing)
 {
-    if (TW_SYS(getpid) != exec_pid)
+    if (TW_SYS(getpid) != shown_by)
         return;
     if (executing)
-        TW_SYS(symlinkat, run, AT_FDCWD, exec_link);
+        TW_SYS(symlinkat, marker, AT_FDCWD, exec_link);
     else
         TW_SYS(unlinkat, AT_FDCWD, exec_link, 0);
 }
 
-static bool find_before_exec(char *run, const struct tw_settings *settings)
+/* Removes the link that this process left there before an exec, and shows that run again. */
+static bool take_exec_link(char *run, const char *output, int output_length)
 {
-    char link[PATH_MAX];
-    format_exec_link(link, settings->output);
-    long length = TW_SYS(readlinkat, AT_FDCWD, link, run, RUN_MAX - 1);
-    run[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    format_exec_link(output, output_length);
+    long length = TW_SYS(readlinkat, AT_FDCWD, exec_link, marker, RUN_MAX - 1);
+    if (length <= (long)MARKER_NAME_LENGTH)
+        return false;
+    TW_SYS(unlinkat, AT_FDCWD, exec_link, 0);
+    marker[length] = '\0';
+    snprintf(run, RUN_MAX, "%.*s", (int)(length - (long)MARKER_NAME_LENGTH), marker);
+    show_marker(run);
+    return true;
 }
 
 static bool find_among_ancestors(char *run)
@@ -113,9 +127,11 @@ static bool find_among_ancestors(char *run)
         size_t length;
         const char *line = tw_read_proc_file(pid, "maps", &length);
         const char *end = strchrnul(line, '\n'), *path = strchr(line, '/');
-        const char *name = end - strlen("/id-0123456789abcdef");
-        if (strncmp(line, MARKER_LINE, strlen(MARKER_LINE)) == 0 && path && path < name &&
-            strncmp(name, "/id-", strlen("/id-")) == 0)
+        if (strncmp(line, MARKER_LINE, strlen(MARKER_LINE)) != 0 || !path ||
+            end - path <= (long)MARKER_NAME_LENGTH)
+            continue;
+        const char *name = end - MARKER_NAME_LENGTH;
+        if (strncmp(name, "/id-", strlen("/id-")) == 0)
             return snprintf(run, RUN_MAX, "%.*s", (int)(name - path), path) < RUN_MAX;
     }
     return false;
@@ -124,9 +140,11 @@ static bool find_among_ancestors(char *run)
 bool tw_parent_run_find(char *run, const struct tw_settings *settings)
 {
     const char *value = getenv(VARIABLE);
-    bool has_chosen = getenv("TRACE_OUTPUT") || getenv("TRACE_RUN_NAME");
-    bool found =
-        value ? find_in_environment(run, value, settings)
-              : !has_chosen && (find_before_exec(run, settings) || find_among_ancestors(run));
+    bool found = value && find_in_environment(run, value, settings);
+    if (found)
+        take_exec_link(run, run, parent_length(run));
+    else if (!value && !getenv("TRACE_OUTPUT") && !getenv("TRACE_RUN_NAME"))
+        found = take_exec_link(run, settings->output, (int)strlen(settings->output)) ||
+                find_among_ancestors(run);
     return found && TW_SYS(faccessat, AT_FDCWD, run, W_OK) == 0;
 }

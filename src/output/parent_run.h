@@ -18,10 +18,9 @@ bool tw_parent_run_find(char *run, const struct tw_settings *settings);
 
 void tw_parent_run_export(const char *run, const struct tw_settings *settings);
 
-/* `output` is where to leave the link, or NULL. */
-void tw_parent_run_show(const char *run, uint64_t id, const char *output);
+void tw_parent_run_show(const char *run, uint64_t id);
 
 /* Before an exec, and after one that failed. Signal-safe. */
-void tw_parent_run_executing(const char *run, bool executing);
+void tw_parent_run_executing(bool executing);
 
 #endif

@@ -154,7 +154,7 @@ static int begin_run(const char *output, const struct tw_settings *settings, con
     }
     int error = claim(output, name, id);
     if (!error)
-        tw_parent_run_show(run_dir, id, output);
+        tw_parent_run_show(run_dir, id);
     return error;
 }
 
@@ -170,7 +170,7 @@ static int enter_spawned_run(void)
     snprintf(name, sizeof name, TW_SPAWNED_PREFIX "%06" PRIx64, tw_hash_word(id) >> 40);
     int error = claim(outer, name, id);
     if (!error)
-        tw_parent_run_show(run_dir, id, NULL);
+        tw_parent_run_show(run_dir, id);
     return error;
 }
 
