@@ -76,5 +76,9 @@ echo "$includes" | LAYERS=$layers awk '
     }
     END { exit wrong }'
 
+# A struct's tag means one thing, so that a search for it finds that.
+twice=$(grep -rhoE --include='*.[ch]' 'struct [a-z_0-9]+ \{' src tools | sort | uniq -d)
+[ -z "$twice" ] || { echo "$twice" | sed 's/{/is defined twice/' && exit 1; }
+
 # No header may come back to itself. tsort names those that do.
 echo "$includes" | cut -d " " -f 1,2 | tsort >/dev/null

@@ -73,8 +73,8 @@ uint64_t tw_history_advance(struct tw_thread *thread, uint64_t now)
 
 void tw_history_cut_call(const struct tw_thread *thread, struct tw_path *path, uint64_t ticks)
 {
-    path->cut_ticks += thread->paused ? 0 : ticks;
-    path->notable_ticks[0] = path->notable_ticks[1] = 0;
+    path->stored.cut_ticks += thread->paused ? 0 : ticks;
+    path->stored.notable_ticks[0] = path->stored.notable_ticks[1] = 0;
 }
 
 void tw_history_end_call(struct tw_thread *thread, struct tw_path *path, uint64_t ticks,
@@ -82,18 +82,18 @@ void tw_history_end_call(struct tw_thread *thread, struct tw_path *path, uint64_
 {
     struct tw_path_row *row = &path->stored;
     uint64_t calls = row->totals[0].calls + row->totals[1].calls;
-    struct tw_timed_call call = {.ticks = path->cut_ticks + (thread->paused ? 0 : ticks),
+    struct tw_timed_call call = {.ticks = path->stored.cut_ticks + (thread->paused ? 0 : ticks),
                                  .number = calls ? calls - 1 : 0,
                                  .end = now};
-    path->cut_ticks = 0;
+    path->stored.cut_ticks = 0;
     if (call.ticks > row->longest_ticks) {
         row->longest_number = call.number;
         row->longest_end = now;
         row->longest_ticks = call.ticks;
     }
-    path->notable_ticks[0] = row->longest_ticks + 1;
-    path->notable_ticks[1] = UINT64_MAX;
-    if (path->watch && call.ticks && tw_steps_add_call(path, &beat, call))
+    path->stored.notable_ticks[0] = row->longest_ticks + 1;
+    path->stored.notable_ticks[1] = UINT64_MAX;
+    if (path->stored.watch && call.ticks && tw_steps_add_call(path, &beat, call))
         tw_excerpts_advance(thread, &thread->history->excerpts, &beat, now);
 }
 

@@ -123,7 +123,7 @@ static void end_call(struct tw_thread *thread, struct tw_path *path, uint64_t ti
 {
     if (thread->cutting_calls)
         tw_history_cut_call(thread, path, ticks);
-    else if (ticks >= path->notable_ticks[thread->paused])
+    else if (ticks >= path->stored.notable_ticks[thread->paused])
         tw_history_end_call(thread, path, ticks, now);
 }
 
@@ -156,7 +156,7 @@ static void fold_open(struct tw_thread *thread, struct tw_frame *frame, uint64_t
     if (!thread->folded_from)
         thread->folded_from = depth(thread) + 1;
     frame->exit_key = ~frame->exit_key;
-    if (frame->path->activations++ == 0 && !is_open_unfolded(thread, tw_frame_label(frame)))
+    if (frame->path->stored.activations++ == 0 && !is_open_unfolded(thread, tw_frame_label(frame)))
         frame->path->stored.entered = now;
 }
 
@@ -169,7 +169,7 @@ static void fold_close(struct tw_thread *thread, uint64_t now)
         thread->folded_from = 0;
     thread->top--;
     frame->exit_key = ~frame->exit_key;
-    if (--frame->path->activations > 0 || !row->entered)
+    if (--frame->path->stored.activations > 0 || !row->entered)
         return;
     uint64_t ticks = now - row->entered;
     row->fold_ticks += thread->paused ? 0 : ticks;
@@ -305,17 +305,17 @@ void tw_stack_drop_retired(struct tw_thread *thread)
 void tw_stack_repair(struct tw_thread *thread)
 {
     TW_EACH_ROW (row, &thread->paths)
-        ((struct tw_path *)row)->activations = 0;
+        ((struct tw_path *)row)->stored.activations = 0;
     thread->folded_from = thread->open_regions = 0;
     thread->cutting_calls = false;
     for (struct tw_frame *frame = thread->top; frame >= thread->frames; frame--) {
-        frame->path->activations++;
+        frame->path->stored.activations++;
         thread->open_regions += tw_frame_label(frame)->kind == TW_LABEL_REGION;
         if (is_folded(thread, frame->path))
             thread->folded_from = (size_t)(frame - thread->frames);
     }
     TW_EACH_ROW (row, &thread->paths)
-        if (!((struct tw_path *)row)->activations)
+        if (!((struct tw_path *)row)->stored.activations)
             ((struct tw_path *)row)->stored.entered = 0;
     /* The hook may have got as far as accounting for time that it did not record as passed. */
     if (thread->record->last < thread->fold_clock)

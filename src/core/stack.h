@@ -92,7 +92,7 @@ static inline bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
     struct tw_path_row *row = &thread->top->path->stored;
     uint64_t ticks = now - row->entered;
     if (TW_UNLIKELY(now < thread->record->last || now >= thread->deadline ||
-                    ticks >= thread->top->path->notable_ticks[thread->paused]))
+                    ticks >= thread->top->path->stored.notable_ticks[thread->paused]))
         return false;
     if (thread->events.state == TW_EVENTS_ON) {
         if (!tw_events_try_exit(&thread->events, now))

@@ -127,7 +127,7 @@ static bool is_outermost(const struct tw_path *path)
 {
     do
         path = (const struct tw_path *)path->stored.row.key[0];
-    while (path && !path->watch);
+    while (path && !path->stored.watch);
     return !path;
 }
 
@@ -149,7 +149,8 @@ static bool judge(struct tw_watch *watch, const struct tw_beat *beat, struct tw_
 /* At first every call is seen. */
 static void set_notable_ticks(const struct tw_watch *watch, const struct tw_beat *beat)
 {
-    uint64_t *notable = &watch->path->notable_ticks[0], half_beat = 1ULL << (beat->shift - 1);
+    uint64_t *notable = &watch->path->stored.notable_ticks[0],
+             half_beat = 1ULL << (beat->shift - 1);
     if (watch->until_sample || watch->path->stored.totals[0].calls < TW_STEP_MARKS)
         *notable = 0;
     else if (*notable > half_beat)
@@ -158,7 +159,7 @@ static void set_notable_ticks(const struct tw_watch *watch, const struct tw_beat
 
 bool tw_steps_add_call(struct tw_path *path, const struct tw_beat *beat, struct tw_timed_call call)
 {
-    struct tw_watch *watch = path->watch;
+    struct tw_watch *watch = path->stored.watch;
     const struct tw_path_totals *totals = &path->stored.totals[0];
     if (watch->previous.ticks && watch->previous.number + 1 == call.number)
         call.gap = tw_ticks_between(watch->previous.end + call.ticks, call.end) + 1;
@@ -222,7 +223,7 @@ static void begin_watch(struct tw_watch *watch, struct tw_path *path)
     const struct tw_path_row *row = &path->stored;
     struct tw_steps_record *record = watch->record;
     if (watch->path) {
-        watch->path->watch = NULL;
+        watch->path->stored.watch = NULL;
         TW_STORE(record->path, 0);
         TW_BARRIER();
         memset(record, 0, sizeof *record);
@@ -242,8 +243,8 @@ static void begin_watch(struct tw_watch *watch, struct tw_path *path)
     if (!others)
         mark_if_due(watch, (struct tw_step_mark){longest, 1, row->totals[0].ticks});
     TW_STORE(record->path, row->row.id);
-    path->watch = watch;
-    path->notable_ticks[0] = 0;
+    path->stored.watch = watch;
+    path->stored.notable_ticks[0] = 0;
 }
 
 static void try_to_watch(const struct tw_thread *thread, struct tw_steps_state *steps,
@@ -273,11 +274,11 @@ void tw_steps_review(struct tw_thread *thread, struct tw_steps_state *steps,
         thread->folded_from ? thread->frames + thread->folded_from : thread->top + 1;
     for (const struct tw_frame *frame = thread->frames + 1; frame < end; frame++) {
         struct tw_path *path = frame->path;
-        if (!path->watch && could_be_a_step(path, beat))
+        if (!path->stored.watch && could_be_a_step(path, beat))
             try_to_watch(thread, steps, beat, path, new_round);
-        if (path->watch && new_round) {
-            path->watch->until_sample = 2;
-            path->notable_ticks[0] = 0;
+        if (path->stored.watch && new_round) {
+            path->stored.watch->until_sample = 2;
+            path->stored.notable_ticks[0] = 0;
         }
     }
 }

@@ -13,10 +13,6 @@
  * its label, and `spare` is a lower bound on the size of its function's stack frame. */
 struct tw_path {
     struct tw_path_row stored;
-    uint64_t notable_ticks[2]; /* a call this long ends on the slow path; by `paused` */
-    uint64_t cut_ticks;        /* of the open call, before the latest pause */
-    struct tw_watch *watch;    /* see steps.h; or NULL */
-    uint64_t activations;      /* of a folded path, which may be on the stack many times */
 };
 
 struct tw_frame {

@@ -13,7 +13,7 @@ enum {
 };
 
 /* A walk through the live file, beside the pieces of the walk before. */
-struct scan {
+struct file_scan {
     struct tw_manifest *manifest;
     const char *live;
     const struct tw_piece *old, *old_end;
@@ -68,7 +68,7 @@ uint64_t tw_events_fingerprint(const struct tw_chunk *header, const void *whole)
 /* ---- The walk ---- */
 
 /* The earlier piece that `offset` is in, or NULL. */
-static const struct tw_piece *old_piece_at(struct scan *scan, uint64_t offset)
+static const struct tw_piece *old_piece_at(struct file_scan *scan, uint64_t offset)
 {
     while (scan->old < scan->old_end && scan->old->offset + scan->old->size <= offset)
         scan->old++;
@@ -76,7 +76,7 @@ static const struct tw_piece *old_piece_at(struct scan *scan, uint64_t offset)
 }
 
 /* If there is no memory for more, the last is used again. */
-static struct tw_piece *next_piece(struct scan *scan)
+static struct tw_piece *next_piece(struct file_scan *scan)
 {
     struct tw_manifest *manifest = scan->manifest;
     if ((manifest->summary.count + 1) * sizeof *manifest->pieces > manifest->mapped) {
@@ -91,7 +91,7 @@ static struct tw_piece *next_piece(struct scan *scan)
     return &manifest->pieces[manifest->summary.count++];
 }
 
-static struct tw_piece *add_piece(struct scan *scan, uint64_t offset, size_t size)
+static struct tw_piece *add_piece(struct file_scan *scan, uint64_t offset, size_t size)
 {
     const struct tw_piece *old = old_piece_at(scan, offset);
     struct tw_piece *piece = next_piece(scan);
@@ -107,7 +107,7 @@ static struct tw_piece *add_piece(struct scan *scan, uint64_t offset, size_t siz
     return piece;
 }
 
-static void add_slices(struct scan *scan, uint64_t from, uint64_t to)
+static void add_slices(struct file_scan *scan, uint64_t from, uint64_t to)
 {
     for (uint64_t end; from < to; from = end) {
         end = from - from % SLICE + SLICE;
@@ -116,7 +116,7 @@ static void add_slices(struct scan *scan, uint64_t from, uint64_t to)
     }
 }
 
-static void add_events(struct scan *scan, uint64_t offset, const struct tw_chunk *header)
+static void add_events(struct file_scan *scan, uint64_t offset, const struct tw_chunk *header)
 {
     struct tw_piece *piece = add_piece(scan, offset, header->size);
     uint64_t use = tw_chunk_use(header);
@@ -138,7 +138,7 @@ static void add_events(struct scan *scan, uint64_t offset, const struct tw_chunk
 }
 
 /* Space that is not published yet is in no piece, since it could become either kind. */
-static void walk(struct scan *scan, size_t size)
+static void walk(struct file_scan *scan, size_t size)
 {
     uint64_t at = ((const struct tw_header *)scan->live)->first_chunk, totals = at;
     for (uint64_t end; at + TW_CHUNK_ALIGN <= size; at = end) {
@@ -202,8 +202,8 @@ bool tw_manifest_open(struct tw_manifest *manifest, int fd, const char *live, si
         return false;
     struct tw_piece *old = load(manifest, fd, &old_size);
     struct tw_manifest_summary *summary = &manifest->summary;
-    struct scan scan = {manifest, live, old, old ? old + summary->count : NULL,
-                        now_ms,   0,    0,   false};
+    struct file_scan scan = {manifest, live, old, old ? old + summary->count : NULL,
+                             now_ms,   0,    0,   false};
     summary->count = 0;
     walk(&scan, size);
     if (scan.deaths)

@@ -1,4 +1,5 @@
-/* At the first MPI call, loads the wrappers that were built for the MPI that the process has. */
+#include "preload/choose_mpi.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -10,9 +11,6 @@
 
 #include "common/mpi_library.h"
 #include "core/process.h"
-#include "preload/mpi_module.h"
-#include "preload/mpi_names.h"
-#include "preload/relays.h"
 
 static const struct built_for {
     const char *name, *identity;
@@ -56,9 +54,9 @@ static bool find_wrappers(char path[static PATH_MAX], const char *library)
 }
 
 /* Threads that race here get the same handle. */
-static void *load_wrappers(void)
+void *tw_load_mpi_wrappers(const void *in_mpi, tw_mpi_finder find_definition)
 {
-    const struct link_map *real = module_of(tw_only_mpi());
+    const struct link_map *real = module_of(in_mpi);
     char path[PATH_MAX];
     if (!real)
         return NULL;
@@ -74,23 +72,14 @@ static void *load_wrappers(void)
         tw_warn("MPI calls are not timed: %.300s.", dlerror());
         return NULL;
     }
-    *finder = tw_mpi_definition;
+    *finder = find_definition;
     return wrappers;
 }
 
-void *tw_find_in_mpi(const char *name)
+void *tw_find_mpi_wrapper(void *wrappers, const char *name)
 {
-    static void *wrappers;
-    static bool chosen;
-    void *real = tw_mpi_definition(name);
-    if (!real || !tw_preload_is_in_charge() || !tw_is_recording())
-        return real;
-    if (!TW_LOAD(chosen)) {
-        TW_STORE(wrappers, load_wrappers());
-        TW_STORE(chosen, true);
-    }
     void *wrapper = wrappers ? dlsym(wrappers, name) : NULL;
     dlerror();
     /* For a name that the wrappers lack, dlsym() goes on to MPI's symbol, which is the relay. */
-    return wrapper && module_of(wrapper) != module_of(mpis) ? wrapper : real;
+    return wrapper && module_of(wrapper) != module_of(mpis) ? wrapper : NULL;
 }

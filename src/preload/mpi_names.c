@@ -1,14 +1,17 @@
-#include "preload/mpi_names.h"
-
+/* Redirects the functions of the process's MPI to relays, and keeps track of the real ones. */
 #include <dlfcn.h>
 #include <string.h>
 
 #include "core/process.h"
-#include "preload/mpi_module.h"
+#include "preload/choose_mpi.h"
+#include "preload/relays.h"
+#include "relay.h"
 #include "wrap/redirect/redirect.h"
 
+TW_RELAY_BINDER(tw_relay_bind)
 #define TW_REAL(name)
 #define TW_MPI_NAME(name)                                                                          \
+    TW_RELAY(redirected_##name, name, MANY, tw_find_in_mpi)                                        \
     void redirected_##name(void) __attribute__((visibility("hidden")));                            \
     static void *real_##name;
 #include "relays.def"
@@ -77,7 +80,8 @@ void tw_redirect_mpi(struct tw_dynamic *library)
         tw_redirect(library, &table, "mpi_");
 }
 
-void *tw_mpi_definition(const char *name)
+/* The function that the relay of that name stands for, or NULL. Its library then stays loaded. */
+static void *find_definition(const char *name)
 {
     const struct tw_redirection *row = tw_find_redirection(&table, name);
     void *real = row ? TW_LOAD(*row->real) : NULL;
@@ -87,10 +91,27 @@ void *tw_mpi_definition(const char *name)
     return real;
 }
 
-const void *tw_only_mpi(void)
+/* An address in the MPI library, or NULL if there is none or they cannot be wrapped: with two in
+ * the process, the wrappers' own calls might reach the other. */
+static const void *only_mpi(void)
 {
     if (!TW_LOAD(has_second_mpi))
         return (const void *)TW_LOAD(first_mpi);
     tw_warn("MPI calls are not timed: the process had two MPI libraries at its first MPI call.");
     return NULL;
+}
+
+void *tw_find_in_mpi(const char *name)
+{
+    static void *wrappers;
+    static bool chosen;
+    void *real = find_definition(name);
+    if (!real || !tw_preload_is_in_charge() || !tw_is_recording())
+        return real;
+    if (!TW_LOAD(chosen)) {
+        TW_STORE(wrappers, tw_load_mpi_wrappers(only_mpi(), find_definition));
+        TW_STORE(chosen, true);
+    }
+    void *wrapper = tw_find_mpi_wrapper(wrappers, name);
+    return wrapper ? wrapper : real;
 }

@@ -10,7 +10,7 @@
 
 TW_RELAY_BINDER(tw_relay_bind)
 #define TW_REAL(name) TW_RELAY(__real_##name, name, FEW, tw_find_in_libc)
-#define TW_MPI_NAME(name) TW_RELAY(redirected_##name, name, MANY, tw_find_in_mpi)
+#define TW_MPI_NAME(name)
 #include "relays.def"
 
 extern struct tw_relay __start_tw_relays[] __attribute__((visibility("hidden")));

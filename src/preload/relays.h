@@ -21,7 +21,7 @@ void *tw_relay_bind(struct tw_relay *relay);
 /* Binds the C library's relays, so that signal handlers and children of vfork() need not. */
 void tw_relays_bind_early(void);
 
-/* The two kinds of `find`. */
+/* The two kinds of `find`; the second is in mpi_names.c. */
 void *tw_find_in_libc(const char *name);
 void *tw_find_in_mpi(const char *name);
 

@@ -102,7 +102,7 @@ static void plan(struct drawing *drawing, size_t places)
 
 /* `needed` is how many cells the whole row would take. */
 static void add(const struct drawing *drawing, struct tw_html_track *track, int64_t needed,
-                struct tw_stretch stretch)
+                struct tw_html_stretch stretch)
 {
     int64_t grain = needed > drawing->row_cells ? drawing->grain : 0;
     int64_t least = llround(1e9 * fmin(drawing->export->min_duration_s, 1e9));
@@ -125,9 +125,9 @@ static struct lane *advance(struct drawing *drawing, int thread, double at_s)
     int node = arrlen(lane->stack) ? arrlast(lane->stack) : TW_ROOT;
     bool waiting = node != TW_ROOT && tw_is_wait(tw_node_function(drawing->export->model, node));
     add(drawing, &lane->calls, lane->begun ? drawing->prescan->threads[thread].changes : 0,
-        (struct tw_stretch){clipped(drawing, at_s),
-                            lane->begun ? drawing->choice->nodes[node] : TW_NONE, TW_NONE,
-                            waiting});
+        (struct tw_html_stretch){clipped(drawing, at_s),
+                                 lane->begun ? drawing->choice->nodes[node] : TW_NONE, TW_NONE,
+                                 waiting});
     lane->begun = true;
     return lane;
 }
@@ -164,10 +164,11 @@ static void on_wait(void *context, const struct tw_wait_interval *wait)
     struct tw_html_track *track = &drawing->lanes[lanes[thread]].waits;
     int64_t needed = 2 * drawing->prescan->threads[thread].waits;
     add(drawing, track, needed,
-        (struct tw_stretch){clipped(drawing, wait->waiting.begin_s), TW_NONE, TW_NONE, false});
+        (struct tw_html_stretch){clipped(drawing, wait->waiting.begin_s), TW_NONE, TW_NONE, false});
     add(drawing, track, needed,
-        (struct tw_stretch){clipped(drawing, wait->waiting.end_s), (int)wait->kind,
-                            wait->by_thread == TW_NONE ? TW_NONE : lanes[wait->by_thread], true});
+        (struct tw_html_stretch){clipped(drawing, wait->waiting.end_s), (int)wait->kind,
+                                 wait->by_thread == TW_NONE ? TW_NONE : lanes[wait->by_thread],
+                                 true});
 }
 
 /* Steps of the golden ratio fall in with no period that the program may have. */
@@ -240,9 +241,10 @@ static void write_tracks(struct drawing *drawing, FILE *out)
     TW_EACH (stretch, drawing->critical) {
         int64_t begin = clipped(drawing, stretch->begin_s), end = clipped(drawing, stretch->end_s);
         if (begin > critical.now)
-            add(drawing, &critical, needed, (struct tw_stretch){begin, TW_NONE, TW_NONE, false});
+            add(drawing, &critical, needed,
+                (struct tw_html_stretch){begin, TW_NONE, TW_NONE, false});
         add(drawing, &critical, needed,
-            (struct tw_stretch){end, lanes[stretch->thread], TW_NONE, false});
+            (struct tw_html_stretch){end, lanes[stretch->thread], TW_NONE, false});
     }
     arrfree(drawing->critical);
     fputs(",\"critical\":", out);

@@ -55,7 +55,8 @@ static void flush(struct tw_html_track *track)
     track->waiting = 0;
 }
 
-static void add_piece(struct tw_html_track *track, const struct tw_stretch *stretch, int64_t until)
+static void add_piece(struct tw_html_track *track, const struct tw_html_stretch *stretch,
+                      int64_t until)
 {
     tally(track->tallies[stretch->waiting], stretch->key, until - track->now);
     track->waiting += stretch->waiting ? until - track->now : 0;
@@ -64,7 +65,7 @@ static void add_piece(struct tw_html_track *track, const struct tw_stretch *stre
     track->now = until;
 }
 
-void tw_html_track_add(struct tw_html_track *track, struct tw_stretch stretch, int64_t grain)
+void tw_html_track_add(struct tw_html_track *track, struct tw_html_stretch stretch, int64_t grain)
 {
     if (stretch.until - track->now >= grain) {
         flush(track);

@@ -15,7 +15,7 @@ enum {
     TW_TALLIES = 8
 };
 
-struct tw_stretch {
+struct tw_html_stretch {
     int64_t until;
     int key, other;
     bool waiting;
@@ -28,7 +28,7 @@ struct tw_html_track {
     bool summarised;
 
     /* Between `written` and `now`: */
-    struct tw_stretch latest;
+    struct tw_html_stretch latest;
     int pieces;
     int64_t waiting;
     struct tw_tally {
@@ -39,7 +39,7 @@ struct tw_html_track {
 
 /* Summaries end at multiples of the grain, so that those of different rows line up. A grain of 0
  * keeps everything. */
-void tw_html_track_add(struct tw_html_track *track, struct tw_stretch stretch, int64_t grain);
+void tw_html_track_add(struct tw_html_track *track, struct tw_html_stretch stretch, int64_t grain);
 
 /* Prints the cells as a JSON array, and frees them. */
 void tw_html_track_finish(struct tw_html_track *track, FILE *out);

@@ -5,28 +5,29 @@ enum {
     NEARBY = 16
 };
 
-struct tw_channel *tw_channel_find(struct tw_channels *channels, uint64_t key)
+struct tw_message_queue *tw_channel_find(struct tw_message_queues *channels, uint64_t key)
 {
     if (channels->has_first && channels->first.key == key)
         return &channels->first;
     return hmlen(channels->others) > 0 ? hmgetp_null(channels->others, key) : NULL;
 }
 
-struct tw_channel *tw_channel_open(struct tw_channels *channels, uint64_t key)
+struct tw_message_queue *tw_channel_open(struct tw_message_queues *channels, uint64_t key)
 {
-    struct tw_channel *channel = tw_channel_find(channels, key);
+    struct tw_message_queue *channel = tw_channel_find(channels, key);
     if (channel)
         return channel;
     if (!channels->has_first) {
         channels->has_first = true;
-        channels->first = (struct tw_channel){.key = key};
+        channels->first = (struct tw_message_queue){.key = key};
         return &channels->first;
     }
-    hmputs(channels->others, (struct tw_channel){.key = key});
+    hmputs(channels->others, (struct tw_message_queue){.key = key});
     return &channels->others[hmlen(channels->others) - 1];
 }
 
-void tw_channel_close_if_idle(struct tw_channels *channels, const struct tw_channel *channel)
+void tw_channel_close_if_idle(struct tw_message_queues *channels,
+                              const struct tw_message_queue *channel)
 {
     uint64_t key = channel->key;
     if (channel->first || channel->waiter)
@@ -38,7 +39,7 @@ void tw_channel_close_if_idle(struct tw_channels *channels, const struct tw_chan
 }
 
 /* Threads that send at once may be replayed in another order than they were numbered in. */
-void tw_channel_add(struct tw_channel *channel, const struct tw_message_in_flight *message)
+void tw_channel_add(struct tw_message_queue *channel, const struct tw_message_in_flight *message)
 {
     struct tw_message_in_flight *added = tw_resize(NULL, sizeof *added), *before = channel->last;
     while (before && before->number & message->number & TW_NUMBERED &&
@@ -51,7 +52,7 @@ void tw_channel_add(struct tw_channel *channel, const struct tw_message_in_fligh
     *(added->next ? &added->next->previous : &channel->last) = added;
 }
 
-void tw_channel_remove(struct tw_channel *channel, struct tw_message_in_flight *message)
+void tw_channel_remove(struct tw_message_queue *channel, struct tw_message_in_flight *message)
 {
     *(message->previous ? &message->previous->next : &channel->first) = message->next;
     *(message->next ? &message->next->previous : &channel->last) = message->previous;
@@ -60,7 +61,8 @@ void tw_channel_remove(struct tw_channel *channel, struct tw_message_in_flight *
 }
 
 /* The search starts nearby, so that neither a flood of messages nor those left by a gap slow it. */
-static struct tw_message_in_flight *first_from(const struct tw_channel *channel, uint32_t number)
+static struct tw_message_in_flight *first_from(const struct tw_message_queue *channel,
+                                               uint32_t number)
 {
     struct tw_message_in_flight *each = channel->last;
     struct tw_message_in_flight *starts[] = {channel->expected, channel->first};
@@ -75,7 +77,8 @@ static struct tw_message_in_flight *first_from(const struct tw_channel *channel,
     return each;
 }
 
-struct tw_message_in_flight *tw_channel_numbered(const struct tw_channel *channel, uint32_t number)
+struct tw_message_in_flight *tw_channel_numbered(const struct tw_message_queue *channel,
+                                                 uint32_t number)
 {
     if (!channel->first || !(channel->first->number & number & TW_NUMBERED))
         return NULL;
@@ -119,7 +122,7 @@ static bool trade_with_neighbour(struct tw_message_in_flight *message,
     return true;
 }
 
-struct tw_message_in_flight *tw_channel_match(struct tw_channel *channel,
+struct tw_message_in_flight *tw_channel_match(struct tw_message_queue *channel,
                                               const struct tw_message_event *found)
 {
     if (!channel->first || !found->number)

@@ -29,14 +29,14 @@ static void count_lost_send(struct tw_engine *engine, uint32_t number, int32_t t
         tw_count_unmatched(engine, at_s);
 }
 
-static void discard(struct tw_engine *engine, struct tw_channel *channel,
+static void discard(struct tw_engine *engine, struct tw_message_queue *channel,
                     struct tw_message_in_flight *in_flight)
 {
     tw_timestamp_clear(engine, &in_flight->sent);
     tw_channel_remove(channel, in_flight);
 }
 
-static void give_up_first(struct tw_engine *engine, struct tw_channel *channel)
+static void give_up_first(struct tw_engine *engine, struct tw_message_queue *channel)
 {
     struct tw_message_in_flight *first = channel->first;
     count_lost_send(engine, first->number, first->tag, first->sent.at_s);
@@ -53,7 +53,7 @@ void tw_send_message(struct tw_engine *engine, struct tw_cursor *cursor,
         count_lost_send(engine, message->number, message->tag, cursor->now_s);
         return;
     }
-    struct tw_channel *channel =
+    struct tw_message_queue *channel =
         tw_channel_open(&receiver->channels, channel_key(cursor->rank, message));
     struct tw_message_in_flight in_flight = {.sent = tw_cursor_timestamp(engine, cursor),
                                              .bytes = message->bytes,
@@ -70,7 +70,7 @@ void tw_withdraw_message(struct tw_engine *engine, const struct tw_cursor *curso
                          const struct tw_message_event *message)
 {
     struct tw_rank *receiver = tw_rank_numbered(engine, message->peer);
-    struct tw_channel *channel =
+    struct tw_message_queue *channel =
         receiver ? tw_channel_find(&receiver->channels, channel_key(cursor->rank, message)) : NULL;
     if (!channel)
         return;
@@ -108,7 +108,7 @@ void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor)
 static bool is_in_flight(struct tw_rank *receiver, int sender,
                          const struct tw_message_event *message)
 {
-    const struct tw_channel *channel =
+    const struct tw_message_queue *channel =
         tw_channel_find(&receiver->channels, channel_key(sender, message));
     return channel && (!is_exact(message->number) || tw_channel_numbered(channel, message->number));
 }
@@ -163,7 +163,7 @@ static void observe_message(const struct tw_engine *engine, const struct tw_curs
 }
 
 /* While clocks are aligned there is no time at which to give up, but a later number will do. */
-static bool may_yet_be_sent(const struct tw_engine *engine, const struct tw_channel *channel,
+static bool may_yet_be_sent(const struct tw_engine *engine, const struct tw_message_queue *channel,
                             const struct tw_message_event *message)
 {
     const struct tw_rank *sender = tw_rank_numbered(engine, message->peer);
@@ -174,7 +174,7 @@ static bool may_yet_be_sent(const struct tw_engine *engine, const struct tw_chan
 }
 
 static void take(struct tw_engine *engine, const struct tw_cursor *cursor,
-                 struct tw_channel *channel, struct tw_message_in_flight *in_flight,
+                 struct tw_message_queue *channel, struct tw_message_in_flight *in_flight,
                  const struct tw_message_event *message, double at_s)
 {
     uint32_t number = in_flight->number;
@@ -194,7 +194,7 @@ bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
     bool takes = event->kind == TW_EVENT_RECEIVED, surely = message->tag != TW_TAG_POSTED;
     if (!receiver)
         return true;
-    struct tw_channel *channel =
+    struct tw_message_queue *channel =
         tw_channel_open(&receiver->channels, channel_key(message->peer, message));
     struct tw_message_in_flight *in_flight = tw_channel_match(channel, message);
     if (!in_flight && may_block && surely && may_yet_be_sent(engine, channel, message)) {
@@ -217,7 +217,7 @@ void tw_rank_free(struct tw_engine *engine, struct tw_rank *rank)
 {
     if (!rank)
         return;
-    struct tw_channels *channels = &rank->channels;
+    struct tw_message_queues *channels = &rank->channels;
     while (channels->first.first)
         give_up_first(engine, &channels->first);
     for (ptrdiff_t i = 0; i < hmlen(channels->others); i++)

@@ -4,7 +4,7 @@
 
 #include "base/containers.h"
 
-struct recount {
+struct series_recount {
     struct tw_stored_process *process;
     struct tw_stored_thread *thread;
     const struct tw_curves *curves;
@@ -18,13 +18,13 @@ static uint64_t whole(double amount)
     return (uint64_t)fmax(0, fmin(round(amount), 0x1p63));
 }
 
-static double rise(const struct recount *recount, const double *curve)
+static double rise(const struct series_recount *recount, const double *curve)
 {
     return tw_curve_at(curve, recount->to) - tw_curve_at(curve, recount->from);
 }
 
 /* The parent whose time includes the path's, or NULL. */
-static struct tw_path_row *including_parent(const struct recount *recount,
+static struct tw_path_row *including_parent(const struct series_recount *recount,
                                             const struct tw_path_row *path)
 {
     struct tw_path_row *parent = tw_stored_path(recount->thread, path->parent);
@@ -33,7 +33,7 @@ static struct tw_path_row *including_parent(const struct recount *recount,
     return label && label->kind != TW_LABEL_FOLDED ? parent : NULL;
 }
 
-static void share_out_paths(const struct recount *recount)
+static void share_out_paths(const struct series_recount *recount)
 {
     struct tw_path_row *paths = recount->thread->paths;
     TW_EACH (path, paths) {
@@ -60,7 +60,7 @@ static void share_out_paths(const struct recount *recount)
     }
 }
 
-static void add_up_paths(const struct recount *recount)
+static void add_up_paths(const struct series_recount *recount)
 {
     struct tw_path_row *paths = recount->thread->paths;
     for (ptrdiff_t i = arrlen(paths) - 1; i >= 0; i--) {
@@ -72,7 +72,7 @@ static void add_up_paths(const struct recount *recount)
 }
 
 /* What is left over of a sample goes to the next row, so that the counts add up. */
-static void share_out_samples(const struct recount *recount)
+static void share_out_samples(const struct series_recount *recount)
 {
     double owed = 0;
     TW_EACH (row, recount->thread->samples) {
@@ -86,7 +86,7 @@ static void share_out_samples(const struct recount *recount)
     }
 }
 
-static void share_out_values(const struct recount *recount)
+static void share_out_values(const struct series_recount *recount)
 {
     TW_EACH (row, recount->thread->values) {
         struct tw_value_curves curves = recount->curves->values[row - recount->thread->values];
@@ -103,7 +103,7 @@ static void share_out_values(const struct recount *recount)
 
 /* ---- From an excerpt ---- */
 
-static const struct tw_excerpt_record *finest_excerpt(const struct recount *recount)
+static const struct tw_excerpt_record *finest_excerpt(const struct series_recount *recount)
 {
     const struct tw_excerpt_record *best = NULL;
     uint64_t slack = (recount->range.to - recount->range.from) / 8;
@@ -117,7 +117,7 @@ static const struct tw_excerpt_record *finest_excerpt(const struct recount *reco
     return best;
 }
 
-static void add_sampled_point(const struct recount *recount, uint32_t sample, uint32_t path,
+static void add_sampled_point(const struct series_recount *recount, uint32_t sample, uint32_t path,
                               double ticks)
 {
     struct tw_sample_row *rows = recount->thread->samples;
@@ -131,7 +131,8 @@ static void add_sampled_point(const struct recount *recount, uint32_t sample, ui
     rows[count - 1].weight += sample & TW_POINT_HAS_NO_CPU ? 0 : ns;
 }
 
-static void count_points(const struct recount *recount, const struct tw_excerpt_record *excerpt)
+static void count_points(const struct series_recount *recount,
+                         const struct tw_excerpt_record *excerpt)
 {
     size_t first = 0, end = excerpt->points;
     while (first < end && excerpt->first + (first << excerpt->shift) <= recount->range.from)
@@ -155,13 +156,13 @@ void tw_recount_from_series(struct tw_stored_process *process, struct tw_stored_
                             const struct tw_curves *curves, unsigned interval_shift,
                             struct tw_ticks_range range)
 {
-    struct recount recount = {process,
-                              thread,
-                              curves,
-                              range,
-                              tw_place_among(curves->times, range.from),
-                              tw_place_among(curves->times, range.to),
-                              tw_zeroed(arrlenu(thread->paths), sizeof(double))};
+    struct series_recount recount = {process,
+                                     thread,
+                                     curves,
+                                     range,
+                                     tw_place_among(curves->times, range.from),
+                                     tw_place_among(curves->times, range.to),
+                                     tw_zeroed(arrlenu(thread->paths), sizeof(double))};
     share_out_paths(&recount);
     share_out_samples(&recount);
     share_out_values(&recount);

@@ -12,7 +12,7 @@ struct tw_rank {
     int running_threads; /* threads */
     unsigned post_count;
     bool probes;
-    struct tw_channels channels; /* of what is on its way here */
+    struct tw_message_queues channels; /* of what is on its way here */
     struct tw_timestamp last_message, last_post;
     struct tw_posted {
         uint64_t channel;

@@ -12,7 +12,7 @@ enum {
 static const double least_ratio = 1.25;
 static const double least_loss_s = 0.02, least_loss = 0.02; /* of the time of all steps */
 
-struct group {
+struct duration_group {
     uint64_t first, count; /* steps */
     double from_s, to_s;
     double mean_s;
@@ -34,16 +34,16 @@ static double ticks_up_to(const struct tw_repeated_call *call, uint64_t number)
     return NAN;
 }
 
-static struct group group_after(const struct tw_model *model, const struct tw_steps *steps,
-                                const struct tw_step_mark *before)
+static struct duration_group group_after(const struct tw_model *model, const struct tw_steps *steps,
+                                         const struct tw_step_mark *before)
 {
     const struct tw_step_mark *after = before + 1;
     struct tw_clock clock = tw_series_clock(model, steps->calls->thread);
-    struct group group = {.first = before->call.number + 1,
-                          .count = after->calls - before->calls,
-                          .from_s = tw_clock_seconds(&clock, before->call.end),
-                          .to_s = tw_clock_seconds(&clock, after->call.end),
-                          .thread = steps->calls->thread};
+    struct duration_group group = {.first = before->call.number + 1,
+                                   .count = after->calls - before->calls,
+                                   .from_s = tw_clock_seconds(&clock, before->call.end),
+                                   .to_s = tw_clock_seconds(&clock, after->call.end),
+                                   .thread = steps->calls->thread};
     if (steps->are_periods) {
         group.mean_s = (group.to_s - group.from_s) / (double)(after->call.number + 1 - group.first);
         return group;
@@ -61,7 +61,7 @@ static struct group group_after(const struct tw_model *model, const struct tw_st
     return group;
 }
 
-static double quantile_of(const struct group *groups, size_t from, size_t to, double part)
+static double quantile_of(const struct duration_group *groups, size_t from, size_t to, double part)
 {
     double *means = NULL;
     for (size_t i = from; i < to; i++)
@@ -71,7 +71,7 @@ static double quantile_of(const struct group *groups, size_t from, size_t to, do
     return result;
 }
 
-static double steps_in(const struct group *groups, size_t from, size_t to)
+static double steps_in(const struct duration_group *groups, size_t from, size_t to)
 {
     double steps = 0;
     for (size_t i = from; i < to; i++)
@@ -107,7 +107,7 @@ static double add_and_measure(double **sorted, double value)
 }
 
 /* An array: where each plateau begins, and then the number of groups. */
-static size_t *split(const struct group *groups)
+static size_t *split(const struct duration_group *groups)
 {
     size_t count = arrlenu(groups), starts[TW_STEP_MARKS + 1] = {0}, *bounds = NULL;
     double costs[TW_STEP_MARKS + 1] = {0}, logs[TW_STEP_MARKS] = {0};
@@ -133,7 +133,7 @@ static size_t *split(const struct group *groups)
 }
 
 /* Whether two neighbours differ enough to matter, and hardly overlap. */
-static bool are_distinct(const struct group *groups, const size_t *bounds)
+static bool are_distinct(const struct duration_group *groups, const size_t *bounds)
 {
     double before_s = quantile_of(groups, bounds[0], bounds[1], 0.5);
     double after_s = quantile_of(groups, bounds[1], bounds[2], 0.5);
@@ -148,7 +148,7 @@ static bool are_distinct(const struct group *groups, const size_t *bounds)
 /* ---- Changes ---- */
 
 /* The longest part of a plateau that has no slow step, which has a cause of its own. */
-static struct tw_stretch stretch_of(const struct group *groups, const size_t *bounds)
+static struct tw_stretch stretch_of(const struct duration_group *groups, const size_t *bounds)
 {
     double median_s = quantile_of(groups, bounds[0], bounds[1], 0.5);
     double most_s = fmax(2 * median_s, quantile_of(groups, bounds[0], bounds[1], 0.75));
@@ -165,9 +165,9 @@ static struct tw_stretch stretch_of(const struct group *groups, const size_t *bo
 }
 
 /* The change lies in one of the two groups at the bound, whose mean then says where. */
-static void place_change(struct tw_step_change *change, const struct group *after)
+static void place_change(struct tw_step_change *change, const struct duration_group *after)
 {
-    const struct group *before = after - 1;
+    const struct duration_group *before = after - 1;
     double rise_s = change->after_s - change->before_s;
     double early = fmax(0, fmin(1, (before->mean_s - change->before_s) / rise_s));
     double late = fmax(0, fmin(1, (change->after_s - after->mean_s) / rise_s));
@@ -179,7 +179,7 @@ static void place_change(struct tw_step_change *change, const struct group *afte
 }
 
 static struct tw_step_change change_at(const struct tw_model *model, const struct tw_steps *steps,
-                                       const struct group *groups, const size_t *bounds)
+                                       const struct duration_group *groups, const size_t *bounds)
 {
     struct tw_stretch before = stretch_of(groups, bounds), after = stretch_of(groups, bounds + 1);
     struct tw_step_change change = {.steps = (uint64_t)steps_in(groups, bounds[1], bounds[2]),
@@ -195,9 +195,10 @@ static struct tw_step_change change_at(const struct tw_model *model, const struc
 
 void tw_find_step_changes(const struct tw_model *model, struct tw_steps *steps)
 {
-    struct group *groups = NULL;
+    struct duration_group *groups = NULL;
     for (size_t i = 1; i < steps->calls->marks; i++) {
-        struct group group = group_after(model, steps, &steps->calls->record->marks[i - 1]);
+        struct duration_group group =
+            group_after(model, steps, &steps->calls->record->marks[i - 1]);
         if (group.mean_s > 0)
             arrput(groups, group);
     }
