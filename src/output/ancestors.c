@@ -44,9 +44,10 @@ long tw_parent_of(long pid)
 
 uint64_t tw_process_signature(long pid)
 {
-    long long numbers[] = {pid, stat_field(pid, START_TIME_FIELD)};
+    uint64_t start = (uint64_t)stat_field(pid, START_TIME_FIELD);
     size_t length = tw_read_file("/proc/sys/kernel/random/boot_id", text, sizeof text);
-    return tw_hash_bytes(tw_hash_bytes(TW_HASH_START, text, length), numbers, sizeof numbers);
+    return tw_hash_word(tw_hash_word(tw_hash_bytes(TW_HASH_START, text, length) + start) +
+                        (uint64_t)pid);
 }
 
 /* An environment may be long, so its entries are compared by their hashes as they go by. */
