@@ -24,6 +24,7 @@ const struct tw_part *const tw_parts[] = {
 
 __attribute__((used)) const struct tw_entries tw_entries = {
     .version = TW_ENTRIES_VERSION,
+    .size = sizeof(struct tw_entries),
 #define TW_ENTRY(result, name, parameters) .name = tw_##name,
 #include "core/entries.def"
 #undef TW_ENTRY

@@ -22,7 +22,7 @@ void tw_connect(void)
     int saved_errno = errno;
     const struct tw_entries *runtime = tw_own_runtime; /* should a linker script drop the note */
     dl_iterate_phdr(find_runtime, &runtime);
-    if (runtime && runtime->version == TW_ENTRIES_VERSION) {
+    if (runtime && runtime->version == TW_ENTRIES_VERSION && runtime->size >= sizeof *runtime) {
         runtime->attach(&tw_this_module);
         __atomic_store_n(&tw_runtime, runtime, __ATOMIC_RELEASE);
     }

@@ -16,7 +16,9 @@
 #include "core/mpi_entries.h"
 #include "output/format.h"
 
-/* Changes with anything in this file. Modules of another version are left unrecorded. */
+/* Libraries that earlier releases built use this table too, so it only grows, at its end. Any other
+ * change needs a new version. A module that finds another version, or a shorter table than its own,
+ * is left unrecorded. */
 #define TW_ENTRIES_VERSION 1
 
 #ifdef TW_STUBS
@@ -76,6 +78,7 @@ typedef int tw_mask_function(int how, const sigset_t *set, sigset_t *old);
 
 struct tw_entries {
     uint32_t version;
+    uint32_t size; /* 0 in release 0.1.0 */
 #define TW_ENTRY(result, name, parameters) __typeof__(tw_##name) *(name);
 #include "core/entries.def"
 #undef TW_ENTRY

@@ -18,8 +18,8 @@ const bool tw_is_preloaded = true;
 static void attach(const struct tw_attachment *module);
 
 /* Other modules may find this before the library's constructor has run. */
-__attribute__((used)) struct tw_entries tw_preload_entries = {.version = TW_ENTRIES_VERSION,
-                                                              .attach = attach};
+__attribute__((used)) struct tw_entries tw_preload_entries = {
+    .version = TW_ENTRIES_VERSION, .size = sizeof(struct tw_entries), .attach = attach};
 
 /* This file is linked first, so this note comes before the runtime's own. */
 TW_RUNTIME_NOTE(tw_preload_entries);
