@@ -8,12 +8,17 @@ setup_file() {
     record_runs
 }
 
+# The report's times leave out tracewrap's own, which a timeline has.
+overhead_share() {
+    value '0.001 + .run.overhead_percent / 100'
+}
+
 @test "chrome: calls nest, with the report's counts and times, and each message is a flow" {
     report "$JOB"
     to chrome out.json "$JOB"
     chrome_calls out.json >calls.json
     same "$(jq -r '.[] | select(.cat != "waiting").name' calls.json | counted)" "$(reported_calls)"
-    holds "fn(\"main\").inclusive_s | near($(jq 'map(select(.name == "main").dur) | add / 1e6' calls.json); 0.001; 0.001)" \
+    holds "fn(\"main\").inclusive_s | near($(jq 'map(select(.name == "main").dur) | add / 1e6' calls.json); $(overhead_share); 0.001)" \
         "[.waits[] | select(.kind == \"collective\").wait_s] | add |
             near($(jq 'map(select(.name == "[collective]").dur) | add / 1e6' calls.json); 0.001; 0.001)"
     jq -e '[.traceEvents[] | select(.ph == "s" or .ph == "f")] | group_by(.id) | length == 21 and
@@ -39,7 +44,7 @@ setup_file() {
     print_otf2 out.otf2
     same "$(awk -F'"' '/^ENTER/ { print $2 }' printed | counted)" "$(reported_calls)"
     holds "fn(\"main\").inclusive_s | near($(awk '/"main"/ { sum += $1 == "LEAVE" ? $3 : $1 == "ENTER" ? -$3 : 0 }
-        END { printf "%.9f", sum / 1e9 }' printed); 0.001; 0.001)"
+        END { printf "%.9f", sum / 1e9 }' printed); $(overhead_share); 0.001)"
     otf2_messages_pair_up
     same "$(otf2_messages | awk '$1 == "MPI_SEND" { count[$2 " " $3]++; bytes[$2 " " $3] += $4 }
         END { for (pair in count) print pair, count[pair], bytes[pair] }' | sort)" \

@@ -40,7 +40,8 @@ only_add_particles_is_timed() {
     same "$(awk '!/^#/ && NF { print $1, $2 }' <<<"$output" | sort)" $'function add\nfunction halve'
     contains "$output" --trace-filter=
     contains "$output" "retired at their first call"
-    holds 'fn("halve") | .inclusive_s / .calls < 30e-9'
+    may_retry 'one turn without the CPU takes longer than all these calls'
+    holds_time 'fn("halve") | .inclusive_s / .calls < 30e-9'
     grep -E '^function halve +# [0-9,]+ calls, too short to time$' <<<"$output"
 }
 

@@ -143,7 +143,8 @@ child_adds() {
     size=$(stat -c %s trace.out/*/*.twr)
     rm -r trace.out
     TRACE_BUDGET=unlimited TRACE_MODE=profile ./app 1600 >app.out
-    (($(stat -c %s trace.out/*/*.twr) <= size + 262144)) || fail "the file grew from $size bytes"
+    # Twice the threads would double it. The series still grows, with the time that the run takes.
+    (($(stat -c %s trace.out/*/*.twr) <= size * 5 / 4)) || fail "the file grew from $size bytes"
     report
     holds "$(measured growth_kib) <= 256" '.run.complete' \
         '.run.threads == 1 + 3 * 1602' '.threads | length <= 1024 + 3' \

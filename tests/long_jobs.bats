@@ -135,5 +135,5 @@ speaks_for_the_whole_run() {
     to otf2 archive "$JOB"
     print_otf2 archive/traces.otf2
     same "$(grep -c 'MEASUREMENT_ON_OFF.*OFF$' printed)" "$(grep -c '"\[gap\]"' trace.json)"
-    same "$(awk '$1 == "MPI_COLLECTIVE_END" { count[$2]++ } END { print (count[0] > 20), count[0] - count[1] }' printed)" '1 0'
+    same "$(awk '$1 == "MPI_COLLECTIVE_END" { count[$2]++ } END { for (at in count) all += count[at]; print (count[0] > 20), all - 2 * count[0] }' printed)" '1 0'
 }

@@ -65,12 +65,13 @@ KNOWN_CALLS='{"main": 1, "main/branch": 7, "main/branch/leaf": 21, "main/leaf": 
     build untimed_work.c
     ./app
     report
-    holds 'at("main/first_caller/inlined_work").sampled_s | near(0.4; 0.15; 0.02)' \
-        'at("main/second_caller/inlined_work").sampled_s | near(0.2; 0.15; 0.02)' \
-        '.functions[0] | .name == "inlined_work" and .calls == 0 and (.timed | not)' \
-        'fn("first_caller") | .estimated_self_s < .self_s / 3' \
-        'fn("thread_without_hooks").sampled_with_inlined_s | near(0.2; 0.15; 0.02)' \
+    holds '.functions[0] | .name == "inlined_work" and .calls == 0 and (.timed | not)' \
         'fn("unsampled").sampled_with_inlined_s == 0' '.run.samples > 60'
+    may_retry 'on a shared CPU, samples come unevenly'
+    holds_time 'at("main/first_caller/inlined_work").sampled_s | near(0.4; 0.15; 0.02)' \
+        'at("main/second_caller/inlined_work").sampled_s | near(0.2; 0.15; 0.02)' \
+        'fn("first_caller") | .estimated_self_s < .self_s / 3' \
+        'fn("thread_without_hooks").sampled_with_inlined_s | near(0.2; 0.15; 0.02)'
 }
 
 @test "TRACE_EVENTS sets the rate, or turns sampling off" {

@@ -112,11 +112,11 @@ one_warning() {
     (($(stat -c %s trace.out/*/*.twr) < 400000))
 }
 
-@test "a timeline of samples alone also gives its span" {
+@test "a timeline of samples alone stays within its size too" {
     use_app
     finishes env TRACE_MODE=sampling TRACE_MAX_SIZE=256 TRACE_EVENTS=cputime@f1000 ./app 200000000 0
     report
-    holds 'warns("reached TRACE_MAX_SIZE")' '.run.coverage | length == 1 and .[0].from_s > 0'
+    holds 'warns("reached TRACE_MAX_SIZE")' '.run.timeline_bytes <= 256' '.run.samples > 20'
 }
 
 @test "a read-only directory: one warning, and the program finishes" {

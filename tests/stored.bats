@@ -22,6 +22,14 @@ load support/common
         '[.threads[] | select(.name == "clerk")] | length == 2'
 }
 
+@test "a stored run of format 2 opens whole, with its events and its series" {
+    report "$ROOT/tests/stored/v2"
+    holds '.run | .complete and .processes == 2 and .samples == 58 and (.coverage | length) == 1' \
+        '[calls("step", "MPI_Sendrecv", "post", "compute")] == [6, 6, 10, 2]' \
+        'fn("rest").inclusive_s | near(0.201818; 0; 1e-6)' 'fn("rest").longest_s | near(0.101720; 0; 1e-6)' \
+        '.replay | .whole and .unmatched == 0' '.series.interval_s | near(0.008408; 0; 1e-6)'
+}
+
 @test "the present version of the format has a stored run" {
     test -d "$ROOT/tests/stored/v$(awk '$2 == "TW_FORMAT_VERSION" { print $3 }' "$ROOT/src/output/format.h")"
 }

@@ -125,8 +125,8 @@ static int claim(const char *output, const char *name, uint64_t id)
     bool taken = result >= 0, renamed = false;
     for (int n = 1; taken && n < NAME_TRIES; n++) {
         snprintf(run_dir, sizeof run_dir, n == 1 ? "%s/%s" : "%s/%s.%d", output, name, n);
-        renamed = TW_SYS(renameat2, AT_FDCWD, draft, AT_FDCWD, run_dir, 0) == 0;
-        result = renamed ? 0 : -errno;
+        result = TW_SYS(renameat2, AT_FDCWD, draft, AT_FDCWD, run_dir, 0);
+        renamed = result == 0;
         taken = result == -ENOTEMPTY || result == -EEXIST || result == -ENOTDIR;
         if (!renamed && holds_marker(run_dir, marker)) {
             taken = false;

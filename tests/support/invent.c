@@ -86,7 +86,7 @@ static void put(enum tw_event_kind kind, const void *payload, size_t size)
     if (!is_recording())
         return;
     if (!tw_events_have_room(&thread.events))
-        need(tw_events_next_chunk(&thread.events, ticks_at(now_s), 0, 0));
+        need(tw_events_next_chunk(&thread.events, ticks_at(now_s), ticks_at(now_s), 0));
     tw_events_put(&thread.events, kind, ticks_at(now_s), words, size / 4);
 }
 

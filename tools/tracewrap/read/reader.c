@@ -376,6 +376,10 @@ static const char *read_process(struct tw_stored_process *process)
         TW_SORT(thread->snapshots, by_time_taken);
         order_stream(thread->events, tw_is_thinned(&process->header));
         order_stream(thread->sample_events, tw_is_thinned(&process->header));
+        /* A cut between two chunks shows only in that the last has an end. */
+        if (process->cut && thread->events && arrlast(thread->events).end &&
+            !arrlast(thread->events).ends_in_gap)
+            arrlast(thread->events).cut = true;
         process->damaged |= has_stopped_changing(process) && !is_plausible(process, thread);
     }
     process->damaged |=
