@@ -70,7 +70,8 @@ only_add_particles_is_timed() {
         holds '[.functions[] | select(.calls > 0 and (.file // "" | endswith(".cpp"))) | [.name, .calls]]
             | sort == [["geo::Vec::at(double) const", 3], ["main", 1]]'
     done
-    for symbol in _ZNK3geo3Vec6lengthEv _ZNK3geo3VecixEi _ZN3geo5twiceIiEET_S1_ _ZN12_GLOBAL__N_16hiddenEi; do
+    for symbol in _ZNK3geo3Vec6lengthEv _ZNK3geo3VecixEi _ZN3geo5twiceIiEET_S1_ \
+        "$(nm app | grep -o '_ZN12_GLOBAL__N_1L\?6hiddenEi')"; do
         same "$symbol $(hooks_in $symbol)" "$symbol 0"
     done
 }

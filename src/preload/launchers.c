@@ -18,7 +18,7 @@ bool tw_is_launcher(void)
         " mpirun mpiexec orterun orted prterun prted prte oshrun hydra_pmi_proxy srun ssh rsh"
         " sh bash dash ash ksh mksh zsh csh tcsh fish"
         " env time timeout nice nohup setsid stdbuf xargs taskset numactl chrt ionice setpriv"
-        " hwloc-bind tracewrap ";
+        " unshare nsenter hwloc-bind tracewrap ";
     const char *name = program_invocation_short_name;
     char word[32];
     name += name[0] == '-';

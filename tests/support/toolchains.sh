@@ -28,12 +28,18 @@ install mpich mpicc mpich=4.3
 # conda-forge's GCC passes this to the linker in a spelling that gold does not know.
 sed -i 's/ -disable-new-dtags/ --disable-new-dtags/' "$top"/compilers/lib/gcc/*/*/*specs
 
+# It also gives a static PIE a run path, with which no program starts.
+sed -i 's/%{!static:-rpath \([^}]*\)}/%{!static:%{!static-pie:-rpath \1}}/' "$top"/compilers/lib/gcc/*/*/*specs
+
 # Like a cluster's modules, the compilers use the system's C library and not a copy of their own.
 for name in cc c++ gcc g++ gfortran; do
     command_named $name "$top/compilers/bin/$name" --sysroot=/ "-B/usr/lib/$machine" -idirafter "/usr/include/$machine"
 done
 for name in clang clang++; do
     command_named $name "$top/compilers/bin/$name" --sysroot=/
+    # This Clang has no plug-in by which the GNU linker could read its bitcode.
+    # shellcheck disable=SC2016 # it is for the script
+    sed -i '1a [[ " $* " != *" -flto "* || " $* " == *" -c "* ]] || set -- -fuse-ld=lld "$@"' "$top/bin/$name"
 done
 
 for name in mpicc mpicxx mpif90; do

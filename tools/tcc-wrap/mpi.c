@@ -147,6 +147,10 @@ void tw_link_mpi(struct tw_link *link, const struct tw_command *command,
         add_exports(&link->after, &wrappers, &mpi);
         if (printing)
             add_exports(&link->before, &wrappers, &mpi);
+        /* These flags may go to a plain compiler, whose program must still find the library. */
+        if (printing && strncmp(mpi.core, "/usr/lib", 8) != 0 && strncmp(mpi.core, "/lib", 4) != 0)
+            TW_WORDS_ADD(&link->after, "-Xlinker", "-rpath", "-Xlinker",
+                         tw_format("%.*s", (int)(basename(mpi.core) - mpi.core), mpi.core));
         return;
     }
     if (use != TW_MPI_AS_LISTED)
