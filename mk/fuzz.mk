@@ -26,7 +26,7 @@ $(BUILD)/tests/fuzz/%: $(OBJ)/fuzz/tests/fuzz/%.o
 # ---- The lock-free parts, under ThreadSanitizer ----
 
 LOCK_FREE_SOURCES := $(wildcard src/output/*.c src/common/unwind_table.c) \
-    $(addprefix src/core/,module_archive.c labels.c maps.c modules.c process.c thread.c)
+    $(addprefix src/core/,module_archive.c labels.c maps.c modules.c process.c thread.c thread_pool.c)
 
 $(OBJ)/races/%.o: CC := $(FUZZ_CC)
 $(OBJ)/races/%.o: %.c

@@ -24,7 +24,7 @@ $(BUILD)/bin/%:
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROGRAM_LDLIBS) $(LDLIBS) -o $@
 
-$(call objects,programs,$(filter-out src/common/%,$(TOOL_SOURCES))): | $(OBJ)/tool-libraries-found
+$(call objects,programs,$(filter-out src/common/% tools/util/%,$(TOOL_SOURCES))): | $(OBJ)/tool-libraries-found
 
 $(OBJ)/tool-libraries-found:
 	@mkdir -p $(@D)

@@ -153,8 +153,10 @@ child_adds() {
         '[.threads[] | select(.name | endswith(" threads of store")).count] == [1602 - 341]' \
         'calls("[thread not started]") == 0 and fn("main").inclusive_s > 0'
     # The row's time is the threads' lives, and the last of them is still sampled.
-    holds ".threads[] | select(.name | endswith(\"of store\")) |
-        .time_s >= $(measured burned) and .sampled_s > 0.02 and .wait_s == 0" \
+    holds '.threads[] | select(.name | endswith("of store")).wait_s == 0'
+    may_retry 'on a shared CPU, a thread of 50 ms may get few samples'
+    holds_time ".threads[] | select(.name | endswith(\"of store\")) |
+        .time_s >= $(measured burned) and .sampled_s > 0.02" \
         ". as \$run | .threads[] | select(.name | endswith(\"of store\")) |
             .time_s < \$run.run.wall_s - $(measured apart)"
 }

@@ -225,7 +225,8 @@ int tw_settings_read(struct tw_settings *settings, char *(*lookup)(const char *n
             describe_bad_value(setting, value, settings->hint, complain);
         bad += given;
         apply(setting, settings, setting->fallback);
-        settings->has_max_size &= setting->parse != parse_max_size;
+        if (setting->parse == parse_max_size)
+            settings->has_max_size = false;
     }
     return bad;
 }

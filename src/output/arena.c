@@ -5,7 +5,8 @@
 /* Addresses and sizes are multiples of 64, which frees 6 bits of each. */
 enum {
     UNIT = 64,
-    ROOM_BITS = 12
+    ROOM_BITS = 12,
+    SEGMENTS_ON_DEMAND = 8,
 };
 _Static_assert(TW_ARENA_SEGMENT / UNIT < 1 << ROOM_BITS, "a segment's room must fit its field");
 
@@ -38,9 +39,13 @@ void *tw_arena_take(struct tw_arena *arena, size_t size)
     if (block)
         return block;
     /* Threads that get here together each map a segment, and all but the last waste theirs. */
-    char *segment = arena->map(TW_ARENA_SEGMENT);
-    if (segment)
-        tw_arena_restart(arena, segment + size, TW_ARENA_SEGMENT - size);
+    char *segment = TW_SWAP(arena->next_segment, NULL);
+    if (!segment && !(segment = arena->map(TW_ARENA_SEGMENT)))
+        return NULL;
+    tw_arena_restart(arena, segment + size, TW_ARENA_SEGMENT - size);
+    if (arena->maps_ahead && TW_ADD(arena->segments, 1) >= SEGMENTS_ON_DEMAND && !tw_in_handler() &&
+        !TW_LOAD(arena->next_segment))
+        TW_STORE(arena->next_segment, arena->map(TW_ARENA_SEGMENT));
     return segment;
 }
 

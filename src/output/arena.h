@@ -2,6 +2,7 @@
 #ifndef TW_OUTPUT_ARENA_H
 #define TW_OUTPUT_ARENA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,11 @@ struct tw_arena {
     /* The next free byte and the room after it, packed so that both change at once. */
     uint64_t state;
     void *(*map)(size_t size);
+    /* If set, an arena that has grown a few times maps its next segment early. Threads then seldom
+     * find it empty and all extend the file at once. */
+    bool maps_ahead;
+    unsigned segments;
+    char *next_segment;
 };
 
 /* Makes the arena go on in the given memory, of at most TW_ARENA_SEGMENT bytes. */

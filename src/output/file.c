@@ -27,7 +27,7 @@ static void *map_extent(size_t size);
 static struct tw_header stand_in;
 struct tw_header *tw_header = &stand_in;
 
-static struct tw_arena arena = {.map = map_extent};
+static struct tw_arena arena = {.map = map_extent, .maps_ahead = true};
 static char path[PATH_MAX];
 static uint64_t next_offset;
 static bool is_growing; /* for tw_chunk_try_new() */
@@ -113,7 +113,8 @@ static long extend(size_t size, const struct tw_chunk *content, uint64_t *offset
     if (TW_LOAD(cannot_grow))
         return -ENOSPC;
     uint64_t end = 0;
-    tw_descriptor_turn_begin();
+    if (!tw_descriptor_turn_begin())
+        return -EAGAIN;
     int fd = tw_open(path, O_RDWR);
     long result = fd < 0 ? fd : append(fd, size, content, &end);
     tw_close(fd);
@@ -168,6 +169,8 @@ void tw_file_abandon(void)
 {
     TW_STORE(cannot_grow, true);
     tw_arena_restart(&arena, NULL, 0);
+    TW_STORE(arena.next_segment, NULL);
+    TW_STORE(arena.segments, 0);
     is_growing = false;
     tw_header = &stand_in;
     epoch++;
@@ -286,7 +289,8 @@ uint64_t tw_chunk_save_optional(const struct tw_chunk *chunk)
 
 bool tw_chunk_save_at(const struct tw_chunk *chunk, uint64_t offset)
 {
-    tw_descriptor_turn_begin();
+    if (!tw_descriptor_turn_begin())
+        return false;
     int fd = tw_open(path, O_RDWR);
     bool saved = fd >= 0 && offset + chunk->size <= tw_file_size_limit() &&
                  write_copy(fd, chunk, offset) == 0;

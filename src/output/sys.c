@@ -76,10 +76,11 @@ void tw_close(int fd)
         TW_SYS(close, fd);
 }
 
-void tw_descriptor_turn_begin(void)
+bool tw_descriptor_turn_begin(void)
 {
     enum {
         MOST_AT_ONCE = 4,
+        MOST_WITH_HANDLERS = 40,
         MOST_NAPS = 200
     };
     static const struct timespec nap = {.tv_nsec = 250000};
@@ -87,15 +88,17 @@ void tw_descriptor_turn_begin(void)
     unsigned seen = TW_LOAD(takeovers);
     for (int naps = 0;;) {
         int users = TW_LOAD(descriptor_users);
-        if (users < MOST_AT_ONCE || tw_in_handler()) {
+        if (users < (tw_in_handler() ? MOST_WITH_HANDLERS : MOST_AT_ONCE)) {
             if (TW_CAS(descriptor_users, users, users + 1))
-                return;
+                return true;
+        } else if (tw_in_handler()) {
+            return false;
         } else if (naps++ < MOST_NAPS) {
             TW_SYS(nanosleep, &nap);
         } else if (TW_CAS(takeovers, seen, seen + 1)) {
             /* A fork or a jump may have taken a user away for good, so one waiter takes its place.
              * If all did, a disk that is only slow would cost the program its descriptors. */
-            return;
+            return true;
         } else {
             naps = 0;
         }
@@ -111,7 +114,10 @@ void tw_descriptor_turn_end(void)
 
 size_t tw_read_file(const char *path, char *text, size_t size)
 {
-    tw_descriptor_turn_begin();
+    text[0] = '\0';
+    /* What a handler reads it can do without, so most of the turns are left for the file. */
+    if ((tw_in_handler() && TW_LOAD(descriptor_users) >= 8) || !tw_descriptor_turn_begin())
+        return 0;
     int fd = tw_open(path, O_RDONLY);
     long length = TW_SYS(read, fd, text, size - 1);
     tw_close(fd);

@@ -63,8 +63,9 @@ void tw_close(int fd);
 
 /* Around the use of a descriptor that all threads may want at once. They take turns, a few at a
  * time, so as not to use up the program's descriptors. If none is given back, one more comes
- * free every 50 ms. A sample handler goes ahead without waiting. */
-void tw_descriptor_turn_begin(void);
+ * free every 50 ms. A sample handler goes ahead without waiting. A signal handler does not wait: if
+ * too many are in use, it gets false. */
+bool tw_descriptor_turn_begin(void);
 void tw_descriptor_turn_end(void);
 
 /* Reads up to size - 1 bytes of a file and ends them with a NUL. Returns their number. */

@@ -71,7 +71,8 @@ int tw_perf_open(struct tw_perf_event *event, const struct tw_event_request *req
 {
     if (TW_LOAD(event->ended) || TW_LOAD(event->mapping))
         return 0;
-    tw_descriptor_turn_begin();
+    if (!tw_descriptor_turn_begin())
+        return EMFILE;
     long mapping = TW_ADD(open_events, 1) < MOST_EVENTS ? open_mapped(request) : -ENOMEM;
     tw_descriptor_turn_end();
     if (mapping < 0) {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "core/thread.h"
+#include "core/thread_pool.h"
 #include "output/arena.h"
 #include "output/file.h"
 
@@ -49,7 +49,7 @@ long __wrap_syscall(long number, ...)
 
 static void use_thread_state(void)
 {
-    struct tw_thread *state = tw_thread_claim();
+    struct tw_thread *state = tw_thread_claim(0);
     assert(state && state->number < THREADS * ROUNDS);
     uses_of_number[state->number]++;
     state->open_regions++;
