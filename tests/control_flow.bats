@@ -146,6 +146,7 @@ recovered() {
         'trace_pop("stranger") was ignored' '"forgotten" was never popped'
 }
 
+# bats test_tags=scale
 @test "a million region names take bounded memory" {
     build_both control_flow/million_region_names.c
     TRACE_MODE=profile behaves_supervised

@@ -116,6 +116,7 @@ child_adds() {
     is_clean
 }
 
+# bats test_tags=scale
 @test "10,000 short threads, and 2,000 at once, are all recorded and take no descriptors" {
     local batches count
     build_both life_cycle/many_threads.c
@@ -136,6 +137,7 @@ child_adds() {
     warnings_are "never pushed"
 }
 
+# bats test_tags=scale
 @test "past 1,024 threads, ended ones are added up by start function, and take no more room" {
     build life_cycle/successive_threads.c
     TRACE_MODE=profile ./app 800 >app.out

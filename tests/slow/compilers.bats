@@ -1,11 +1,11 @@
 # The quick suite runs these files with GCC, -O2 and -finstrument-functions. Here are the other
-# builds. Clang has one kind of hooks.
+# builds. Clang has one kind of hooks. Tests of sheer scale do not depend on the build.
 
 load ../support/common
 
 # passes_with COMPILER LEVEL HOOKS
 passes_with() {
-    COMPILER=$1 LEVEL=$2 HOOKS=$3 passes "$ROOT"/tests/{control_flow,life_cycle}.bats
+    COMPILER=$1 LEVEL=$2 HOOKS=$3 passes --filter-tags '!scale' "$ROOT"/tests/{control_flow,life_cycle}.bats
 }
 
 @test "control flow and life cycle with GCC at -O0" {
