@@ -170,8 +170,9 @@ child_adds() {
         for way in timer queue; do
             $launch $way >app.out
             report
-            holds "$(measured value) == 42" '.run.warnings == []' \
-                "[.paths[] | select(any(.path[]; . == \"notified\")).sampled_s] | add | near($(measured used))"
+            holds "$(measured value) == 42" '.run.warnings == []'
+            may_retry 'on a shared CPU, a thread of 150 ms may get few samples'
+            holds_time "[.paths[] | select(any(.path[]; . == \"notified\")).sampled_s] | add | near($(measured used))"
         done
         $launch aio >app.out
         report

@@ -7,7 +7,7 @@
 
 enum {
     SHORTEST_INTERVAL_SHIFT = 5, /* 32 beats */
-    ROWS_PER_SHORTEST_INTERVAL = 512,
+    ROWS_PER_SHORTEST_INTERVAL = 64,
 };
 
 /* The latest edge at which some thread has read the process's memory. */

@@ -41,7 +41,7 @@ __attribute__((no_instrument_function)) static void interrupt(int number)
 {
     (void)number;
     if (is("exit"))
-        pthread_exit(NULL);
+        pthread_exit(NULL); /* NOLINT(bugprone-signal-handler): programs do */
     siglongjmp(escape, 1);
 }
 

@@ -206,7 +206,8 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
     if (!scopes)
         arrput(place.frames,
                (struct tw_place_frame){.function = plain_function(naming, image, address)});
-    name_if_folded(naming, image, address, &place.frames[0]);
+    if (place.frames)
+        name_if_folded(naming, image, address, &place.frames[0]);
     arrfree(scopes);
     return place;
 }
