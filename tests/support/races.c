@@ -114,6 +114,7 @@ static void check_results(void)
 int main(void)
 {
     tw_sys_init();
+    tw_thread_pool_init();
     if (tw_file_create(".", "races", &(struct tw_header){0}) != 0)
         return 1;
     tw_event_space_restart();

@@ -6,6 +6,8 @@
 #include_next "cpu.h"
 #undef tw_arch_counter
 
+#define TW_INVENTED_CLOCK clock_gettime
+
 extern volatile uint64_t invented_time;
 
 static inline uint64_t tw_arch_counter(void)

@@ -51,6 +51,8 @@ static size_t read_on(const struct tw_timeline *timeline, void *words, size_t si
 {
     if (size == 0 || (timeline->file && fileno(timeline->file) < 0))
         return size ? tw_read_at(timeline->file, timeline->offset, words, size) : 0;
+    if (!timeline->file && !timeline->path)
+        return 0;
     int fd = timeline->file ? fileno(timeline->file)
                             : open(timeline->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
