@@ -97,7 +97,7 @@ setup_file() {
     [[ -d $OLD && $(uname -m) == x86_64 ]] || skip "it needs x86-64, and micromamba for 'make setup' to install glibc 2.28"
     tar -xf "$BATS_FILE_TMPDIR"/tracewrap-*-linux-*.tar.gz
     use "$PWD/$(echo tracewrap-*)"
-    same "$(objdump -T tracewrap-*/{bin/tcc-wrap,lib/*.so,lib/*/*.so} | grep -cE 'GLIBC_2\.(29|[3-9][0-9])')" 0
+    same "$(objdump -T tracewrap-*/{bin/tcc-wrap,lib/*.so,lib/*/*.so} | grep -cE 'UND.*GLIBC_2\.(29|[3-9][0-9])')" 0
     local old_cc=(gcc -O2 -pthread --sysroot="$OLD" -B"$OLD/usr/lib64" -L"$OLD/usr/lib64" -L"$OLD/lib64"
         "-Wl,--dynamic-linker=$OLD/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,$OLD/lib64"
         "$ROOT/examples/word_count/word_count.c")

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "core/thread_pool.h"
+#include "core/thread_state.h"
 #include "output/arena.h"
 #include "output/file.h"
 
@@ -16,6 +17,8 @@ enum {
     EVENTS_PER_ROUND = 8,
     ALLOWANCE = 300 * 1024
 };
+
+TW_THREAD_STATE(own_state) = {.size = 64};
 
 static pthread_barrier_t start;
 static struct worker {
