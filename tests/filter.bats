@@ -72,7 +72,7 @@ only_add_particles_is_timed() {
     done
     for symbol in _ZNK3geo3Vec6lengthEv _ZNK3geo3VecixEi _ZN3geo5twiceIiEET_S1_ \
         "$(nm app | grep -o '_ZN12_GLOBAL__N_1L\?6hiddenEi')"; do
-        same "$symbol $(hooks_in $symbol)" "$symbol 0"
+        same "$symbol $(hooks_in "$symbol")" "$symbol 0"
     done
 }
 

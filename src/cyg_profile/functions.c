@@ -106,6 +106,10 @@ static struct tw_frame *returning_frame(const struct tw_thread *thread, uintptr_
         else if (below && frame->sp >= sp + PENDING_ARGUMENT_BYTES)
             return below;
     }
+    /* As on the fast path: a function that was inlined in part may return to another call site. */
+    if (frame == thread->frames && !below && thread->top > frame &&
+        tw_frame_exit_key(thread, thread->top) == function && sp <= thread->top->sp)
+        return thread->top;
     if (frame == thread->frames || (below && (jumped || sp - below->sp < frame->sp - sp)))
         return below;
     return frame;
@@ -131,9 +135,6 @@ void tw_function_exit_slowly(uintptr_t function, uintptr_t call_site, uintptr_t 
     if (!thread)
         return;
     struct tw_frame *frame = returning_frame(thread, function, call_site, sp, jumped);
-    /* As on the fast path: a function that was inlined in part may return to another call site. */
-    if (!frame && tw_frame_exit_key(thread, thread->top) == function && sp <= thread->top->sp)
-        frame = thread->top;
     if (frame)
         tw_stack_return_from(thread, frame);
     else if (!TW_LOAD(label->retired))

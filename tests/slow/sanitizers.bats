@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Short seeded passes of the fuzzers, and the lock-free parts under ThreadSanitizer.
 
-BATS_TEST_TIMEOUT=900 # the first test builds the tool with sanitizers
+export BATS_TEST_TIMEOUT=900 # the first test builds the tool with sanitizers
 load ../support/common
 load ../support/storage
 load ../support/causes

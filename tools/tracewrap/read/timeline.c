@@ -96,7 +96,7 @@ static bool open_next_chunk(struct tw_timeline *timeline)
     const struct tw_stored_events *last =
         timeline->next_chunk ? &timeline->chunks[timeline->next_chunk - 1] : NULL;
     timeline->broken |= last && last->cut && last->end;
-    if (timeline->next_chunk == arrlenu(timeline->chunks))
+    if (timeline->next_chunk >= arrlenu(timeline->chunks))
         return last && last->ends_in_gap && timeline->gap_begin != last->end &&
                begin_gap(timeline, last->end, UINT64_MAX);
     const struct tw_stored_events *chunk = &timeline->chunks[timeline->next_chunk++];
