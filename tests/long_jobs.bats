@@ -55,9 +55,10 @@ kept_holds() {
     chrome_calls trace.json | jq -e '[.[] | select(.name == "stall")] | length == 1 and .[0].dur >= 300000'
 }
 
+# It writes as fast as the busiest real programs, and has the space of a rank among 8,000.
 @test "a job that is killed at any moment has its last 100 ms" {
-    for seconds in "0.$((600 + RANDOM % 400))" "1.$((RANDOM % 300))"; do
-        run -137 timeout -s KILL "$seconds" env TRACE_MAX_SIZE=1200K "$STEPS" 2 0
+    for seconds in "1.$((100 + RANDOM % 900))" "2.$((RANDOM % 300))"; do
+        run -137 timeout -s KILL "$seconds" env TRACE_MAX_SIZE=1900K "$STEPS" 1 0
         report
         holds '.run.complete == false' \
             '.run | .wall_s - .coverage[-1].to_s < 1e-3 and .wall_s - .coverage[-1].from_s > 0.1' \

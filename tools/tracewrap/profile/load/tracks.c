@@ -55,7 +55,9 @@ static void add_gaps(struct tw_recording *recording, const struct tw_thread_load
         if (chunk->follows_gap)
             arrput(recording->gaps,
                    ((struct tw_gap){chunk == stream ? start : chunk[-1].end, chunk->begin}));
-        if (chunk->ends_in_gap)
+        /* A thread that was killed between two chunks has lost none. */
+        if (chunk->ends_in_gap &&
+            (chunk->kind != TW_CHUNK_EVENTS || chunk->end < load->stored->record.last))
             arrput(recording->gaps, ((struct tw_gap){chunk->end, load->end}));
     }
 }
