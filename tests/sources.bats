@@ -11,9 +11,10 @@ cpu_time_used() {
 
 # split_is_found POINTS
 split_is_found() {
+    may_retry 'on a shared CPU samples come late, and one then stands for a long time'
     local name
     for name in seventy twenty ten; do
-        holds "($(sampled_below "^main/$name") - $(measured $name) | fabs) < .run.sampled_s * $1 / 100"
+        holds_time "($(sampled_below "^main/$name") - $(measured $name) | fabs) < .run.sampled_s * $1 / 100"
     done
 }
 
