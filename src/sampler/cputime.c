@@ -53,6 +53,14 @@ static uint64_t spacing_ns(const struct tw_event_request *request)
     return request->period > tick_ns ? request->period : tick_ns;
 }
 
+/* The event is opened in a tick's handler. With a period of whole ticks it would go on firing in
+ * that handler, where its sample merges with the tick's. */
+static uint64_t out_of_step(uint64_t period_ns)
+{
+    uint64_t drift_ns = tick_ns / 23, beyond_ns = (period_ns + drift_ns) % tick_ns;
+    return beyond_ns < 2 * drift_ns ? period_ns - beyond_ns : period_ns;
+}
+
 static const char *init(const struct tw_event_request *request, bool forked)
 {
     struct timespec tick = {0};
@@ -60,7 +68,7 @@ static const char *init(const struct tw_event_request *request, bool forked)
     tick_ns = (uint64_t)tick.tv_nsec;
     of_event = *request;
     if (outruns_ticks(request) && !is_high_rate(request))
-        of_event.period = request->period * tick_ns / (tick_ns - request->period);
+        of_event.period = out_of_step(request->period * tick_ns / (tick_ns - request->period));
     limit_noted = false;
     if (is_high_rate(request) && !forked)
         tw_perf_prepare(request->type, true);
