@@ -105,7 +105,7 @@ child_adds() {
 @test "a thread can be cancelled in the middle of a hook" {
     unharmed life_cycle/cancel_inside_hooks.c
     holds 'called | keys - ["work/leaf", "work/pthread_mutex_lock"] == ["main", "main/after", "main/join_thread/pthread_join", "work"]' \
-        'calls("work") == 30 and .run.threads == 31'
+        'calls("work") == 200 and .run.threads == 201'
     is_clean
 }
 

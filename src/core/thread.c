@@ -215,8 +215,7 @@ void tw_thread_adopt(struct tw_thread *claimed)
         TW_TELL_PARTS(thread_begin, thread);
 }
 
-/* exit(), pthread_exit() or cancellation may have cut a hook short. */
-static struct tw_thread *acquire_ending_thread(uintptr_t sp)
+struct tw_thread *tw_thread_acquire_ending(uintptr_t sp)
 {
     bool cut_short = tw_self && TW_SWAP(tw_self->busy, 0);
     struct tw_thread *thread = tw_thread_acquire(sp);
@@ -227,7 +226,7 @@ static struct tw_thread *acquire_ending_thread(uintptr_t sp)
 
 void tw_thread_end(void)
 {
-    struct tw_thread *thread = acquire_ending_thread(TW_CALLER_SP());
+    struct tw_thread *thread = tw_thread_acquire_ending(TW_CALLER_SP());
     if (!thread)
         return;
     TW_TELL_PARTS(thread_end, thread);
@@ -250,7 +249,7 @@ void tw_thread_end(void)
 static void at_thread_exit(void *state)
 {
     struct tw_thread *thread = state;
-    if (thread != tw_self || !acquire_ending_thread(TW_CALLER_SP()))
+    if (thread != tw_self || !tw_thread_acquire_ending(TW_CALLER_SP()))
         return;
     tw_unwind_all(thread);
     tw_thread_release(thread);

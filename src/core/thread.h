@@ -111,6 +111,10 @@ static inline void tw_thread_release(struct tw_thread *thread)
  * is a signal handler that interrupted a hook. `sp` is the caller's stack pointer. */
 struct tw_thread *tw_thread_acquire(uintptr_t sp);
 
+/* The same for a thread that exit(), pthread_exit() or cancellation is ending. They may have cut a
+ * hook short. */
+struct tw_thread *tw_thread_acquire_ending(uintptr_t sp);
+
 /* The stack pointer of the function that called this one. */
 #define TW_CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())
 

@@ -31,7 +31,7 @@ void tw_caught(uintptr_t sp)
 
 void tw_unwinding(void)
 {
-    struct tw_thread *thread = tw_thread_acquire(TW_CALLER_SP());
+    struct tw_thread *thread = tw_thread_acquire_ending(TW_CALLER_SP());
     if (!thread)
         return;
     struct tw_frame *frame = thread->top;

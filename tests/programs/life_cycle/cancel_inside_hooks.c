@@ -21,7 +21,7 @@ KEEP static void *work(void *unused)
 
 int main(void)
 {
-    for (int i = 0; i < 30; i++) {
+    for (int i = 0; i < 200; i++) {
         pthread_t thread = start_thread(work, NULL);
         while (!__atomic_exchange_n(&started, 0, __ATOMIC_ACQUIRE))
             nap(0.0001);
