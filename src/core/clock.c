@@ -34,9 +34,6 @@ void tw_clock_init(void)
     void *in_kernel = *TW_VDSO_CLOCK ? tw_vdso_function(TW_VDSO_CLOCK) : NULL;
     if (in_kernel)
         read_clock = in_kernel;
-#ifdef TW_INVENTED_CLOCK /* a test supplies the time */
-    read_clock = (void *)TW_INVENTED_CLOCK;
-#endif
     tw_read_file(CLOCK_SOURCES "current_clocksource", source_name, sizeof source_name);
     source_name[strcspn(source_name, "\n")] = '\0';
     tw_clock_is_counter = tw_arch_counter_name && counter_is_trusted();

@@ -6,7 +6,9 @@
 #include_next "cpu.h"
 #undef tw_arch_counter
 
-#define TW_INVENTED_CLOCK clock_gettime
+/* The runtime then calls clock_gettime(), which the program supplies too. */
+#undef TW_VDSO_CLOCK
+#define TW_VDSO_CLOCK ""
 
 extern volatile uint64_t invented_time;
 
