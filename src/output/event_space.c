@@ -128,19 +128,26 @@ static void put_back(struct tw_event_slot *slot)
         TW_STORE(slot->is_taken, false);
 }
 
+/* Takes the slot if it is free, and its chunk is worth no more than `most`. */
+static bool take_if_spare(struct tw_event_slot *slot, uint64_t now_ns, enum tw_chunk_worth most)
+{
+    if (TW_SWAP(slot->is_taken, true))
+        return false;
+    if (!slot->events || tw_thinning_worth(&slot->age, now_ns, tw_event_space_allowance()) <= most)
+        return true;
+    put_back(slot);
+    return false;
+}
+
 /* Goes round the list at most once, for a slot whose chunk is worth no more than `most`. */
 static struct tw_event_slot *search(size_t size, uint64_t now_ns, enum tw_chunk_worth most)
 {
     struct tw_event_slot *best = NULL;
-    uint64_t allowance = tw_event_space_allowance(), left = TW_LOAD(space.count) + 1;
+    uint64_t left = TW_LOAD(space.count) + 1;
     for (int found = 0; left > 0 && found < CANDIDATES && !(best && best->size == size); left--) {
         struct tw_event_slot *slot = next_slot(now_ns);
-        if (TW_SWAP(slot->is_taken, true))
+        if (!take_if_spare(slot, now_ns, most))
             continue;
-        if (slot->events && tw_thinning_worth(&slot->age, now_ns, allowance) > most) {
-            put_back(slot);
-            continue;
-        }
         found++;
         TW_ADD(space.unwanted, slot->size);
         bool is_better = fits_better(slot, best, size);
@@ -168,11 +175,9 @@ static struct tw_event_slot *prefer_piece(struct tw_event_slot *large, size_t si
 {
     for (uint64_t left = TW_LOAD(space.count); left > 0; left--) {
         struct tw_event_slot *slot = advance(&space.searched_for_piece);
-        if (TW_SWAP(slot->is_taken, true))
+        if (!take_if_spare(slot, now_ns, TW_NOT_WANTED))
             continue;
-        if (slot->size >= size && slot->size <= TW_ARENA_BLOCK_MAX &&
-            (!slot->events ||
-             tw_thinning_worth(&slot->age, now_ns, tw_event_space_allowance()) == TW_NOT_WANTED)) {
+        if (slot->size >= size && slot->size <= TW_ARENA_BLOCK_MAX) {
             put_back(large);
             return slot;
         }
