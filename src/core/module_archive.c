@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/system_library.h"
 #include "output/file.h"
 #include "output/run_dir.h"
 #include "output/sys.h"

@@ -167,12 +167,6 @@ struct tw_module_record {
     char path[];
 };
 
-/* A run keeps no copy of these, unless they were linked with tracewrap. */
-static inline bool tw_is_system_library(const char *path)
-{
-    return strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib", 4) == 0;
-}
-
 static inline uint64_t tw_mtime_ns(const struct stat *status)
 {
     return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;

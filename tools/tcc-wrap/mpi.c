@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/system_library.h"
 #include "tcc-wrap/mpi_wrappers.h"
 #include "util/program.h"
 
@@ -148,7 +149,7 @@ void tw_link_mpi(struct tw_link *link, const struct tw_command *command,
         if (printing)
             add_exports(&link->before, &wrappers, &mpi);
         /* These flags may go to a plain compiler, whose program must still find the library. */
-        if (printing && strncmp(mpi.core, "/usr/lib", 8) != 0 && strncmp(mpi.core, "/lib", 4) != 0)
+        if (printing && !tw_is_system_library(mpi.core))
             TW_WORDS_ADD(&link->after, "-Xlinker", "-rpath", "-Xlinker",
                          tw_format("%.*s", (int)(basename(mpi.core) - mpi.core), mpi.core));
         return;

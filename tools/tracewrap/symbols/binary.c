@@ -7,6 +7,7 @@
 
 #include "base/containers.h"
 #include "common/names.h"
+#include "common/system_library.h"
 #include "common/unwind_table.h"
 
 struct elf_section {
