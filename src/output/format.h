@@ -240,8 +240,14 @@ struct tw_thread_record {
     uint64_t successors;
     uint32_t start_function; /* then a label, or 0 if they differ in that or it is not known */
     uint32_t reserved;
+    uint64_t cpu_ns; /* by its CPU clock, when that was last read */
+    /* The rest is noted only by a thread that goes short of CPUs. */
+    uint16_t cpu_count, first_cpu, last_cpu; /* of its affinity */
+    int16_t nice;
+    uint64_t throttled_ns; /* for which a cgroup has held the process back, */
+    uint64_t quota;        /* and the thousandths of a CPU that it allows */
 };
-_Static_assert(sizeof(struct tw_thread_record) == 136, "the layout is part of the format");
+_Static_assert(sizeof(struct tw_thread_record) == 168, "the layout is part of the format");
 
 /* A thread learns of pauses only at its next hook. This is the time at which its open calls end, if
  * it was recording, or begin, if it was paused, once the pauses that it missed are left out. */
@@ -307,6 +313,8 @@ struct tw_sample_row {
     uint64_t runnable_ns; /* CPU time, plus time spent waiting for a CPU where that is known */
     uint64_t inclusive_weight,
         inclusive_runnable_ns; /* with the frames further in: for snapshots */
+    uint64_t system_ns;        /* the part of `weight` that was in the kernel */
+    uint64_t faults;           /* if that was for page faults: those since the last such sample */
 };
 
 #define TW_ROW_COUNTS 8

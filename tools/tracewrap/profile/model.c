@@ -91,8 +91,10 @@ void tw_model_free(struct tw_model *model)
         free(process->cpus);
         free(process->command);
     }
-    TW_EACH (thread, model->threads)
+    TW_EACH (thread, model->threads) {
         free(thread->name);
+        hmfree(thread->spent);
+    }
     TW_EACH (function, model->functions) {
         free(function->name);
         free(function->file);

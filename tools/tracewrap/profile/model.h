@@ -38,6 +38,23 @@ static inline const char *tw_kind_name(enum tw_function_kind kind)
     return names[kind];
 }
 
+/* Why a thread took the time that it did. Each has another cure. */
+enum tw_reason {
+    TW_REASON_WORK,
+    TW_REASON_NO_CPU,  /* descheduled, throttled or stopped */
+    TW_REASON_BLOCKED, /* asleep, or in I/O */
+    TW_REASON_KERNEL,  /* in system calls and page faults */
+    TW_REASON_UNKNOWN, /* for want of samples */
+    TW_REASONS
+};
+
+/* NULL if it is unknown. */
+static inline const char *tw_reason_name(enum tw_reason reason)
+{
+    static const char *const names[TW_REASONS] = {"work", "no_cpu", "blocked", "kernel"};
+    return names[reason];
+}
+
 struct tw_times {
     uint64_t calls;
     double self_s,
@@ -46,6 +63,10 @@ struct tw_times {
     double estimated_self_s; /* with untimed callees' share moved out to them */
     double estimated_inclusive_s;
     double blocked_s; /* the part of estimated_self_s in which the thread wanted no CPU */
+    double no_cpu_s;  /* the part in which it wanted one and had none */
+    double system_s;  /* the part in which it ran in the kernel, */
+    double fault_s;   /* and how much of that was for page faults */
+    double faults;
 };
 
 struct tw_function {
@@ -147,6 +168,7 @@ struct tw_wait {
     int cause_thread, cause_node; /* the thread is TW_NONE for many, each of little weight */
     double wait_s;
     double extra_s; /* how much longer the cause took than on the waiter's way; 0 if not known */
+    enum tw_reason reason; /* set by tw_analyse_waits(), which makes a row for each */
 };
 
 /* An OpenMP parallel region. Its waits leave out those of regions nested in it. */
@@ -194,12 +216,24 @@ struct tw_process {
     int first_status, status_count;
     double start_s; /* Unix time */
     double wall_s, wait_s, mpi_s;
+    double throttled_s, quota_cpus; /* by a cgroup, if its threads went short of CPUs */
 };
 
 static inline bool tw_is_a_rank(const struct tw_process *process)
 {
     return process->rank >= 0 && !process->forked;
 }
+
+/* A thread's own time at a node. */
+struct tw_spent {
+    int key;                   /* the node */
+    float seconds[TW_REASONS]; /* by reason */
+};
+
+/* Those that a thread may run on. */
+struct tw_cpus {
+    int count, first, last;
+};
 
 struct tw_profile_thread {
     int process;
@@ -212,6 +246,10 @@ struct tw_profile_thread {
     /* These four make up time_s. All but the first come from samples, and are NAN without. */
     double wait_s, running_s, descheduled_s, blocked_s;
     double waiting_s[TW_KIND_WAIT + 1]; /* wait_s by kind of call */
+    struct tw_spent *spent;             /* a hash map; NULL if its reasons are unknown */
+    double period_s;                    /* the CPU time that one sample stands for */
+    struct tw_cpus cpus;                /* zeros unless it went short of them */
+    int nice;                           /* likewise */
 };
 
 struct tw_run {

@@ -28,6 +28,10 @@ static void add_to_functions(struct tw_model *model, int index, int *open, bool 
     total->self_s += node->times.self_s;
     total->estimated_self_s += node->times.estimated_self_s;
     total->blocked_s += node->times.blocked_s;
+    total->no_cpu_s += node->times.no_cpu_s;
+    total->system_s += node->times.system_s;
+    total->fault_s += node->times.fault_s;
+    total->faults += node->times.faults;
     if (open[node->function]++ == 0 && !(folded && node->timed)) {
         total->inclusive_s += node->times.inclusive_s;
         total->estimated_inclusive_s += node->times.estimated_inclusive_s;

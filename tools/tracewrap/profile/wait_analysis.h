@@ -25,6 +25,7 @@ struct tw_delay {
     int *waiters, *culprits; /* sorted arrays of ranks */
     double wait_s;
     double extra_s; /* how much longer the work took than on the way of a waiter, on average */
+    enum tw_reason reason; /* that most of it has */
 };
 
 /* Of ranks' main threads or, without MPI, of the threads that last. Each is from 0 to 1. */
