@@ -50,14 +50,16 @@ KNOWN_CALLS='{"main": 1, "main/branch": 7, "main/branch/leaf": 21, "main/leaf": 
 
 @test "planted times are found, and recursion counts once" {
     build planted_times.c
+    local began=$EPOCHREALTIME
     ./app >app.out
+    local elapsed="($EPOCHREALTIME - $began)"
     report
     holds "fn(\"compute\").self_s | near($(measured compute))" \
         "fn(\"doze\").self_s | near($(measured doze))" \
         "fn(\"outer\").self_s | near($(measured outer))" \
         "fn(\"outer\").inclusive_s | near($(measured compute) + $(measured outer) + $(measured doze))" \
         "fn(\"recurse\").inclusive_s | near($(measured recurse))" \
-        ".run.wall_s | near($(measured all); 0.1; 0.1)" \
+        ".run.wall_s | . >= $(measured all) and . <= $elapsed" \
         'fn("doze").sampled_s < 0.02'
 }
 

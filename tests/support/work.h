@@ -37,12 +37,14 @@ UNHOOKED void spin(long turns)
         EFFECT();
 }
 
-/* Uses that much CPU time in the caller's own code. Returns how long it took. */
+/* Uses that much CPU time in the caller's own code. Returns how long it took. Like real work, it
+ * seldom enters the kernel, which the CPU clock does and the other does not. */
 UNHOOKED double burn(double seconds)
 {
     double start = now(), until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < until)
-        spin(200000);
+    for (double left = seconds; left > 0; left = until - seconds_on(CLOCK_THREAD_CPUTIME_ID))
+        for (double end = now() + left; now() < end;)
+            spin(200000);
     return now() - start;
 }
 
