@@ -52,7 +52,7 @@ hot_calls_are_retired() {
         report
         holds '.functions[0] | .name == "changeable" and .retired' \
             '.functions[0].sampled_s | near(0.5; 0.15; 0.02)' \
-            '.findings[0].text | startswith("changeable")' \
+            'first_finding.text | startswith("changeable")' \
             '[fn("seldom", "lengthy", "tiny region") | [.calls, .retired]] ==
                 [[1999, false], [2500, false], [300000, false]]' \
             'warns("The build itself") | not'
@@ -95,5 +95,5 @@ hot_calls_are_retired() {
     ./app
     report
     holds 'fn("flush_if").retired' \
-        '.findings[0].text | startswith("main") and contains("retired callees such as flush_if")'
+        'first_finding.text | startswith("main") and contains("retired callees such as flush_if")'
 }

@@ -17,7 +17,7 @@ blames_planted_delays() {
     holds "$(extra collective 1 planted) | $(within "$(measured late)")" \
         "$(blamed collective 1 planted) | near($(measured waited); 0.1; $(measured late) - $(measured waited) | fabs + 0.05)" \
         "$(on_path planted) | $(within "$(measured late)")" \
-        '.findings[0].text | test("^Rank 0 waited .* in MPI_Allreduce because rank 1 spent .* more in planted")' \
+        'first_finding.text | test("^Rank 0 waited .* in MPI_Allreduce because rank 1 spent .* more in planted")' \
         '.run.warnings == [] and .replay.whole and .replay.unmatched == 0 and .replay.clocks == 1'
     planted "$1" 2 receiver
     holds "$(extra late_receiver 1 planted) | $(within "$(measured late)")"
@@ -45,7 +45,7 @@ blames_from_fortran() {
     use openmpi
     mpicc.openmpi -O2 -DTRACE_DISABLE -I"$ROOT/tests" -I"$ROOT/include" "$PROGRAMS/mpi_planted_delays.c" -o plain
     launch 2 tracewrap run -- ./plain unhooked
-    holds '.findings[0].text | contains("more in unhooked")'
+    holds 'first_finding.text | contains("more in unhooked")'
 }
 
 @test "Open MPI: and from Fortran" {
@@ -69,7 +69,7 @@ blames_from_fortran() {
 @test "samples name a cause that has no hooks" {
     planted openmpi 2 unhooked
     holds "$(blamed collective 1 unhooked) / fn(\"unhooked\").estimated_inclusive_s | near(1; 0.2; 0)" \
-        '.findings[0].text | contains("more in unhooked")'
+        'first_finding.text | contains("more in unhooked")'
 }
 
 @test "ranks whose monotonic clocks differ" {
@@ -96,7 +96,7 @@ blames_from_fortran() {
 @test "without a timeline, the totals still name the slow rank" {
     TRACE_MODE=profile planted openmpi 2 collective
     holds '.replay == null and .critical_path == []' \
-        '.findings[0].text | test("[Rr]ank 1") and contains("planted")' \
+        'first_finding.text | test("[Rr]ank 1") and contains("planted")' \
         '.efficiency.load_balance | near(0.57; 0.15; 0)'
     run -2 tracewrap report --what-if planted=50%
     contains "$output" "needs a timeline"
@@ -173,7 +173,7 @@ END
     mpi 4 taskset -c "$cpu" ./app >app.out
     report
     holds "[.threads[].running_s] | add | near($(measured running); 0.3; 0)" \
-        '.findings[0].text | contains("MPI_Barrier") and contains("ranks 0-3 share 1 CPU")'
+        'first_finding.text | contains("MPI_Barrier") and contains("ranks 0-3 share 1 CPU")'
 }
 
 @test "a large run's results are kept, and never trusted when stale or damaged" {

@@ -14,12 +14,12 @@ load support/common
     tcc-wrap mpicc -O2 "$ROOT/examples/stencil/stencil.c" -o stencil
     mpi 4 ./stencil
     report
-    holds '.findings[0].text | test("[Rr]ank 3") and contains("relax")'
+    holds 'first_finding.text | test("[Rr]ank 3") and contains("relax")'
 }
 
 @test "pipeline: the region that sorts" {
     tcc-wrap gcc -O2 "$ROOT/examples/pipeline/pipeline.c" -o pipeline
     ./pipeline
     report
-    holds '.findings[0] | .kind == "region" and (.text | contains("\"index\""))'
+    holds 'first_finding | .kind == "region" and (.text | contains("\"index\""))'
 }

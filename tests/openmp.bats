@@ -68,7 +68,7 @@ finds_planted_waits() {
         report
         holds ".run.serial_fraction * .run.wall_s | near($(measured serial); 0.1; 0.1)" \
             ".openmp[0].wall_s | near($(measured parallel))" \
-            '.findings[0] | .kind == "serial" and (.text | contains("most of all in prepare"))'
+            'first_finding | .kind == "serial" and (.text | contains("most of all in prepare"))'
     done
 }
 

@@ -88,7 +88,7 @@ split_is_found() {
     ./app >app.out
     report
     holds "[.threads[1:][].descheduled_s] | add | near($(measured delay); 0.25; 0.05)" \
-        '.findings[0].kind != "blocked"'
+        'first_finding.kind != "blocked"'
 }
 
 @test "realtime sees sleep, beside cputime" {

@@ -79,5 +79,5 @@ stacks_are_whole() {
     build sampling/reading_the_clock.c
     ./app
     report
-    holds '.findings[0].text | test("^_*clock_gettime.* under main")'
+    holds 'first_finding.text | test("^_*clock_gettime.* under main")'
 }

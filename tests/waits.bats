@@ -69,7 +69,7 @@ blames_flush_cache() {
     ./app >app.out
     report
     holds '[lock("registry").holders[].path] == [["main", "outer"]]' \
-        'any(.findings[]; .kind == "blocked" and (.text | startswith("outer")))' \
+        'first_finding | .kind == "lock" and .function == "outer" and .threads == [0]' \
         "lock(\"registry\").holders[0].caused_wait_s | near($(measured waited))"
 }
 
@@ -90,7 +90,7 @@ blames_flush_cache() {
     build waits/sleeping_pool.c
     ./app >app.out
     report
-    holds '.findings[0].text | startswith("prepare") or contains("under prepare")' \
+    holds 'first_finding | .kind == "serial" and .function == "prepare" and .threads == [0]' \
         'all(.findings[]; .kind != "lock")' 'lock("queue_lock").wait_s < 0.05' \
         'all(lock("queue_filled", "tickets"); .contention_s == 0)' \
         "lock(\"queue_filled\").wait_s | near($(measured slept))" \

@@ -14,6 +14,10 @@ def calls($name): [.functions[] | select(.name == $name) | .calls] | add // 0;
 # Every path that was called, with its count: {"main/f": 3, ...}. Not the starting of threads.
 def called: [.paths[] | select(.calls > 0 and .path[-1] != "pthread_create") | {key: (.path | join("/")), value: .calls}] | from_entries;
 
+# A busy machine may add findings at any place, so tests look past those kinds.
+def own_findings: [.findings[] | select(.kind | IN("no_cpu", "slowdown", "slow_step") | not)];
+def first_finding: own_findings[0];
+
 def warns($text): any(.run.warnings[]; contains($text));
 
 # Within a fraction of the expected value, plus some seconds.

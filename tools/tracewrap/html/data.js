@@ -38,7 +38,7 @@
  * @property {{program: string, complete: boolean, wall_s: number, active_s: number, ranks: number,
  *             processes: number, threads: number, trust: string, crowding: string,
  *             warnings: string[]}} run
- * @property {{kind: string, text: string, work: number}[]} findings
+ * @property {{kind: string, text: string, advice: string, work: number}[]} findings
  * @property {string} ending  where a run that died was, and any deadlock, as lines of text
  * @property {Func[]} functions
  * @property {number[][]} nodes  parent, function, calls, self and total time; the largest first

@@ -29,7 +29,7 @@ function blame(work) {
 
 /** @param {?TimelinePanel} timeline @param {FlameGraph} flame */
 function showFindings(timeline, flame) {
-  const buttons = profile.findings.map(({kind, text, work}, i) => {
+  const buttons = profile.findings.map(({kind, text, advice, work}, i) => {
     const place = recorded && recorded.places[i];
     const element = button("", () => {
       buttons.forEach(each => each.setAttribute("aria-current", String(each === element)));
@@ -37,7 +37,8 @@ function showFindings(timeline, flame) {
       flame.draw();
       if (timeline && place) timeline.goTo(place, work);
       else byId("flame").scrollIntoView({block: "nearest"});
-    }, make("b", "", kind), make("span", "text", text), make("span", "link", place ? "In the timeline →" : "In the flame graph →"));
+    }, make("b", "", kind), make("span", "words", make("span", "text", text), make("span", "advice", advice)),
+    make("span", "link", place ? "In the timeline →" : "In the flame graph →"));
     return element;
   });
   byId("finding-list").append(...buttons.map(each => make("li", "", each)));

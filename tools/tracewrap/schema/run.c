@@ -1,5 +1,4 @@
-/* The run, its findings, its processes and its threads. */
-#include "analysis/findings/findings.h"
+/* The run, its processes and its threads. */
 #include "common/version.h"
 #include "profile/wait_analysis.h"
 #include "schema/tables.h"
@@ -99,31 +98,6 @@ const struct tw_table_schema tw_run_table = {
     .row_is = "the run, and how it was cut",
     .rows = run_rows,
     .columns = run_columns,
-};
-
-static void finding_rows(struct tw_writer *out)
-{
-    struct tw_finding *findings = tw_find(out->model);
-    TW_EACH (finding, findings)
-        tw_add_row(out, finding);
-    tw_findings_free(findings);
-}
-
-static void finding_columns(struct tw_writer *out, const void *row)
-{
-    const struct tw_finding *finding = row;
-    TW_PUT_TEXT(out, "kind", finding->kind);
-    TW_PUT_REAL(out, "time_s", finding->time_s);
-    TW_PUT_TEXT(out, "text", finding->text);
-    TW_PUT_BOOLEAN(out, "estimated", finding->is_estimate);
-}
-
-const struct tw_table_schema tw_findings_table = {
-    .name = "findings",
-    .row_is = "a finding",
-    .rows = finding_rows,
-    .columns = finding_columns,
-    .needs_wait_analysis = true,
 };
 
 static void process_rows(struct tw_writer *out)

@@ -21,6 +21,8 @@ static void print_findings(const struct report *report)
         char lead[32];
         snprintf(lead, sizeof lead, "  %td. ", finding - findings + 1);
         tw_terminal_paragraph(report->terminal, TW_PLAIN, lead, tw_format("%s", finding->text));
+        tw_terminal_paragraph(report->terminal, TW_DIM, "     ",
+                              tw_advice_and_gain(report->model, finding));
     }
     if (!findings)
         tw_terminal_paragraph(

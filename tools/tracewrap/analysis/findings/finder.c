@@ -1,24 +1,11 @@
 #include "analysis/findings/finder.h"
 
-#include "common/names.h"
-
-enum {
-    LONGEST_NAME = 60
-};
+#include "analysis/brief_names.h"
 
 const char *tw_phrase_keep(struct tw_finder *finder, char *text)
 {
     arrput(finder->scraps, text);
     return text;
-}
-
-void tw_finding_is_about(struct tw_finder *finder, const struct tw_function *work,
-                         const struct tw_function *call, const struct tw_node *site)
-{
-    struct tw_finding *finding = &arrlast(finder->findings);
-    finding->work = work;
-    finding->call = call;
-    finding->site = site;
 }
 
 const char *tw_phrase_share(struct tw_finder *finder, double time_s)
@@ -30,16 +17,14 @@ const char *tw_phrase_share(struct tw_finder *finder, double time_s)
 static const char *name_at(struct tw_finder *finder, const struct tw_function *function,
                            const char *file, int line)
 {
-    struct tw_span name = {function->name, strlen(function->name)};
     if (function->kind == TW_KIND_REGION)
         return TW_PHRASE("region \"%s\"", function->name);
-    if (name.length > LONGEST_NAME)
-        name = tw_name_stem(function->name);
+    const char *name = tw_phrase_keep(finder, tw_brief_name(function));
     if (file)
-        return TW_PHRASE("%.*s (%s:%d)", (int)name.length, name.start, basename(file), line);
+        return TW_PHRASE("%s (%s:%d)", name, basename(file), line);
     if (function->module && !strstr(function->name, function->module))
-        return TW_PHRASE("%.*s (%s)", (int)name.length, name.start, function->module);
-    return TW_PHRASE("%.*s", (int)name.length, name.start);
+        return TW_PHRASE("%s (%s)", name, function->module);
+    return name;
 }
 
 const char *tw_phrase_name(struct tw_finder *finder, const struct tw_function *function)
@@ -84,4 +69,35 @@ const char *tw_phrase_part(struct tw_finder *finder, double part_s, double whole
     return strcmp(part.text, tw_seconds(whole_s).text) == 0
                ? "All that time"
                : TW_PHRASE("For %s of that", part.text);
+}
+
+const char *tw_phrase_who(struct tw_finder *finder, int *ranks, int *threads)
+{
+    const char *which_ranks = ranks ? tw_phrase_keep(finder, tw_ranks_text(ranks)) : NULL;
+    if (!threads)
+        return ranks ? which_ranks : "one thread or another";
+    const char *which_threads = tw_phrase_keep(finder, tw_numbered("thread", threads));
+    return ranks ? TW_PHRASE("%s of %s", which_threads, which_ranks) : which_threads;
+}
+
+const char *tw_phrase_why(enum tw_reason reason)
+{
+    static const char *const phrases[] = {[TW_REASON_WORK] = "",
+                                          [TW_REASON_NO_CPU] = ", without a CPU",
+                                          [TW_REASON_BLOCKED] = ", asleep or in I/O",
+                                          [TW_REASON_KERNEL] = ", in the kernel",
+                                          [TW_REASON_UNKNOWN] = ""};
+    return phrases[reason];
+}
+
+const char *tw_phrase_latecomer(struct tw_finder *finder, const struct tw_finding *finding,
+                                double caused_s, const char *work)
+{
+    if (caused_s <= 0)
+        return "";
+    return TW_PHRASE(
+        " %s, %s %s still in %s%s.%s", tw_phrase_part(finder, caused_s, finding->time_s),
+        tw_phrase_who(finder, finding->ranks, finding->threads),
+        arrlen(finding->threads) > 1 ? "were" : "was", work, tw_phrase_why(finding->reason),
+        finding->threads ? "" : " This is jitter: no one thread is to blame.");
 }

@@ -1,14 +1,48 @@
-/* What to look at first, in sentences. */
+/* What to look at first, why, and what to do about it. docs/report.md describes each kind. */
 #ifndef TW_ANALYSIS_FINDINGS_FINDINGS_H
 #define TW_ANALYSIS_FINDINGS_FINDINGS_H
 
 #include "profile/model.h"
 
+/* Each has a row in kinds.c. Those that differ only in their evidence share a name there. */
+enum tw_finding_kind {
+    TW_FINDING_LATE_RANK,
+    TW_FINDING_UNEVEN_RANKS,
+    TW_FINDING_RANKS_IN_TURN,
+    TW_FINDING_RANK_JITTER,
+    TW_FINDING_MPI,
+    TW_FINDING_TINY_MESSAGES,
+    TW_FINDING_LATE_THREAD,
+    TW_FINDING_THREAD_JITTER,
+    TW_FINDING_SERIAL,
+    TW_FINDING_SMALL_REGIONS,
+    TW_FINDING_LOCK,
+    TW_FINDING_BARRIER,
+    TW_FINDING_WAITING_POOL,
+    TW_FINDING_IDLE_WORKERS,
+    TW_FINDING_ALLOCATION,
+    TW_FINDING_FUNCTION,
+    TW_FINDING_FUNCTION_WITH_SLACK,
+    TW_FINDING_BLOCKED,
+    TW_FINDING_REGION,
+    TW_FINDING_SLOWDOWN,
+    TW_FINDING_SLOW_STEP,
+    TW_FINDING_MEMORY,
+};
+
+/* Work that the program needs cannot be removed, only tuned. So that its gain can be ranked beside
+ * that of removing waste, tuning is taken to save this part of it. */
+#define TW_TUNING_SAVES 0.1
+
 struct tw_finding {
-    const char *kind; /* docs/report.md lists them */
-    double time_s;    /* at stake */
-    char *text;
-    bool is_estimate; /* it rests in part on a sample of the timeline */
+    enum tw_finding_kind kind;
+    enum tw_reason reason;
+    double time_s;  /* at stake, summed over threads */
+    double gain_s;  /* the wall time that a cure would save */
+    bool is_tuning; /* that is TW_TUNING_SAVES of the wall time spent */
+    char *text, *advice;
+    int *ranks, *threads; /* sorted arrays of the numbers of those to blame */
+    bool is_estimate;     /* it rests in part on a sample of the timeline */
 
     /* What it is about, in the model. Any may be NULL. */
     const struct tw_function *work; /* to blame */
@@ -16,9 +50,14 @@ struct tw_finding {
     const struct tw_node *site;     /* and on which path */
 };
 
-/* An array of a few, the weightiest first. */
+/* An array of them all, the largest gain first. */
 struct tw_finding *tw_find(const struct tw_model *model);
 void tw_findings_free(struct tw_finding *findings);
+
+const char *tw_finding_kind_name(enum tw_finding_kind kind);
+
+/* The advice, and a sentence on what following it would save. The caller frees it. */
+char *tw_advice_and_gain(const struct tw_model *model, const struct tw_finding *finding);
 
 /* If the holder's function takes the lock for several callers, the one that tells this path from
  * the others. Else NULL. */

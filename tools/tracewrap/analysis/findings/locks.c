@@ -1,20 +1,8 @@
 /* Findings about contended locks and barriers. */
+#include <math.h>
+
 #include "analysis/findings/finder.h"
 #include "profile/openmp.h"
-
-/* "thread 3 was", if one thread caused most of a holder's waiting. */
-static const char *latecomer(struct tw_finder *finder, int lock, const struct tw_holder *holder)
-{
-    const struct tw_model *model = finder->model;
-    double *time_s = tw_zeroed(arrlenu(model->threads), sizeof *time_s);
-    const struct tw_profile_thread *late = NULL;
-    TW_EACH (wait, model->waits)
-        if (wait->lock == lock && wait->cause_node == holder->node &&
-            (time_s[wait->cause_thread] += wait->wait_s) > 0.75 * holder->caused_wait_s)
-            late = &model->threads[wait->cause_thread];
-    free(time_s);
-    return late ? TW_PHRASE("thread %u", late->number) : "the last thread";
-}
 
 const struct tw_function *tw_holder_caller(const struct tw_model *model, const struct tw_lock *lock,
                                            const struct tw_holder *holder)
@@ -36,21 +24,110 @@ const struct tw_function *tw_holder_caller(const struct tw_model *model, const s
 }
 
 /* `site` is the place that the sentence before has named. */
-static const char *blame(struct tw_finder *finder, int index, const char *site)
+static const char *blame(struct tw_finder *finder, const struct tw_lock *lock,
+                         const struct tw_finding *finding, double caused_s, const char *site)
 {
-    const struct tw_lock *lock = &finder->model->locks[index];
     const struct tw_holder *holder = lock->holders;
     if (!holder || holder->node == TW_ROOT)
         return "";
     const char *place = tw_phrase_place(finder, holder->node, holder->file, holder->line);
-    const char *part = tw_phrase_part(finder, holder->caused_wait_s, lock->contention_s);
     if (lock->is_barrier)
-        return TW_PHRASE(" %s, %s was still in %s.", part, latecomer(finder, index, holder), place);
+        return tw_phrase_latecomer(finder, finding, caused_s, place);
     const struct tw_function *caller = tw_holder_caller(finder->model, lock, holder);
-    if (!caller && site && strcmp(place, site) == 0)
-        return TW_PHRASE(" %s, it was held there too.", part);
-    return TW_PHRASE(" %s, it was held in %s%s.", part, place,
-                     caller ? TW_PHRASE(", under %s", tw_phrase_name(finder, caller)) : "");
+    bool is_same = !caller && site && strcmp(place, site) == 0;
+    return TW_PHRASE(" %s, it was held %s%s%s%s.",
+                     tw_phrase_part(finder, holder->caused_wait_s, lock->contention_s),
+                     is_same ? "there too" : TW_PHRASE("in %s", place),
+                     caller ? TW_PHRASE(", under %s", tw_phrase_name(finder, caller)) : "",
+                     finding->threads ? TW_PHRASE(", by %s", tw_phrase_who(finder, finding->ranks,
+                                                                           finding->threads))
+                                      : "",
+                     tw_phrase_why(finding->reason));
+}
+
+/* Lateness for want of a CPU has a finding of its own. But a lock is contended whatever the reason.
+ */
+static bool is_left_out(const struct tw_lock *lock, const struct tw_wait *wait)
+{
+    return lock->is_barrier && wait->reason == TW_REASON_NO_CPU;
+}
+
+/* Of the waiting that the guiltiest holder caused. */
+static struct tw_culprits culprits_of(const struct tw_model *model, const struct tw_lock *lock)
+{
+    struct tw_wait *waits = NULL;
+    TW_EACH (wait, lock->holders ? model->waits : NULL)
+        if (wait->lock == lock - model->locks && wait->cause_node == lock->holders->node &&
+            wait->cause_thread != TW_NONE && wait->node != TW_ROOT && !is_left_out(lock, wait))
+            arrput(waits, *wait);
+    return tw_find_culprits(model, waits);
+}
+
+static void describe_lock(struct tw_finder *finder, const struct tw_lock *lock)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_lock_site *site = &lock->sites[0];
+    int caller = model->nodes[site->node].parent;
+    int holder = lock->holders ? lock->holders->node : caller;
+    double wait_s = lock->contention_s;
+    TW_EACH (wait, model->waits)
+        if (wait->lock == lock - model->locks && is_left_out(lock, wait))
+            wait_s -= wait->wait_s;
+    if (wait_s <= TW_NOTABLE_WAIT * model->run.active_s)
+        return;
+    struct tw_culprits culprits = culprits_of(model, lock);
+    /* With nobody waiting, all threads would share the time that the waiters lost. */
+    struct tw_finding finding = {lock->is_barrier ? TW_FINDING_BARRIER : TW_FINDING_LOCK,
+                                 culprits.reason,
+                                 wait_s,
+                                 wait_s / fmax(2, tw_concurrency(model)),
+                                 .ranks = culprits.ranks,
+                                 .threads = culprits.threads,
+                                 .work = holder == TW_ROOT ? NULL : tw_node_function(model, holder),
+                                 .call = tw_node_function(model, site->node),
+                                 .site = &model->nodes[site->node]};
+    finding.is_tuning = lock->is_barrier && culprits.is_jitter && tw_is_noise(&finding);
+    if (finding.is_tuning)
+        finding.kind = TW_FINDING_THREAD_JITTER;
+    const char *place =
+        caller == TW_ROOT ? NULL : tw_phrase_place(finder, caller, site->file, site->line);
+    TW_FIND(finding, "place",
+            TW_PHRASE("%s %s%s%s", lock->is_barrier ? "at" : "for", lock->name,
+                      place ? ", most of all in " : "", place ? place : ""),
+            "blame", blame(finder, lock, &finding, culprits.wait_s, place));
+}
+
+/* One thread that waits may be a logger, or the consumer of a pipeline. Several are a pool that
+ * could be helping. */
+static void find_waiting_pool(struct tw_finder *finder, const struct tw_lock *lock)
+{
+    const double notable = 0.25; /* of the wall time */
+    const struct tw_model *model = finder->model;
+    const struct tw_holder *holder = lock->holders;
+    const struct tw_function *work = tw_node_function(model, holder->node);
+    double serial_s = model->nodes[holder->node].times.estimated_inclusive_s;
+    double processes = fmax(1, model->run.ranks), idle = round(holder->caused_wait_s / serial_s);
+    /* What a whole thread does, waits and all, is no serial part. */
+    if (!tw_is_own_work(work) || model->nodes[holder->node].depth < 2 ||
+        !(idle >= 2 && idle <= (double)model->run.threads))
+        return;
+    /* Threads that are at work meanwhile limit the gain. */
+    double alone_s =
+        serial_s / processes - fmax(0, model->run.active_s / processes - model->run.wall_s);
+    if (alone_s <= notable * model->run.wall_s)
+        return;
+    struct tw_culprits culprits = culprits_of(model, lock);
+    if (arrlen(culprits.threads) != 1) {
+        arrfree(culprits.threads);
+        arrfree(culprits.ranks);
+        return;
+    }
+    TW_FIND(
+        ((struct tw_finding){TW_FINDING_WAITING_POOL, tw_reason_under(model, holder->node),
+                             holder->caused_wait_s, alone_s * idle / (idle + 1),
+                             .ranks = culprits.ranks, .threads = culprits.threads, .work = work}),
+        "serial", tw_seconds(serial_s).text, "idle", tw_counted((uint64_t)idle, "thread").text,
+        "lock", lock->name);
 }
 
 void tw_find_locks(struct tw_finder *finder)
@@ -58,20 +135,10 @@ void tw_find_locks(struct tw_finder *finder)
     const struct tw_model *model = finder->model;
     TW_EACH (index, model->lock_ranking) {
         const struct tw_lock *lock = &model->locks[*index];
-        if (lock->contention_s <= TW_NOTABLE_WAIT * model->run.active_s)
-            return;
-        if (tw_is_openmp_barrier(lock))
-            continue;
-        const struct tw_lock_site *site = &lock->sites[0];
-        int caller = model->nodes[site->node].parent;
-        const char *place =
-            caller == TW_ROOT ? NULL : tw_phrase_place(finder, caller, site->file, site->line);
-        const char *where = place ? TW_PHRASE(", most of all in %s", place) : "";
-        TW_FIND(lock->is_barrier ? "barrier" : "lock", lock->contention_s,
-                "Threads waited %s %s %s%s.%s", tw_phrase_share(finder, lock->contention_s),
-                lock->is_barrier ? "at" : "for", lock->name, where, blame(finder, *index, place));
-        int holder = lock->holders ? lock->holders->node : caller;
-        tw_finding_is_about(finder, holder == TW_ROOT ? NULL : tw_node_function(model, holder),
-                            tw_node_function(model, site->node), &model->nodes[site->node]);
+        if (lock->contention_s > TW_NOTABLE_WAIT * model->run.active_s &&
+            !tw_is_openmp_barrier(lock))
+            describe_lock(finder, lock);
+        else if (lock->waits_for_work && lock->holders && lock->holders->node != TW_ROOT)
+            find_waiting_pool(finder, lock);
     }
 }

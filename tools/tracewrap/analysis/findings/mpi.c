@@ -1,9 +1,18 @@
 /* Findings about time in MPI: from the timeline if that names a cause, and else from totals. */
-#include <ctype.h>
 #include <math.h>
 
 #include "analysis/findings/finder.h"
+#include "profile/late_work.h"
 #include "profile/wait_analysis.h"
+
+/* Were a late rank's extra work spread over all, the run would gain what a rank waits on average.
+ */
+static double per_rank(const struct tw_model *model, double time_s)
+{
+    return time_s / fmax(1, model->run.ranks);
+}
+
+/* ---- From totals ---- */
 
 static double on_other_ranks(const struct tw_model *model, const struct tw_function *function)
 {
@@ -20,7 +29,20 @@ static const char *shared_cpus(struct tw_finder *finder)
     return "";
 }
 
-static void find_mpi_time(struct tw_finder *finder)
+/* Totals do not tell the reasons of one rank from another's. */
+static enum tw_reason reason_for_excess(const struct tw_model *model,
+                                        const struct tw_function *function)
+{
+    if (!tw_knows_reasons(model))
+        return TW_REASON_UNKNOWN;
+    const struct tw_times *times = &function->times;
+    double enough_s = times->estimated_self_s / 2;
+    return times->blocked_s > enough_s  ? TW_REASON_BLOCKED
+           : times->system_s > enough_s ? TW_REASON_KERNEL
+                                        : TW_REASON_WORK;
+}
+
+static void find_mpi_time(struct tw_finder *finder, bool is_explained)
 {
     const struct tw_model *model = finder->model;
     const struct tw_function *call = NULL, *uneven = NULL;
@@ -42,90 +64,175 @@ static void find_mpi_time(struct tw_finder *finder)
         return;
     /* Every other rank may have had to wait out the excess. Ranks that share CPUs wait far longer
      * than that, so it is also set against their work. */
-    if (uneven &&
-        excess_s * (model->run.ranks - 1) > fmin(mpi_s, model->run.active_s - mpi_s) / 4) {
-        finder->explained = (int)(uneven - model->functions);
+    double wait_s = fmin(mpi_s, excess_s * (model->run.ranks - 1));
+    if (uneven && wait_s > fmin(mpi_s, model->run.active_s - mpi_s) / 4 &&
+        wait_s > TW_NOTABLE_WAIT * model->run.active_s)
+        TW_FIND(((struct tw_finding){TW_FINDING_UNEVEN_RANKS, reason_for_excess(model, uneven),
+                                     wait_s, per_rank(model, wait_s),
+                                     .ranks = TW_COPY(&uneven->slowest_rank, 1), .work = uneven,
+                                     .call = call}),
+                "most", tw_seconds(uneven->slowest_rank_s).text, "others",
+                tw_seconds(on_other_ranks(model, uneven)).text, "mpi",
+                tw_phrase_share(finder, mpi_s), "call", call->name);
+    else if (!is_explained)
         TW_FIND(
-            "imbalance", mpi_s,
-            "Rank %d spends %s in %s, against %s on the other ranks. Ranks spend %s in MPI calls, "
-            "most of all in %s: spread that work more evenly.",
-            uneven->slowest_rank, tw_seconds(uneven->slowest_rank_s).text,
-            tw_phrase_name(finder, uneven), tw_seconds(on_other_ranks(model, uneven)).text,
-            tw_phrase_share(finder, mpi_s), call->name);
-        tw_finding_is_about(finder, uneven, call, NULL);
-    } else {
-        TW_FIND("mpi", mpi_s, "Ranks spend %s in MPI calls, most of all in %s (%s)%s.%s",
-                tw_phrase_share(finder, mpi_s), call->name,
-                tw_counted(call->times.calls, "call").text, tw_phrase_main_caller(finder, call),
-                shared_cpus(finder));
-        tw_finding_is_about(finder, call, call, NULL);
+            ((struct tw_finding){TW_FINDING_MPI, .time_s = mpi_s, .gain_s = per_rank(model, mpi_s),
+                                 .is_tuning = true, .work = call, .call = call}),
+            "call", call->name, "calls", tw_counted(call->times.calls, "call").text, "caller",
+            tw_phrase_main_caller(finder, call), "note", shared_cpus(finder));
+}
+
+static bool is_collective(const struct tw_model *model, int function)
+{
+    for (ptrdiff_t i = 0; i < hmlen(model->traffic.collectives); i++)
+        if (model->traffic.collectives[i].key.function == function)
+            return true;
+    return false;
+}
+
+/* `blamed_s` is waiting in MPI that other findings put down to a late rank. */
+static bool find_tiny_messages(struct tw_finder *finder, double blamed_s)
+{
+    /* Below this size, latency is most of a message's cost. Above this cost, it is not latency. */
+    const uint64_t tiny_bytes = 1024, fewest = 5000;
+    const double dearest_s = 50e-6;
+    const struct tw_model *model = finder->model;
+    uint64_t all = 0, tiny = 0, tiny_total = 0;
+    for (int i = 0; i < TW_SIZE_CLASSES; i++) {
+        all += model->traffic.sizes[i].count;
+        if (tw_size_class_most(i) < tiny_bytes) {
+            tiny += model->traffic.sizes[i].count;
+            tiny_total += model->traffic.sizes[i].bytes;
+        }
     }
+    if (tiny < fewest || (double)tiny < 0.9 * (double)all)
+        return false;
+    double time_s = -blamed_s;
+    const struct tw_node *most = NULL;
+    TW_EACH (node, model->nodes) {
+        if (node->function == TW_NONE || model->functions[node->function].kind != TW_KIND_MPI ||
+            node->times.calls < all / 100 || is_collective(model, node->function))
+            continue;
+        time_s += node->times.estimated_self_s;
+        most = !most || node->times.calls > most->times.calls ? node : most;
+    }
+    if (!most || time_s <= 2 * TW_NOTABLE_WAIT * model->run.active_s ||
+        time_s > dearest_s * (double)all)
+        return false;
+    int caller = tw_own_code(model, most->parent);
+    struct tw_finding finding = {TW_FINDING_TINY_MESSAGES,
+                                 .time_s = time_s,
+                                 .gain_s = per_rank(model, time_s),
+                                 .work = caller == TW_ROOT ? NULL : tw_node_function(model, caller),
+                                 .call = &model->functions[most->function],
+                                 .site = most};
+    TW_FIND(finding, "count", tw_count(tiny).text, "size",
+            tw_bytes((double)tiny_total / (double)tiny).text, "caller",
+            finding.work ? TW_PHRASE(", most of all in %s", tw_phrase_name(finder, finding.work))
+                         : "");
+    return true;
 }
 
-/* The function whose own code has most of a node's time, if one has. */
-static int main_part(const struct tw_model *model, int node)
-{
-    const struct tw_node *part = &model->nodes[node];
-    double half_s = part->times.estimated_inclusive_s / 2;
-    while (part->children && model->nodes[*part->children].times.estimated_inclusive_s > half_s)
-        part = &model->nodes[*part->children];
-    return part->function;
-}
+/* ---- From the timeline ---- */
 
-static const char *placement_of(const struct tw_model *model, const struct tw_delay *delay)
-{
-    TW_EACH (misplacement, model->wait_analysis->misplacements)
-        TW_EACH (process, misplacement->processes)
-            if (tw_has_int(delay->culprits, model->processes[*process].rank))
-                return " That may be down to its placement: see below.";
-    return "";
-}
-
-static const char *describe_delay(struct tw_finder *finder, const struct tw_delay *delay)
+static const char *notes_on(struct tw_finder *finder, const int *culprits)
 {
     const struct tw_model *model = finder->model;
-    char *text = tw_ranks_text(delay->waiters);
-    text[0] = (char)toupper(text[0]);
-    tw_append(&text, delay->in_one_call ? " waited %s in %s" : " waited %s, most of all in %s,",
-              tw_seconds(delay->wait_s).text, model->functions[delay->call].name);
-    tw_append(
-        &text, " because %s%s spent %s more in %s.%s",
-        arrlen(delay->culprits) > 1 ? "whichever was last of " : "",
-        tw_phrase_keep(finder, tw_ranks_text(delay->culprits)), tw_seconds(delay->extra_s).text,
-        tw_phrase_name(finder, tw_node_function(model, delay->node)), placement_of(model, delay));
-    if (model->wait_analysis->is_partial && !model->wait_analysis->is_range)
-        tw_append(&text, " This is %s.",
-                  tw_phrase_keep(finder, tw_coverage_text(model->wait_analysis)));
-    if (model->wait_analysis->is_estimate)
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    bool is_misplaced = false;
+    TW_EACH (misplacement, analysis->misplacements)
+        TW_EACH (process, misplacement->processes)
+            is_misplaced |= tw_has_int(culprits, model->processes[*process].rank);
+    char *text =
+        tw_format("%s", is_misplaced ? " That may be down to its placement: see below." : "");
+    if (analysis->is_partial && !analysis->is_range)
+        tw_append(&text, " This is %s.", tw_phrase_keep(finder, tw_coverage_text(analysis)));
+    if (analysis->is_estimate)
         tw_append(&text, " This is an estimate, from a timeline with gaps.");
     return tw_phrase_keep(finder, text);
 }
 
-/* Returns whether the timeline has found work that ranks wait for. */
-static bool find_delays(struct tw_finder *finder)
+static struct tw_culprits culprits_of(const struct tw_model *model, const struct tw_delay *delay)
 {
-    const struct tw_model *model = finder->model;
-    const struct tw_wait_analysis *analysis = model->wait_analysis;
-    size_t before = arrlenu(finder->findings);
-    if (!analysis)
-        return false;
-    double covered =
-        analysis->is_partial ? (analysis->to_s - analysis->from_s) / model->run.wall_s : 1;
-    TW_EACH (delay, analysis->delays) {
-        if (!(delay->wait_s > TW_NOTABLE_WAIT * model->run.active_s * covered))
-            continue;
-        const struct tw_function *work = tw_node_function(model, delay->node);
-        if (arrlenu(finder->findings) == before)
-            finder->explained = main_part(model, delay->node);
-        TW_FIND("imbalance", delay->wait_s, "%s", describe_delay(finder, delay));
-        tw_finding_is_about(finder, work, &model->functions[delay->call], NULL);
-        arrlast(finder->findings).is_estimate = analysis->is_estimate;
+    struct tw_wait *waits = NULL;
+    TW_EACH (wait, model->waits) {
+        bool belongs = tw_is_mpi_wait(wait->kind) && wait->cause_thread != TW_NONE &&
+                       wait->reason != TW_REASON_NO_CPU &&
+                       tw_is_under(model, wait->cause_node, delay->node);
+        for (const struct tw_delay *earlier = model->wait_analysis->delays; earlier < delay;
+             earlier++)
+            belongs = belongs && (earlier->node == delay->node ||
+                                  !tw_is_under(model, wait->cause_node, earlier->node));
+        if (belongs)
+            arrput(waits, *wait);
     }
-    return arrlenu(finder->findings) > before;
+    return tw_find_culprits(model, waits);
 }
 
+static void describe_delay(struct tw_finder *finder, const struct tw_delay *delay,
+                           struct tw_culprits culprits)
+{
+    const struct tw_model *model = finder->model;
+    const char *call = model->functions[delay->call].name;
+    double wait_s = fmin(delay->wait_s, culprits.wait_s);
+    struct tw_finding finding = {TW_FINDING_LATE_RANK,
+                                 culprits.reason,
+                                 wait_s,
+                                 per_rank(model, wait_s),
+                                 .ranks = culprits.ranks,
+                                 .is_estimate = model->wait_analysis->is_estimate,
+                                 .work = tw_node_function(model, delay->node),
+                                 .call = &model->functions[delay->call]};
+    finding.is_tuning = culprits.is_jitter && tw_is_noise(&finding);
+    if (culprits.is_jitter)
+        finding.kind = finding.is_tuning ? TW_FINDING_RANK_JITTER : TW_FINDING_RANKS_IN_TURN;
+    int *waiters = NULL;
+    TW_EACH (rank, delay->waiters)
+        if (!tw_has_int(culprits.ranks, *rank))
+            arrput(waiters, *rank);
+    /* The delay's extra time is a mean over all of its waiters. */
+    double extra_s = delay->extra_s * wait_s / delay->wait_s * (double)arrlen(delay->waiters) /
+                     fmax(1, (double)arrlen(waiters));
+    TW_FIND(finding, "waiters", waiters ? tw_phrase_who(finder, waiters, NULL) : "ranks", "call",
+            TW_PHRASE(delay->in_one_call ? " in %s" : ", most of all in %s,", call), "extra",
+            tw_seconds(extra_s).text, "note", notes_on(finder, culprits.ranks));
+    arrfree(waiters);
+}
+
+static bool is_notable(const struct tw_model *model, const struct tw_delay *delay)
+{
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    double covered =
+        analysis->is_partial ? (analysis->to_s - analysis->from_s) / model->run.wall_s : 1;
+    return delay->wait_s > TW_NOTABLE_WAIT * model->run.active_s * covered;
+}
+
+/* Adds those that are jitter, or the others. Returns the waiting that they explain. */
+static double find_delays(struct tw_finder *finder, bool jitter)
+{
+    const struct tw_model *model = finder->model;
+    double wait_s = 0;
+    TW_EACH (delay, model->wait_analysis ? model->wait_analysis->delays : NULL) {
+        if (!is_notable(model, delay))
+            continue;
+        struct tw_culprits culprits = culprits_of(model, delay);
+        if (culprits.is_jitter != jitter) {
+            arrfree(culprits.ranks);
+            continue;
+        }
+        describe_delay(finder, delay, culprits);
+        wait_s += arrlast(finder->findings).time_s;
+    }
+    return wait_s;
+}
+
+/* Ranks that trade tiny messages wait for each other by turns, and that is not worth saying too. */
 void tw_find_mpi(struct tw_finder *finder)
 {
-    if (!find_delays(finder))
-        find_mpi_time(finder);
+    double wait_s = find_delays(finder, false);
+    bool are_tiny = find_tiny_messages(finder, wait_s);
+    if (!are_tiny)
+        wait_s += find_delays(finder, true);
+    if (wait_s == 0)
+        find_mpi_time(finder, are_tiny);
 }

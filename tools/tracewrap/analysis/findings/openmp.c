@@ -1,65 +1,141 @@
-/* Findings about parallel regions' imbalance, and about the serial fraction. */
+/* Findings about parallel regions: imbalance, overhead, and the serial code between them. */
+#include <math.h>
+
 #include "analysis/findings/finder.h"
+#include "profile/late_work.h"
 
-/* The share of the run's length below which that is not worth a sentence. */
-static const double notable_serial = 0.2;
+/* The share of the run's length below which serial code is not worth a sentence. */
+static const double notable_serial = 0.1;
 
-static const char *blame(struct tw_finder *finder, const struct tw_parallel *region)
+/* Waking a team and gathering it again takes some microseconds, which this much work hides. */
+static const double enough_work_s = 20e-6;
+
+/* Whether that is the innermost region on the node's path. */
+static bool is_in_region(const struct tw_model *model, int node, const struct tw_parallel *region)
 {
-    const struct tw_model *model = finder->model;
-    if (region->cause_node == TW_NONE)
-        return "";
-    const struct tw_function *cause = tw_node_function(model, region->cause_node);
-    const char *work = cause == &model->functions[region->function] ? "the region's own code"
-                                                                    : tw_phrase_name(finder, cause);
-    const char *who = region->cause_thread == TW_NONE
-                          ? "the last thread"
-                          : TW_PHRASE("thread %u", model->threads[region->cause_thread].number);
-    return TW_PHRASE(" %s, %s was still in %s: spread that work more evenly.",
-                     tw_phrase_part(finder, region->caused_s, region->barrier_s), who, work);
+    for (; node != TW_ROOT; node = model->nodes[node].parent)
+        TW_EACH (each, tw_node_function(model, node)->is_construct ? model->openmp.regions : NULL)
+            if (each->function == model->nodes[node].function)
+                return each == region;
+    return false;
+}
+
+/* Each process that has the region runs a team of its own. */
+static double all_threads(const struct tw_model *model, const struct tw_parallel *region)
+{
+    return fmax(1, region->threads) * fmax(1, model->run.ranks);
 }
 
 static void find_imbalance(struct tw_finder *finder, const struct tw_parallel *region)
 {
     const struct tw_model *model = finder->model;
     const struct tw_function *function = &model->functions[region->function];
-    if (region->barrier_s <= TW_NOTABLE_WAIT * model->run.active_s)
+    const struct tw_function *cause =
+        region->cause_node == TW_NONE ? function : tw_node_function(model, region->cause_node);
+    struct tw_wait *waits = NULL;
+    double wait_s = region->barrier_s;
+    if (wait_s <= TW_NOTABLE_WAIT * model->run.active_s)
         return;
-    TW_FIND(
-        "imbalance", region->barrier_s, "Threads waited %s for each other in %s.%s",
-        tw_phrase_share(finder, region->barrier_s),
-        tw_phrase_keep(finder, tw_name_and_line(function->name, function->file, function->line)),
-        blame(finder, region));
-    tw_finding_is_about(finder,
-                        region->cause_node == TW_NONE ? function
-                                                      : tw_node_function(model, region->cause_node),
-                        NULL, NULL);
+    TW_EACH (wait, model->waits) {
+        if (wait->kind != TW_WAIT_BARRIER || !is_in_region(model, wait->node, region))
+            continue;
+        if (wait->reason == TW_REASON_NO_CPU)
+            wait_s -= wait->wait_s;
+        else if (wait->cause_node == region->cause_node && wait->cause_thread != TW_NONE)
+            arrput(waits, *wait);
+    }
+    if (wait_s <= TW_NOTABLE_WAIT * model->run.active_s) {
+        arrfree(waits);
+        return;
+    }
+    struct tw_culprits culprits = tw_find_culprits(model, waits);
+    struct tw_finding finding = {TW_FINDING_LATE_THREAD,
+                                 culprits.reason,
+                                 wait_s,
+                                 wait_s / all_threads(model, region),
+                                 .ranks = culprits.ranks,
+                                 .threads = culprits.threads,
+                                 .work = cause};
+    finding.is_tuning = culprits.is_jitter && tw_is_noise(&finding);
+    if (finding.is_tuning)
+        finding.kind = TW_FINDING_THREAD_JITTER;
+    const char *work = cause == function ? "the region's own code" : tw_phrase_name(finder, cause);
+    TW_FIND(finding, "place", TW_PHRASE("for each other in %s", tw_phrase_name(finder, function)),
+            "blame", tw_phrase_latecomer(finder, &finding, culprits.wait_s, work));
+}
+
+static bool find_overhead(struct tw_finder *finder, const struct tw_parallel *region)
+{
+    const struct tw_model *model = finder->model;
+    if (region->threads < 2 || region->instances < 1000)
+        return false;
+    double work_s = fmax(0, region->time_s - region->wait_s) / region->threads;
+    double each_s = work_s / (double)region->instances;
+    /* Waiting for locks in the region is another matter. */
+    double lost_s =
+        region->wall_s - work_s - (region->wait_s - region->barrier_s) / region->threads;
+    double gain_s = lost_s / fmax(1, model->run.ranks);
+    if (each_s > enough_work_s || lost_s > 10 * enough_work_s * (double)region->instances ||
+        gain_s <= TW_NOTABLE_WAIT * model->run.wall_s)
+        return false;
+    TW_FIND(((struct tw_finding){TW_FINDING_SMALL_REGIONS, .time_s = lost_s * region->threads,
+                                 .gain_s = gain_s, .work = &model->functions[region->function]}),
+            "count", tw_count(region->instances).text, "work", tw_seconds(each_s).text, "lost",
+            tw_seconds(lost_s / (double)region->instances).text);
+    return true;
+}
+
+/* The time outside regions by node, with callees', less that in MPI: `mpi_s` gets that. */
+static double *serial_times(const struct tw_model *model, double *mpi_s)
+{
+    size_t count = arrlenu(model->nodes);
+    double *serial_s = tw_zeroed(count, sizeof *serial_s);
+    bool *is_parallel = tw_zeroed(count, sizeof *is_parallel);
+    for (int i = TW_ROOT + 1; i < (int)count; i++) {
+        const struct tw_function *function = tw_node_function(model, i);
+        is_parallel[i] = is_parallel[model->nodes[i].parent] || function->is_construct;
+        if (!is_parallel[i] && function->kind == TW_KIND_MPI)
+            *mpi_s += model->nodes[i].times.estimated_self_s;
+        else if (!is_parallel[i] && function->kind < TW_KIND_WAIT)
+            serial_s[i] = model->nodes[i].times.estimated_self_s;
+    }
+    for (size_t i = count - 1; i > TW_ROOT; i--)
+        serial_s[model->nodes[i].parent] += serial_s[i];
+    free(is_parallel);
+    return serial_s;
 }
 
 /* At stake is the time for which the other threads had nothing to do. */
 static void find_serial_part(struct tw_finder *finder)
 {
-    const struct tw_openmp *openmp = &finder->model->openmp;
+    const struct tw_model *model = finder->model;
+    const struct tw_openmp *openmp = &model->openmp;
     uint32_t threads = 0;
     TW_EACH (region, openmp->regions)
         threads = region->threads > threads ? region->threads : threads;
-    if (threads < 2 || openmp->serial_s <= notable_serial * openmp->span_s)
+    if (threads < 2)
         return;
-    const struct tw_function *work = openmp->serial_function_s > openmp->serial_s / 4
-                                         ? &finder->model->functions[openmp->serial_function]
-                                         : NULL;
-    TW_FIND(
-        "serial", openmp->serial_s * (threads - 1),
-        "The program spends %s (%s of its run) outside parallel regions%s. That leaves %s idle.",
-        tw_seconds(openmp->serial_s).text, tw_percent(openmp->serial_s, openmp->span_s).text,
-        work ? TW_PHRASE(", most of all in %s", tw_phrase_name(finder, work)) : "",
-        tw_counted(threads - 1, "thread").text);
-    tw_finding_is_about(finder, work, NULL, NULL);
+    double mpi_s = 0, *by_node = serial_times(model, &mpi_s), serial_s = openmp->serial_s - mpi_s;
+    int node = tw_own_code(model, tw_main_part(model, by_node));
+    bool is_named = node != TW_ROOT && by_node[node] > serial_s / 4;
+    free(by_node);
+    if (serial_s <= notable_serial * openmp->span_s)
+        return;
+    double idle_s = serial_s * (threads - 1);
+    struct tw_finding finding = {TW_FINDING_SERIAL,
+                                 is_named ? tw_reason_under(model, node) : TW_REASON_WORK, idle_s,
+                                 idle_s / threads / fmax(1, model->run.ranks),
+                                 .work = is_named ? tw_node_function(model, node) : NULL};
+    TW_FIND(finding, "serial", tw_seconds(serial_s).text, "part",
+            tw_percent(serial_s, openmp->span_s).text, "work",
+            is_named ? TW_PHRASE(", most of all in %s", tw_phrase_name(finder, finding.work)) : "",
+            "idle", tw_counted(threads - 1, "thread").text);
 }
 
 void tw_find_openmp(struct tw_finder *finder)
 {
     TW_EACH (region, finder->model->openmp.regions)
-        find_imbalance(finder, region);
+        if (!find_overhead(finder, region))
+            find_imbalance(finder, region);
     find_serial_part(finder);
 }

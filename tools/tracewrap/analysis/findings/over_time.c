@@ -1,6 +1,8 @@
 /* Findings about how the run changed as it went: slower steps, a slow step, growing memory. */
+#include <inttypes.h>
 #include <math.h>
 
+#include "analysis/brief_names.h"
 #include "analysis/findings/finder.h"
 #include "analysis/steps/wording.h"
 #include "profile/series.h"
@@ -12,7 +14,8 @@ static const char *place_of(struct tw_finder *finder, const struct tw_step_cause
 {
     const struct tw_model *model = finder->model;
     const struct tw_function *caller = tw_caller_to_name(model, cause->node);
-    const char *under = caller ? TW_PHRASE(" under %s", caller->name) : "";
+    const char *under =
+        caller ? TW_PHRASE(" under %s", tw_phrase_keep(finder, tw_brief_name(caller))) : "";
     return TW_PHRASE("%s%s%s", tw_phrase_name(finder, tw_node_function(model, cause->node)), under,
                      tw_phrase_keep(finder, tw_on_thread_text(model, cause->thread)));
 }
@@ -26,21 +29,30 @@ static const char *blame(struct tw_finder *finder, const char *subject,
                      cause->reason == TW_CAUSE_WAITING ? "waiting " : "", place_of(finder, cause));
 }
 
-static void say_what_it_is_about(struct tw_finder *finder, const struct tw_step_cause *cause)
-{
-    if (cause->node != TW_NONE)
-        tw_finding_is_about(finder, tw_node_function(finder->model, cause->node), NULL, NULL);
-}
-
 static bool is_notable(const struct tw_model *model, double lost_s)
 {
     return lost_s >= least_loss_s && lost_s >= least_loss * model->run.wall_s;
 }
 
-/* Times at stake are summed over threads, and all that take the step lose it. */
-static double parties(const struct tw_steps *steps)
+/* Where all threads take each step, all lose its extra time. Where they share the steps out, the
+ * others go on meanwhile. */
+static struct tw_finding loss_of(const struct tw_model *model, enum tw_finding_kind kind,
+                                 const struct tw_step_cause *cause, double lost_s)
 {
-    return steps->are_shared ? 1 : (double)arrlen(steps->calls);
+    const struct tw_steps *steps = tw_steps_of(model);
+    double threads = (double)arrlen(steps->calls);
+    struct tw_finding finding = {kind, .time_s = steps->are_shared ? lost_s : lost_s * threads,
+                                 .gain_s = steps->are_shared ? lost_s / threads : lost_s};
+    if (cause->node == TW_NONE)
+        return finding;
+    finding.work = tw_node_function(model, cause->node);
+    finding.reason =
+        cause->reason == TW_CAUSE_WAITING ? TW_REASON_BLOCKED : tw_reason_under(model, cause->node);
+    if (model->run.ranks > 1 && tw_rank_of_thread(model, cause->thread) >= 0)
+        arrput(finding.ranks, tw_rank_of_thread(model, cause->thread));
+    else if (threads > 1)
+        arrput(finding.threads, (int)model->threads[cause->thread].number);
+    return finding;
 }
 
 /* The change after which steps never came back to what they took, and that lost the most. */
@@ -69,12 +81,11 @@ static void find_slowdown(struct tw_finder *finder, const struct tw_steps *steps
         return;
     double lost_s =
         worst_lost_s * (worst_after_s - worst->before_s) / (worst->after_s - worst->before_s);
-    TW_FIND("slowdown", lost_s * parties(steps),
-            "From %s on (step %llu), steps take %.1f times as long, %s against %s%s.",
-            tw_seconds(worst->at_s).text, (unsigned long long)worst->number,
-            worst_after_s / worst->before_s, tw_seconds(worst_after_s).text,
-            tw_seconds(worst->before_s).text, blame(finder, "growth", &worst->cause));
-    say_what_it_is_about(finder, &worst->cause);
+    TW_FIND(loss_of(finder->model, TW_FINDING_SLOWDOWN, &worst->cause, lost_s), "at",
+            tw_seconds(worst->at_s).text, "step", TW_PHRASE("%" PRIu64, worst->number), "factor",
+            TW_PHRASE("%.1f", worst_after_s / worst->before_s), "after",
+            tw_seconds(worst_after_s).text, "before", tw_seconds(worst->before_s).text, "blame",
+            blame(finder, "growth", &worst->cause));
 }
 
 static void find_slow_step(struct tw_finder *finder, const struct tw_steps *steps)
@@ -85,12 +96,11 @@ static void find_slow_step(struct tw_finder *finder, const struct tw_steps *step
             slow->time_s < 3 * slow->usual_s ||
             (!steps->changes && slow->time_s < 2 * steps->high_s && steps->count > 10))
             continue;
-        TW_FIND("slow_step", lost_s * parties(steps),
-                "Step %llu takes %s, %s times as long as usual%s.",
-                (unsigned long long)slow->number, tw_seconds(slow->time_s).text,
-                tw_count((uint64_t)fmin(round(slow->time_s / slow->usual_s), 0x1p63)).text,
+        TW_FIND(loss_of(finder->model, TW_FINDING_SLOW_STEP, &slow->cause, lost_s), "step",
+                TW_PHRASE("%" PRIu64, slow->number), "length", tw_seconds(slow->time_s).text,
+                "factor",
+                tw_count((uint64_t)fmin(round(slow->time_s / slow->usual_s), 0x1p63)).text, "blame",
                 blame(finder, "extra time", &slow->cause));
-        say_what_it_is_about(finder, &slow->cause);
         return;
     }
 }
@@ -146,14 +156,17 @@ static void find_memory_growth(struct tw_finder *finder)
     }
     bool by_the_minute = model->run.wall_s >= 60;
     const char *where = rank < 0 ? "" : TW_PHRASE(" on rank %d", rank);
-    if (fastest.bytes > 0)
-        TW_FIND("memory", 0, "Memory grows by %s a %s%s, to %s at the end.%s",
-                tw_bytes(fastest.per_second * (by_the_minute ? 60 : 1)).text,
-                by_the_minute ? "minute" : "second", where, tw_bytes(fastest.last).text,
-                arrlen(ranks) > 1
-                    ? TW_PHRASE(" It grows on %s.", tw_phrase_keep(finder, tw_ranks_text(ranks)))
-                    : "");
-    arrfree(ranks);
+    if (fastest.bytes <= 0)
+        return;
+    const char *note =
+        arrlen(ranks) > 1 ? TW_PHRASE(" It grows on %s.", tw_phrase_who(finder, ranks, NULL)) : "";
+    if (arrlen(ranks) >= model->run.ranks)
+        arrfree(ranks); /* none stands out */
+    TW_SORT(ranks, tw_compare_ints);
+    TW_FIND(((struct tw_finding){TW_FINDING_MEMORY, .ranks = ranks}), "rate",
+            TW_PHRASE("%s a %s", tw_bytes(fastest.per_second * (by_the_minute ? 60 : 1)).text,
+                      by_the_minute ? "minute" : "second"),
+            "where", where, "last", tw_bytes(fastest.last).text, "note", note);
 }
 
 void tw_find_over_time(struct tw_finder *finder)

@@ -1,0 +1,161 @@
+/* Who is to blame for some waits: a few ranks or threads, or nobody, as they take turns. */
+#include <math.h>
+
+#include "analysis/findings/finder.h"
+
+/* A rank, or the threads that have one number. Lists of them are hash maps. */
+struct party {
+    int key;
+    double caused_s, waited_s;
+};
+
+static struct party *party_of(struct party **parties, int number)
+{
+    if (hmgeti(*parties, number) < 0)
+        hmputs(*parties, (struct party){.key = number});
+    return hmgetp(*parties, number);
+}
+
+static int culprit_of(const struct tw_model *model, const struct tw_wait *wait, bool by_rank)
+{
+    return by_rank ? tw_rank_of_thread(model, wait->cause_thread)
+                   : (int)model->threads[wait->cause_thread].number;
+}
+
+/* Rows do not say which thread waited. So they are shared out by all of threads' waiting in calls
+ * of that kind. */
+static void add_waiting_threads(const struct tw_model *model, const struct tw_wait *wait,
+                                double all_s, struct party **parties)
+{
+    enum tw_function_kind kind = tw_node_function(model, wait->node)->kind;
+    double sum_s = 0;
+    if (kind > TW_KIND_WAIT)
+        return;
+    TW_EACH (thread, model->threads)
+        sum_s += thread->waiting_s[kind];
+    TW_EACH (thread, model->threads)
+        if (thread->waiting_s[kind] > 0)
+            party_of(parties, (int)thread->number)->waited_s +=
+                all_s * thread->waiting_s[kind] / sum_s;
+}
+
+/* A party that is always late makes others wait and never waits itself. With jitter, the two
+ * cancel. Returns those that caused much more than they suffered, if that is most of the waiting.
+ */
+static int *steady_culprits(const struct party *parties, double all_s)
+{
+    double net_s = 0, most_s = 0;
+    int *numbers = NULL;
+    for (const struct party *party = parties; party < parties + hmlen(parties); party++) {
+        if (party->caused_s > 0.9 * all_s)
+            return TW_COPY(&party->key, 1);
+        net_s += fmax(0, party->caused_s - party->waited_s);
+        most_s = fmax(most_s, party->caused_s - party->waited_s);
+    }
+    for (ptrdiff_t i = 0; net_s > all_s / 2 && i < hmlen(parties); i++)
+        if (parties[i].caused_s - parties[i].waited_s >= most_s / 4)
+            arrput(numbers, parties[i].key);
+    TW_SORT(numbers, tw_compare_ints);
+    return numbers;
+}
+
+/* The ranks in which threads waited for each other, unless all ranks have their part in that. */
+static int *ranks_affected(const struct tw_model *model, const struct tw_wait *waits)
+{
+    struct party *parties = NULL;
+    double most_s = 0;
+    int *ranks = NULL;
+    TW_EACH (wait, waits) {
+        struct party *party = party_of(&parties, model->processes[wait->process].rank);
+        most_s = fmax(most_s, party->waited_s += wait->wait_s);
+    }
+    for (ptrdiff_t i = 0; i < hmlen(parties); i++)
+        if (parties[i].key >= 0 && parties[i].waited_s >= most_s / 4)
+            arrput(ranks, parties[i].key);
+    hmfree(parties);
+    if (arrlen(ranks) >= model->run.ranks)
+        arrfree(ranks);
+    TW_SORT(ranks, tw_compare_ints);
+    return ranks;
+}
+
+/* A busy machine stretches any delay, and has a finding of its own. So a lack of CPU is the reason
+ * only if the program's own doing is a small part. */
+static enum tw_reason main_reason(const double *by_reason)
+{
+    enum tw_reason reason = TW_REASON_WORK;
+    for (enum tw_reason other = TW_REASON_BLOCKED; other < TW_REASONS; other++)
+        reason = by_reason[other] > by_reason[reason] ? other : reason;
+    return by_reason[TW_REASON_NO_CPU] > 3 * by_reason[reason] ? TW_REASON_NO_CPU : reason;
+}
+
+struct tw_culprits tw_find_culprits(const struct tw_model *model, struct tw_wait *waits)
+{
+    struct tw_culprits culprits = {0};
+    struct party *parties = NULL;
+    double all_s = 0, by_reason[TW_REASONS] = {0};
+    if (!waits)
+        return culprits;
+    bool by_rank = tw_is_mpi_wait(waits->kind);
+    TW_EACH (wait, waits) {
+        all_s += wait->wait_s;
+        party_of(&parties, culprit_of(model, wait, by_rank))->caused_s += wait->wait_s;
+        if (by_rank)
+            party_of(&parties, model->processes[wait->process].rank)->waited_s += wait->wait_s;
+    }
+    if (!by_rank)
+        add_waiting_threads(model, waits, all_s, &parties);
+    int *numbers = steady_culprits(parties, all_s);
+    TW_EACH (wait, waits)
+        if (!numbers || tw_has_int(numbers, culprit_of(model, wait, by_rank))) {
+            culprits.wait_s += wait->wait_s;
+            by_reason[wait->reason] += wait->wait_s;
+        }
+    culprits.reason = main_reason(by_reason);
+    culprits.is_jitter = !numbers;
+    culprits.ranks = by_rank ? numbers : numbers ? ranks_affected(model, waits) : NULL;
+    culprits.threads = by_rank ? NULL : numbers;
+    hmfree(parties);
+    arrfree(waits);
+    return culprits;
+}
+
+/* Others wait out all of what one does alone, but only a small part of what all do. */
+bool tw_is_noise(const struct tw_finding *finding)
+{
+    return !finding->work || finding->time_s < 0.7 * finding->work->times.estimated_inclusive_s;
+}
+
+int tw_main_part(const struct tw_model *model, const double *inclusive_s)
+{
+    for (int node = TW_ROOT;;) {
+        int best = node;
+        double own_s = inclusive_s[node], most_s = 0;
+        TW_EACH (child, model->nodes[node].children) {
+            own_s -= inclusive_s[*child];
+            if (inclusive_s[*child] > most_s)
+                most_s = inclusive_s[best = *child];
+        }
+        /* `main` says nothing, so less will do there. */
+        if (most_s <= own_s || most_s <= inclusive_s[node] / (model->nodes[node].depth < 2 ? 4 : 2))
+            return node;
+        node = best;
+    }
+}
+
+enum tw_reason tw_reason_under(const struct tw_model *model, int node)
+{
+    double by_reason[TW_REASONS] = {0};
+    if (!tw_knows_reasons(model))
+        return TW_REASON_UNKNOWN;
+    for (int i = node; i < arrlen(model->nodes); i++) {
+        const struct tw_times *times = &model->nodes[i].times;
+        if (!tw_is_under(model, i, node))
+            continue;
+        by_reason[TW_REASON_WORK] +=
+            times->estimated_self_s - times->no_cpu_s - times->system_s - times->blocked_s;
+        by_reason[TW_REASON_KERNEL] += times->system_s;
+        by_reason[TW_REASON_BLOCKED] += times->blocked_s;
+    }
+    return main_reason(by_reason);
+}

@@ -1,0 +1,157 @@
+/* Findings about the functions and the region that take the most time. */
+#include <math.h>
+
+#include "analysis/findings/finder.h"
+
+/* The share of the run's active time below which a function is not worth a sentence. */
+static const double notable = 0.10;
+
+/* Neither hooks nor samples see a retired function sleep, so that time stays with its caller. */
+static const char *retired_callees(struct tw_finder *finder, const struct tw_function *function)
+{
+    const struct tw_model *model = finder->model;
+    TW_EACH (node, model->nodes) {
+        if (node->parent == TW_NONE || node->parent == TW_ROOT ||
+            tw_node_function(model, node->parent) != function)
+            continue;
+        const struct tw_function *callee = &model->functions[node->function];
+        if (callee->retired && callee != function)
+            return TW_PHRASE(
+                " That may include retired callees such as %s; TRACE_BUDGET=unlimited tells "
+                "them apart.",
+                tw_phrase_name(finder, callee));
+    }
+    return "";
+}
+
+/* With no sleep at all, the run would still last as long as its busiest thread works. */
+static double most_gain_from_waking(const struct tw_model *model)
+{
+    double busiest_s = 0;
+    TW_EACH (thread, model->threads)
+        if (thread->count <= 1)
+            busiest_s = fmax(busiest_s, thread->running_s + thread->descheduled_s);
+    return model->run.wall_s - busiest_s;
+}
+
+static void describe_function(struct tw_finder *finder, const struct tw_function *function)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_times *times = &function->times;
+    struct tw_finding finding = {TW_FINDING_FUNCTION, .time_s = times->estimated_self_s,
+                                 .gain_s = tw_wall_time_in(model, function), .work = function};
+    /* A few milliseconds may fall between two samples. */
+    if (times->blocked_s > 0.75 * times->estimated_self_s && times->blocked_s > 0.05) {
+        finding.kind = TW_FINDING_BLOCKED;
+        finding.reason = TW_REASON_BLOCKED;
+        finding.gain_s =
+            fmin(finding.gain_s * times->blocked_s / finding.time_s, most_gain_from_waking(model));
+        TW_FIND(finding, "note", retired_callees(finder, function));
+        return;
+    }
+    if (times->system_s > (finding.time_s - times->no_cpu_s) / 2 && times->system_s > 0)
+        finding.reason = TW_REASON_KERNEL;
+    else if (!tw_knows_reasons(model))
+        finding.reason = TW_REASON_UNKNOWN;
+    if (finding.gain_s < 0.1 * finding.time_s / tw_concurrency(model))
+        finding.kind = TW_FINDING_FUNCTION_WITH_SLACK;
+    finding.is_tuning = true;
+    bool is_exact = tw_is_fully_timed(function) && times->calls;
+    TW_FIND(finding, "about", is_exact ? "" : "about ", "how",
+            is_exact ? TW_PHRASE(" in its own code, over %s", tw_counted(times->calls, "call").text)
+                     : tw_phrase_main_caller(finder, function));
+}
+
+/* A function's own time in calls that `above` made, directly or not. */
+static double time_under(const struct tw_model *model, const struct tw_function *function,
+                         const struct tw_function *above)
+{
+    bool *is_under = tw_zeroed(arrlenu(model->nodes), sizeof *is_under);
+    double time_s = 0;
+    for (int i = TW_ROOT + 1; i < arrlen(model->nodes); i++) {
+        is_under[i] = is_under[model->nodes[i].parent] || tw_node_function(model, i) == above;
+        if (is_under[i] && tw_node_function(model, i) == function)
+            time_s += model->nodes[i].times.estimated_self_s;
+    }
+    free(is_under);
+    return time_s;
+}
+
+/* Whether the finding is about waste that the function causes, itself or as the main part of what
+ * is blamed. */
+static bool explains(const struct tw_model *model, const struct tw_finding *finding,
+                     const struct tw_function *function)
+{
+    if (!finding->work || finding->is_tuning || finding->kind == TW_FINDING_BLOCKED ||
+        finding->reason == TW_REASON_NO_CPU)
+        return false;
+    if (finding->kind == TW_FINDING_ALLOCATION)
+        return tw_is_in_allocator(model, function);
+    return finding->work == function ||
+           time_under(model, function, finding->work) >
+               fmax(function->times.estimated_self_s, finding->work->times.estimated_inclusive_s) /
+                   2;
+}
+
+/* Such a function and what it causes are one finding, with the gain of the better cure. */
+static bool add_to_its_finding(struct tw_finder *finder, const struct tw_function *function)
+{
+    struct tw_finding *best = NULL;
+    TW_EACH (finding, finder->findings)
+        if ((!best || finding->gain_s > best->gain_s) && explains(finder->model, finding, function))
+            best = finding;
+    if (!best)
+        return false;
+    double tuning_s = TW_TUNING_SAVES * tw_wall_time_in(finder->model, function);
+    if (best->kind != TW_FINDING_ALLOCATION && (best->work != function || tuning_s > best->gain_s))
+        tw_append(&best->text, " %s takes %s in all.",
+                  best->work == function
+                      ? "That function"
+                      : TW_PHRASE("Under it, %s", tw_phrase_name(finder, function)),
+                  tw_phrase_share(finder, function->times.estimated_self_s));
+    best->is_tuning = tuning_s > best->gain_s;
+    best->gain_s = fmax(best->gain_s, tuning_s);
+    return true;
+}
+
+static void find_hot_functions(struct tw_finder *finder)
+{
+    const struct tw_model *model = finder->model;
+    TW_EACH (index, model->ranking) {
+        const struct tw_function *function = &model->functions[*index];
+        double time_s = function->times.estimated_self_s;
+        if (time_s <= 0 || (finder->findings && time_s < notable * model->run.active_s))
+            return;
+        if (tw_is_own_work(function) && !add_to_its_finding(finder, function))
+            describe_function(finder, function);
+    }
+}
+
+/* The innermost region that holds most of the time says more than one around everything. */
+static void find_dominant_region(struct tw_finder *finder)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_function *found = NULL;
+    TW_EACH (function, model->functions) {
+        double time_s = function->times.estimated_inclusive_s;
+        if (function->kind == TW_KIND_REGION && time_s > model->run.active_s / 2 &&
+            function->times.estimated_self_s < time_s / 2 &&
+            (!found || time_s < found->times.estimated_inclusive_s))
+            found = function;
+    }
+    double time_s = found ? found->times.estimated_inclusive_s : INFINITY;
+    if (!found || time_s > model->run.active_s)
+        return;
+    if (found->times.calls <= model->run.threads && time_s > 0.9 * model->run.active_s)
+        return; /* one pass around everything tells nothing */
+    TW_FIND(((struct tw_finding){TW_FINDING_REGION, .time_s = time_s,
+                                 .gain_s = time_s / tw_concurrency(model), .is_tuning = true,
+                                 .work = found}),
+            "passes", tw_counted(found->times.calls, "pass").text);
+}
+
+void tw_find_hot_code(struct tw_finder *finder)
+{
+    find_hot_functions(finder);
+    find_dominant_region(finder);
+}
