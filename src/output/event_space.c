@@ -203,6 +203,16 @@ static void clear(struct tw_chunk *chunk)
     TW_STORE(chunk->state, TW_CHUNK_OPEN);
 }
 
+/* The file keeps what was in them. A small chunk is worth the system call only once slots are used
+ * again, when their pieces would otherwise become resident one after another. It may share a page
+ * with a chunk in use, which then takes a fault. */
+static void release_pages(const struct tw_event_slot *slot)
+{
+    uintptr_t first = (uintptr_t)slot->chunk & ~(tw_page_size() - 1);
+    if (slot->size > 2 * tw_page_size() || tw_thinning_level())
+        TW_SYS(madvise, first, (uintptr_t)slot->chunk + slot->size - first, MADV_DONTNEED);
+}
+
 /* Leaves the slot its first piece. The others get their headers while it still covers them. */
 static void split(struct tw_event_slot *slot, uint32_t piece)
 {
@@ -216,6 +226,7 @@ static void split(struct tw_event_slot *slot, uint32_t piece)
             add_slot(rest);
         }
     }
+    release_pages(slot);
     slot->size = piece;
     slot->offset = 0;
 }
@@ -248,15 +259,6 @@ void tw_event_space_drop(struct tw_event_slot *slot)
 
 /* ---- Finished chunks ---- */
 
-/* The file keeps what was in them. */
-static void release_pages(const struct tw_chunk *chunk)
-{
-    uintptr_t first = tw_round_up((uintptr_t)chunk, tw_page_size());
-    uintptr_t end = ((uintptr_t)chunk + chunk->size) & ~(tw_page_size() - 1);
-    if (first + tw_page_size() < end)
-        TW_SYS(madvise, first, end - first, MADV_DONTNEED);
-}
-
 void tw_event_space_finish(struct tw_event_slot *slot)
 {
     tw_thinning_count(&slot->age, slot->size, tw_event_space_allowance());
@@ -265,7 +267,7 @@ void tw_event_space_finish(struct tw_event_slot *slot)
         tw_unmap(slot->chunk, slot->size);
         slot->chunk = NULL;
     } else {
-        release_pages(slot->chunk);
+        release_pages(slot);
     }
     put_back(slot);
 }
