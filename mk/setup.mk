@@ -10,13 +10,14 @@ TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson 
     autoconf automake libtool bats jq gdb strace libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux iproute2 bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
-TEST_PACKAGES += chromium chromium-driver curl
+TEST_PACKAGES += chromium chromium-driver curl python3
 TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db patch zsh
 TEST_PACKAGES += $(if $(filter x86_64,$(shell uname -m)),\
     gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy python3-typeshed eslint node-typescript mandoc
 BENCH_PACKAGES := heaptrack time uftrace eztrace libgoogle-perftools-dev valgrind
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+BENCH_PACKAGES += $(if $(filter bench,$(OTHER_GOALS)),lammps)
 BUILDING_GOALS := all demo runtime install install-runtime dist dist-bin deb
 ONLY_BUILDING := $(if $(OTHER_GOALS),$(if $(filter-out $(BUILDING_GOALS),$(OTHER_GOALS)),,yes))
 PACKAGES := $(BUILD_PACKAGES) $(if $(filter dist% deb,$(OTHER_GOALS)),$(PACKING_PACKAGES)) \
