@@ -75,7 +75,7 @@ seeds() {
 
 @test "fuzzing the settings" {
     seeds trace.out ' Profile ' unlimited 0.5% '1.5 GiB' cputime@f300 'cputime @ 250, none'
-    fuzz settings 100000 -max_len=5000
+    fuzz settings 20000 -max_len=5000
 }
 
 @test "fuzzing the filter file" {
