@@ -179,22 +179,22 @@ static bool is_redirected(const struct dl_phdr_info *image)
     return false;
 }
 
-struct survey {
+struct module_count {
     uintptr_t caller;
     size_t modules, callers_place;
     bool has_runtime, is_own_runtime; /* the first, which the process uses */
 };
 
-static int survey_module(struct dl_phdr_info *image, size_t size, void *state)
+static int count_module(struct dl_phdr_info *image, size_t size, void *state)
 {
-    struct survey *survey = state;
-    if (tw_image_holds(image, survey->caller))
-        survey->callers_place = survey->modules;
-    if (!survey->has_runtime && tw_find_note(image, TW_NOTE_OWNER, TW_NOTE_RUNTIME, &size)) {
-        survey->has_runtime = true;
-        survey->is_own_runtime = tw_image_holds(image, (uintptr_t)libraries);
+    struct module_count *count = state;
+    if (tw_image_holds(image, count->caller))
+        count->callers_place = count->modules;
+    if (!count->has_runtime && tw_find_note(image, TW_NOTE_OWNER, TW_NOTE_RUNTIME, &size)) {
+        count->has_runtime = true;
+        count->is_own_runtime = tw_image_holds(image, (uintptr_t)libraries);
     }
-    survey->modules++;
+    count->modules++;
     return 0;
 }
 
@@ -218,15 +218,15 @@ static int show_if_new(struct dl_phdr_info *image, size_t size, void *state)
 static int look_at_new_modules(struct dl_phdr_info *first, size_t size, void *caller)
 {
     unsigned long long fresh = first->dlpi_adds - loads_seen;
-    struct survey survey = {.caller = (uintptr_t)caller};
+    struct module_count count = {.caller = (uintptr_t)caller};
     size_t place = 0;
     (void)size;
     if (!fresh)
         return 1;
-    dl_iterate_phdr(survey_module, &survey);
-    first_new = fresh < survey.modules ? survey.modules - fresh : 0;
-    if ((survey.has_runtime && !survey.is_own_runtime) ||
-        (survey.callers_place < first_new && !is_too_late))
+    dl_iterate_phdr(count_module, &count);
+    first_new = fresh < count.modules ? count.modules - fresh : 0;
+    if ((count.has_runtime && !count.is_own_runtime) ||
+        (count.callers_place < first_new && !is_too_late))
         return 1;
     loads_seen = first->dlpi_adds;
     for (struct redirected *each = libraries; each < libraries + MOST_LIBRARIES; each++)
