@@ -312,10 +312,13 @@ static bool reclaim(int fd, struct tw_chunk *chunk, uint64_t offset, size_t size
 
 struct tw_chunk *tw_chunk_map(uint64_t offset, size_t size)
 {
+    if (!tw_descriptor_turn_begin())
+        return NULL;
     int fd = tw_open(path, O_RDWR);
     long address = TW_SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
     bool reclaimed = address >= 0 && reclaim(fd, (struct tw_chunk *)address, offset, size);
     tw_close(fd);
+    tw_descriptor_turn_end();
     if (address >= 0 && !reclaimed)
         tw_unmap((void *)address, size);
     if (!reclaimed)
