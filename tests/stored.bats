@@ -71,3 +71,10 @@ load support/common
             '[.marks[].name, (.counters[] | .name, .max)] == ["done", "sum", 120]'
     done
 }
+
+@test "a library under the runtime of an earlier release works, and says that it is not recorded" {
+    tcc-wrap gcc -shared -fPIC -x c - -o libnew.so <<<'int answer(void) { return 42; }'
+    build_plain older_runtime.c -I"$ROOT/src" ./libnew.so
+    run -42 ./plain
+    contains "$output" 'built with a newer release than the program'
+}

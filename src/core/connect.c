@@ -1,5 +1,7 @@
 /* Linked into every instrumented module, with the full runtime or with the stubs. */
 #include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "core/elf_notes.h"
 #include "core/entries.h"
@@ -25,6 +27,10 @@ void tw_connect(void)
     if (runtime && runtime->version == TW_ENTRIES_VERSION && runtime->size >= sizeof *runtime) {
         runtime->attach(&tw_this_module);
         __atomic_store_n(&tw_runtime, runtime, __ATOMIC_RELEASE);
+    } else if (runtime) {
+        dprintf(STDERR_FILENO,
+                "tracewrap: a library is not recorded, since it was built with a newer "
+                "release than the program. Link the program again.\n");
     }
     errno = saved_errno;
 }
