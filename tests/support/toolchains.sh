@@ -40,6 +40,9 @@ for name in clang clang++; do
     # This Clang has no plug-in by which the GNU linker could read its bitcode.
     # shellcheck disable=SC2016 # it is for the script
     sed -i '1a [[ " $* " != *" -flto "* || " $* " == *" -c "* ]] || set -- -fuse-ld=lld "$@"' "$top/bin/$name"
+    # Its configuration gives a static PIE a run path too.
+    # shellcheck disable=SC2016 # likewise
+    sed -i '1a [[ " $* " != *" -static-pie "* ]] || set -- --no-default-config "$@"' "$top/bin/$name"
 done
 
 for name in mpicc mpicxx mpif90; do
