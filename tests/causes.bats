@@ -59,7 +59,7 @@ blames_from_fortran() {
 @test "a wait is traced back through ranks that were waiting themselves" {
     planted openmpi 4 chain
     holds "$(extra late_sender 0 planted) | $(within "3 * $(measured late)")" \
-        '[.waits[] | select(.rank == 3 and .kind == "late_sender")][0] |
+        '[waits[] | select(.rank == 3 and .kind == "late_sender")][0] |
             .path[-1] == "MPI_Recv" and .cause.rank == 0 and .cause.path == ["main", "chain", "planted"]'
     run -0 tracewrap report
     contains "$output" "Ranks 1-3 waited"
@@ -173,7 +173,7 @@ END
     mpi 4 taskset -c "$cpu" ./app >app.out
     report
     holds "[.threads[].running_s] | add | near($(measured running); 0.3; 0)" \
-        'first_finding.text | contains("MPI_Barrier") and contains("ranks 0-3 share 1 CPU")'
+        '.findings[0] | .kind == "no_cpu" and (.text | contains("ranks 0-3 share 1 CPU"))'
 }
 
 @test "a large run's results are kept, and never trusted when stale or damaged" {

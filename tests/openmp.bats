@@ -15,7 +15,7 @@ blames_late_thread() {
     waited=$(measured waited)
     holds '.openmp | length == 1 and .[0].instances == 2 and .[0].threads == 3' \
         '.openmp[0].cause.path | .[0] == "main" and .[-1] == "guilty"' \
-        '.waits[0] | .kind == "barrier" and .cause.path[-1] == "guilty" and .path[-1] == "omp barrier"' \
+        'waits[0] | .kind == "barrier" and .cause.path[-1] == "guilty" and .path[-1] == "omp barrier"' \
         'any(.findings[]; .kind == "imbalance" and (.text | contains("still in guilty (planted_waits.c:")))'
     holds_time ".openmp[0].wait_s | near($waited)" ".locks[0].holders[0].caused_wait_s | near($waited)" \
         "[.threads[].waiting_s.barrier] | add | near($waited)"
@@ -28,7 +28,7 @@ blames_holder() {
     report
     local lock="first(.locks[] | select(.kind == \"$2\"))"
     holds "$lock.holders[0].path == [\"main\", \"$1\", \"omp parallel in $1\", \"hold_$1\"]" \
-        ".waits[0] | .kind == \"lock\" and .cause.path[-1] == \"hold_$1\""
+        "waits[0] | .kind == \"lock\" and .cause.path[-1] == \"hold_$1\""
     holds_time "$lock.wait_s | near($(measured waited))" "$lock.holders[0].caused_wait_s | near($(measured waited))"
 }
 
@@ -119,7 +119,7 @@ follows_every_construct() {
             ./app "$way" >app.out
             report
             holds "fn(\"omp taskwait\").self_s | near($(measured waited))" \
-                '.waits[0] | .path[-2:] == ["consume", "omp taskwait"] and .cause.path[-1] == "producer"'
+                'waits[0] | .path[-2:] == ["consume", "omp taskwait"] and .cause.path[-1] == "producer"'
         done
     done
 }
@@ -154,7 +154,7 @@ follows_every_construct() {
         report
         holds '.openmp[0] | [.name, .instances, .threads] == ["end", 2, 3]' \
             ".openmp[0].wait_s | near($(measured waited))" \
-            '.waits[0].cause.path[:3] == ["main", "end", "omp parallel in end"]'
+            'waits[0].cause.path[:3] == ["main", "end", "omp parallel in end"]'
     done
 }
 

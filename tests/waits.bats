@@ -13,9 +13,9 @@ blames_flush_cache() {
         ".locks[0].holders[0].line == $(grep -n 'guilty line' "$PROGRAMS/waits/held_lock.c" | cut -d: -f1)" \
         ".locks[0].holders[0].caused_wait_s | near($(measured flush))" \
         "[.locks[0].holders[] | select(.path[-1] == \"peek_cache\").caused_wait_s] | add | near($(measured peek))" \
-        '.waits[0] | .kind == "lock" and .path[0] == "look_up" and .cause.thread == 0 and
+        'waits[0] | .kind == "lock" and .path[0] == "look_up" and .cause.thread == 0 and
             .cause.path == ["main", "flush_cache"]' \
-        ".waits[0].wait_s | near($(measured flush))" \
+        "waits[0].wait_s | near($(measured flush))" \
         'any(.findings[]; .kind == "lock" and (.text | contains("held in flush_cache (held_lock.c:")))'
 }
 
@@ -78,10 +78,10 @@ blames_flush_cache() {
     for mode in trace profile; do
         TRACE_MODE=$mode ./app >app.out
         report
-        holds '.waits[0] | .kind == "barrier" and .cause.thread == 2 and
+        holds 'waits[0] | .kind == "barrier" and .cause.thread == 2 and
                 .path == ["worker", "end_step", "pthread_barrier_wait"] and
                 .cause.path == ["worker", "write_checkpoint"]' \
-            ".waits[0].wait_s | near($(measured waited))" \
+            "waits[0].wait_s | near($(measured waited))" \
             'any(.findings[].text; contains("at step_done") and contains("thread 2 was still in write_checkpoint"))'
     done
 }
@@ -96,7 +96,7 @@ blames_flush_cache() {
         "lock(\"queue_filled\").wait_s | near($(measured slept))" \
         'lock("queue_filled").holders[0].path == ["main", "prepare"]' \
         'lock("tickets").holders[0].path == ["main", "prepare"]' \
-        '[.waits[] | select(.kind == "join")][0].cause | .thread == 5 and .path[-1] == "write_results"' \
+        '[waits[] | select(.kind == "join")][0].cause | .thread == 5 and .path[-1] == "write_results"' \
         'at("main/thrd_create").calls == 5'
 }
 
@@ -149,7 +149,7 @@ blames_flush_cache() {
         build waits/late_in_turn.c "$flag"
         ./app
         report
-        holds '.waits[0] | .kind == "barrier" and .cause.path[-2:] == ["step", "chore"]' \
+        holds 'waits[0] | .kind == "barrier" and .cause.path[-2:] == ["step", "chore"]' \
             'any(.findings[].text; contains("still in chore"))'
     done
 }

@@ -21,6 +21,9 @@ extern const uint8_t tw_arch_sp_register, tw_arch_kept_registers[TW_KEPT_REGISTE
 uintptr_t tw_arch_context_pc(const void *context);
 uintptr_t tw_arch_context_sp(const void *context);
 
+/* Whether it came as a system call returned; false where that is not known. */
+bool tw_arch_context_is_system_call(const void *context);
+
 /* Copies a signal context's registers, by DWARF number. Returns a bit for each one copied. */
 uint32_t tw_arch_context_registers(const void *context, uintptr_t registers[TW_REGISTERS]);
 

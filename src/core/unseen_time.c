@@ -17,6 +17,7 @@ enum {
 struct thread_clock {
     int tid; /* 0 once its time is in `ended_ns` */
     uint64_t first_ns;
+    uint64_t earlier_ns; /* of the threads that had its record before */
 };
 
 TW_THREAD_STATE(tw_unseen_time_state) = {.size = sizeof(struct thread_clock)};
@@ -38,6 +39,16 @@ static uint64_t used_ns(const struct thread_clock *clock, int tid)
     return tw_ticks_between(clock->first_ns, tw_clock_ns(id));
 }
 
+/* Returns the thread's CPU time, and leaves that in its record. */
+static uint64_t note_used_ns(const struct tw_thread *thread, int tid)
+{
+    struct tw_thread_record *record = TW_LOAD(thread->record);
+    uint64_t ns = used_ns(clock_of(thread), tid);
+    if (record && record->tid == tid && ns)
+        record->cpu_ns = clock_of(thread)->earlier_ns + ns;
+    return ns;
+}
+
 /* In this order, a thread that goes on or ends meanwhile can only make the result smaller. */
 static void compare(void)
 {
@@ -45,7 +56,7 @@ static void compare(void)
              seen_ns = 0;
     for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next) {
         int tid = TW_LOAD(clock_of(thread)->tid);
-        seen_ns += tid ? used_ns(clock_of(thread), tid) : 0;
+        seen_ns += tid ? note_used_ns(thread, tid) : 0;
     }
     uint64_t unseen_ns = tw_ticks_between(seen_ns + TW_LOAD(ended_ns), all_ns);
     uint64_t least_ns = LEAST_NS + all_ns / 100 * LEAST_PERCENT + TW_LOAD(ended_threads) * EXIT_NS;
@@ -71,13 +82,14 @@ static void process_begin(struct tw_thread *thread, bool forked)
 static void thread_begin(struct tw_thread *thread)
 {
     clock_of(thread)->first_ns = thread->start_function ? 0 : tw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    clock_of(thread)->earlier_ns = thread->record->cpu_ns;
     TW_STORE(clock_of(thread)->tid, thread->record->tid);
 }
 
 static void thread_end(struct tw_thread *thread)
 {
     struct thread_clock *clock = clock_of(thread);
-    TW_ADD(ended_ns, used_ns(clock, clock->tid));
+    TW_ADD(ended_ns, note_used_ns(thread, clock->tid));
     TW_ADD(ended_threads, 1);
     TW_STORE(clock->tid, 0);
 }

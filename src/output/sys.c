@@ -127,6 +127,15 @@ size_t tw_read_file(const char *path, char *text, size_t size)
     return (size_t)length;
 }
 
+uint64_t tw_number_after(const char *text, const char *mark)
+{
+    uint64_t number = 0;
+    text = strstr(text, mark);
+    for (text = text ? text + strlen(mark) : ""; *text >= '0' && *text <= '9'; text++)
+        number = number * 10 + (uint64_t)(*text - '0');
+    return number;
+}
+
 uint64_t tw_file_size_limit(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};

@@ -71,6 +71,9 @@ void tw_descriptor_turn_end(void);
 /* Reads up to size - 1 bytes of a file and ends them with a NUL. Returns their number. */
 size_t tw_read_file(const char *path, char *text, size_t size);
 
+/* The number after the first `mark` in such a text, or 0. */
+uint64_t tw_number_after(const char *text, const char *mark);
+
 /* The size past which writing a file would raise SIGXFSZ. */
 uint64_t tw_file_size_limit(void);
 

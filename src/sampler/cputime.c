@@ -12,7 +12,8 @@
 #include "sampler/timer.h"
 
 enum {
-    /* A longer gap means that the signal was blocked, and the sample says nothing about it. */
+    /* A longer gap means that the signal was blocked, and the sample says nothing about it;
+     * unless it was all in the kernel, and so one system call. */
     LONGEST_EXTRA_GAP_NS = 250 * 1000 * 1000,
     EVERY_TICK_NS = 50 * 1000,
     /* A perf event makes each context switch dearer. At a modest rate, that is not worth it. */
@@ -20,17 +21,20 @@ enum {
     /* At a modest rate. Short threads and short programs thus pay nothing for a perf event. */
     TICKS_BEFORE_TRYING = 25,
     TICKS_BETWEEN_TRIES = 250,
+    ALL_PARTS = 1024,
 };
 
 struct cputime_state {
+    const struct tw_thread *thread;
     struct tw_timer timer;
     bool first, running;
     int ticks_to_try;
     struct tw_perf_event perf;
-    uint64_t cpu_ns, wall_ns, system_ns, delay_ns; /* as last read */
-    long sleeps, preemptions;
+    uint64_t cpu_ns, wall_ns, ticked_ns, system_ns, delay_ns; /* as last read */
+    long sleeps, preemptions, faults;
     int64_t owed_ns;        /* CPU time that no sample stands for yet, */
-    uint64_t owed_delay_ns; /* and time spent waiting for a CPU */
+    uint64_t owed_delay_ns; /* and time spent waiting for a CPU, */
+    uint64_t owed_faults;   /* and page faults */
 };
 TW_SOURCE_STATE_FITS(struct cputime_state);
 
@@ -85,11 +89,8 @@ static const char *thread_init(void *opaque, const struct tw_event_request *requ
 static uint64_t run_delay_ns(void)
 {
     char text[64];
-    uint64_t delay = 0;
     tw_read_file("/proc/thread-self/schedstat", text, sizeof text);
-    for (const char *digit = strchr(text, ' '); digit && *++digit >= '0';)
-        delay = delay * 10 + (uint64_t)(*digit - '0');
-    return delay;
+    return tw_number_after(text, " ");
 }
 
 /* Returns the CPU time since the last call, and counts the switches. A thread that has not slept
@@ -115,7 +116,26 @@ static uint64_t advance(struct cputime_state *state, uint64_t *switches)
     state->wall_ns = wall_ns;
     state->sleeps = usage.ru_nvcsw;
     state->preemptions = usage.ru_nivcsw;
+    state->owed_faults += (uint64_t)(usage.ru_minflt + usage.ru_majflt - state->faults);
+    state->faults = usage.ru_minflt + usage.ru_majflt;
     return used;
+}
+
+/* The part of the ticks since the last call that fell in the kernel, out of ALL_PARTS. The kernel
+ * charges each tick to the mode that it finds, and these two clocks give the raw sums. */
+static uint64_t kernel_part(struct cputime_state *state)
+{
+    enum {
+        USER_AND_SYSTEM = -4,
+        USER = -3
+    };
+    uint64_t ticked_ns = tw_clock_ns(USER_AND_SYSTEM);
+    uint64_t system_ns = tw_ticks_between(tw_clock_ns(USER), ticked_ns);
+    uint64_t all = tw_ticks_between(state->ticked_ns, ticked_ns);
+    uint64_t system = tw_ticks_between(state->system_ns, system_ns);
+    state->ticked_ns = ticked_ns;
+    state->system_ns = system_ns;
+    return !system ? 0 : system < all ? system * ALL_PARTS / all : ALL_PARTS;
 }
 
 /* The first sample comes at a random point of the first period and stands for a whole one. That
@@ -127,8 +147,10 @@ static const char *start(void *opaque, const struct tw_event_request *request)
     if (!state->wall_ns)
         state->wall_ns = tw_clock_ns(CLOCK_MONOTONIC);
     advance(state, &switches);
-    state->owed_delay_ns = 0;
+    kernel_part(state);
+    state->owed_delay_ns = state->owed_faults = 0;
     state->ticks_to_try = is_high_rate(request) ? 0 : TICKS_BEFORE_TRYING;
+    state->thread = tw_self;
     state->first = state->running = true;
     tw_timer_set(&state->timer, 1 + (tw_hash_word(state->wall_ns) >> 16) % (slack + 1),
                  outruns_ticks(request) ? EVERY_TICK_NS : request->period);
@@ -144,29 +166,29 @@ static void stop(void *opaque)
     tw_perf_close(&state->perf);
 }
 
+/* A thread that yields or is brief may go without a CPU for long, and never meet a tick. */
 static void thread_fini(void *opaque)
 {
     struct cputime_state *state = opaque;
+    uint64_t switches;
     tw_timer_delete(&state->timer);
     tw_perf_end(&state->perf);
+    if (!state->running || state->thread != tw_self || !tw_self->record)
+        return;
+    advance(state, &switches);
+    tw_self->record->last_delay_ns += state->owed_delay_ns;
+    state->owed_delay_ns = 0;
+    state->running = false;
 }
 
-/* The kernel charges each tick to the mode that it finds. These two clocks give the raw sums. */
-static bool tick_was_in_kernel(struct cputime_state *state)
+/* A thread that is preempted between ticks meets few of them, so they are counted by CPU time. */
+static bool try_perf_event(struct cputime_state *state, const struct tw_event_request *request,
+                           uint64_t used)
 {
-    enum {
-        USER_AND_SYSTEM = -4,
-        USER = -3
-    };
-    uint64_t both = tw_clock_ns(USER_AND_SYSTEM);
-    uint64_t system_ns = tw_ticks_between(tw_clock_ns(USER), both), before = state->system_ns;
-    state->system_ns = system_ns;
-    return system_ns > before;
-}
-
-static bool try_perf_event(struct cputime_state *state, const struct tw_event_request *request)
-{
-    if (!outruns_ticks(request) || !state->running || --state->ticks_to_try > 0)
+    if (!outruns_ticks(request) || !state->running)
+        return false;
+    state->ticks_to_try -= used < 2 * tick_ns ? 1 : (int)(used / tick_ns);
+    if (state->ticks_to_try > 0)
         return false;
     int error = tw_perf_prepare(request->type, false);
     if (error == EINPROGRESS)
@@ -176,8 +198,6 @@ static bool try_perf_event(struct cputime_state *state, const struct tw_event_re
         tw_file_note(TW_CHUNK_PROPERTY, "rate_limit=", tw_event_refusal(request->type, error));
     state->ticks_to_try = TICKS_BETWEEN_TRIES * (error != 0);
     state->owed_ns = 0;
-    if (!error)
-        tick_was_in_kernel(state);
     return !error;
 }
 
@@ -185,12 +205,10 @@ static bool try_perf_event(struct cputime_state *state, const struct tw_event_re
 static uint64_t weigh_tick(struct cputime_state *state, const struct tw_event_request *request,
                            uint64_t used, bool rarely_switches)
 {
-    if (state->first) {
+    if (state->first && used < spacing_ns(request))
         used = spacing_ns(request);
-        state->owed_delay_ns = 0;
-    }
     state->first = false;
-    if (rarely_switches && try_perf_event(state, request) && is_high_rate(request))
+    if (rarely_switches && try_perf_event(state, request, used) && is_high_rate(request))
         return tw_ticks_between((tick_ns - request->period) / 2, used);
     return used;
 }
@@ -228,13 +246,14 @@ static bool take(void *opaque, const struct tw_event_request *request, const sig
 {
     struct cputime_state *state = opaque;
     bool has_event = TW_LOAD(state->perf.mapping), tick = tw_timer_fired(&state->timer, info);
-    bool in_kernel = has_event && tick && tick_was_in_kernel(state);
+    uint64_t in_kernel = tick ? kernel_part(state) : 0;
     uint64_t periods_ns = tw_perf_take(&state->perf, &of_event), switches = 0;
     bool shared = has_event && !is_high_rate(request);
-    if (!periods_ns && !(has_event && !shared ? in_kernel : tick))
+    if (!periods_ns && !(has_event && !shared ? in_kernel > 0 : tick))
         return false;
     uint64_t used = shared && !tick ? 0 : advance(state, &switches);
-    if (used > spacing_ns(request) + LONGEST_EXTRA_GAP_NS) {
+    if (used > spacing_ns(request) + LONGEST_EXTRA_GAP_NS &&
+        in_kernel < ALL_PARTS - ALL_PARTS / 50) {
         tw_file_count_loss(TW_LOST_SAMPLE_NS, used);
         state->owed_delay_ns = 0;
         return false;
@@ -252,7 +271,9 @@ static bool take(void *opaque, const struct tw_event_request *request, const sig
     if (!sample->weight)
         return false;
     sample->runnable_ns = sample->weight + state->owed_delay_ns;
-    state->owed_delay_ns = 0;
+    sample->system_ns = sample->weight * in_kernel / ALL_PARTS;
+    sample->faults = state->owed_faults;
+    state->owed_delay_ns = state->owed_faults = 0;
     return true;
 }
 

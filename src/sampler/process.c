@@ -23,16 +23,6 @@ static const char *init(const struct tw_event_request *request, bool forked)
     return NULL;
 }
 
-/* The number after the first `mark` in the text, or 0. */
-static uint64_t number_after(const char *text, const char *mark)
-{
-    uint64_t number = 0;
-    text = strstr(text, mark);
-    for (text = text ? text + strlen(mark) : ""; *text >= '0' && *text <= '9'; text++)
-        number = number * 10 + (uint64_t)(*text - '0');
-    return number;
-}
-
 static void record_files(void)
 {
     char text[128];
@@ -40,13 +30,14 @@ static void record_files(void)
     own_bytes += length;
     if (length)
         tw_value(TW_LABEL_COUNTER, "process: resident MiB",
-                 (double)(number_after(text, " ") * tw_page_size()) / MIB);
+                 (double)(tw_number_after(text, " ") * tw_page_size()) / MIB);
     length = tw_read_file("/proc/self/io", text, sizeof text);
     if (!length)
         return;
     tw_value(TW_LABEL_COUNTER, "process: MiB read",
-             (double)tw_ticks_between(own_bytes, number_after(text, "rchar: ")) / MIB);
-    tw_value(TW_LABEL_COUNTER, "process: MiB written", (double)number_after(text, "wchar: ") / MIB);
+             (double)tw_ticks_between(own_bytes, tw_number_after(text, "rchar: ")) / MIB);
+    tw_value(TW_LABEL_COUNTER, "process: MiB written",
+             (double)tw_number_after(text, "wchar: ") / MIB);
     own_bytes += length;
 }
 

@@ -14,6 +14,7 @@
 #include "sampler/alternate_stacks.h"
 #include "sampler/perf_event.h"
 #include "sampler/record.h"
+#include "sampler/shortage.h"
 #include "sampler/signals.h"
 #include "sampler/source.h"
 
@@ -185,6 +186,7 @@ static void process_begin(struct tw_thread *thread, bool forked)
     const struct tw_settings *settings = &tw_process.settings;
     bool any = false;
     tw_is_handling_sample = is_handling_sample;
+    tw_forget_shortage();
     if (forked)
         tw_perf_forget();
     else if (*settings->ignored_threads)

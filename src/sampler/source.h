@@ -13,7 +13,8 @@
 
 struct tw_sample {
     uint64_t weight;
-    uint64_t runnable_ns;
+    uint64_t runnable_ns, system_ns; /* these three only for CPU time */
+    uint64_t faults;                 /* since the last sample */
 };
 
 /* `state` is the thread's own for this event, zeroed at first. All but `init` must be signal-safe.

@@ -15,9 +15,11 @@ struct tw_sampling {
     bool in_handler;              /* of a sample */
     bool in_papi;                 /* the runtime is calling PAPI */
     uint64_t quiet_until, unbilled_ticks;
+    uint64_t unplaced_faults;             /* page faults since a sample last landed in one */
+    uint64_t unnoted_delay_ns;            /* without a CPU, since tw_note_shortage() */
     struct tw_counting *counting;         /* if PAPI is in use */
     const struct tw_papi_sets *papi_sets; /* likewise */
-    uint64_t state[TW_MAX_EVENTS][13];
+    uint64_t state[TW_MAX_EVENTS][17];
 };
 
 TW_DECLARE_THREAD_STATE(tw_sampling_state);

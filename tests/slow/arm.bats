@@ -143,7 +143,7 @@ EOF
         ".openmp[0].wait_s | near($(measured waited))"
     OMP_WAIT_POLICY=passive ./app critical >app.out
     report
-    holds '.waits[0] | .kind == "lock" and .cause.path[-1] == "hold_critical"'
+    holds 'waits[0] | .kind == "lock" and .cause.path[-1] == "hold_critical"'
 }
 
 @test "trace.h works" {

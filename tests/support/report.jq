@@ -18,6 +18,12 @@ def called: [.paths[] | select(.calls > 0 and .path[-1] != "pthread_create") | {
 def own_findings: [.findings[] | select(.kind | IN("no_cpu", "slowdown", "slow_step") | not)];
 def first_finding: own_findings[0];
 
+# The rows of .waits in their order, but added up over reasons, since load splits any of them.
+def waits:
+    .waits | group_by(del(.wait_s, .cause.reason?, .cause.extra_s?)) |
+    map(.[0] + {wait_s: map(.wait_s) | add} | del(.cause.reason?, .cause.extra_s?)) |
+    sort_by((.kind | IN("condition", "join")), -.wait_s);
+
 def warns($text): any(.run.warnings[]; contains($text));
 
 # Within a fraction of the expected value, plus some seconds.

@@ -21,6 +21,13 @@ uintptr_t tw_arch_context_sp(const void *context)
     return ((const ucontext_t *)context)->uc_mcontext.sp;
 }
 
+/* No register tells, and code need not be readable. */
+bool tw_arch_context_is_system_call(const void *context)
+{
+    (void)context;
+    return false;
+}
+
 uint32_t tw_arch_context_registers(const void *context, uintptr_t registers[TW_REGISTERS])
 {
     for (size_t i = 0; i < TW_A64_SP; i++)

@@ -18,6 +18,12 @@ uintptr_t tw_arch_context_sp(const void *context)
     return 0;
 }
 
+bool tw_arch_context_is_system_call(const void *context)
+{
+    (void)context;
+    return false;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): other processors write to it */
 uint32_t tw_arch_context_registers(const void *context, uintptr_t registers[TW_REGISTERS])
 {

@@ -13,6 +13,13 @@ uintptr_t tw_arch_context_sp(const void *context)
     return (uintptr_t)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
 }
 
+/* The instruction leaves its end in rcx. To restart it, the kernel steps back over its 2 bytes. */
+bool tw_arch_context_is_system_call(const void *context)
+{
+    uintptr_t end = (uintptr_t)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RCX];
+    return end - tw_arch_context_pc(context) <= 2;
+}
+
 const uint8_t tw_arch_sp_register = 7;
 const uint8_t tw_arch_kept_registers[TW_KEPT_REGISTERS] = {16, 6, 3}; /* rip, rbp, rbx */
 

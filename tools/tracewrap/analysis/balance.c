@@ -9,10 +9,26 @@
 static const double slow = 1.2;     /* times the work of the other hosts' ranks */
 static const double kept_off = 0.1; /* of the time that they wanted a CPU */
 
-static double useful_s(const struct tw_model *model, const struct tw_profile_thread *thread)
+static double outside_waits_s(const struct tw_model *model, const struct tw_profile_thread *thread)
 {
     return fmax(0, thread->time_s -
                        (model->run.ranks > 1 ? thread->waiting_s[TW_KIND_MPI] : thread->wait_s));
+}
+
+static double useful_s(const struct tw_model *model, const struct tw_profile_thread *thread)
+{
+    return fmax(0, outside_waits_s(model, thread) -
+                       (isnan(thread->blocked_s) ? 0 : thread->blocked_s));
+}
+
+/* As a library's helper does. Without samples, its CPU clock still shows that. */
+static bool only_sleeps(const struct tw_profile_thread *thread)
+{
+    if (thread->waiting_s[TW_KIND_BARRIER] > 0)
+        return false;
+    if (!isnan(thread->blocked_s))
+        return thread->blocked_s > 0.95 * thread->time_s;
+    return thread->cpu_s > 0 && thread->wait_s + thread->cpu_s < 0.02 * thread->time_s;
 }
 
 /* A thread that only starts and joins the others has no share of the work to be fair about. */
@@ -21,27 +37,36 @@ static bool takes_part(const struct tw_model *model, const struct tw_profile_thr
     if (model->run.ranks > 1)
         return thread->number == 0 && model->processes[thread->process].rank >= 0 &&
                thread->waiting_s[TW_KIND_MPI] > 0;
-    return thread->time_s > model->run.wall_s / 2 &&
+    return thread->time_s > model->run.wall_s / 2 && !only_sleeps(thread) &&
            model->tracks->tracks[thread - model->threads].joining_s < 0.9 * thread->time_s;
 }
 
 struct tw_efficiency tw_find_efficiency(const struct tw_model *model)
 {
-    double sum_s = 0, most_s = 0, longest_s = 0;
+    struct {
+        double sum_s, most_s;
+    } useful = {0}, outside = {0};
+    double longest_s = 0;
     int parties = 0;
     TW_EACH (thread, model->threads) {
         if (!takes_part(model, thread))
             continue;
         parties++;
-        sum_s += useful_s(model, thread);
-        most_s = fmax(most_s, useful_s(model, thread));
+        useful.sum_s += useful_s(model, thread);
+        useful.most_s = fmax(useful.most_s, useful_s(model, thread));
+        outside.sum_s += outside_waits_s(model, thread);
+        outside.most_s = fmax(outside.most_s, outside_waits_s(model, thread));
         longest_s = fmax(longest_s, thread->time_s -
                                         model->tracks->tracks[thread - model->threads].starting_s);
     }
-    if (parties < 2 || !(most_s > 0))
+    if (parties < 2 || !(outside.most_s > 0))
         return (struct tw_efficiency){0};
-    return (struct tw_efficiency){parties, sum_s / parties / most_s,
-                                  most_s / fmax(most_s, longest_s)};
+    /* Where all of them hardly run, how that little is spread says nothing. */
+    double balance = useful.most_s > outside.most_s / 4 ? useful.sum_s / parties / useful.most_s
+                                                        : outside.sum_s / parties / outside.most_s;
+    return (struct tw_efficiency){parties, balance,
+                                  outside.most_s / fmax(outside.most_s, longest_s),
+                                  useful.sum_s / parties / balance / outside.most_s};
 }
 
 /* ---- Placement ---- */
@@ -63,7 +88,7 @@ static struct load *loads_of(const struct tw_model *model)
     TW_EACH (thread, model->threads) {
         struct load *load = &loads[thread->process];
         if (model->run.ranks > 1 && takes_part(model, thread))
-            load->useful_s = useful_s(model, thread);
+            load->useful_s = outside_waits_s(model, thread);
         if (isnan(thread->running_s))
             continue;
         load->on_cpu_s += thread->sampled_s;
@@ -84,14 +109,17 @@ static int by_host_and_cpus(const void *a, const void *b, void *processes)
 }
 
 /* Of a list such as 0-3,8. */
-static uint64_t count_cpus(const char *list)
+static struct tw_cpus parse_cpus(const char *list)
 {
-    uint64_t count = 0;
-    for (char *end; isdigit((unsigned char)*list); list = end + (*end == ',')) {
-        uint64_t first = strtoull(list, &end, 10);
-        count += (*end == '-' ? strtoull(end + 1, &end, 10) - first : 0) + 1;
+    struct tw_cpus cpus = {0};
+    for (char *end; isdigit((unsigned char)*list) && cpus.count < UINT16_MAX;
+         list = end + (*end == ',')) {
+        int first = (uint16_t)strtoul(list, &end, 10);
+        cpus.first = cpus.count ? cpus.first : first;
+        cpus.last = *end == '-' ? (uint16_t)strtoul(end + 1, &end, 10) : first;
+        cpus.count += abs(cpus.last - first) + 1;
     }
-    return count;
+    return cpus;
 }
 
 /* Lists the processes in `found`, and returns a name for them. */
@@ -121,7 +149,7 @@ static void find_shared_cpus(const struct tw_model *model, const struct load *fi
         sum.on_cpu_s += load->on_cpu_s;
         sum.kept_off_s += load->kept_off_s;
     }
-    uint64_t cpus = count_cpus(process->cpus);
+    uint64_t cpus = (uint64_t)parse_cpus(process->cpus).count;
     if (!cpus || (uint64_t)sum.busy <= cpus ||
         sum.kept_off_s <= kept_off * (sum.on_cpu_s + sum.kept_off_s))
         return;
@@ -134,6 +162,52 @@ static void find_shared_cpus(const struct tw_model *model, const struct load *fi
                   cpus == 1 ? "it" : "them", tw_seconds(sum.kept_off_s).text);
     arrput(*all, found);
     free(who);
+}
+
+/* A thread may have been pinned after its process began. */
+static struct tw_cpus cpus_of(const struct tw_model *model, const struct tw_profile_thread *thread)
+{
+    return thread->cpus.count ? thread->cpus : parse_cpus(model->processes[thread->process].cpus);
+}
+
+static char *cpus_text(struct tw_cpus cpus)
+{
+    if (cpus.count == 1)
+        return tw_format("1 CPU (%d)", cpus.first);
+    return tw_format(cpus.last - cpus.first < cpus.count ? "%d CPUs (%d-%d)"
+                                                         : "%d CPUs (from %d to %d)",
+                     cpus.count, cpus.first, cpus.last);
+}
+
+/* Those that have no other CPUs than the given thread's. */
+struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
+{
+    const struct tw_profile_thread *own = &model->threads[thread];
+    struct tw_cpus cpus = cpus_of(model, own);
+    struct tw_cpu_users users = {.cpus = cpus_text(cpus)};
+    struct load *loads = NULL;
+    double own_s = own->sampled_s + own->kept_off_s, used_s = 0;
+    TW_EACH (other, model->threads) {
+        struct tw_cpus its = cpus_of(model, other);
+        if (strcmp(model->processes[other->process].host, model->processes[own->process].host) !=
+                0 ||
+            its.first < cpus.first || its.last > cpus.last || its.count > cpus.count)
+            continue;
+        used_s += other->sampled_s;
+        if (other->sampled_s + other->kept_off_s < own_s / 4)
+            continue;
+        users.busy++;
+        if (!loads || arrlast(loads).process != other->process)
+            arrput(loads, (struct load){.process = other->process});
+    }
+    /* They must also have had most of those CPUs' time, or else someone else did. */
+    users.are_too_many = cpus.count && users.busy > cpus.count &&
+                         (used_s > own_s * cpus.count / 2 || users.busy >= 2 * cpus.count);
+    struct tw_misplacement group = {0};
+    users.who = name_group(model, loads, loads + arrlen(loads), &group);
+    arrfree(group.processes);
+    arrfree(loads);
+    return users;
 }
 
 /* Uneven work would hardly single out just the ranks of one host. */

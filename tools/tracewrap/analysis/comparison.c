@@ -108,7 +108,8 @@ static void add_time(struct comparer *comparer, enum tw_subject subject, const c
     const struct tw_function *function = tw_node_function(run->model, node);
     double time_s = run->model->nodes[node].times.estimated_self_s * run->scale;
     double share = run->model->run.ranks > 1
-                       ? fmin(1, function->slowest_rank_s / function->times.estimated_self_s)
+                       ? fmin(1, function->slowest_rank_s /
+                                     (function->times.estimated_self_s - function->times.no_cpu_s))
                        : 1;
     item->sum_s[run->side][run->index] += time_s;
     item->slowest_s[run->side][run->index] += time_s * share;

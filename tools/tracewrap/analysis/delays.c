@@ -8,13 +8,24 @@ enum {
     MOST_DELAYS = 3
 };
 
-/* Starting up is nobody's work, and time in MPI itself is not the program's. */
+/* Time in MPI itself is not the program's. But one call that held the run up is worth knowing. */
+static bool is_stalled_call(const struct tw_model *model, const struct tw_wait *wait)
+{
+    const struct tw_function *call = tw_node_function(model, wait->cause_node);
+    return (wait->reason == TW_REASON_BLOCKED || wait->reason == TW_REASON_UNKNOWN) &&
+           !tw_starts_or_ends_mpi(call) && wait->extra_s > model->run.wall_s / 10 &&
+           call->longest_s > wait->extra_s / 2;
+}
+
+/* Starting up is nobody's work, and nor is a lack of CPU. */
 static bool is_worth_naming(const struct tw_model *model, const struct tw_wait *wait)
 {
     return tw_is_mpi_wait(wait->kind) && wait->cause_thread != TW_NONE &&
            wait->cause_node != TW_ROOT && wait->node != TW_ROOT &&
            !tw_starts_mpi(tw_node_function(model, wait->node)) &&
-           tw_node_function(model, wait->cause_node)->kind != TW_KIND_MPI;
+           wait->reason != TW_REASON_NO_CPU &&
+           (tw_node_function(model, wait->cause_node)->kind != TW_KIND_MPI ||
+            is_stalled_call(model, wait));
 }
 
 /* Goes down while one callee has most of the blame. `main` says nothing, so less will do there. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/estimates/estimates.h"
+#include "analysis/reasons.h"
 #include "base/units.h"
 #include "profile/late_work.h"
 #include "replay/cache.h"
@@ -194,8 +195,6 @@ static void replay(struct tw_model *model, struct tw_pass *pass)
     TW_EACH (wait, pass->waits)
         arrput(model->waits, *wait);
     arrfree(pass->waits);
-    TW_SORT(model->waits, tw_compare_waits);
-    analysis->delays = tw_find_delays(model);
 }
 
 char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
@@ -228,8 +227,11 @@ char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
         tw_align_clocks(model);
         analysis->coverage = coverage_of(model);
     }
-    if (analysis->replayed)
+    tw_give_reasons(model);
+    if (analysis->replayed) {
+        analysis->delays = tw_find_delays(model);
         judge_replay(model, &pass);
+    }
     analysis->critical = by_function(model, pass.critical);
     if (is_whole && model->tracks) {
         analysis->efficiency = tw_find_efficiency(model);

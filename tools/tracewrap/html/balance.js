@@ -83,9 +83,9 @@ function showBalance() {
   byId("balance-body").replaceChildren(
     make("p", "", `The busiest is ${threadName(busiest[0])}, which works for ${seconds(threadWork(busiest[0]))} against a mean of ` +
       `${seconds(mean_s)}.`, !efficiency ? "" :
-      ` Parallel efficiency ${percent(efficiency.load_balance * efficiency.communication, 1)}: load balance ` +
+      ` Parallel efficiency ${percent(efficiency.parallel, 1)}: load balance ` +
       `${percent(efficiency.load_balance, 1)}, ${profile.run.ranks > 1 ? "communication" : "synchronisation"} ` +
-      `${percent(efficiency.communication, 1)}.`),
+      `${percent(efficiency.communication, 1)}, not blocked ${percent(efficiency.unblocked, 1)}.`),
     make("div", "legend", ...states.map(state => swatch(state))),
     canvas,
     stateBars(many ? busiest.slice(0, BUSIEST_BARS) : threads, longest_s),

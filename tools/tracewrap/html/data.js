@@ -51,7 +51,7 @@
  * @property {?{sentences: string[], slow: SlowStep[]}} steps
  * @property {{ranks: number, group: number, pairs: number[][]}} traffic  from, to, count, bytes;
  *           `group` ranks make one row
- * @property {?{load_balance: number, communication: number}} efficiency
+ * @property {?{parallel: number, load_balance: number, communication: number, unblocked: number}} efficiency
  * @property {string[]} placement
  * @property {Record<string, number>} left_out  how many of each thing there was no room for
  */
@@ -104,6 +104,7 @@ for (const [above, func, calls, self_s, total_s] of profile.nodes) {
 /** What a thread can be doing. Each has a colour of the same name. */
 const STATES = new Map([
   ["work", "working"],
+  ["blocked", "asleep or in I/O"],
   ["mpi", "in MPI"],
   ["late_sender", "late sender"],
   ["late_receiver", "late receiver"],

@@ -96,9 +96,10 @@ static json_t *traffic_json(struct tw_html_builder *builder)
 static json_t *efficiency_json(struct tw_html_builder *builder)
 {
     const struct tw_efficiency *efficiency = &builder->model->wait_analysis->efficiency;
-    return !efficiency->parties ? json_null()
-                                : tw_html_with_columns(builder, json_object(), &tw_efficiency_table,
-                                                       efficiency, "load_balance communication");
+    return !efficiency->parties
+               ? json_null()
+               : tw_html_with_columns(builder, json_object(), &tw_efficiency_table, efficiency,
+                                      "parallel load_balance communication unblocked");
 }
 
 static json_t *placement_json(struct tw_html_builder *builder)

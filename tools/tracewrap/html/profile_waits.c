@@ -39,14 +39,15 @@ static json_t *thread_json(const struct tw_model *model, int index)
     const struct tw_process *process = &model->processes[thread->process];
     const double *waiting_s = thread->waiting_s, idle_s = waiting_s[TW_KIND_WAIT];
     double joining_s = model->tracks ? fmin(idle_s, model->tracks->tracks[index].joining_s) : 0;
-    return json_pack("{s:i, s:i, s:I, s:o, s:o, s:{s:o, s:o, s:o, s:o, s:o, s:o}}", "rank",
-                     process->rank, "pid", process->pid, "number", (json_int_t)thread->number,
-                     "name", tw_html_text(thread->name), "host", tw_html_text(process->host),
-                     "states", "work", tw_json_real(fmax(0, thread->time_s - thread->wait_s)),
-                     "mpi", tw_json_real(waiting_s[TW_KIND_MPI]), "lock",
-                     tw_json_real(waiting_s[TW_KIND_LOCK]), "barrier",
-                     tw_json_real(waiting_s[TW_KIND_BARRIER]), "condition",
-                     tw_json_real(idle_s - joining_s), "join", tw_json_real(joining_s));
+    double blocked_s = isnan(thread->blocked_s) ? 0 : thread->blocked_s;
+    return json_pack(
+        "{s:i, s:i, s:I, s:o, s:o, s:{s:o, s:o, s:o, s:o, s:o, s:o, s:o}}", "rank", process->rank,
+        "pid", process->pid, "number", (json_int_t)thread->number, "name",
+        tw_html_text(thread->name), "host", tw_html_text(process->host), "states", "work",
+        tw_json_real(fmax(0, thread->time_s - thread->wait_s - blocked_s)), "blocked",
+        tw_json_real(blocked_s), "mpi", tw_json_real(waiting_s[TW_KIND_MPI]), "lock",
+        tw_json_real(waiting_s[TW_KIND_LOCK]), "barrier", tw_json_real(waiting_s[TW_KIND_BARRIER]),
+        "condition", tw_json_real(idle_s - joining_s), "join", tw_json_real(joining_s));
 }
 
 json_t *tw_html_threads(struct tw_html_builder *builder)

@@ -93,7 +93,7 @@ void tw_model_free(struct tw_model *model)
     }
     TW_EACH (thread, model->threads) {
         free(thread->name);
-        hmfree(thread->spent);
+        arrfree(thread->spent);
     }
     TW_EACH (function, model->functions) {
         free(function->name);

@@ -83,7 +83,7 @@ struct tw_function {
 
     double longest_s;              /* its longest timed call, with its callees; 0 if not known */
     double sampled_with_inlined_s; /* in its machine code, as perf counts */
-    int slowest_rank;              /* the one with the most estimated_self_s here, and how much */
+    int slowest_rank;              /* with most estimated_self_s less no_cpu_s, and how much */
     double slowest_rank_s;
 };
 
@@ -230,6 +230,14 @@ struct tw_spent {
     float seconds[TW_REASONS]; /* by reason */
 };
 
+static inline double tw_spent_seconds(const struct tw_spent *spent)
+{
+    double seconds = 0;
+    for (int reason = 0; reason < TW_REASONS; reason++)
+        seconds += spent->seconds[reason];
+    return seconds;
+}
+
 /* Those that a thread may run on. */
 struct tw_cpus {
     int count, first, last;
@@ -242,11 +250,12 @@ struct tw_profile_thread {
     uint64_t count; /* of threads that it adds up, which ran one after another */
     char *name;
     double time_s, sampled_s;
+    double cpu_s;      /* by its CPU clock, with pauses; 0 if not known */
     double kept_off_s; /* ready but without a CPU, within its waits too */
     /* These four make up time_s. All but the first come from samples, and are NAN without. */
     double wait_s, running_s, descheduled_s, blocked_s;
     double waiting_s[TW_KIND_WAIT + 1]; /* wait_s by kind of call */
-    struct tw_spent *spent;             /* a hash map; NULL if its reasons are unknown */
+    struct tw_spent *spent;             /* an array, without trifles; NULL without samples */
     double period_s;                    /* the CPU time that one sample stands for */
     struct tw_cpus cpus;                /* zeros unless it went short of them */
     int nice;                           /* likewise */

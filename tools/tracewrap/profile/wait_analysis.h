@@ -25,19 +25,31 @@ struct tw_delay {
     int *waiters, *culprits; /* sorted arrays of ranks */
     double wait_s;
     double extra_s; /* how much longer the work took than on the way of a waiter, on average */
-    enum tw_reason reason; /* that most of it has */
 };
 
 /* Of ranks' main threads or, without MPI, of the threads that last. Each is from 0 to 1. */
 struct tw_efficiency {
     int parties; /* 0 if there are not several */
     double load_balance, communication;
+    double unblocked; /* the part of the time outside waits that is not asleep or in I/O */
 };
+
+static inline double tw_parallel_efficiency(const struct tw_efficiency *efficiency)
+{
+    return efficiency->load_balance * efficiency->communication * efficiency->unblocked;
+}
 
 struct tw_misplacement {
     const char *kind; /* shared_cpus or slow_host */
     int *processes;   /* an array; all on one host */
     char *text;
+};
+
+/* The run's threads that compete for some CPUs of one host. The texts are the caller's to free. */
+struct tw_cpu_users {
+    int busy;          /* how many wanted one for much of the time */
+    bool are_too_many; /* for those CPUs */
+    char *who, *cpus;  /* "ranks 0-3" and "2 CPUs (0-1)" */
 };
 
 /* Seconds since the run began. */
@@ -80,6 +92,7 @@ struct tw_delay *tw_find_delays(const struct tw_model *model);
 
 /* balance.c: from the totals. */
 struct tw_efficiency tw_find_efficiency(const struct tw_model *model);
+struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread);
 struct tw_misplacement *tw_find_misplacements(const struct tw_model *model);
 
 #endif

@@ -178,6 +178,18 @@ static void share_out_traffic(const struct recount *recount)
         path->totals[1] = (struct tw_path_totals){0};
 }
 
+/* Nor has any the system time of a sample, or the thread's own totals. */
+static void share_out_system_time(struct tw_stored_thread *thread,
+                                  const struct tw_sample_row *of_run)
+{
+    TW_EACH (whole, of_run) {
+        struct tw_sample_row *row = &thread->samples[whole - of_run];
+        row->system_ns = part_of(row->system_ns, row->weight, whole->weight);
+        row->faults = part_of(row->faults, row->weight, whole->weight);
+    }
+    thread->record.cpu_ns = thread->record.last_delay_ns = 0;
+}
+
 static void recount_thread(struct recount recount, uint64_t process_end)
 {
     struct tw_stored_thread *thread = recount.thread;
@@ -208,6 +220,7 @@ static struct tw_curves *recount_threads(struct recount recount,
     arrsetlen(all, hmlenu(stored->threads));
     TW_EACH (curves, all) {
         struct tw_stored_thread *thread = recount.thread = &stored->threads[curves - all];
+        struct tw_sample_row *whole = TW_COPY(thread->samples, arrlenu(thread->samples));
         *curves = tw_curves_make(stored, thread, &edges);
         if (recount.from_series) {
             tw_recount_from_series(
@@ -217,6 +230,8 @@ static struct tw_curves *recount_threads(struct recount recount,
         } else {
             recount_thread(recount, recording->end);
         }
+        share_out_system_time(thread, whole);
+        arrfree(whole);
         tw_curves_clip(curves, recount.from, recount.to);
         thread->curves = curves;
     }

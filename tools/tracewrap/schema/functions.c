@@ -34,6 +34,7 @@ static void function_columns(struct tw_writer *out, const void *row)
     TW_PUT_REAL(out, "sampled_with_inlined_s", function->sampled_with_inlined_s);
     tw_over_ranks_columns(out, index);
     TW_PUT_REAL(out, "longest_s", function->longest_s > 0 ? function->longest_s : NAN);
+    TW_PUT_REAL(out, "system_s", function->times.system_s);
     if (out->in_json)
         tw_metric_keys(out, TW_PER_FUNCTION, index);
 }

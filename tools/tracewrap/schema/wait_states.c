@@ -68,10 +68,11 @@ static void efficiency_rows(struct tw_writer *out)
 static void efficiency_columns(struct tw_writer *out, const void *row)
 {
     const struct tw_efficiency *efficiency = row;
-    TW_PUT_REAL(out, "parallel", efficiency->load_balance * efficiency->communication);
+    TW_PUT_REAL(out, "parallel", tw_parallel_efficiency(efficiency));
     TW_PUT_REAL(out, "load_balance", efficiency->load_balance);
     TW_PUT_REAL(out, "communication", efficiency->communication);
     TW_PUT_INTEGER(out, "parties", efficiency->parties);
+    TW_PUT_REAL(out, "unblocked", efficiency->unblocked);
 }
 
 const struct tw_table_schema tw_efficiency_table = {

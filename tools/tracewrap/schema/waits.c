@@ -137,6 +137,7 @@ static void wait_columns(struct tw_writer *out, const void *row)
     TW_OBJECT (out, "cause", wait->cause_thread != TW_NONE) {
         TW_OPTIONAL (out, wait->extra_s > 0)
             TW_PUT_REAL(out, "extra_s", wait->extra_s);
+        TW_PUT_TEXT(out, "reason", tw_reason_name(wait->reason));
     }
 }
 

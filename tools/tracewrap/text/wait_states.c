@@ -133,12 +133,13 @@ static void print_balance(const struct tw_model *model, const struct tw_terminal
     if (efficiency->parties)
         tw_terminal_paragraph(
             terminal, TW_PLAIN, "  ",
-            tw_format("Parallel efficiency %s over %s: load balance %s, %s %s.",
-                      tw_percent(efficiency->load_balance * efficiency->communication, 1).text,
+            tw_format("Parallel efficiency %s over %s: load balance %s, %s %s, not blocked %s.",
+                      tw_percent(tw_parallel_efficiency(efficiency), 1).text,
                       tw_counted((uint64_t)efficiency->parties, by_ranks ? "rank" : "thread").text,
                       tw_percent(efficiency->load_balance, 1).text,
                       by_ranks ? "communication" : "synchronisation",
-                      tw_percent(efficiency->communication, 1).text));
+                      tw_percent(efficiency->communication, 1).text,
+                      tw_percent(efficiency->unblocked, 1).text));
     for (int i = 0; i < arrlen(analysis->misplacements) && i < top; i++)
         tw_terminal_paragraph(terminal, TW_ALERT, "  ! ",
                               tw_format("%s", analysis->misplacements[i].text));

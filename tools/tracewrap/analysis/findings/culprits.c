@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/findings/finder.h"
+#include "profile/late_work.h"
 
 /* A rank, or the threads that have one number. Lists of them are hash maps. */
 struct party {
@@ -158,4 +159,18 @@ enum tw_reason tw_reason_under(const struct tw_model *model, int node)
         by_reason[TW_REASON_BLOCKED] += times->blocked_s;
     }
     return main_reason(by_reason);
+}
+
+int tw_program_node(const struct tw_model *model, int node)
+{
+    for (node = tw_own_code(model, node); model->nodes[node].depth > 1;
+         node = tw_own_code(model, model->nodes[node].parent)) {
+        const struct tw_function *function = tw_node_function(model, node);
+        bool is_helper =
+            !model->nodes[node].timed && function->file && strstr(basename(function->file), ".h");
+        if (tw_is_own_work(function) && !is_helper && !tw_is_in_libc(function) &&
+            !tw_is_system_header(function->file) && !tw_is_in_allocator(model, function))
+            break;
+    }
+    return node;
 }

@@ -22,6 +22,8 @@ void tw_find_mpi(struct tw_finder *finder);
 void tw_find_openmp(struct tw_finder *finder);
 void tw_find_idle_workers(struct tw_finder *finder);
 void tw_find_allocation(struct tw_finder *finder);
+void tw_find_page_faults(struct tw_finder *finder);
+void tw_find_no_cpu(struct tw_finder *finder); /* after those about the program's own waste */
 void tw_find_over_time(struct tw_finder *finder);
 /* A function that an earlier finding blames gets none of its own from this. */
 void tw_find_hot_code(struct tw_finder *finder);
@@ -79,6 +81,9 @@ static inline bool tw_knows_reasons(const struct tw_model *model)
 {
     return model->threads && !isnan(model->threads->running_s);
 }
+
+/* The program's own function, for what memset, malloc or a helper from a header does for it. */
+int tw_program_node(const struct tw_model *model, int node);
 
 static inline bool tw_is_own_work(const struct tw_function *function)
 {

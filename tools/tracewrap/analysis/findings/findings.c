@@ -19,6 +19,8 @@ struct tw_finding *tw_find(const struct tw_model *model)
     tw_find_openmp(&finder);
     tw_find_idle_workers(&finder);
     tw_find_allocation(&finder);
+    tw_find_page_faults(&finder);
+    tw_find_no_cpu(&finder);
     tw_find_hot_code(&finder);
     tw_find_over_time(&finder);
     TW_SORT(finder.findings, by_gain);

@@ -16,6 +16,8 @@ struct kind {
     [TW_REASON_KERNEL] = "Make fewer system calls there, and reuse memory to avoid page faults.",  \
     [TW_REASON_UNKNOWN] = "Record with samples, to learn if that is work, sleep or a lack of CPU."
 
+#define HAD_NO_CPU "{Subject} had no CPU for {lost} ({part} of the time at work){where}. {evidence}"
+
 static const struct kind kinds[] = {
     [TW_FINDING_LATE_RANK] = {"imbalance",
                               {"{Waiters} waited {time}{call} because {who} spent {extra} more in "
@@ -91,6 +93,27 @@ static const struct kind kinds[] = {
         {"allocation",
          {"Allocating and freeing memory takes {share}{when}, most of all in {function}."},
          {"Allocate once and reuse the memory, or take it from a pool."}},
+    [TW_FINDING_PAGE_FAULTS] =
+        {"page_faults",
+         {"{Function} spends {share} in the kernel, being given fresh pages: about "
+          "{faults}{calls}."},
+         {"Keep that memory and use it again; for a first touch, try huge pages."}},
+    [TW_FINDING_SHARED_CPUS] =
+        {"no_cpu",
+         {HAD_NO_CPU},
+         {"Give each busy thread a CPU of its own: check the binding, or start fewer."}},
+    [TW_FINDING_QUOTA] = {"no_cpu",
+                          {HAD_NO_CPU},
+                          {"Raise the container's or job's CPU limit, or start fewer threads."}},
+    [TW_FINDING_BUSY_HOST] =
+        {"no_cpu",
+         {HAD_NO_CPU},
+         {"See what else runs there, and ask for CPUs or a node of your own."}},
+    [TW_FINDING_STOPPED] =
+        {"no_cpu",
+         {"{Subject} stood still for {lost}{where}, where ranks otherwise poll. It was stopped, "
+          "frozen or swapped out."},
+         {"Look for what held it: a signal, a debugger, the batch system, or swap."}},
     [TW_FINDING_FUNCTION] =
         {"function",
          {"{function} takes {about}{share}{how}{why}."},

@@ -117,7 +117,7 @@ static void find_waiting_pool(struct tw_finder *finder, const struct tw_lock *lo
     if (alone_s <= notable * model->run.wall_s)
         return;
     struct tw_culprits culprits = culprits_of(model, lock);
-    if (arrlen(culprits.threads) != 1) {
+    if (arrlen(culprits.threads) != 1 || culprits.reason == TW_REASON_NO_CPU) {
         arrfree(culprits.threads);
         arrfree(culprits.ranks);
         return;

@@ -14,9 +14,12 @@ static double per_rank(const struct tw_model *model, double time_s)
 
 /* ---- From totals ---- */
 
+/* Like the slowest rank's time, this leaves out that without a CPU. */
 static double on_other_ranks(const struct tw_model *model, const struct tw_function *function)
 {
-    return (function->times.estimated_self_s - function->slowest_rank_s) / (model->run.ranks - 1);
+    return (function->times.estimated_self_s - function->times.no_cpu_s -
+            function->slowest_rank_s) /
+           (model->run.ranks - 1);
 }
 
 /* A rank that is kept off its CPU keeps the others waiting, whatever the program does. */
@@ -36,7 +39,7 @@ static enum tw_reason reason_for_excess(const struct tw_model *model,
     if (!tw_knows_reasons(model))
         return TW_REASON_UNKNOWN;
     const struct tw_times *times = &function->times;
-    double enough_s = times->estimated_self_s / 2;
+    double enough_s = (times->estimated_self_s - times->no_cpu_s) / 2;
     return times->blocked_s > enough_s  ? TW_REASON_BLOCKED
            : times->system_s > enough_s ? TW_REASON_KERNEL
                                         : TW_REASON_WORK;
@@ -142,7 +145,8 @@ static const char *notes_on(struct tw_finder *finder, const int *culprits)
     bool is_misplaced = false;
     TW_EACH (misplacement, analysis->misplacements)
         TW_EACH (process, misplacement->processes)
-            is_misplaced |= tw_has_int(culprits, model->processes[*process].rank);
+            is_misplaced |= strcmp(misplacement->kind, "slow_host") == 0 &&
+                            tw_has_int(culprits, model->processes[*process].rank);
     char *text =
         tw_format("%s", is_misplaced ? " That may be down to its placement: see below." : "");
     if (analysis->is_partial && !analysis->is_range)

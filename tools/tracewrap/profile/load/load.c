@@ -131,6 +131,7 @@ static void load_threads(struct tw_loader *loader)
         arrput(loads, load);
     }
     loader->busy_s += fmax(longest_s, loader->model->run.sampled_s - sampled_before);
+    tw_load_short_paths(loader, loads);
     tw_load_series(loader, loads);
     tw_load_blame(loader, loads);
     tw_load_tracks(loader, loads);

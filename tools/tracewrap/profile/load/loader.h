@@ -66,6 +66,11 @@ struct tw_loader {
     struct tw_seconds_by_index *process_self_s; /* by function */
 };
 
+/* Some time, and parts of it, as in struct tw_times. */
+struct tw_share_of_time {
+    double all_s, no_cpu_s, blocked_s, system_s, fault_s;
+};
+
 /* What becomes of one of a thread's stored paths. */
 struct tw_path_load {
     int node; /* or TW_NONE */
@@ -75,9 +80,10 @@ struct tw_path_load {
     double ticks, child_ticks;
     uint64_t child_calls;
     double self_s, hooks_s;
-    double runnable_s; /* that samples found here, */
-    double moved_s;    /* and the parts of it in untimed callees and in tracewrap */
-    double runtime_s;
+    double runnable_s, sampled_s;      /* that samples found here; the part of it on a CPU, */
+    double runtime_s;                  /* and the part of that in tracewrap */
+    double cpu_s, no_cpu_s, blocked_s; /* these make up self_s and hooks_s */
+    struct tw_share_of_time own;       /* without untimed callees */
 };
 
 /* A thread's waiting, from one of its lock rows. */
@@ -97,6 +103,7 @@ struct tw_thread_load {
     struct tw_waiter *waiters;  /* a hash map */
     struct tw_hit *hits;        /* an array: see samples.h */
     struct tw_work work;
+    struct tw_spent *spent;                /* a hash map, while its shares are loaded */
     struct tw_track_sample *sampled_nodes; /* a hash map, which goes to the thread's track */
 };
 
@@ -147,6 +154,9 @@ static inline struct tw_place tw_loader_call_site(struct tw_loader *loader,
 
 /* paths.c: the thread's call tree and samples. The caller frees load->paths. */
 void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
+
+/* short_paths.c: once all the process's threads are in `loads`. */
+void tw_load_short_paths(struct tw_loader *loader, const struct tw_thread_load *loads);
 
 /* labels.c: the node for a label, reached from `parent`; or TW_NONE. */
 int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);

@@ -1,4 +1,4 @@
-/* Adds a thread's call tree to the model's, and shares its time out by the samples. */
+/* Adds a thread's call tree to the model's. */
 #include <math.h>
 
 #include "profile/load/samples.h"
@@ -60,19 +60,6 @@ static void measure_path(struct tw_loader *loader, struct tw_thread_load *load, 
     }
 }
 
-static void add_estimate(struct tw_loader *loader, struct tw_thread_load *load, int node,
-                         double seconds)
-{
-    int function = loader->model->nodes[node].function;
-    loader->model->nodes[node].times.estimated_self_s += seconds;
-    if (function == TW_NONE || seconds <= 0)
-        return;
-    tw_add_seconds(&loader->process_self_s, function, seconds);
-    enum tw_function_kind kind = loader->model->functions[function].kind;
-    if (kind != TW_KIND_BARRIER && kind != TW_KIND_WAIT)
-        tw_add_seconds(&load->work.own, node, seconds);
-}
-
 static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int index)
 {
     const struct tw_path_row *row = &load->stored->paths[index];
@@ -111,52 +98,6 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
         tw_loading_process(loader)->mpi_s += path->self_s;
 }
 
-/* ---- Estimates ---- */
-
-/* Samples are coarse, so where they add up to more than was measured, they share that out. The
- * hooks' cost, which was taken out of the measurement, is itself known only roughly. */
-static double sample_scale(const struct tw_path_load *path)
-{
-    double sampled_s = path->runnable_s - fmin(path->runtime_s, path->hooks_s);
-    double most_s = path->self_s + path->hooks_s / 5;
-    return sampled_s > most_s ? most_s / sampled_s : 1;
-}
-
-static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
-                          const struct tw_path_load *path)
-{
-    double unexplained_s = fmax(0, path->runtime_s - path->hooks_s);
-    double scale = sample_scale(path);
-    double own_s = fmax(0, path->self_s - (path->moved_s + unexplained_s) * scale);
-    if (path->node == TW_ROOT || path->label->kind == TW_LABEL_VACANT)
-        return;
-    add_estimate(loader, load, path->node, own_s);
-    if (loader->has_samples)
-        loader->model->nodes[path->node].times.blocked_s +=
-            fmin(own_s, fmax(0, path->self_s + path->hooks_s - path->runnable_s));
-}
-
-static void add_samples(struct tw_loader *loader, struct tw_thread_load *load)
-{
-    load->hits = loader->selection.without_samples ? NULL : tw_load_samples(loader, load);
-    TW_EACH (hit, load->hits) {
-        hit->seconds *= sample_scale(hit->path);
-        add_estimate(loader, load, hit->node, hit->seconds);
-    }
-}
-
-/* Waits are measured, and samples share out the rest. CPU time goes first: the time without a CPU
- * that a sample brings may have passed in a wait before it. */
-static void divide_thread_time(struct tw_profile_thread *thread, bool has_samples)
-{
-    double rest_s = fmax(0, thread->time_s - thread->wait_s);
-    thread->running_s = fmin(thread->running_s, rest_s);
-    thread->descheduled_s = fmin(thread->descheduled_s, rest_s - thread->running_s);
-    thread->blocked_s = fmax(0, rest_s - thread->running_s - thread->descheduled_s);
-    if (!has_samples)
-        thread->running_s = thread->descheduled_s = thread->blocked_s = NAN;
-}
-
 void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
 {
     int count = (int)arrlen(load->stored->paths);
@@ -168,12 +109,7 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
             measure_path(loader, load, i);
             add_path(loader, load, i);
         }
-    add_samples(loader, load);
-    divide_thread_time(load->thread, loader->has_samples);
-
     for (int i = 0; i < count; i++)
-        if (load->paths[i].node != TW_NONE) {
-            estimate_path(loader, load, &load->paths[i]);
-            loader->hooks_s += load->paths[i].hooks_s;
-        }
+        loader->hooks_s += load->paths[i].hooks_s;
+    tw_load_shares(loader, load);
 }

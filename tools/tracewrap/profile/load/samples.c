@@ -45,11 +45,8 @@ static void add_to_totals(struct tw_stacks *stacks, const struct tw_sample_row *
     model->run.sampled_s += cpu_s;
     thread->sampled_s += cpu_s;
     thread->kept_off_s += fmax(0, runnable_s - cpu_s);
-    path->runnable_s += runnable_s;
-    if (path->node == TW_ROOT || !tw_is_wait(tw_node_function(model, path->node))) {
-        thread->running_s += cpu_s;
-        thread->descheduled_s += fmax(0, runnable_s - cpu_s);
-    }
+    path->sampled_s += cpu_s;
+    path->runnable_s += fmax(runnable_s, cpu_s);
 }
 
 static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_sample_row *sample,
@@ -78,20 +75,16 @@ static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_samp
     }
     if (cost == &loader->in_runtime) {
         path->runtime_s += cpu_s;
-        return (struct tw_hit){.path = path, .node = path->node};
+        return (struct tw_hit){.path = path, .node = path->node, .in_runtime = true};
     }
     tw_stack_read(stacks, sample, path->node);
     add_lines(stacks, cpu_s);
-    struct tw_hit hit = {.path = path,
-                         .node = tw_stack_hang(stacks, path->node),
-                         .seconds = (double)sample->runnable_ns / 1e9};
+    struct tw_hit hit = {.path = path, .node = tw_stack_hang(stacks, path->node)};
     model->nodes[hit.node].times.sampled_s += cpu_s;
     /* What a library does inside a wrapped call stays with that call. */
-    if (hit.node == path->node ||
-        (path->node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, path->node))))
-        hit.seconds = 0;
-    path->moved_s += hit.seconds;
-    if (hit.seconds > 0)
+    hit.moves = hit.node != path->node &&
+                (path->node == TW_ROOT || !tw_is_wrapped_call(tw_node_function(model, path->node)));
+    if (hit.moves)
         tw_note_sampled_node(stacks->load, sample, hit.node);
     return hit;
 }

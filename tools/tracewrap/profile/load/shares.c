@@ -1,0 +1,202 @@
+/* Shares a path's measured time out by its samples: among untimed callees, and among reasons. */
+#include <math.h>
+
+#include "profile/load/samples.h"
+
+/* The kernel's usual tick, for a thread that has no samples to tell its own period by. */
+static const double usual_period_s = 0.004;
+
+/* The part of a thread's time below which a node's reasons are not kept. */
+static const double trifle = 0.0005;
+
+static void add_spent(struct tw_thread_load *load, int node, const struct tw_share_of_time *share)
+{
+    if (hmgeti(load->spent, node) < 0)
+        hmputs(load->spent, (struct tw_spent){.key = node});
+    float *seconds = hmgetp(load->spent, node)->seconds;
+    seconds[TW_REASON_NO_CPU] += (float)share->no_cpu_s;
+    seconds[TW_REASON_BLOCKED] += (float)share->blocked_s;
+    seconds[TW_REASON_KERNEL] += (float)share->system_s;
+    seconds[TW_REASON_WORK] +=
+        (float)fmax(0, share->all_s - share->no_cpu_s - share->blocked_s - share->system_s);
+}
+
+void tw_add_share(struct tw_loader *loader, int node, struct tw_share_of_time share)
+{
+    struct tw_times *times = &loader->model->nodes[node].times;
+    times->estimated_self_s = fmax(0, times->estimated_self_s + share.all_s);
+    times->no_cpu_s = fmax(0, times->no_cpu_s + share.no_cpu_s);
+    times->blocked_s += share.blocked_s;
+    times->system_s += share.system_s;
+    times->fault_s += share.fault_s;
+    if (node != TW_ROOT && share.all_s != 0)
+        tw_add_seconds(&loader->process_self_s, loader->model->nodes[node].function,
+                       share.all_s - share.no_cpu_s);
+}
+
+static void add_estimate(struct tw_loader *loader, struct tw_thread_load *load, int node,
+                         struct tw_share_of_time share)
+{
+    if (!(share.all_s > 0))
+        return;
+    add_spent(load, node, &share);
+    if (node == TW_ROOT)
+        return;
+    tw_add_share(loader, node, share);
+    enum tw_function_kind kind = tw_node_function(loader->model, node)->kind;
+    if (kind != TW_KIND_BARRIER && kind != TW_KIND_WAIT)
+        tw_add_seconds(&load->work.own, node, share.all_s);
+}
+
+struct tw_share_of_time tw_share_of_sample(const struct tw_sample_row *row, double cpu_scale,
+                                           double no_cpu_scale)
+{
+    double cpu_s = (double)row->weight / 1e9 * cpu_scale;
+    double no_cpu_s = (double)tw_ticks_between(row->weight, row->runnable_ns) / 1e9 * no_cpu_scale;
+    double system_s = fmin(cpu_s, (double)row->system_ns / 1e9 * cpu_scale);
+    return (struct tw_share_of_time){.all_s = cpu_s + no_cpu_s,
+                                     .no_cpu_s = no_cpu_s,
+                                     .system_s = system_s,
+                                     .fault_s = row->faults ? system_s : 0};
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}
+
+/* The hooks' cost, which was taken out of the measurement, is itself known only roughly. This keeps
+ * the samples of a path within what is left. */
+static double fit(const struct tw_path_load *path)
+{
+    double in_hooks_s = fmin(path->runtime_s * ratio(path->cpu_s, path->sampled_s), path->hooks_s);
+    double running_s = path->cpu_s + path->no_cpu_s - in_hooks_s;
+    double most_s = fmax(0, path->self_s + path->hooks_s / 5 - path->blocked_s);
+    return running_s > most_s ? most_s / running_s : 1;
+}
+
+/* Samples speak for the time that they missed by chance, and for no more. */
+static double scale_for(const struct tw_thread_load *load, const struct tw_path_load *path,
+                        double seconds, double sampled_s)
+{
+    double most_s = sampled_s + tw_sampling_error_s(sampled_s, load->thread->period_s);
+    return fit(path) * ratio(fmin(seconds, most_s), sampled_s);
+}
+
+static void estimate_hit(struct tw_loader *loader, struct tw_thread_load *load, struct tw_hit *hit)
+{
+    const struct tw_sample_row *row = &load->stored->samples[hit->row];
+    struct tw_path_load *path = hit->path;
+    struct tw_share_of_time share = tw_share_of_sample(
+        row, scale_for(load, path, path->cpu_s, path->sampled_s),
+        scale_for(load, path, path->no_cpu_s, path->runnable_s - path->sampled_s));
+    if (hit->in_runtime)
+        return;
+    loader->model->nodes[hit->moves ? hit->node : path->node].times.faults += (double)row->faults;
+    if (hit->moves) {
+        hit->seconds = share.all_s;
+        path->own.all_s -= share.all_s;
+        path->own.no_cpu_s -= share.no_cpu_s;
+        add_estimate(loader, load, hit->node, share);
+    } else {
+        path->own.system_s += share.system_s;
+        path->own.fault_s += share.fault_s;
+    }
+}
+
+/* What its hits have left of a path. */
+static void estimate_path(struct tw_loader *loader, struct tw_thread_load *load,
+                          struct tw_path_load *path)
+{
+    struct tw_share_of_time *own = &path->own;
+    double in_runtime_s = path->runtime_s * ratio(path->cpu_s, path->sampled_s);
+    double unexplained_s = fmax(0, in_runtime_s - path->hooks_s) * fit(path);
+    own->all_s = fmax(0, own->all_s + path->self_s - unexplained_s);
+    own->blocked_s = fmin(own->all_s, path->blocked_s);
+    own->no_cpu_s =
+        fmin(own->all_s - own->blocked_s, fmax(0, own->no_cpu_s + path->no_cpu_s * fit(path)));
+    own->system_s = fmin(own->system_s, own->all_s - own->blocked_s - own->no_cpu_s);
+    own->fault_s = fmin(own->fault_s, own->system_s);
+    add_estimate(loader, load, path->node, *own);
+}
+
+/* Waits are measured, and samples share out the rest. */
+static void divide_thread_time(const struct tw_model *model, const struct tw_thread_load *load)
+{
+    struct tw_profile_thread *thread = load->thread;
+    double rest_s = fmax(0, thread->time_s - thread->wait_s), cpu_s = 0, no_cpu_s = 0;
+    for (ptrdiff_t i = 0; i < arrlen(load->stored->paths); i++) {
+        const struct tw_path_load *path = &load->paths[i];
+        if (tw_takes_time(path) &&
+            (path->node == TW_ROOT || !tw_is_wait(tw_node_function(model, path->node)))) {
+            cpu_s += path->cpu_s;
+            no_cpu_s += path->no_cpu_s;
+        }
+    }
+    thread->running_s = fmin(cpu_s, rest_s);
+    thread->descheduled_s = fmin(no_cpu_s, rest_s - thread->running_s);
+    thread->blocked_s = fmax(0, rest_s - thread->running_s - thread->descheduled_s);
+}
+
+static void keep_spent(const struct tw_thread_load *load)
+{
+    for (ptrdiff_t i = 0; i < hmlen(load->spent); i++)
+        if (tw_spent_seconds(&load->spent[i]) > trifle * load->thread->time_s)
+            arrput(load->thread->spent, load->spent[i]);
+}
+
+/* Its CPU clock also runs during pauses, so a process that had any cannot be checked by that. */
+static double unsampled_cpu_s(const struct tw_loader *loader, const struct tw_thread_load *load)
+{
+    return loader->stored->header.pauses ? 0
+                                         : fmax(0, load->thread->cpu_s - load->thread->sampled_s);
+}
+
+static void note_sampling(const struct tw_loader *loader, const struct tw_thread_load *load)
+{
+    const struct tw_thread_record *record = &load->stored->record;
+    struct tw_profile_thread *thread = load->thread;
+    struct tw_process *process = tw_loading_process(loader);
+    double count = 0;
+    TW_EACH (hit, load->hits)
+        count += (double)load->stored->samples[hit->row].count;
+    thread->period_s = count > 0 ? thread->sampled_s / count
+                                 : fmax(usual_period_s, ratio(1, loader->model->run.requested_hz));
+    thread->cpus = (struct tw_cpus){record->cpu_count, record->first_cpu, record->last_cpu};
+    thread->cpu_s = (double)record->cpu_ns / 1e9;
+    thread->nice = record->nice;
+    if ((double)record->throttled_ns / 1e9 > process->throttled_s) {
+        process->throttled_s = (double)record->throttled_ns / 1e9;
+        process->quota_cpus = (double)record->quota / 1000;
+    }
+}
+
+void tw_load_shares(struct tw_loader *loader, struct tw_thread_load *load)
+{
+    struct tw_profile_thread *thread = load->thread;
+    load->hits = loader->selection.without_samples ? NULL : tw_load_samples(loader, load);
+    note_sampling(loader, load);
+    double unsampled_s = unsampled_cpu_s(loader, load);
+    double last_delay_s =
+        loader->stored->header.pauses ? 0 : (double)load->stored->record.last_delay_ns / 1e9;
+    thread->kept_off_s += last_delay_s;
+    /* A thread may be ignored, or block its samples for most of its work. */
+    bool is_sampled =
+        loader->has_samples && !loader->selection.without_samples &&
+        unsampled_s <= thread->sampled_s + 5 * thread->period_s * (double)thread->count;
+    tw_place_unsampled_time(loader->model, load, is_sampled ? unsampled_s : 0, last_delay_s);
+    for (ptrdiff_t i = 0; !is_sampled && i < arrlen(load->stored->paths); i++)
+        load->paths[i].blocked_s = 0;
+    TW_EACH (hit, load->hits)
+        estimate_hit(loader, load, hit);
+    for (ptrdiff_t i = 0; i < arrlen(load->stored->paths); i++)
+        if (tw_takes_time(&load->paths[i]))
+            estimate_path(loader, load, &load->paths[i]);
+    if (is_sampled) {
+        divide_thread_time(loader->model, load);
+        keep_spent(load);
+    } else {
+        thread->running_s = thread->descheduled_s = thread->blocked_s = NAN;
+    }
+    hmfree(load->spent);
+}

@@ -1,0 +1,115 @@
+/* Tells time that samples missed by chance from time that was blocked.
+ *
+ * A path's time is measured, and its samples add up to a little more or less. What some paths have
+ * too much, the thread used on others that have too little. Only what those lack after that was
+ * blocked. So CPU time is conserved, however it is divided among paths. */
+#include <math.h>
+
+#include "profile/load/samples.h"
+
+/* The paths of one function, or of the whole thread. */
+struct pool {
+    int key;                     /* the function */
+    double cpu_s, no_cpu_s;      /* that samples found, and that is on no path yet */
+    double sampled_s, missing_s; /* of its paths, before any of that is placed */
+    struct member *members;      /* an array */
+};
+
+struct member {
+    struct tw_path_load *path;
+    double chance_s; /* the most that its samples are likely to have missed */
+    bool is_likely;  /* that is all they lack, on this path and on the function's */
+    bool polls;      /* as MPI does, often giving up the CPU before a tick can sample it */
+};
+
+/* The paths that get a pool's time, in turn. */
+enum taker {
+    LIKELY,
+    POLLING,
+    POSSIBLE, /* as far as chance goes */
+    ANY,      /* a thread that runs in step with the kernel's tick is sampled unevenly */
+};
+
+double tw_sampling_error_s(double sampled_s, double period_s)
+{
+    return 3 * (period_s + sqrt(sampled_s * period_s));
+}
+
+static double room_s(const struct member *member, enum taker taker)
+{
+    if (taker == POSSIBLE)
+        return fmin(member->path->blocked_s, member->chance_s);
+    bool takes = taker == ANY || (taker == LIKELY ? member->is_likely : member->polls);
+    return takes ? member->path->blocked_s : 0;
+}
+
+static void place(struct pool *pool, enum taker taker)
+{
+    double all_s = 0;
+    TW_EACH (member, pool->members)
+        all_s += room_s(member, taker);
+    if (!(all_s > 0))
+        return;
+    double cpu_s = fmin(pool->cpu_s, all_s), no_cpu_s = fmin(pool->no_cpu_s, all_s - cpu_s);
+    TW_EACH (member, pool->members) {
+        struct tw_path_load *path = member->path;
+        double part = room_s(member, taker) / all_s;
+        path->cpu_s += part * cpu_s;
+        path->no_cpu_s += part * no_cpu_s;
+        path->blocked_s = fmax(0, path->blocked_s - part * (cpu_s + no_cpu_s));
+    }
+    pool->cpu_s -= cpu_s;
+    pool->no_cpu_s -= no_cpu_s;
+}
+
+/* Time without a CPU is the first to go, since it may have passed long before its sample. */
+static void join(struct pool *pool, struct tw_path_load *path, double calls, double period_s)
+{
+    double elapsed_s = path->self_s + path->hooks_s;
+    path->cpu_s = fmin(path->sampled_s, elapsed_s);
+    path->no_cpu_s = fmin(path->runnable_s - path->sampled_s, elapsed_s - path->cpu_s);
+    path->blocked_s = fmax(0, elapsed_s - path->runnable_s);
+    pool->cpu_s += path->sampled_s - path->cpu_s;
+    pool->no_cpu_s += path->runnable_s - path->sampled_s - path->no_cpu_s;
+    pool->sampled_s += path->runnable_s;
+    pool->missing_s += elapsed_s - path->runnable_s;
+    /* Each unbroken stretch of time has its samples right but for one. */
+    double most_s = fmin(tw_sampling_error_s(path->runnable_s, period_s),
+                         (calls + (double)path->child_calls + 1) * period_s);
+    arrput(pool->members, ((struct member){path, most_s, path->blocked_s <= most_s, false}));
+}
+
+void tw_place_unsampled_time(const struct tw_model *model, struct tw_thread_load *load,
+                             double cpu_s, double no_cpu_s)
+{
+    const struct tw_profile_thread *thread = load->thread;
+    double stretch = thread->sampled_s > 0 ? 1 + thread->kept_off_s / thread->sampled_s : 1;
+    double period_s = thread->period_s * stretch;
+    struct pool *functions = NULL, all = {.cpu_s = cpu_s, .no_cpu_s = no_cpu_s};
+    TW_EACH (row, load->stored->paths) {
+        struct tw_path_load *path = &load->paths[row - load->stored->paths];
+        if (!tw_takes_time(path))
+            continue;
+        int function = model->nodes[path->node].function;
+        if (hmgeti(functions, function) < 0)
+            hmputs(functions, (struct pool){.key = function});
+        join(hmgetp(functions, function), path, (double)row->totals[0].calls, period_s);
+    }
+    for (struct pool *pool = functions; pool && pool < functions + hmlen(functions); pool++) {
+        place(pool, LIKELY);
+        all.cpu_s += pool->cpu_s;
+        all.no_cpu_s += pool->no_cpu_s;
+        TW_EACH (member, pool->members) {
+            member->is_likely &= pool->missing_s <= tw_sampling_error_s(pool->sampled_s, period_s);
+            member->polls = pool->key != TW_NONE &&
+                            model->functions[pool->key].kind == TW_KIND_MPI &&
+                            !tw_starts_or_ends_mpi(&model->functions[pool->key]);
+            arrput(all.members, *member);
+        }
+        arrfree(pool->members);
+    }
+    for (enum taker taker = LIKELY; taker <= ANY; taker++)
+        place(&all, taker);
+    arrfree(all.members);
+    hmfree(functions);
+}
