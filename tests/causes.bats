@@ -61,7 +61,7 @@ blames_from_fortran() {
     holds "$(extra late_sender 0 planted) | $(within "3 * $(measured late)")" \
         '[waits[] | select(.rank == 3 and .kind == "late_sender")][0] |
             .path[-1] == "MPI_Recv" and .cause.rank == 0 and .cause.path == ["main", "chain", "planted"]'
-    run -0 tracewrap report
+    run -0 tracewrap report --all
     contains "$output" "Ranks 1-3 waited"
     contains "$output" "The critical path"
 }

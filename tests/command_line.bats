@@ -106,7 +106,7 @@ refused() {
 @test "text fits the terminal's width" {
     record
     for width in 40 60 80 132; do
-        for view in --top=10 --tree; do
+        for view in "" --all --tree; do
             COLUMNS=$width tracewrap report $view >page
             (($(wc -L <page) <= width)) || fail "wider than $width:" "$(cat page)"
         done

@@ -140,7 +140,7 @@ split_debug_file() {
     done
     jq -e --arg name "$program" '.run.program == $name' report.json
 
-    for view in "" --tree; do
+    for view in "" --all --tree; do
         COLUMNS=200 tracewrap report --top 100 $view >text
         iconv -f UTF-8 -t UTF-8 text >/dev/null
         run -1 env LC_ALL=C grep -aP '[\x00-\x1f\x7f]|\xc2[\x80-\x9f]|\xe2\x80\xae' text

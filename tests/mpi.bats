@@ -37,7 +37,7 @@ has_everything() {
     report
     has_everything
     holds .run.complete
-    run -0 tracewrap report
+    run -0 tracewrap report --all
     for part in "4 ranks" update_tally tally_lock MPI_Allreduce samples; do
         contains "$output" "$part"
     done

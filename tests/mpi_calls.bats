@@ -53,7 +53,7 @@ every_kind() {
         "at(\"main/version_4/MPI_Waitall\") | $bytes == [3, 0, 102]" \
         "at(\"main/version_4/MPI_Start\") | $bytes == [6, 48, 0]"
     events_match
-    text=$(tracewrap report)
+    text=$(tracewrap report --all)
     for part in 'MPI calls by path' 'Message sizes' 'From rank to rank' '0 1 9 333 B'; do
         contains "$text" "$part"
     done
@@ -135,7 +135,7 @@ threads_at_once() {
             [2, 2, 1] and (.wait_s | near($(measured sum_0) - $(measured sum_1)))" \
         "fn(\"dawdle\").over_ranks | .max_rank == 1 and .min_s == 0 and
             (.max_s | near($(measured dawdle))) and (.mean_s | near($(measured dawdle) / 2))"
-    run -0 tracewrap report
+    run -0 tracewrap report --all
     contains "$output" 'last rank'
     contains "$output" '1 dawdle'
     report --rank 0
@@ -177,7 +177,7 @@ threads_at_once() {
     same "$(awk 'NR == 1 { first = $3 } END { printf "%.2f %.2f", first, $3 }' events)" '0.35 0.55'
     same "$(head -n 2 events | grep -c resume)" 2
     same "$(grep -cE 'enter|resume' events)" "$(grep -c exit events)"
-    contains "$(tracewrap report)" 'The timeline grows by'
+    contains "$(tracewrap report --all)" 'The timeline grows by'
     TRACE_WINDOW=100:1 ./app
     report
     holds 'warns("TRACE_WINDOW starts at 100")' '.run.timeline_bytes == 0'

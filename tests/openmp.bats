@@ -42,7 +42,7 @@ finds_planted_waits() {
         ".openmp[0].line == $(grep -n 'the region of end' "$PROGRAMS/openmp/planted_waits.c" | cut -d: -f1)" \
         'at("main/end/omp parallel in end/innocent").calls == 6' \
         '[.paths[].path[] | select(test("_omp_fn|omp_outlined|omp body"))] == []'
-    contains "$(tracewrap report)" "OpenMP regions elapsed runs threads waited imbalance function where"
+    contains "$(tracewrap report --all)" "OpenMP regions elapsed runs threads waited imbalance function where"
     TRACE_MODE=profile blames_late_thread end
     blames_holder critical "omp critical"
     blames_holder ordered "omp ordered"

@@ -29,7 +29,7 @@ agrees() {
 }
 
 reports_on_an_invented_job() {
-    agrees '1 2 3' "$JOB"
+    agrees '1 2 3' --all "$JOB"
     contains "$(<shared.txt)" 'because rank 6 spent'
     agrees '1 2 3' --json "$JOB"
     agrees 2 --json --from 0.5 --to 2 --what-if compute_forces=50% "$JOB"

@@ -32,7 +32,7 @@ hang() {
     run -0 tracewrap status
     contains "$output" "dead: process $child"
     contains "$output" "process $child, thread 0"
-    contains "$(tracewrap report)" "pid $child:0"
+    contains "$(tracewrap report --all)" "pid $child:0"
 
     mpi 1 ./app
     report

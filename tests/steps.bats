@@ -26,7 +26,7 @@ step_17='(.steps.slow[] | select(.step == 17))'
         'fn("physics") | .longest_s >= .inclusive_s / 60 and .longest_s < .inclusive_s / 2' \
         'any(.findings[]; .kind == "slowdown" and (.text | contains("late_physics")))' \
         'any(.findings[]; .kind == "slow_step" and (.text | test("^Step 17 .* remesh")))'
-    contains "$(tracewrap report)" '60 steps, each a call of step.'
+    contains "$(tracewrap report --all)" '60 steps, each a call of step.'
     contains "$(tracewrap export --format csv --table slow_steps -o -)" $'17,0,'
     tracewrap export --format sqlite -o run.db
     same "$(sqlite3 run.db 'select name, count from steps')" 'step|60'

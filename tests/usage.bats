@@ -52,7 +52,7 @@ io_is_right() {
     build_plain usage/known_heap.cpp -g
     same "$(tracewrap run --wrap ' Heap, io' -- ./plain)" 1
     heap_is_right
-    run -0 tracewrap report
+    run -0 tracewrap report --all
     contains "$output" '300,000 fill (known_heap.cpp:'
     contains "$output" 'never freed'
 }
@@ -73,7 +73,7 @@ io_is_right() {
     build_plain usage/known_io.c -g -D_FORTIFY_SOURCE=2 -D_FILE_OFFSET_BITS=64
     same "$(tracewrap run --wrap io -- ./plain)" '  0 0.5'
     io_is_right
-    run -0 tracewrap report
+    run -0 tracewrap report --all
     contains "$output" 'write in save (known_io.c:18) < main'
 }
 

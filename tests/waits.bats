@@ -159,7 +159,7 @@ blames_flush_cache() {
     ./app
     report
     holds 'any(.findings[].text; test("held in lock_table \\(.*\\), under rebuild"))'
-    COLUMNS=70 tracewrap report | grep -A 1 -E '^ +[0-9.]+ m?s +held in lock_table \(lock_helper.c:[0-9]+\),$' |
+    COLUMNS=70 tracewrap report --all | grep -A 1 -E '^ +[0-9.]+ m?s +held in lock_table \(lock_helper.c:[0-9]+\),$' |
         grep -E '^ +under rebuild$'
 }
 

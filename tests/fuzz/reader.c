@@ -62,7 +62,8 @@ static void check_text(const struct tw_model *model, int width)
     char *text;
     size_t size;
     struct tw_terminal terminal = {.out = open_memstream(&text, &size), .width = width};
-    tw_report_text(model, &terminal, 10);
+    tw_report_all(model, &terminal, 10);
+    tw_report_screen(model, &terminal, 0, NULL);
     tw_report_tree(model, &terminal, 200);
     tw_report_filter(model, terminal.out);
     fclose(terminal.out);

@@ -33,8 +33,9 @@ in_view() {
 
 # The page has the report's findings, and its first functions with their calls and times.
 agrees_with_report() {
-    same "$(page 'all("#finding-list .text").map(each => each.textContent)' | jq -c .)" \
-        "$(value '[.findings[].text]')"
+    same "$(page 'all("#finding-list .words > *").map(each => each.textContent)' |
+        jq -c 'map(sub(" A (cure|tenth less) would save [^%]*% of the run\\)\\.$"; ""))')" \
+        "$(value '[.findings[] | .text, .advice]')"
     same "$(data profile '[.functions[:100][] | [.name, .calls, .self_s, .total_s]]')" \
         "$(value '[.functions[:100][] | [.name, .calls, .estimated_self_s, .estimated_inclusive_s]]')"
     same "$(page 'one("#function-table .link").textContent' | jq -r .)" "$(value '.functions[0].name')"

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "analysis/brief_names.h"
 #include "analysis/steps/steps.h"
 #include "analysis/wait_states.h"
 #include "cli/commands.h"
@@ -31,16 +32,18 @@ static struct tw_change read_change(const char *text)
     return (struct tw_change){name, percent / 100};
 }
 
-static void report_focus(const struct tw_model *model, const char *name,
+static void report_focus(struct tw_model *model, const char *name,
                          const struct tw_terminal *terminal, int top, bool json)
 {
     char *error = NULL;
     struct tw_focus *focus = tw_focus_on(model, name, &error);
     tw_die_if(error);
-    if (json)
+    if (json) {
         tw_focus_json(model, focus, terminal->out);
-    else
+    } else {
+        tw_make_names_brief(model);
         tw_focus_text(model, focus, terminal, top);
+    }
     tw_focus_free(focus);
 }
 
@@ -58,16 +61,17 @@ static void narrow_to_step(struct tw_model *model, struct tw_selection selection
 int tw_command_report(const struct tw_subcommand *command, int argc, char **argv)
 {
     bool launched = tw_workers_start(argv);
-    bool json = false, tree = false;
+    bool json = false, tree = false, all = false;
     int top = 0, step = -1;
     const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
     struct tw_selection selection = {.rank = TW_EVERY, .thread = TW_EVERY};
     const struct tw_option options[] = {
+        {"all", "print every finding, warning and table", .flag = &all},
         {"json", "print everything, as JSON", .flag = &json},
         {"tree", "print the call tree", .flag = &tree},
         {"focus", "print one function's callers, callees and hot lines", .text = &focus,
          .value_name = "NAME"},
-        {"top", "rows in each table (default 10), or in the tree (200)", .number = &top,
+        {"top", "rows in each table (10 with --all), or in the tree (200)", .number = &top,
          .least = 1},
         {"rank", "only this MPI rank", .number = &selection.rank},
         {"thread", "only this thread of each process; the main thread is 0",
@@ -104,14 +108,18 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
         tw_die_if(tw_analyse_waits(&model, selection, changes));
     struct tw_terminal terminal = tw_terminal_for(stdout);
     terminal.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
+    if (!focus && !json)
+        tw_make_names_brief(&model);
     if (focus)
         report_focus(&model, focus, &terminal, top ? top : TABLE_ROWS, json);
     else if (json)
         tw_report_json(&model, stdout);
     else if (tree)
         tw_report_tree(&model, &terminal, top ? top : TREE_ROWS);
+    else if (all)
+        tw_report_all(&model, &terminal, top ? top : TABLE_ROWS);
     else
-        tw_report_text(&model, &terminal, top ? top : TABLE_ROWS);
+        tw_report_screen(&model, &terminal, top, run);
     tw_model_free(&model);
     TW_EACH (change, changes)
         free((char *)change->name);

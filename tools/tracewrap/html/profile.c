@@ -38,12 +38,12 @@ static json_t *findings_json(struct tw_html_builder *builder, const struct tw_fi
     json_t *list = json_array();
     TW_EACH (finding, findings) {
         int work = finding->work ? (int)(finding->work - builder->model->functions) : TW_NONE;
-        char *advice = tw_advice_and_gain(builder->model, finding);
+        char *text = tw_text_and_gain(builder->model, finding);
         json_array_append_new(
             list, json_pack("{s:i, s:s, s:o, s:o}", "work", tw_html_function(builder, work), "kind",
-                            tw_finding_kind_name(finding->kind), "text",
-                            tw_html_text(finding->text), "advice", tw_html_text(advice)));
-        free(advice);
+                            tw_finding_kind_name(finding->kind), "text", tw_html_text(text),
+                            "advice", tw_html_text(finding->advice)));
+        free(text);
     }
     return list;
 }

@@ -10,7 +10,7 @@ static int by_measured_time(const void *a, const void *b, void *nodes)
     return order ? order : left - right;
 }
 
-static void print_paths(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+void tw_text_mpi_paths(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"time", false, 0},
                                                {"calls", false, 3},
@@ -103,7 +103,7 @@ static void print_pairs(const struct tw_model *model, const struct tw_terminal *
     arrfree(pairs);
 }
 
-static void print_spreads(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+void tw_text_spreads(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"min", false, 1},     {"mean", false, 0},
                                                {"max", false, 0},     {"on rank", false, 0},
@@ -129,9 +129,9 @@ static void print_spreads(const struct tw_model *model, const struct tw_terminal
 void tw_text_mpi(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     int half = top - top / 2;
-    print_paths(model, terminal, half);
+    tw_text_mpi_paths(model, terminal, half);
     print_collectives(model, terminal, half);
     print_sizes(&model->traffic, terminal);
     print_pairs(model, terminal, half);
-    print_spreads(model, terminal, half);
+    tw_text_spreads(model, terminal, half);
 }

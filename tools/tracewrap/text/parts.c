@@ -18,7 +18,25 @@ void tw_text_title(const struct tw_model *model, const struct tw_terminal *termi
                                     run->complete ? "" : ", INCOMPLETE"));
 }
 
-void tw_text_trust(const struct tw_model *model, const struct tw_terminal *terminal)
+void tw_text_finding(const struct tw_model *model, const struct tw_terminal *terminal,
+                     const struct tw_finding *finding, int number)
+{
+    char lead[32], indent[32];
+    int width = snprintf(lead, sizeof lead, "  %d. ", number);
+    snprintf(indent, sizeof indent, "%*s-> ", width, "");
+    if (number == 1)
+        tw_terminal_heading(terminal, "What to look at");
+    if (!finding) {
+        tw_terminal_paragraph(
+            terminal, TW_PLAIN, "  ",
+            tw_format("Nothing: the run has no timed work and no samples of any."));
+        return;
+    }
+    tw_terminal_paragraph(terminal, TW_PLAIN, lead, tw_text_and_gain(model, finding));
+    tw_terminal_paragraph(terminal, TW_PLAIN, indent, tw_format("%s", finding->advice));
+}
+
+void tw_text_soundness(const struct tw_model *model, const struct tw_terminal *terminal)
 {
     const struct tw_run *run = &model->run;
     tw_terminal_heading(terminal, "How far to trust it");
@@ -27,14 +45,24 @@ void tw_text_trust(const struct tw_model *model, const struct tw_terminal *termi
     char *crowding = tw_crowding_text(model);
     if (crowding)
         tw_terminal_paragraph(terminal, TW_ALERT, "  ", crowding);
+}
+
+void tw_text_warning(const struct tw_terminal *terminal, const char *warning)
+{
+    tw_terminal_paragraph(terminal, TW_ALERT, "  ! ", tw_format("%s", warning));
+}
+
+void tw_text_trust(const struct tw_model *model, const struct tw_terminal *terminal)
+{
+    tw_text_soundness(model, terminal);
     if (model->traffic.timeline_bytes_per_minute > 0)
         tw_terminal_paragraph(
             terminal, TW_PLAIN, "  ",
             tw_format("The timeline grows by %s a minute%s.",
                       tw_bytes(model->traffic.timeline_bytes_per_minute).text,
                       arrlen(model->processes) > 1 ? " in the busiest process" : ""));
-    TW_EACH (warning, run->warnings)
-        tw_terminal_paragraph(terminal, TW_ALERT, "  ! ", tw_format("%s", *warning));
+    TW_EACH (warning, model->run.warnings)
+        tw_text_warning(terminal, *warning);
 }
 
 static const char *mark_if_moved(double estimated_s, double measured_s)

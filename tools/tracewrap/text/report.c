@@ -1,35 +1,11 @@
+/* The whole report, and those of its tables that have no file of their own. */
 #include <math.h>
 #include <string.h>
 
 #include "analysis/findings/findings.h"
 #include "base/units.h"
-#include "common/names.h"
 #include "text/reports.h"
 #include "text/status.h"
-
-struct report {
-    const struct tw_model *model;
-    const struct tw_terminal *terminal;
-    int top;
-};
-
-static void print_findings(const struct report *report)
-{
-    struct tw_finding *findings = tw_find(report->model);
-    tw_terminal_heading(report->terminal, "What to look at");
-    TW_EACH (finding, findings) {
-        char lead[32];
-        snprintf(lead, sizeof lead, "  %td. ", finding - findings + 1);
-        tw_terminal_paragraph(report->terminal, TW_PLAIN, lead, tw_format("%s", finding->text));
-        tw_terminal_paragraph(report->terminal, TW_DIM, "     ",
-                              tw_advice_and_gain(report->model, finding));
-    }
-    if (!findings)
-        tw_terminal_paragraph(
-            report->terminal, TW_PLAIN, "  ",
-            tw_format("Nothing: the run has no timed work and no samples of any."));
-    tw_findings_free(findings);
-}
 
 static void add_longest_cell(struct tw_grid *grid, const struct tw_function *function)
 {
@@ -37,19 +13,18 @@ static void add_longest_cell(struct tw_grid *grid, const struct tw_function *fun
     tw_grid_cell(grid, "%s", is_known ? tw_seconds(function->longest_s).text : "-");
 }
 
-static void print_functions(const struct report *report)
+void tw_text_functions(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {
         {"share", false, 0},   {"self", false, 0},    {"total", false, 2}, {"calls", false, 1},
         {"longest", false, 4}, {"function", true, 0}, {"where", true, 3},  {0}};
-    const struct tw_model *model = report->model;
     struct tw_grid grid = {columns, NULL};
     int count = 0;
     TW_EACH (index, model->ranking) {
         const struct tw_function *function = &model->functions[*index];
         bool listed = function->kind < TW_KIND_WAIT &&
                       (function->times.calls || function->times.estimated_inclusive_s > 0);
-        if (!listed || count++ >= report->top)
+        if (!listed || count++ >= top)
             continue;
         TW_CELL(&grid, tw_percent(function->times.estimated_self_s, model->run.active_s));
         tw_text_time_cells(&grid, function, &function->times);
@@ -57,8 +32,8 @@ static void print_functions(const struct report *report)
         tw_grid_cell(&grid, "%s", function->name);
         tw_text_place_cell(&grid, function);
     }
-    tw_grid_section(&grid, report->terminal, "Where the time went", 0);
-    tw_text_legend(model, report->terminal);
+    tw_grid_section(&grid, terminal, "Where the time went", 0);
+    tw_text_legend(model, terminal);
 }
 
 static int by_inclusive_time(const void *a, const void *b, void *functions)
@@ -67,7 +42,8 @@ static int by_inclusive_time(const void *a, const void *b, void *functions)
     return TW_ORDER(all[*(const int *)b].times.inclusive_s, all[*(const int *)a].times.inclusive_s);
 }
 
-static void print_kind(const struct report *report, enum tw_function_kind kind, const char *heading)
+static void print_kind(const struct tw_model *model, const struct tw_terminal *terminal, int top,
+                       enum tw_function_kind kind, const char *heading)
 {
     static const struct tw_column plain[] = {{"time", false, 0}, {"calls", false, 1},
                                              {"each", false, 2}, {"longest", false, 3},
@@ -80,13 +56,12 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
                                                   {"name", true, 0},
                                                   {0}};
     struct tw_grid grid = {kind == TW_KIND_MPI ? with_bytes : plain, NULL};
-    const struct tw_model *model = report->model;
     int *chosen = NULL;
     TW_EACH (function, model->functions)
         if (function->kind == kind && (function->times.calls || function->times.inclusive_s > 0))
             arrput(chosen, (int)(function - model->functions));
     TW_SORT_WITH(chosen, by_inclusive_time, model->functions);
-    for (int i = 0; i < arrlen(chosen) && i < report->top; i++) {
+    for (int i = 0; i < arrlen(chosen) && i < top; i++) {
         const struct tw_times *times = &model->functions[chosen[i]].times;
         TW_CELL(&grid, tw_seconds(times->inclusive_s));
         TW_CELL(&grid, tw_count(times->calls));
@@ -99,22 +74,8 @@ static void print_kind(const struct report *report, enum tw_function_kind kind, 
                     tw_bytes((double)tw_bytes_of(model->traffic.by_function, chosen[i]).sent));
         tw_grid_cell(&grid, "%s", model->functions[chosen[i]].name);
     }
-    tw_grid_section(&grid, report->terminal, heading, arrlen(chosen) - report->top);
+    tw_grid_section(&grid, terminal, heading, arrlen(chosen) - top);
     arrfree(chosen);
-}
-
-/* A long C++ name would crowd out the place. */
-static char *brief_name(const struct tw_function *function)
-{
-    enum {
-        LONGEST = 24
-    };
-    const char *name = function->name;
-    struct tw_span stem = tw_name_stem(name);
-    size_t length = strlen(name);
-    if (length > LONGEST && function->kind == TW_KIND_FUNCTION)
-        length = (size_t)(stem.start - name) + stem.length;
-    return tw_format("%.*s", (int)length, name);
 }
 
 /* Under each lock come the few places that caused most of its waiting. */
@@ -128,7 +89,7 @@ static void add_holders(struct tw_grid *grid, const struct tw_model *model,
         const struct tw_holder *holder = &lock->holders[i];
         if (holder->caused_wait_s < lock->wait_s / 20 || holder->node == TW_ROOT)
             continue;
-        char *name = brief_name(tw_node_function(model, holder->node));
+        const char *name = tw_node_function(model, holder->node)->name;
         char *place = tw_name_and_line(name, holder->file, holder->line);
         TW_CELL(grid, tw_seconds(holder->caused_wait_s));
         for (int blank = 0; blank < 3; blank++)
@@ -137,7 +98,6 @@ static void add_holders(struct tw_grid *grid, const struct tw_model *model,
         tw_grid_cell(grid, "  %s %s%s", lock->is_barrier || !lock->contention_s ? "for" : "held in",
                      place, caller ? "," : "");
         free(place);
-        free(name);
         if (!caller)
             continue;
         for (int blank = 0; blank < 4; blank++)
@@ -146,18 +106,18 @@ static void add_holders(struct tw_grid *grid, const struct tw_model *model,
     }
 }
 
-static void print_locks(const struct report *report, bool for_work, const char *heading)
+static void print_locks(const struct tw_model *model, const struct tw_terminal *terminal, int top,
+                        bool for_work, const char *heading)
 {
     static const struct tw_column columns[] = {{"waited", false, 0}, {"taken", false, 2},
                                                {"waits", false, 1},  {"kind", true, 3},
                                                {"name", true, 0},    {0}};
-    const struct tw_model *model = report->model;
     struct tw_grid grid = {columns, NULL};
     int count = 0;
     TW_EACH (index, model->lock_ranking) {
         const struct tw_lock *lock = &model->locks[*index];
         if (for_work != (lock->waits_for_work && lock->contention_s <= lock->wait_s / 2) ||
-            count++ >= report->top)
+            count++ >= top)
             continue;
         TW_CELL(&grid, tw_seconds(lock->wait_s));
         TW_CELL(&grid, tw_count(lock->acquisitions));
@@ -168,10 +128,10 @@ static void print_locks(const struct report *report, bool for_work, const char *
         tw_grid_cell(&grid, "%s", lock->name);
         add_holders(&grid, model, lock);
     }
-    tw_grid_section(&grid, report->terminal, heading, count - report->top);
+    tw_grid_section(&grid, terminal, heading, count - top);
 }
 
-static void print_series(const struct report *report)
+void tw_text_series(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"count", false, 0},
                                                {"last", false, 1},
@@ -180,9 +140,9 @@ static void print_series(const struct report *report)
                                                {"max", false, 2},
                                                {"name", true, 0},
                                                {0}};
-    const struct tw_series *series = report->model->series;
+    const struct tw_series *series = model->series;
     struct tw_grid grid = {columns, NULL};
-    for (int i = 0; i < arrlen(series) && i < report->top; i++) {
+    for (int i = 0; i < arrlen(series) && i < top; i++) {
         double values[] = {series[i].last, series[i].min, series[i].sum / (double)series[i].count,
                            series[i].max};
         TW_CELL(&grid, tw_count(series[i].count));
@@ -191,7 +151,7 @@ static void print_series(const struct report *report)
                          values[j]);
         tw_grid_cell(&grid, "%s", series[i].name);
     }
-    tw_grid_section(&grid, report->terminal, "Marks and counters", arrlen(series) - report->top);
+    tw_grid_section(&grid, terminal, "Marks and counters", arrlen(series) - top);
 }
 
 static void add_state_cells(struct tw_grid *grid, const struct tw_profile_thread *thread)
@@ -221,9 +181,8 @@ static int sums_first(const void *a, const void *b)
     return order ? order : TW_ORDER(left->number, right->number);
 }
 
-static void print_threads(const struct report *report)
+void tw_text_threads(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
-    const struct tw_model *model = report->model;
     const struct tw_column columns[] = {
         {"thread", false, 0},      {"time", false, 0},    {"running", false, 1},
         {"descheduled", false, 3}, {"blocked", false, 5}, {"waiting", false, 2},
@@ -233,7 +192,7 @@ static void print_threads(const struct report *report)
         return;
     struct tw_profile_thread *threads = TW_COPY(model->threads, arrlenu(model->threads));
     TW_SORT(threads, sums_first);
-    for (int i = 0; i < arrlen(model->threads) && i < report->top; i++) {
+    for (int i = 0; i < arrlen(model->threads) && i < top; i++) {
         const struct tw_profile_thread *thread = &threads[i];
         const struct tw_process *process = &model->processes[thread->process];
         if (model->run.ranks && process->rank < 0)
@@ -248,35 +207,53 @@ static void print_threads(const struct report *report)
         tw_grid_cell(&grid, "%s", thread->name);
     }
     arrfree(threads);
-    tw_grid_section(&grid, report->terminal,
+    tw_grid_section(&grid, terminal,
                     arrlen(model->processes) == 1 ? "Threads"
                     : model->run.ranks            ? "Threads (rank:thread)"
                                                   : "Threads (pid:thread)",
-                    arrlen(model->threads) - report->top);
+                    arrlen(model->threads) - top);
 }
 
-void tw_report_text(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+void tw_text_regions(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
-    const struct report report = {model, terminal, top};
+    print_kind(model, terminal, top, TW_KIND_REGION, "Regions");
+}
+
+void tw_text_locks(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+{
+    print_locks(model, terminal, top, false, "Locks and barriers");
+}
+
+void tw_text_awaited(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+{
+    print_locks(model, terminal, top, true, "What idle threads waited for");
+}
+
+void tw_report_all(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+{
+    struct tw_finding *findings = tw_find(model);
     tw_text_title(model, terminal);
     tw_status_lead(model, terminal);
     tw_text_what_if(model, terminal);
-    print_findings(&report);
-    print_functions(&report);
+    tw_text_finding(model, terminal, findings, 1);
+    for (int i = 1; i < arrlen(findings); i++)
+        tw_text_finding(model, terminal, &findings[i], i + 1);
+    tw_findings_free(findings);
+    tw_text_functions(model, terminal, top);
     tw_text_trust(model, terminal);
     tw_text_steps(model, terminal, top);
     tw_text_wait_states(model, terminal, top);
-    print_kind(&report, TW_KIND_REGION, "Regions");
+    tw_text_regions(model, terminal, top);
     tw_text_openmp(model, terminal, top);
-    print_locks(&report, false, "Locks and barriers");
-    print_kind(&report, TW_KIND_MPI, "MPI calls");
+    tw_text_locks(model, terminal, top);
+    print_kind(model, terminal, top, TW_KIND_MPI, "MPI calls");
     tw_text_mpi(model, terminal, top);
-    print_kind(&report, TW_KIND_WAIT, "Idle waits (not counted in shares)");
-    print_locks(&report, true, "What they waited for");
+    print_kind(model, terminal, top, TW_KIND_WAIT, "Idle waits (not counted in shares)");
+    tw_text_awaited(model, terminal, top);
     tw_text_metrics(model, terminal, top);
     tw_text_io_heap(model, terminal, top);
-    print_series(&report);
-    print_threads(&report);
+    tw_text_series(model, terminal, top);
+    tw_text_threads(model, terminal, top);
     fputc('\n', terminal->out);
     tw_terminal_paragraph(terminal, TW_DIM, "", tw_format("Run: %s", model->run.directory));
 }

@@ -75,7 +75,7 @@ static void add_wait_row(const struct tw_model *model, struct tw_grid *grid,
     free(culprit);
 }
 
-static void print_waits(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+void tw_text_waits(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     static const struct tw_column columns[] = {{"waited", false, 0},
                                                {"ranks", true, 1},
@@ -85,6 +85,8 @@ static void print_waits(const struct tw_model *model, const struct tw_terminal *
                                                {"to finish", true, 0},
                                                {0}};
     struct tw_grid grid = {columns, NULL};
+    if (!model->wait_analysis || !model->wait_analysis->replayed)
+        return;
     struct tw_wait_group *rows = tw_group_waits(model, !model->wait_analysis->is_range);
     TW_SORT(rows, by_wait);
     TW_EACH (row, rows)
@@ -123,9 +125,11 @@ static void print_critical_path(const struct tw_model *model, const struct tw_te
     tw_grid_print(&grid, terminal);
 }
 
-static void print_balance(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+void tw_text_balance(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     const struct tw_wait_analysis *analysis = model->wait_analysis;
+    if (!analysis)
+        return;
     const struct tw_efficiency *efficiency = &analysis->efficiency;
     bool by_ranks = model->run.ranks > 1;
     if (efficiency->parties || analysis->misplacements)
@@ -150,14 +154,13 @@ void tw_text_wait_states(const struct tw_model *model, const struct tw_terminal 
     const struct tw_wait_analysis *analysis = model->wait_analysis;
     if (!analysis)
         return;
-    if (analysis->replayed) {
-        print_waits(model, terminal, top);
+    tw_text_waits(model, terminal, top);
+    if (analysis->replayed)
         print_critical_path(model, terminal, top);
-    }
     if (analysis->clocks > 1 && analysis->clock_error_s > 0)
         tw_terminal_paragraph(terminal, TW_DIM, "  ",
                               tw_format("The run has %d clocks, aligned to within %s.",
                                         analysis->clocks,
                                         tw_seconds(analysis->clock_error_s).text));
-    print_balance(model, terminal, top);
+    tw_text_balance(model, terminal, top);
 }

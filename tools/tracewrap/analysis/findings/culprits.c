@@ -3,6 +3,7 @@
 
 #include "analysis/findings/finder.h"
 #include "profile/late_work.h"
+#include "profile/tracks.h"
 
 /* A rank, or the threads that have one number. Lists of them are hash maps. */
 struct party {
@@ -23,28 +24,39 @@ static int culprit_of(const struct tw_model *model, const struct tw_wait *wait, 
                    : (int)model->threads[wait->cause_thread].number;
 }
 
+bool tw_has_been_in(const struct tw_model *model, int thread, int node)
+{
+    TW_EACH (own, model->tracks ? model->tracks->tracks[thread].nodes : NULL)
+        if (*own > TW_ROOT && tw_is_under(model, *own, node))
+            return true;
+    return false;
+}
+
 /* Rows do not say which thread waited. So they are shared out by all of threads' waiting in calls
- * of that kind. */
+ * of that kind. Idle waits are too common for that alone: the thread must have made this one. */
 static void add_waiting_threads(const struct tw_model *model, const struct tw_wait *wait,
                                 double all_s, struct party **parties)
 {
     enum tw_function_kind kind = tw_node_function(model, wait->node)->kind;
     double sum_s = 0;
-    if (kind > TW_KIND_WAIT)
-        return;
-    TW_EACH (thread, model->threads)
+    for (int i = 0; kind <= TW_KIND_WAIT && i < arrlen(model->threads); i++) {
+        const struct tw_profile_thread *thread = &model->threads[i];
+        if (kind == TW_KIND_WAIT && !tw_has_been_in(model, i, wait->node))
+            continue;
         sum_s += thread->waiting_s[kind];
-    TW_EACH (thread, model->threads)
-        if (thread->waiting_s[kind] > 0)
-            party_of(parties, (int)thread->number)->waited_s +=
-                all_s * thread->waiting_s[kind] / sum_s;
+        party_of(parties, (int)thread->number)->waited_s += thread->waiting_s[kind];
+    }
+    for (ptrdiff_t i = 0; sum_s > 0 && i < hmlen(*parties); i++)
+        (*parties)[i].waited_s *= all_s / sum_s;
 }
 
 /* A party that is always late makes others wait and never waits itself. With jitter, the two
- * cancel. Returns those that caused much more than they suffered, if that is most of the waiting.
+ * cancel. Returns those that caused much more than they suffered, if that is most of the waiting,
+ * and more than chance would leave after that many rounds.
  */
-static int *steady_culprits(const struct party *parties, double all_s)
+static int *steady_culprits(const struct party *parties, double all_s, double rounds)
 {
+    double enough_s = all_s * fmin(0.8, fmax(0.5, 4.5 / sqrt(fmax(1, rounds))));
     double net_s = 0, most_s = 0;
     int *numbers = NULL;
     for (const struct party *party = parties; party < parties + hmlen(parties); party++) {
@@ -53,7 +65,7 @@ static int *steady_culprits(const struct party *parties, double all_s)
         net_s += fmax(0, party->caused_s - party->waited_s);
         most_s = fmax(most_s, party->caused_s - party->waited_s);
     }
-    for (ptrdiff_t i = 0; net_s > all_s / 2 && i < hmlen(parties); i++)
+    for (ptrdiff_t i = 0; net_s > enough_s && i < hmlen(parties); i++)
         if (parties[i].caused_s - parties[i].waited_s >= most_s / 4)
             arrput(numbers, parties[i].key);
     TW_SORT(numbers, tw_compare_ints);
@@ -106,7 +118,8 @@ struct tw_culprits tw_find_culprits(const struct tw_model *model, struct tw_wait
     }
     if (!by_rank)
         add_waiting_threads(model, waits, all_s, &parties);
-    int *numbers = steady_culprits(parties, all_s);
+    double rounds = (double)model->nodes[waits->node].times.calls / (double)hmlen(parties);
+    int *numbers = steady_culprits(parties, all_s, rounds);
     TW_EACH (wait, waits)
         if (!numbers || tw_has_int(numbers, culprit_of(model, wait, by_rank))) {
             culprits.wait_s += wait->wait_s;
@@ -133,6 +146,11 @@ int tw_main_part(const struct tw_model *model, const double *inclusive_s)
         int best = node;
         double own_s = inclusive_s[node], most_s = 0;
         TW_EACH (child, model->nodes[node].children) {
+            /* A helper from a header says less than the function that uses it. */
+            const char *file = tw_node_function(model, *child)->file;
+            if (model->nodes[node].depth > 1 && !model->nodes[*child].timed && file &&
+                strstr(file, ".h"))
+                continue;
             own_s -= inclusive_s[*child];
             if (inclusive_s[*child] > most_s)
                 most_s = inclusive_s[best = *child];

@@ -8,10 +8,15 @@ const char *tw_phrase_keep(struct tw_finder *finder, char *text)
     return text;
 }
 
-const char *tw_phrase_share(struct tw_finder *finder, double time_s)
+const char *tw_phrase_share_of(struct tw_finder *finder, double time_s, double all_s)
 {
     return TW_PHRASE("%s (%s of the time)", tw_seconds(time_s).text,
-                     tw_percent(time_s, finder->model->run.active_s).text);
+                     tw_percent(time_s, all_s).text);
+}
+
+const char *tw_phrase_share(struct tw_finder *finder, double time_s)
+{
+    return tw_phrase_share_of(finder, time_s, finder->model->run.active_s);
 }
 
 static const char *name_at(struct tw_finder *finder, const struct tw_function *function,

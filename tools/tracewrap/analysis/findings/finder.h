@@ -70,6 +70,9 @@ struct tw_culprits tw_find_culprits(const struct tw_model *model, struct tw_wait
  * damped. Else it is work that they take turns at, and that could be shared out. */
 bool tw_is_noise(const struct tw_finding *finding);
 
+/* Whether a thread has made a timed call at that node or below it. */
+bool tw_has_been_in(const struct tw_model *model, int thread, int node);
+
 /* Given a time for each node with its callees, the deepest node that holds the bulk of it. */
 int tw_main_part(const struct tw_model *model, const double *inclusive_s);
 
@@ -99,6 +102,7 @@ const char *tw_phrase_keep(struct tw_finder *finder, char *text);
 
 /* "2.00 s (40% of the time)" */
 const char *tw_phrase_share(struct tw_finder *finder, double time_s);
+const char *tw_phrase_share_of(struct tw_finder *finder, double time_s, double all_s);
 
 /* "For 1.50 s of that", or "All that time" if both would read the same. */
 const char *tw_phrase_part(struct tw_finder *finder, double part_s, double whole_s);

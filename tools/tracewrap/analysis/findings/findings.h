@@ -27,6 +27,7 @@ enum tw_finding_kind {
     TW_FINDING_BUSY_HOST,
     TW_FINDING_STOPPED,
     TW_FINDING_FUNCTION,
+    TW_FINDING_LIBRARY_FUNCTION,
     TW_FINDING_FUNCTION_WITH_SLACK,
     TW_FINDING_BLOCKED,
     TW_FINDING_REGION,
@@ -61,8 +62,8 @@ void tw_findings_free(struct tw_finding *findings);
 
 const char *tw_finding_kind_name(enum tw_finding_kind kind);
 
-/* The advice, and a sentence on what following it would save. The caller frees it. */
-char *tw_advice_and_gain(const struct tw_model *model, const struct tw_finding *finding);
+/* Its text, and a sentence on what following its advice would save. The caller frees it. */
+char *tw_text_and_gain(const struct tw_model *model, const struct tw_finding *finding);
 
 /* If the holder's function takes the lock for several callers, the one that tells this path from
  * the others. Else NULL. */

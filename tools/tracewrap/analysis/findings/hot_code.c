@@ -53,6 +53,9 @@ static void describe_function(struct tw_finder *finder, const struct tw_function
         finding.reason = TW_REASON_KERNEL;
     else if (!tw_knows_reasons(model))
         finding.reason = TW_REASON_UNKNOWN;
+    if (function->module && strstr(function->module, ".so") &&
+        (!function->file || tw_is_in_libc(function)))
+        finding.kind = TW_FINDING_LIBRARY_FUNCTION;
     if (finding.gain_s < 0.1 * finding.time_s / tw_concurrency(model))
         finding.kind = TW_FINDING_FUNCTION_WITH_SLACK;
     finding.is_tuning = true;

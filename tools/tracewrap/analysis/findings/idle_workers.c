@@ -12,7 +12,7 @@ static double work_of(const struct tw_profile_thread *thread)
 static bool is_idle(const struct tw_model *model, const struct tw_profile_thread *thread)
 {
     return thread->number > 0 && thread->count <= 1 && thread->time_s > model->run.wall_s / 2 &&
-           thread->waiting_s[TW_KIND_WAIT] > 0.97 * thread->time_s &&
+           thread->waiting_s[TW_KIND_WAIT] > 0.95 * thread->time_s &&
            model->tracks->tracks[thread - model->threads].joining_s < thread->time_s / 2;
 }
 
@@ -27,14 +27,6 @@ static int loop_of(const struct tw_model *model, const struct tw_track *track)
     return longest ? longest->parent : TW_ROOT;
 }
 
-static bool has_been_in(const struct tw_model *model, const struct tw_track *track, int loop)
-{
-    TW_EACH (node, track->nodes)
-        if (*node > TW_ROOT && tw_is_under(model, *node, loop))
-            return true;
-    return false;
-}
-
 /* A pool is the threads that wait for work in one place. With no busy one among them, there may
  * be no work that they could do: think of a logger. */
 static void look_at_pool(struct tw_finder *finder, int loop)
@@ -45,7 +37,7 @@ static void look_at_pool(struct tw_finder *finder, int loop)
     int members = 0, *idle = NULL;
     TW_EACH (thread, model->threads) {
         if (thread->number == 0 || thread->count > 1 ||
-            !has_been_in(model, &model->tracks->tracks[thread - model->threads], loop))
+            !tw_has_been_in(model, (int)(thread - model->threads), loop))
             continue;
         members++;
         work_s += work_of(thread);
@@ -72,6 +64,9 @@ void tw_find_idle_workers(struct tw_finder *finder)
 {
     const struct tw_model *model = finder->model;
     bool *is_seen = tw_zeroed(arrlenu(model->nodes), sizeof *is_seen);
+    TW_EACH (finding, finder->findings)
+        if (finding->site)
+            is_seen[finding->site->parent] = true; /* that waiting has its finding already */
     TW_EACH (thread, model->tracks ? model->threads : NULL) {
         int loop = is_idle(model, thread)
                        ? loop_of(model, &model->tracks->tracks[thread - model->threads])

@@ -4,7 +4,7 @@
 
 #include "analysis/findings/finder.h"
 
-/* A reason that has no words of its own gets those for work. Advice fits a line of 75 columns. */
+/* A reason that has no words of its own gets those for work. Advice fits a line of 72 columns. */
 struct kind {
     const char *name;
     const char *sentence[TW_REASONS], *advice[TW_REASONS];
@@ -65,9 +65,9 @@ static const struct kind kinds[] = {
           ADVICE_IF_NOT_WORK}},
     [TW_FINDING_SMALL_REGIONS] =
         {"small_regions",
-         {"{function} runs {count} times, with {work} of work for a thread in each. Starting and "
-          "ending it takes {lost} each time."},
-         {"Open the region once, around the outer loop, or run it serially."}},
+         {"{function}{others} {count} times, with only {work} of work for a thread. Starting and "
+          "ending the team costs {lost} each time."},
+         {"Open one region around the outer loop, or run small loops serially."}},
     [TW_FINDING_LOCK] = {"lock",
                          {"Threads waited {share} {place}.{blame}"},
                          {"Do less while holding the lock, or split it so that threads share less.",
@@ -101,7 +101,7 @@ static const struct kind kinds[] = {
     [TW_FINDING_SHARED_CPUS] =
         {"no_cpu",
          {HAD_NO_CPU},
-         {"Give each busy thread a CPU of its own: check the binding, or start fewer."}},
+         {"Give each busy thread its own CPU: check the binding, or start fewer."}},
     [TW_FINDING_QUOTA] = {"no_cpu",
                           {HAD_NO_CPU},
                           {"Raise the container's or job's CPU limit, or start fewer threads."}},
@@ -114,15 +114,18 @@ static const struct kind kinds[] = {
          {"{Subject} stood still for {lost}{where}, where ranks otherwise poll. It was stopped, "
           "frozen or swapped out."},
          {"Look for what held it: a signal, a debugger, the batch system, or swap."}},
-    [TW_FINDING_FUNCTION] =
+    [TW_FINDING_FUNCTION] = {"function",
+                             {"{function} takes {about}{share}{how}{why}."},
+                             {"Make it faster, or call it less often.", ADVICE_IF_NOT_WORK}},
+    [TW_FINDING_LIBRARY_FUNCTION] =
         {"function",
          {"{function} takes {about}{share}{how}{why}."},
-         {"Make it faster, or call it less: --focus shows its callers and hot lines.",
+         {"Unless you can tune that library, call it less or give it less to do.",
           ADVICE_IF_NOT_WORK}},
     [TW_FINDING_FUNCTION_WITH_SLACK] =
         {"function",
          {"{function} takes {about}{share}{how}{why}."},
-         {"Leave it for now: other threads take longer, and the run waits for those."}},
+         {"Leave it for now: the run waits for other threads, which take longer."}},
     [TW_FINDING_BLOCKED] =
         {"blocked",
          {"{function} spends {share} mostly off the CPU: asleep, in I/O, or in a wait that is not "
@@ -135,7 +138,7 @@ static const struct kind kinds[] = {
         {"slowdown",
          {"From {at} on (step {step}), steps take {factor} times as long, {after} against "
           "{before}{blame}."},
-         {"Look for what grows or switches on there; compare two steps with --step."}},
+         {"Look for what grows or switches on there: compare steps, with --step."}},
     [TW_FINDING_SLOW_STEP] =
         {"slow_step",
          {"Step {step} takes {length}, {factor} times as long as usual{blame}."},
@@ -150,13 +153,12 @@ const char *tw_finding_kind_name(enum tw_finding_kind kind)
     return kinds[kind].name;
 }
 
-char *tw_advice_and_gain(const struct tw_model *model, const struct tw_finding *finding)
+char *tw_text_and_gain(const struct tw_model *model, const struct tw_finding *finding)
 {
-    char *text = tw_format("%s", finding->advice);
+    char *text = tw_format("%s", finding->text);
     if (finding->gain_s >= model->run.wall_s / 1000 && finding->gain_s > 0)
-        tw_append(&text, " %s about %s (%s of the run).",
-                  finding->is_tuning ? "A tenth less saves" : "That would save",
-                  tw_seconds(finding->gain_s).text,
+        tw_append(&text, " %s would save %s (%s of the run).",
+                  finding->is_tuning ? "A tenth less" : "A cure", tw_seconds(finding->gain_s).text,
                   tw_percent(finding->gain_s, model->run.wall_s).text);
     return text;
 }

@@ -31,7 +31,7 @@ static const char *blame(struct tw_finder *finder, const struct tw_lock *lock,
     if (!holder || holder->node == TW_ROOT)
         return "";
     const char *place = tw_phrase_place(finder, holder->node, holder->file, holder->line);
-    if (lock->is_barrier)
+    if (finding->kind != TW_FINDING_LOCK)
         return tw_phrase_latecomer(finder, finding, caused_s, place);
     const struct tw_function *caller = tw_holder_caller(finder->model, lock, holder);
     bool is_same = !caller && site && strcmp(place, site) == 0;
@@ -49,7 +49,7 @@ static const char *blame(struct tw_finder *finder, const struct tw_lock *lock,
  */
 static bool is_left_out(const struct tw_lock *lock, const struct tw_wait *wait)
 {
-    return lock->is_barrier && wait->reason == TW_REASON_NO_CPU;
+    return (lock->is_barrier || tw_is_waiting_for_work(wait)) && wait->reason == TW_REASON_NO_CPU;
 }
 
 /* Of the waiting that the guiltiest holder caused. */
@@ -63,38 +63,53 @@ static struct tw_culprits culprits_of(const struct tw_model *model, const struct
     return tw_find_culprits(model, waits);
 }
 
-static void describe_lock(struct tw_finder *finder, const struct tw_lock *lock)
+/* `all_s` is the time that its waiting is a share of. */
+static void describe_lock(struct tw_finder *finder, const struct tw_lock *lock, bool is_barrier,
+                          double wait_s, double all_s)
 {
     const struct tw_model *model = finder->model;
     const struct tw_lock_site *site = &lock->sites[0];
     int caller = model->nodes[site->node].parent;
     int holder = lock->holders ? lock->holders->node : caller;
-    double wait_s = lock->contention_s;
     TW_EACH (wait, model->waits)
         if (wait->lock == lock - model->locks && is_left_out(lock, wait))
             wait_s -= wait->wait_s;
-    if (wait_s <= TW_NOTABLE_WAIT * model->run.active_s)
+    if (wait_s <= TW_NOTABLE_WAIT * all_s)
         return;
     struct tw_culprits culprits = culprits_of(model, lock);
     /* With nobody waiting, all threads would share the time that the waiters lost. */
-    struct tw_finding finding = {lock->is_barrier ? TW_FINDING_BARRIER : TW_FINDING_LOCK,
+    struct tw_finding finding = {is_barrier ? TW_FINDING_BARRIER : TW_FINDING_LOCK,
                                  culprits.reason,
                                  wait_s,
-                                 wait_s / fmax(2, tw_concurrency(model)),
+                                 wait_s / fmax(2, all_s / model->run.wall_s),
                                  .ranks = culprits.ranks,
                                  .threads = culprits.threads,
                                  .work = holder == TW_ROOT ? NULL : tw_node_function(model, holder),
                                  .call = tw_node_function(model, site->node),
                                  .site = &model->nodes[site->node]};
-    finding.is_tuning = lock->is_barrier && culprits.is_jitter && tw_is_noise(&finding);
+    finding.is_tuning = is_barrier && culprits.is_jitter && tw_is_noise(&finding);
     if (finding.is_tuning)
         finding.kind = TW_FINDING_THREAD_JITTER;
     const char *place =
         caller == TW_ROOT ? NULL : tw_phrase_place(finder, caller, site->file, site->line);
-    TW_FIND(finding, "place",
-            TW_PHRASE("%s %s%s%s", lock->is_barrier ? "at" : "for", lock->name,
+    TW_FIND(finding, "share", tw_phrase_share_of(finder, wait_s, all_s), "place",
+            TW_PHRASE("%s %s%s%s", is_barrier ? "at" : "for", lock->name,
                       place ? ", most of all in " : "", place ? place : ""),
             "blame", blame(finder, lock, &finding, culprits.wait_s, place));
+}
+
+/* Whether threads wait on a condition for another that runs the same code, and not for work from a
+ * producer. That is a barrier made by hand. */
+static bool is_for_peers(const struct tw_model *model, const struct tw_lock *lock)
+{
+    double peers_s = 0;
+    TW_EACH (wait, model->waits) {
+        int place = wait->lock == lock - model->locks ? model->nodes[wait->node].parent : TW_NONE;
+        if (place > TW_ROOT && wait->cause_thread != TW_NONE &&
+            wait->wait_s > lock->wait_s / 1000 && tw_has_been_in(model, wait->cause_thread, place))
+            peers_s += wait->wait_s;
+    }
+    return peers_s > 0.75 * lock->wait_s;
 }
 
 /* One thread that waits may be a logger, or the consumer of a pipeline. Several are a pool that
@@ -135,10 +150,14 @@ void tw_find_locks(struct tw_finder *finder)
     const struct tw_model *model = finder->model;
     TW_EACH (index, model->lock_ranking) {
         const struct tw_lock *lock = &model->locks[*index];
-        if (lock->contention_s > TW_NOTABLE_WAIT * model->run.active_s &&
-            !tw_is_openmp_barrier(lock))
-            describe_lock(finder, lock);
-        else if (lock->waits_for_work && lock->holders && lock->holders->node != TW_ROOT)
+        double active_s = model->run.active_s, notable_s = TW_NOTABLE_WAIT * active_s;
+        if (tw_is_openmp_barrier(lock) || lock->wait_s <= notable_s)
+            continue;
+        if (lock->contention_s > notable_s)
+            describe_lock(finder, lock, lock->is_barrier, lock->contention_s, active_s);
+        else if (is_for_peers(model, lock))
+            describe_lock(finder, lock, true, lock->wait_s, active_s + lock->wait_s);
+        else if (lock->holders && lock->holders->node != TW_ROOT)
             find_waiting_pool(finder, lock);
     }
 }

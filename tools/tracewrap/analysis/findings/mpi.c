@@ -45,42 +45,66 @@ static enum tw_reason reason_for_excess(const struct tw_model *model,
                                         : TW_REASON_WORK;
 }
 
-static void find_mpi_time(struct tw_finder *finder, bool is_explained)
+/* Apart from starting and ending it. Sets `call` to the one with the most, or NULL. */
+static double time_in_mpi(const struct tw_model *model, const struct tw_function **call)
 {
-    const struct tw_model *model = finder->model;
-    const struct tw_function *call = NULL, *uneven = NULL;
-    double mpi_s = 0, excess_s = 0;
+    double mpi_s = 0;
+    *call = NULL;
     TW_EACH (function, model->functions) {
         double time_s = function->times.estimated_self_s;
         if (function->kind == TW_KIND_MPI && !tw_starts_or_ends_mpi(function)) {
             mpi_s += time_s;
-            call = !call || time_s > call->times.estimated_self_s ? function : call;
+            *call = !*call || time_s > (*call)->times.estimated_self_s ? function : *call;
         }
-        double others_s = model->run.ranks > 1 ? on_other_ranks(model, function) : time_s;
+    }
+    return mpi_s;
+}
+
+/* Returns the waiting that it explains. */
+static double find_uneven_ranks(struct tw_finder *finder)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_function *call, *uneven = NULL;
+    double mpi_s = time_in_mpi(model, &call), excess_s = 0;
+    TW_EACH (function, model->run.ranks > 1 ? model->functions : NULL) {
+        double others_s = on_other_ranks(model, function);
         if (tw_is_own_work(function) && function->slowest_rank_s > 1.25 * others_s &&
             function->slowest_rank_s - others_s > excess_s) {
             excess_s = function->slowest_rank_s - others_s;
             uneven = function;
         }
     }
-    if (!call || mpi_s <= TW_NOTABLE_WAIT * model->run.active_s)
-        return;
     /* Every other rank may have had to wait out the excess. Ranks that share CPUs wait far longer
      * than that, so it is also set against their work. */
     double wait_s = fmin(mpi_s, excess_s * (model->run.ranks - 1));
-    if (uneven && wait_s > fmin(mpi_s, model->run.active_s - mpi_s) / 4 &&
-        wait_s > TW_NOTABLE_WAIT * model->run.active_s)
-        TW_FIND(((struct tw_finding){TW_FINDING_UNEVEN_RANKS, reason_for_excess(model, uneven),
-                                     wait_s, per_rank(model, wait_s),
-                                     .ranks = TW_COPY(&uneven->slowest_rank, 1), .work = uneven,
-                                     .call = call}),
-                "most", tw_seconds(uneven->slowest_rank_s).text, "others",
-                tw_seconds(on_other_ranks(model, uneven)).text, "mpi",
-                tw_phrase_share(finder, mpi_s), "call", call->name);
-    else if (!is_explained)
-        TW_FIND(
-            ((struct tw_finding){TW_FINDING_MPI, .time_s = mpi_s, .gain_s = per_rank(model, mpi_s),
-                                 .is_tuning = true, .work = call, .call = call}),
+    if (!call || !uneven || wait_s <= fmin(mpi_s, model->run.active_s - mpi_s) / 4 ||
+        wait_s <= TW_NOTABLE_WAIT * model->run.active_s)
+        return 0;
+    TW_FIND(
+        ((struct tw_finding){TW_FINDING_UNEVEN_RANKS, reason_for_excess(model, uneven), wait_s,
+                             per_rank(model, wait_s), .ranks = TW_COPY(&uneven->slowest_rank, 1),
+                             .work = uneven, .call = call}),
+        "most", tw_seconds(uneven->slowest_rank_s).text, "others",
+        tw_seconds(on_other_ranks(model, uneven)).text, "mpi", tw_phrase_share(finder, mpi_s),
+        "call", call->name);
+    return wait_s;
+}
+
+/* Unless other findings explain most of it. */
+static void find_mpi_time(struct tw_finder *finder, double explained_s)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_function *call;
+    double mpi_s = time_in_mpi(model, &call);
+    TW_EACH (wait, model->waits)
+        if (tw_is_mpi_wait(wait->kind) && wait->reason == TW_REASON_NO_CPU &&
+            wait->node != TW_ROOT && !tw_starts_or_ends_mpi(tw_node_function(model, wait->node)))
+            explained_s += wait->wait_s;
+    if (!call || mpi_s - explained_s <= fmax(explained_s, TW_NOTABLE_WAIT * model->run.active_s))
+        return;
+    TW_FIND(((struct tw_finding){TW_FINDING_MPI, .time_s = mpi_s,
+                                 .gain_s = per_rank(model, mpi_s - explained_s), .is_tuning = true,
+                                 .work = call, .call = call}),
             "call", call->name, "calls", tw_counted(call->times.calls, "call").text, "caller",
             tw_phrase_main_caller(finder, call), "note", shared_cpus(finder));
 }
@@ -233,10 +257,12 @@ static double find_delays(struct tw_finder *finder, bool jitter)
 /* Ranks that trade tiny messages wait for each other by turns, and that is not worth saying too. */
 void tw_find_mpi(struct tw_finder *finder)
 {
-    double wait_s = find_delays(finder, false);
-    bool are_tiny = find_tiny_messages(finder, wait_s);
+    double explained_s = find_delays(finder, false);
+    bool are_tiny = find_tiny_messages(finder, explained_s);
     if (!are_tiny)
-        wait_s += find_delays(finder, true);
-    if (wait_s == 0)
-        find_mpi_time(finder, are_tiny);
+        explained_s += find_delays(finder, true);
+    if (explained_s == 0)
+        explained_s = find_uneven_ranks(finder);
+    if (!are_tiny)
+        find_mpi_time(finder, explained_s);
 }

@@ -5,7 +5,7 @@
 #include "profile/late_work.h"
 
 /* The share of the run's length below which serial code is not worth a sentence. */
-static const double notable_serial = 0.1;
+static const double notable_serial = 0.15;
 
 /* Waking a team and gathering it again takes some microseconds, which this much work hides. */
 static const double enough_work_s = 20e-6;
@@ -64,24 +64,47 @@ static void find_imbalance(struct tw_finder *finder, const struct tw_parallel *r
             "blame", tw_phrase_latecomer(finder, &finding, culprits.wait_s, work));
 }
 
-static bool find_overhead(struct tw_finder *finder, const struct tw_parallel *region)
+/* The time that a region's work takes, if all its threads share it evenly. */
+static double work_in(const struct tw_parallel *region)
+{
+    return fmax(0, region->time_s - region->wait_s) / region->threads;
+}
+
+static bool is_small(const struct tw_parallel *region)
+{
+    return region->threads > 1 && region->instances >= 100 &&
+           work_in(region) < enough_work_s * (double)region->instances;
+}
+
+/* They have one cure, and each alone may be too little to notice, so they are one finding. */
+static bool find_small_regions(struct tw_finder *finder)
 {
     const struct tw_model *model = finder->model;
-    if (region->threads < 2 || region->instances < 1000)
+    struct tw_finding finding = {.kind = TW_FINDING_SMALL_REGIONS};
+    uint64_t count = 0, runs = 0;
+    double work_s = 0, lost_s = 0, most_s = 0;
+    TW_EACH (region, model->openmp.regions) {
+        if (!is_small(region))
+            continue;
+        /* Waiting for locks in the region is another matter. */
+        double own_s = fmax(0, region->wall_s - work_in(region) -
+                                   (region->wait_s - region->barrier_s) / region->threads);
+        count++;
+        runs += region->instances;
+        work_s += work_in(region);
+        lost_s += own_s;
+        finding.time_s += own_s * region->threads;
+        finding.work = own_s > most_s ? &model->functions[region->function] : finding.work;
+        most_s = fmax(most_s, own_s);
+    }
+    finding.gain_s = lost_s / fmax(1, model->run.ranks);
+    if (runs < 1000 || finding.gain_s <= TW_NOTABLE_WAIT * model->run.wall_s)
         return false;
-    double work_s = fmax(0, region->time_s - region->wait_s) / region->threads;
-    double each_s = work_s / (double)region->instances;
-    /* Waiting for locks in the region is another matter. */
-    double lost_s =
-        region->wall_s - work_s - (region->wait_s - region->barrier_s) / region->threads;
-    double gain_s = lost_s / fmax(1, model->run.ranks);
-    if (each_s > enough_work_s || lost_s > 10 * enough_work_s * (double)region->instances ||
-        gain_s <= TW_NOTABLE_WAIT * model->run.wall_s)
-        return false;
-    TW_FIND(((struct tw_finding){TW_FINDING_SMALL_REGIONS, .time_s = lost_s * region->threads,
-                                 .gain_s = gain_s, .work = &model->functions[region->function]}),
-            "count", tw_count(region->instances).text, "work", tw_seconds(each_s).text, "lost",
-            tw_seconds(lost_s / (double)region->instances).text);
+    TW_FIND(finding, "others",
+            count > 1 ? TW_PHRASE(" and %s run", tw_counted(count - 1, "other region").text)
+                      : " runs",
+            "count", tw_count(runs).text, "work", tw_seconds(work_s / (double)runs).text, "lost",
+            tw_seconds(lost_s / (double)runs).text);
     return true;
 }
 
@@ -119,13 +142,20 @@ static void find_serial_part(struct tw_finder *finder)
     int node = tw_own_code(model, tw_main_part(model, by_node));
     bool is_named = node != TW_ROOT && by_node[node] > serial_s / 4;
     free(by_node);
-    if (serial_s <= notable_serial * openmp->span_s)
+    if (serial_s <= notable_serial * (openmp->span_s - mpi_s))
         return;
     double idle_s = serial_s * (threads - 1);
     struct tw_finding finding = {TW_FINDING_SERIAL,
                                  is_named ? tw_reason_under(model, node) : TW_REASON_WORK, idle_s,
                                  idle_s / threads / fmax(1, model->run.ranks),
                                  .work = is_named ? tw_node_function(model, node) : NULL};
+    if (is_named) {
+        arrput(finding.threads, 0);
+        if (model->run.ranks > 1 &&
+            finding.work->slowest_rank_s > 0.75 * finding.work->times.estimated_self_s &&
+            finding.work->slowest_rank_s > 0)
+            arrput(finding.ranks, finding.work->slowest_rank);
+    }
     TW_FIND(finding, "serial", tw_seconds(serial_s).text, "part",
             tw_percent(serial_s, openmp->span_s).text, "work",
             is_named ? TW_PHRASE(", most of all in %s", tw_phrase_name(finder, finding.work)) : "",
@@ -134,8 +164,9 @@ static void find_serial_part(struct tw_finder *finder)
 
 void tw_find_openmp(struct tw_finder *finder)
 {
+    bool are_too_small = find_small_regions(finder);
     TW_EACH (region, finder->model->openmp.regions)
-        if (!find_overhead(finder, region))
+        if (!are_too_small || !is_small(region))
             find_imbalance(finder, region);
     find_serial_part(finder);
 }

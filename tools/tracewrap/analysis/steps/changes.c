@@ -132,6 +132,25 @@ static size_t *split(const struct duration_group *groups)
     return bounds;
 }
 
+/* The first steps are groups of one, whose median leaves out every long step, while later groups
+ * are means, which have them. So steps that are long now and then would seem to slow down. Against
+ * such groups, this gives the mean of a plateau but for its two longest; and else 0. */
+static double mean_for_wider_groups(const struct duration_group *groups, const size_t *own,
+                                    const size_t *other)
+{
+    double steps = steps_in(groups, own[0], own[1]), sum_s = 0, longest_s[2] = {0};
+    double width = steps / (double)(own[1] - own[0]);
+    if (steps_in(groups, other[0], other[1]) / (double)(other[1] - other[0]) < 2 * width)
+        return 0;
+    for (size_t i = own[0]; i < own[1]; i++) {
+        double time_s = groups[i].mean_s * (double)groups[i].count;
+        sum_s += time_s;
+        longest_s[1] = fmax(longest_s[1], fmin(longest_s[0], time_s));
+        longest_s[0] = fmax(longest_s[0], time_s);
+    }
+    return (sum_s - longest_s[0] - longest_s[1]) / steps;
+}
+
 /* Whether two neighbours differ enough to matter, and hardly overlap. */
 static bool are_distinct(const struct duration_group *groups, const size_t *bounds)
 {
@@ -139,7 +158,9 @@ static bool are_distinct(const struct duration_group *groups, const size_t *boun
     double after_s = quantile_of(groups, bounds[1], bounds[2], 0.5);
     const size_t *faster = bounds + (after_s < before_s), *slower = bounds + (after_s >= before_s);
     double lost_s = fabs(after_s - before_s) * steps_in(groups, slower[0], slower[1]);
-    return fmax(before_s, after_s) >= least_ratio * fmin(before_s, after_s) &&
+    return fmax(before_s, after_s) >=
+               least_ratio *
+                   fmax(fmin(before_s, after_s), mean_for_wider_groups(groups, faster, slower)) &&
            lost_s >= fmax(least_loss_s, least_loss * (arrlast(groups).to_s - groups->from_s)) &&
            quantile_of(groups, slower[0], slower[1], 0.25) >
                quantile_of(groups, faster[0], faster[1], 0.75);
