@@ -185,7 +185,8 @@ static void print_next(const struct tw_model *model, const struct tw_terminal *t
 {
     const struct tw_function *work = NULL;
     TW_EACH (finding, findings)
-        if (!work && finding->work)
+        if (!work && finding->work &&
+            (!tw_is_wait(finding->work) || finding->kind == TW_FINDING_MPI))
             work = finding->work;
     tw_terminal_heading(terminal, "Next");
     if (!model->run.complete)

@@ -182,13 +182,24 @@ static char *abbreviated(const char *text, int room)
     return tw_format("%.*somp %.*s", (int)(words - text), text, (int)(end - name), name);
 }
 
+/* Gives up outer scopes until the text fits, but not the last: ns::Vec::at becomes Vec::at. */
+static const char *inner_scopes(const char *text, int room)
+{
+    for (const char *end; width_of(text) > room; text = end + 2) {
+        end = text + strcspn(text, " (<:");
+        if (end == text || strncmp(end, "::", 2) != 0 || !strstr(end + 2, "::"))
+            break;
+    }
+    return text;
+}
+
 /* Text that is still too long loses its middle, since both ends of a name tell. Returns the width
  * that was printed. */
 static int put_cell(FILE *out, const char *text, int room)
 {
     int head = 0;
     char *shorter = width_of(text) > room ? abbreviated(text, room) : NULL;
-    text = shorter ? shorter : text;
+    text = shorter ? inner_scopes(shorter, room) : text;
     const char *end = strchr(text, '\0');
     if (width_of(text) > room) {
         head = tw_put_printable(out, &text, end, (room - 2) * 3 / 5) + 2;

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "analysis/findings/finder.h"
-#include "profile/late_work.h"
 #include "profile/tracks.h"
 
 /* A rank, or the threads that have one number. Lists of them are hash maps. */
@@ -140,28 +139,6 @@ bool tw_is_noise(const struct tw_finding *finding)
     return !finding->work || finding->time_s < 0.7 * finding->work->times.estimated_inclusive_s;
 }
 
-int tw_main_part(const struct tw_model *model, const double *inclusive_s)
-{
-    for (int node = TW_ROOT;;) {
-        int best = node;
-        double own_s = inclusive_s[node], most_s = 0;
-        TW_EACH (child, model->nodes[node].children) {
-            /* A helper from a header says less than the function that uses it. */
-            const char *file = tw_node_function(model, *child)->file;
-            if (model->nodes[node].depth > 1 && !model->nodes[*child].timed && file &&
-                strstr(file, ".h"))
-                continue;
-            own_s -= inclusive_s[*child];
-            if (inclusive_s[*child] > most_s)
-                most_s = inclusive_s[best = *child];
-        }
-        /* `main` says nothing, so less will do there. */
-        if (most_s <= own_s || most_s <= inclusive_s[node] / (model->nodes[node].depth < 2 ? 4 : 2))
-            return node;
-        node = best;
-    }
-}
-
 enum tw_reason tw_reason_under(const struct tw_model *model, int node)
 {
     double by_reason[TW_REASONS] = {0};
@@ -177,18 +154,4 @@ enum tw_reason tw_reason_under(const struct tw_model *model, int node)
         by_reason[TW_REASON_BLOCKED] += times->blocked_s;
     }
     return main_reason(by_reason);
-}
-
-int tw_program_node(const struct tw_model *model, int node)
-{
-    for (node = tw_own_code(model, node); model->nodes[node].depth > 1;
-         node = tw_own_code(model, model->nodes[node].parent)) {
-        const struct tw_function *function = tw_node_function(model, node);
-        bool is_helper =
-            !model->nodes[node].timed && function->file && strstr(basename(function->file), ".h");
-        if (tw_is_own_work(function) && !is_helper && !tw_is_in_libc(function) &&
-            !tw_is_system_header(function->file) && !tw_is_in_allocator(model, function))
-            break;
-    }
-    return node;
 }

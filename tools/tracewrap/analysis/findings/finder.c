@@ -37,13 +37,15 @@ const char *tw_phrase_name(struct tw_finder *finder, const struct tw_function *f
     return name_at(finder, function, function->file, function->line);
 }
 
-/* Passes over inlined helpers, unless nothing above them is timed. */
+/* Passes over inlined helpers and libraries' insides, unless that leaves only `main`. */
 static int timed_caller(const struct tw_model *model, const struct tw_node *node)
 {
     int above = node->parent;
     while (above != TW_ROOT && !model->nodes[above].timed)
         above = model->nodes[above].parent;
-    return model->nodes[above == TW_ROOT ? node->parent : above].function;
+    if (model->nodes[above].depth < 2 && node->parent != TW_ROOT)
+        above = tw_program_node(model, node->parent);
+    return model->nodes[above].function;
 }
 
 const char *tw_phrase_main_caller(struct tw_finder *finder, const struct tw_function *function)

@@ -28,9 +28,6 @@ void tw_find_over_time(struct tw_finder *finder);
 /* A function that an earlier finding blames gets none of its own from this. */
 void tw_find_hot_code(struct tw_finder *finder);
 
-/* allocation.c: whether most of a function's time is inside malloc(), free() and the like. */
-bool tw_is_in_allocator(const struct tw_model *model, const struct tw_function *function);
-
 /* ---- kinds.c ---- */
 
 /* Adds a finding, and takes over its arrays. Its text and advice come from its kind's row, whose
@@ -73,9 +70,6 @@ bool tw_is_noise(const struct tw_finding *finding);
 /* Whether a thread has made a timed call at that node or below it. */
 bool tw_has_been_in(const struct tw_model *model, int thread, int node);
 
-/* Given a time for each node with its callees, the deepest node that holds the bulk of it. */
-int tw_main_part(const struct tw_model *model, const double *inclusive_s);
-
 /* What most of the time in a node and its callees is spent on. */
 enum tw_reason tw_reason_under(const struct tw_model *model, int node);
 
@@ -85,13 +79,23 @@ static inline bool tw_knows_reasons(const struct tw_model *model)
     return model->threads && !isnan(model->threads->running_s);
 }
 
-/* The program's own function, for what memset, malloc or a helper from a header does for it. */
-int tw_program_node(const struct tw_model *model, int node);
-
 static inline bool tw_is_own_work(const struct tw_function *function)
 {
     return function->kind == TW_KIND_FUNCTION || function->kind == TW_KIND_REGION;
 }
+
+/* ---- places.c ---- */
+
+/* The program's own function, for what memset, malloc or a helper from a header does for it. */
+int tw_program_node(const struct tw_model *model, int node);
+
+/* Given a time for each node with its callees, the deepest node that holds the bulk of it. */
+int tw_main_part(const struct tw_model *model, const double *inclusive_s);
+
+/* The outermost call of malloc(), free() or the like on a node's path, or TW_NONE; and whether most
+ * of a function's time is inside such calls. */
+int tw_allocator_entry(const struct tw_model *model, int node);
+bool tw_is_in_allocator(const struct tw_model *model, const struct tw_function *function);
 
 /* ---- finder.c: phrases, which last as long as the finder ---- */
 

@@ -80,7 +80,17 @@ static double time_under(const struct tw_model *model, const struct tw_function 
     return time_s;
 }
 
-/* Whether the finding is about waste that the function causes, itself or as the main part of what
+static double waiting_caused_by(const struct tw_model *model, const struct tw_function *function)
+{
+    double wait_s = 0;
+    TW_EACH (wait, model->waits)
+        if (wait->cause_node > TW_ROOT && tw_node_function(model, wait->cause_node) == function &&
+            !tw_is_waiting_for_work(wait) && wait->reason != TW_REASON_NO_CPU)
+            wait_s += wait->wait_s;
+    return wait_s;
+}
+
+/* Whether the finding is about waste that the function causes, itself or as a large part of what
  * is blamed. */
 static bool explains(const struct tw_model *model, const struct tw_finding *finding,
                      const struct tw_function *function)
@@ -90,10 +100,12 @@ static bool explains(const struct tw_model *model, const struct tw_finding *find
         return false;
     if (finding->kind == TW_FINDING_ALLOCATION)
         return tw_is_in_allocator(model, function);
-    return finding->work == function ||
-           time_under(model, function, finding->work) >
-               fmax(function->times.estimated_self_s, finding->work->times.estimated_inclusive_s) /
-                   2;
+    if (finding->work == function)
+        return true;
+    double under_s = time_under(model, function, finding->work);
+    return under_s > function->times.estimated_self_s / 2 &&
+           (under_s > finding->work->times.estimated_inclusive_s / 2 ||
+            waiting_caused_by(model, function) > finding->time_s / 4);
 }
 
 /* Such a function and what it causes are one finding, with the gain of the better cure. */
@@ -106,12 +118,13 @@ static bool add_to_its_finding(struct tw_finder *finder, const struct tw_functio
     if (!best)
         return false;
     double tuning_s = TW_TUNING_SAVES * tw_wall_time_in(finder->model, function);
-    if (best->kind != TW_FINDING_ALLOCATION && (best->work != function || tuning_s > best->gain_s))
-        tw_append(&best->text, " %s takes %s in all.",
-                  best->work == function
-                      ? "That function"
-                      : TW_PHRASE("Under it, %s", tw_phrase_name(finder, function)),
-                  tw_phrase_share(finder, function->times.estimated_self_s));
+    const char *share = tw_phrase_share(finder, function->times.estimated_self_s);
+    if (best->work == function && tuning_s > best->gain_s)
+        tw_append(&best->text, " In all, that function takes %s.", share);
+    else if (best->work != function && best->kind != TW_FINDING_ALLOCATION)
+        tw_append(&best->text, " %s, %s takes %s.",
+                  strstr(best->text, " Under it, ") ? "Beside that" : "Under it",
+                  tw_phrase_name(finder, function), share);
     best->is_tuning = tuning_s > best->gain_s;
     best->gain_s = fmax(best->gain_s, tuning_s);
     return true;

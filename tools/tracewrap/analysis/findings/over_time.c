@@ -55,6 +55,18 @@ static struct tw_finding loss_of(const struct tw_model *model, enum tw_finding_k
     return finding;
 }
 
+/* Steps that slow down for no work of their own are what contention looks like from inside. */
+static bool is_symptom(const struct tw_finder *finder, const struct tw_step_cause *cause,
+                       double lost_s)
+{
+    if (cause->node != TW_NONE && cause->reason != TW_CAUSE_WAITING)
+        return false;
+    TW_EACH (finding, finder->findings)
+        if (finding->call && !finding->is_tuning && finding->gain_s > lost_s / 2)
+            return true;
+    return false;
+}
+
 /* The change after which steps never came back to what they took, and that lost the most. */
 static void find_slowdown(struct tw_finder *finder, const struct tw_steps *steps)
 {
@@ -81,6 +93,11 @@ static void find_slowdown(struct tw_finder *finder, const struct tw_steps *steps
         return;
     double lost_s =
         worst_lost_s * (worst_after_s - worst->before_s) / (worst->after_s - worst->before_s);
+    /* Medians can add up to more than the steps took. */
+    lost_s = fmin(lost_s, (finder->model->run.wall_s - worst->at_s) *
+                              (1 - worst->before_s / worst_after_s));
+    if (is_symptom(finder, &worst->cause, lost_s))
+        return;
     TW_FIND(loss_of(finder->model, TW_FINDING_SLOWDOWN, &worst->cause, lost_s), "at",
             tw_seconds(worst->at_s).text, "step", TW_PHRASE("%" PRIu64, worst->number), "factor",
             TW_PHRASE("%.1f", worst_after_s / worst->before_s), "after",
@@ -93,7 +110,7 @@ static void find_slow_step(struct tw_finder *finder, const struct tw_steps *step
     TW_EACH (slow, steps->slow) {
         double lost_s = slow->time_s - slow->usual_s;
         if (slow->cause.reason == TW_CAUSE_NO_CPU || !is_notable(finder->model, lost_s) ||
-            slow->time_s < 3 * slow->usual_s ||
+            slow->time_s < 3 * slow->usual_s || is_symptom(finder, &slow->cause, lost_s) ||
             (!steps->changes && slow->time_s < 2 * steps->high_s && steps->count > 10))
             continue;
         TW_FIND(loss_of(finder->model, TW_FINDING_SLOW_STEP, &slow->cause, lost_s), "step",
