@@ -44,8 +44,27 @@ enum tw_event_kind {
     TW_EVENT_WITHDRAWN,  /* likewise: a send failed or was cancelled, and gives its number back */
     TW_EVENT_SETTLED,    /* the ticket of an earlier event in this stream, then its true number */
     TW_EVENT_POLLING, /* u64: 0 in a loop of polls; or that event's time, in the call ending it */
+    TW_EVENT_BLAMED,  /* struct tw_blame_event */
     TW_EVENT_KINDS,
     TW_EVENT_GAP = 64 /* never stored: see read/timeline.h */
+};
+
+/* A release or a wake-up. Most have only the token. */
+struct tw_link_event {
+    uint32_t token;
+    uint32_t pool; /* of tasks that any of a team's threads may run: one is made, or taken */
+};
+
+/* For a wake-up: the open call stands still while its thread runs a task that was ready. */
+#define TW_NO_TOKEN 0
+
+/* More waiting has been charged to a lock's holder. Times are in units of this many ticks. */
+#define TW_BLAME_UNIT (1 << 14)
+struct tw_blame_event {
+    uint32_t token;
+    uint32_t thread, path; /* that took the lock */
+    uint32_t waited;
+    uint32_t span; /* about how far back from the event that waiting lies */
 };
 
 /* All ranks of a communicator know it by the same number, which is never 0. */

@@ -8,7 +8,7 @@ union pending_wait {
     uint64_t word;
     struct {
         int64_t sum : 46;
-        uint64_t waiters : 12, mark : 6;
+        uint64_t waiters : 12, watched : 1, mark : 5;
     };
 };
 enum {
@@ -17,18 +17,19 @@ enum {
 };
 
 struct tw_slot tw_slots[1 << TW_SLOT_BITS];
+struct tw_lock_watch tw_lock_watches[1 << TW_SLOT_BITS];
 
 static bool ever_waited;
 
 static unsigned mark_of(const void *lock)
 {
-    return tw_hash_word((uintptr_t)lock) >> (64 - TW_SLOT_BITS - 6) & 63;
+    return tw_hash_word((uintptr_t)lock) >> (64 - TW_SLOT_BITS - 5) & 31;
 }
 
 static void store_sum(union pending_wait *pending, uint64_t sum)
 {
     pending->sum = (int64_t)(sum << 18) >> 18;
-    if (!pending->sum && !pending->waiters)
+    if (!pending->sum && !pending->waiters && !pending->watched)
         pending->word = 0;
 }
 
@@ -77,6 +78,44 @@ uint64_t tw_pending_wait_resolve(const void *lock, uint64_t now)
         store_sum(&pending, -accrued);
     } while (!TW_CAS(slot->pending, old.word, pending.word));
     return waited.sum > 0 ? (uint64_t)waited.sum << UNIT_BITS : 0;
+}
+
+struct tw_pending_state tw_pending_state(const void *lock)
+{
+    union pending_wait pending = {TW_LOAD(tw_slot_of(lock)->pending)};
+    if (pending.mark != mark_of(lock))
+        return (struct tw_pending_state){0};
+    return (struct tw_pending_state){pending.waiters, pending.waiters || pending.sum,
+                                     pending.watched};
+}
+
+bool tw_lock_watch_begin(const void *lock)
+{
+    struct tw_slot *slot = tw_slot_of(lock);
+    union pending_wait old = {TW_LOAD(slot->pending)}, pending;
+    if (!TW_LOAD(ever_waited))
+        TW_STORE(ever_waited, true);
+    do {
+        bool is_own = old.mark == mark_of(lock);
+        if (is_own ? old.watched : old.waiters)
+            return false;
+        pending = is_own ? old : (union pending_wait){.mark = mark_of(lock)};
+        pending.watched = true;
+    } while (!TW_CAS(slot->pending, old.word, pending.word));
+    return true;
+}
+
+void tw_lock_watch_end(const void *lock)
+{
+    struct tw_slot *slot = tw_slot_of(lock);
+    union pending_wait old = {TW_LOAD(slot->pending)}, pending;
+    do {
+        if (old.mark != mark_of(lock) || !old.watched || old.waiters)
+            return;
+        pending = old;
+        pending.watched = false;
+        store_sum(&pending, (uint64_t)pending.sum);
+    } while (!TW_CAS(slot->pending, old.word, pending.word));
 }
 
 void tw_cause_set(const void *object, uint32_t round, struct tw_cause cause, uint64_t now)

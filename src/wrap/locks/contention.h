@@ -48,6 +48,36 @@ void tw_pending_wait_remove(const void *lock, uint64_t now);
 /* Returns all waiters' time since the last such call. */
 uint64_t tw_pending_wait_resolve(const void *lock, uint64_t now);
 
+struct tw_pending_state {
+    unsigned waiters;
+    bool has_wait; /* that nobody has been blamed for */
+    bool is_watched;
+};
+struct tw_pending_state tw_pending_state(const void *lock);
+
+/* ---- Watched locks ----
+ * These count as having a pending wait, so that no release takes the fast path: a lock with several
+ * holders until all have taken their blame, and a mutex that a signalled thread needs back. */
+
+struct tw_lock_watch {
+    uint64_t share;       /* adds up the blame that is due to each holder, */
+    uint64_t first_share; /* and was this when the watch began */
+    const void *mutex;    /* of a condition's sleepers */
+    int32_t releases;     /* for which a mutex stays watched */
+} __attribute__((aligned(32)));
+
+extern struct tw_lock_watch tw_lock_watches[1 << TW_SLOT_BITS]
+    __attribute__((visibility("hidden")));
+
+static inline struct tw_lock_watch *tw_lock_watch_of(const void *object)
+{
+    return &tw_lock_watches[tw_slot_of(object) - tw_slots];
+}
+
+/* Returns whether that began a watch. A watch does not end while the lock has waiters. */
+bool tw_lock_watch_begin(const void *lock);
+void tw_lock_watch_end(const void *lock);
+
 /* ---- Who ended a wait ---- */
 
 static inline bool tw_may_have_sleepers(const void *object)
@@ -62,6 +92,11 @@ void tw_cause_set(const void *object, uint32_t round, struct tw_cause cause, uin
 static inline uint32_t tw_token(const void *object, uint32_t round)
 {
     return (uint32_t)(tw_hash_word((uintptr_t)object) >> 33) << 1 | (round & 1);
+}
+
+static inline uint64_t tw_caused_at(const void *object, uint32_t round)
+{
+    return TW_LOAD(tw_slot_of(object)->caused_at[round & 1]);
 }
 
 /* The latest cause, if it was set at `since` or later. */

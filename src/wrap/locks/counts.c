@@ -9,6 +9,7 @@ static void begin_state(struct tw_thread *thread)
     self->holding = (struct tw_holding){0};
     self->released = (struct tw_held){0};
     self->open_count = 0;
+    memset(self->notes, 0, sizeof self->notes);
     tw_table_init(&self->rows, TW_CHUNK_LOCKS, sizeof(struct tw_lock_row), thread->number);
     tw_table_init(&self->blame, TW_CHUNK_BLAME, sizeof(struct tw_blame_row), thread->number);
 }
@@ -72,10 +73,10 @@ struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
     return row;
 }
 
-void tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
+uint64_t tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
 {
     if (!blame.ticks || !blame.cause_path)
-        return;
+        return 0;
     blame.row.key[0] = (uint64_t)blame.cause_thread << 32 | blame.cause_path;
     blame.row.key[1] = (uint64_t)blame.waiter << 32 | blame.lock << 1 | blame.idle;
     if (blame.member) /* the waiter tells the lock */
@@ -83,9 +84,29 @@ void tw_blame(struct tw_thread *thread, struct tw_blame_row blame)
     struct tw_blame_row *row =
         tw_table_find(&tw_locks_of(thread)->blame, blame.row.key[0], blame.row.key[1]);
     if (row)
-        row->ticks += blame.ticks;
-    else if (tw_locks_of(thread)->blame.count < TW_MAX_PATHS)
+        return row->ticks += blame.ticks;
+    if (tw_locks_of(thread)->blame.count < TW_MAX_PATHS)
         tw_table_add(&tw_locks_of(thread)->blame, &blame.row);
+    return blame.ticks;
+}
+
+static uint32_t at_most_32_bits(uint64_t value)
+{
+    return value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
+}
+
+/* Short waits make an event only when their sum passes another unit. */
+void tw_blame_holder(struct tw_thread *thread, const void *lock, struct tw_blame_row blame,
+                     uint64_t span)
+{
+    uint64_t sum = tw_blame(thread, blame);
+    uint64_t units = sum ? sum / TW_BLAME_UNIT - (sum - blame.ticks) / TW_BLAME_UNIT : 0;
+    if (!units || blame.idle)
+        return;
+    struct tw_blame_event event = {tw_token(lock, 0), blame.cause_thread, blame.cause_path,
+                                   at_most_32_bits(units), at_most_32_bits(span / TW_BLAME_UNIT)};
+    tw_stack_event(thread, TW_EVENT_BLAMED, thread->record->last, (const uint32_t *)&event,
+                   sizeof event / sizeof(uint32_t));
 }
 
 /* ---- Waiting ---- */
@@ -145,21 +166,21 @@ void tw_wait_track(struct tw_thread *thread, const struct tw_site *site, struct 
         self->open_count++;
         thread->frames_dropped = end_abandoned_waits;
     }
-    self->released.row = NULL;
+    self->released = (struct tw_held){0};
 }
 
-bool tw_wait_untrack(struct tw_thread *thread, const struct tw_open_wait *wait)
+const struct tw_tracked_wait *tw_wait_untrack(struct tw_thread *thread,
+                                              const struct tw_open_wait *wait)
 {
     struct tw_locks_thread *self = tw_locks_of(thread);
     size_t count = self->open_count;
     while (count && self->open[count - 1].wait.row != wait->row)
         count--;
     if (!count)
-        return false;
+        return NULL;
     while (self->open_count > count) /* a signal handler's, which it jumped out of */
         abandon(thread, &self->open[--self->open_count]);
-    self->open_count--;
-    return true;
+    return &self->open[--self->open_count];
 }
 
 uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
@@ -170,150 +191,4 @@ uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
     uint64_t waited = contended && since ? tw_ticks_between(since, tw_unpaused_last(thread)) : 0;
     tw_wait_finish(thread, wait, waited, acquired, contended);
     return waited;
-}
-
-/* ---- Locks ---- */
-
-void tw_lock_tried(const struct tw_site *site, struct tw_lock_ref lock, bool acquired)
-{
-    struct tw_thread *thread = tw_site_acquire(site);
-    if (!thread)
-        return;
-    struct tw_label *label = tw_lock_name(site, lock, false);
-    struct tw_lock_row *row = tw_lock_row(thread, tw_site_path(thread, site), label);
-    if (row && acquired)
-        tw_hold(thread, lock.address, row);
-    if (row && !thread->paused) {
-        ((struct tw_path *)row->row.owner)->stored.totals[0].calls++;
-        row->acquisitions += acquired;
-        *tw_recent_lock(thread, tw_recent_site(site) + label->id) = (struct tw_recent_lock){
-            tw_recent_site(site), label->id, (uintptr_t)thread->top->path, row};
-    }
-    tw_thread_release(thread);
-}
-
-struct tw_open_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_lock_ref lock)
-{
-    struct tw_open_wait wait = {.object = lock.address};
-    struct tw_thread *thread = tw_site_acquire(site);
-    if (!thread)
-        return wait;
-    wait.row = tw_wait_open(thread, site, tw_lock_name(site, lock, false), lock.address);
-    wait.is_pending = wait.row && tw_pending_wait_add(lock.address, wait.row->waiting_since);
-    tw_wait_track(thread, site, wait, false);
-    tw_thread_release(thread);
-    return wait;
-}
-
-/* The time from a release until the next holder has woken is still the releaser's doing. */
-static void blame_handover(struct tw_thread *thread, const void *lock, uint32_t label,
-                           uint64_t since)
-{
-    struct tw_cause cause = tw_cause_get(lock, 0, since), idle = tw_cause_get(lock, 1, since);
-    tw_blame(thread, (struct tw_blame_row){
-                         .lock = label,
-                         .cause_thread = cause.path ? cause.thread : idle.thread,
-                         .cause_path = cause.path ? cause.path : idle.path,
-                         .idle = !cause.path,
-                         .ticks = tw_pending_wait_resolve(lock, tw_unpaused_last(thread))});
-}
-
-void tw_lock_wait_end(const struct tw_site *site, const struct tw_open_wait *wait, bool acquired,
-                      bool contended)
-{
-    struct tw_thread *thread = tw_site_acquire(site);
-    if (thread && !tw_wait_untrack(thread, wait)) {
-        tw_thread_release(thread);
-        return;
-    }
-    uint64_t since = wait->row->waiting_since;
-    if (thread && acquired && contended)
-        tw_stack_woken(thread, tw_token(wait->object, 0));
-    if (thread)
-        tw_wait_close(thread, site, wait->row, acquired, contended);
-    if (wait->is_pending)
-        tw_pending_wait_remove(wait->object, thread ? tw_unpaused_last(thread) : tw_unpaused_now());
-    if (!thread)
-        return;
-    if (acquired) {
-        blame_handover(thread, wait->object, wait->row->lock, since);
-        tw_hold(thread, wait->object, wait->row);
-    }
-    tw_thread_release(thread);
-}
-
-/* The row of the thread's latest acquisition of the lock, or NULL if it has seen none. */
-static struct tw_lock_row *let_go(struct tw_held_record *held, const void *lock)
-{
-    for (uint32_t depth = 0; held && depth < TW_HELD_SLOTS; depth++) {
-        uint32_t at = held->top - depth;
-        if (held->slots[at % TW_HELD_SLOTS].lock != lock)
-            continue;
-        struct tw_lock_row *row = held->slots[at % TW_HELD_SLOTS].row;
-        for (; at != held->top; at++)
-            held->slots[at % TW_HELD_SLOTS] = held->slots[(at + 1) % TW_HELD_SLOTS];
-        held->slots[held->top-- % TW_HELD_SLOTS].lock = NULL;
-        return row;
-    }
-    return NULL;
-}
-
-/* A lock that was taken out of the wrappers' sight is charged to the place that lets it go. So is a
- * semaphore that this thread did not take, whose waiters were waiting for work. */
-static void blame_hold(struct tw_thread *thread, const struct tw_site *site,
-                       struct tw_lock_ref lock, const struct tw_lock_row *taken)
-{
-    struct tw_label *label = taken ? NULL : tw_lock_known(lock);
-    struct tw_path *path = label ? tw_site_path(thread, site) : NULL;
-    if (!taken && !path)
-        return;
-    uint64_t now = tw_unpaused_now();
-    struct tw_blame_row blame = {.lock = taken ? taken->lock : tw_label_id(label),
-                                 .cause_thread = thread->number,
-                                 .cause_path = taken ? taken->path : path->stored.row.id,
-                                 .idle = !taken && strcmp(site->call->lock_kind, "semaphore") == 0,
-                                 .ticks = tw_pending_wait_resolve(lock.address, now)};
-    tw_cause_set(lock.address, blame.idle, (struct tw_cause){blame.cause_thread, blame.cause_path},
-                 now);
-    tw_blame(thread, blame);
-    tw_stack_release(thread, tw_token(lock.address, 0));
-}
-
-struct tw_lock_row *tw_lock_releasing(const struct tw_site *site, struct tw_lock_ref lock,
-                                      bool nested)
-{
-    struct tw_thread *thread = tw_site_acquire(site);
-    if (!thread)
-        return NULL;
-    struct tw_lock_row *taken = let_go(tw_locks_of(thread)->holding.held, lock.address);
-    if (!nested && tw_may_have_pending_wait(lock.address))
-        blame_hold(thread, site, lock, taken);
-    if (site->call->kind == TW_LABEL_WAITING)
-        tw_locks_of(thread)->released = (struct tw_held){lock.address, taken};
-    tw_thread_release(thread);
-    return taken;
-}
-
-void tw_lock_regained(const struct tw_site *site, const void *lock, struct tw_lock_row *taken)
-{
-    struct tw_thread *thread = tw_site_acquire(site);
-    if (!thread)
-        return;
-    if (tw_may_have_pending_wait(lock))
-        blame_handover(thread, lock, taken->lock, 0);
-    tw_hold(thread, lock, taken);
-    tw_thread_release(thread);
-}
-
-void tw_lock_renewed(const struct tw_site *site, struct tw_lock_ref lock)
-{
-    if (!site) {
-        tw_lock_forget(lock.address);
-        return;
-    }
-    struct tw_thread *thread = tw_site_acquire(site);
-    if (!thread)
-        return;
-    tw_lock_name(site, lock, true);
-    tw_thread_release(thread);
 }

@@ -34,6 +34,11 @@ struct tw_tracked_wait {
 
 struct tw_locks_thread {
     struct tw_holding holding;
+    /* Beside each slot of `held` whose lock was watched when it was taken: its share then. */
+    struct tw_share_note {
+        const void *lock;
+        uint64_t share;
+    } notes[TW_HELD_SLOTS];
     struct tw_table rows, blame;
     struct tw_held released; /* by the condition wait that is about to begin */
     size_t open_count;
@@ -130,14 +135,21 @@ struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site 
 void tw_wait_track(struct tw_thread *thread, const struct tw_site *site, struct tw_open_wait wait,
                    bool is_sleeper);
 
-/* For a call that has returned. False if its wait has ended in that way all the same. */
-bool tw_wait_untrack(struct tw_thread *thread, const struct tw_open_wait *wait);
+/* For a call that has returned. NULL if its wait has ended in that way all the same. The result
+ * lasts while the thread stays acquired. */
+const struct tw_tracked_wait *tw_wait_untrack(struct tw_thread *thread,
+                                              const struct tw_open_wait *wait);
 
 /* Closes the frame, and returns how long it waited. */
 uint64_t tw_wait_close(struct tw_thread *thread, const struct tw_site *site,
                        struct tw_lock_row *wait, bool acquired, bool contended);
 
-/* Adds `blame->ticks` to the thread's row with the same other members. */
-void tw_blame(struct tw_thread *thread, struct tw_blame_row blame);
+/* Adds `blame.ticks` to the thread's row with the same other members. Returns the row's ticks. */
+uint64_t tw_blame(struct tw_thread *thread, struct tw_blame_row blame);
+
+/* The same for a hold of `lock`, which the timeline is told of too. The waiting lies in the last
+ * `span` ticks. */
+void tw_blame_holder(struct tw_thread *thread, const void *lock, struct tw_blame_row blame,
+                     uint64_t span);
 
 #endif

@@ -46,12 +46,21 @@ static struct entry *claim_entry(uintptr_t address)
 struct tw_label *tw_lock_known(struct tw_lock_ref lock)
 {
     if (lock.tag) {
-        uint64_t id = tw_tagged_id(lock);
+        uint64_t id = tw_tagged_id(lock) & ~TW_TAG_DIVERTED;
         return id <= TW_MAX_LABELS ? TW_LOAD(by_id[id]) : NULL;
     }
     const struct entry *entry = find_entry((uintptr_t)lock.address);
     struct tw_label *label = entry ? TW_LOAD(entry->label) : NULL;
     return label && TW_LOAD(label->timed) ? label : NULL;
+}
+
+void tw_lock_divert(struct tw_lock_ref lock, bool diverted)
+{
+    if (!lock.tag)
+        return;
+    uint64_t old = TW_LOAD(*lock.tag), id = old ^ (uintptr_t)lock.address ^ tw_tag_secret;
+    if ((id & ~TW_TAG_DIVERTED) <= TW_MAX_LABELS && (id > TW_MAX_LABELS) != diverted)
+        TW_CAS(*lock.tag, old, old ^ TW_TAG_DIVERTED);
 }
 
 /* Each lock in a large array would take a label, so past some number they are named by site. */

@@ -20,6 +20,12 @@ static inline uint64_t tw_tagged_id(struct tw_lock_ref lock)
     return __atomic_load_n(lock.tag, __ATOMIC_RELAXED) ^ (uintptr_t)lock.address ^ tw_tag_secret;
 }
 
+/* While this is in a tag's id, no acquisition finds it among the recent ones and goes fast. */
+#define TW_TAG_DIVERTED (1ULL << 62)
+
+/* Does nothing to a lock that has no label in its tag. */
+void tw_lock_divert(struct tw_lock_ref lock, bool diverted);
+
 /* The lock's label, or NULL if it has none yet. */
 struct tw_label *tw_lock_known(struct tw_lock_ref lock);
 

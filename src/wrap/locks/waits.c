@@ -2,6 +2,13 @@
 
 #include "wrap/locks/counts.h"
 
+enum {
+    /* After a signal, the sleepers' mutex is watched for this many releases, and two for each. */
+    WATCHED_RELEASES = 8,
+    /* A wait for that mutex is charged apart from one part in this many of the whole wait on. */
+    LEAST_PART = 16,
+};
+
 static bool is_barrier(const struct tw_site *site)
 {
     return site->call->kind == TW_LABEL_BARRIER;
@@ -38,6 +45,7 @@ struct tw_open_wait tw_wait_begin(const struct tw_site *site, const void *object
                      wait.row->waiting_since);
         tw_stack_release(thread, tw_token(object, wait.round));
     } else if (wait.row) {
+        TW_STORE(tw_lock_watch_of(object)->mutex, tw_locks_of(thread)->released.lock);
         TW_ADD(tw_slot_of(object)->sleepers, 1);
     }
     tw_wait_track(thread, site, wait, !is_barrier(site));
@@ -45,11 +53,42 @@ struct tw_open_wait tw_wait_begin(const struct tw_site *site, const void *object
     return wait;
 }
 
+static void blame(struct tw_thread *thread, const struct tw_open_wait *wait, struct tw_cause cause,
+                  bool idle, uint64_t ticks)
+{
+    tw_blame(thread, (struct tw_blame_row){.waiter = wait->row->row.id,
+                                           .lock = wait->row->lock,
+                                           .cause_thread = cause.thread,
+                                           .cause_path = cause.path,
+                                           .idle = idle,
+                                           .ticks = ticks});
+}
+
+/* A condition wait has been signalled, and has its mutex back. Returns the part of the wait that
+ * it has charged to the last holder of that. */
+static uint64_t blame_mutex(struct tw_thread *thread, const struct tw_open_wait *wait,
+                            const void *mutex)
+{
+    uint64_t signalled = tw_caused_at(wait->object, 0);
+    struct tw_cause holder = tw_cause_get(mutex, 0, signalled);
+    if (!tw_may_have_sleepers(wait->object))
+        tw_lock_watch_end(mutex);
+    if (!holder.path)
+        return 0;
+    tw_stack_woken(thread, tw_token(mutex, 0));
+    uint64_t ticks = tw_ticks_between(signalled, tw_caused_at(mutex, 0));
+    if (ticks < tw_ticks_between(wait->row->waiting_since, signalled) / LEAST_PART)
+        return 0;
+    blame(thread, wait, holder, true, ticks);
+    return ticks;
+}
+
 void tw_wait_end(const struct tw_site *site, const struct tw_open_wait *wait, bool succeeded)
 {
     struct tw_slot *slot = tw_slot_of(wait->object);
     struct tw_thread *thread = tw_site_acquire(site);
-    if (thread && !tw_wait_untrack(thread, wait)) {
+    const struct tw_tracked_wait *tracked = thread ? tw_wait_untrack(thread, wait) : NULL;
+    if (thread && !tracked) {
         tw_thread_release(thread);
         return;
     }
@@ -62,16 +101,15 @@ void tw_wait_end(const struct tw_site *site, const struct tw_open_wait *wait, bo
         return;
     struct tw_cause cause = tw_cause_get(wait->object, wait->round, wait->row->waiting_since);
     bool last = cause.path && cause.thread == thread->number;
-    if (succeeded && cause.path && !last)
+    uint64_t for_mutex = 0;
+    if (succeeded && cause.path && !last) {
         tw_stack_woken(thread, tw_token(wait->object, wait->round));
+        if (tracked->regained.lock)
+            for_mutex = blame_mutex(thread, wait, tracked->regained.lock);
+    }
     uint64_t waited = tw_wait_close(thread, site, wait->row, succeeded, !last);
     if (succeeded)
-        tw_blame(thread, (struct tw_blame_row){.waiter = wait->row->row.id,
-                                               .lock = wait->row->lock,
-                                               .cause_thread = cause.thread,
-                                               .cause_path = cause.path,
-                                               .idle = !is_barrier(site),
-                                               .ticks = waited});
+        blame(thread, wait, cause, !is_barrier(site), tw_ticks_between(for_mutex, waited));
     tw_thread_release(thread);
 }
 
@@ -82,6 +120,17 @@ static void leave_word(struct tw_thread *thread, const void *object, const struc
     tw_stack_release(thread, tw_token(object, 0));
 }
 
+/* The sleepers wait for it inside libc, where no wrapper sees them. */
+static void watch_mutex(const void *condition)
+{
+    const void *mutex = TW_LOAD(tw_lock_watch_of(condition)->mutex);
+    if (!mutex)
+        return;
+    TW_STORE(tw_lock_watch_of(mutex)->releases,
+             WATCHED_RELEASES + 2 * (int32_t)TW_LOAD(tw_slot_of(condition)->sleepers));
+    tw_lock_watch_begin(mutex);
+}
+
 void tw_signalling(const struct tw_site *site, const void *object)
 {
     struct tw_thread *thread = tw_may_have_sleepers(object) ? tw_site_acquire(site) : NULL;
@@ -90,6 +139,7 @@ void tw_signalling(const struct tw_site *site, const void *object)
     const struct tw_path *path = tw_site_path(thread, site);
     if (path)
         leave_word(thread, object, path);
+    watch_mutex(object);
     tw_thread_release(thread);
 }
 

@@ -45,18 +45,30 @@ void tw_exclusion_begin(const struct tw_call *call, uintptr_t address, const voi
     tw_thread_release(thread);
 }
 
-static void take_over(struct tw_thread *thread, const void *lock, struct tw_lock_row *row,
-                      uint64_t now)
+/* The lock's slot says who has it, and since when. Returns who had it before. */
+static struct tw_cause take_over(struct tw_thread *thread, const void *lock,
+                                 struct tw_lock_row *row, uint64_t now)
 {
-    struct tw_cause before = tw_cause_get(lock, 0, 0);
-    uint64_t waited = tw_may_have_pending_wait(lock) ? tw_pending_wait_resolve(lock, now) : 0;
-    if (waited >= UNCONTENDED_TICKS)
-        tw_blame(thread, (struct tw_blame_row){.lock = row->lock,
-                                               .cause_thread = before.thread,
-                                               .cause_path = before.path,
-                                               .ticks = waited});
-    tw_cause_set(lock, 0, (struct tw_cause){thread->number, row->path}, now);
+    struct tw_slot *slot = tw_slot_of(lock);
+    struct tw_cause before, own = {thread->number, row->path};
+    __atomic_load(slot->causes, &before, __ATOMIC_RELAXED);
+    TW_STORE(slot->caused_at[0], now);
+    __atomic_store(slot->causes, &own, __ATOMIC_RELEASE);
     tw_hold(thread, lock, row);
+    return before;
+}
+
+static void blame(struct tw_thread *thread, const void *lock, const struct tw_lock_row *row,
+                  struct tw_cause before, uint64_t now)
+{
+    uint64_t waited = tw_pending_wait_resolve(lock, now);
+    if (waited >= UNCONTENDED_TICKS)
+        tw_blame_holder(thread, lock,
+                        (struct tw_blame_row){.lock = row->lock,
+                                              .cause_thread = before.thread,
+                                              .cause_path = before.path,
+                                              .ticks = waited},
+                        waited / (1 + tw_pending_state(lock).waiters));
 }
 
 void tw_exclusion_acquired(void)
@@ -68,33 +80,62 @@ void tw_exclusion_acquired(void)
     struct tw_open_wait *wait = &state->exclusion;
     if (wait->row) {
         uint64_t now = tw_scope_tick(thread);
-        uint64_t waited = tw_ticks_between(wait->row->waiting_since, now);
-        struct tw_cause before = tw_cause_get(wait->object, 0, 0);
-        bool contended =
-            waited >= UNCONTENDED_TICKS && before.path && before.thread != thread->number;
-        if (contended)
+        struct tw_cause before = take_over(thread, wait->object, wait->row, now);
+        bool contended = tw_ticks_between(wait->row->waiting_since, now) >= UNCONTENDED_TICKS &&
+                         before.path && before.thread != thread->number;
+        if (contended) { /* a release that has not seen the new holder is earlier than this */
+            __atomic_thread_fence(__ATOMIC_SEQ_CST);
+            now = tw_scope_tick(thread);
             tw_scope_event(thread, TW_EVENT_WOKEN, wait->object, 0);
+        }
         tw_frame_close(thread, &state->asking);
-        tw_wait_finish(thread, wait->row, contended ? waited : 0, true, contended);
+        tw_wait_finish(thread, wait->row,
+                       contended ? tw_ticks_between(wait->row->waiting_since, now) : 0, true,
+                       contended);
         if (wait->is_pending)
             tw_pending_wait_remove(wait->object, now);
-        take_over(thread, wait->object, wait->row, now);
+        if (tw_may_have_pending_wait(wait->object))
+            blame(thread, wait->object, wait->row, before, now);
         wait->row = NULL;
     }
     tw_thread_release(thread);
 }
 
-void tw_exclusion_released(const void *lock)
+static bool has_other_holder(const void *lock)
 {
-    if (tw_lock_try_release(lock))
-        return;
+    return TW_LOAD(tw_slot_of(lock)->causes[0].thread) != tw_self->number;
+}
+
+/* If the next holder has the lock already, the release is dated back to when it got it. */
+static void put_release(struct tw_thread *thread, const void *lock)
+{
+    uint64_t before = tw_unpaused_last(thread), now = tw_scope_tick(thread);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (has_other_holder(lock)) {
+        uint64_t taken = tw_caused_at(lock, 0);
+        thread->record->last -= tw_ticks_between(taken > before ? taken : before, now);
+    }
+    tw_scope_event(thread, TW_EVENT_RELEASE, lock, 0);
+}
+
+__attribute__((noinline)) static void release_slowly(const void *lock, bool is_let_go)
+{
     struct tw_site site = {&tw_omp_lock, 0, TW_CALLER_SP()};
-    tw_lock_releasing(&site, (struct tw_lock_ref){lock, NULL}, true);
-    struct tw_thread *thread = tw_may_have_pending_wait(lock) ? tw_openmp_acquire() : NULL;
+    if (!is_let_go)
+        tw_lock_releasing(&site, (struct tw_lock_ref){lock, NULL}, true);
+    struct tw_thread *thread = tw_openmp_acquire();
     if (!thread)
         return;
-    tw_stack_release(thread, tw_token(lock, 0));
+    if (tw_may_have_pending_wait(lock) || (has_other_holder(lock) && tw_caused_at(lock, 0)))
+        put_release(thread, lock);
     tw_thread_release(thread);
+}
+
+void tw_exclusion_released(const void *lock)
+{
+    bool is_let_go = tw_lock_try_release(lock);
+    if (TW_UNLIKELY(!is_let_go || has_other_holder(lock)))
+        release_slowly(lock, is_let_go);
 }
 
 void tw_exclusion_taken(const struct tw_call *call, uintptr_t address, const void *lock)
@@ -108,7 +149,10 @@ void tw_exclusion_taken(const struct tw_call *call, uintptr_t address, const voi
     if (row) {
         path->stored.totals[thread->paused].calls++;
         row->acquisitions += !thread->paused;
-        take_over(thread, lock, row, tw_may_have_pending_wait(lock) ? tw_unpaused_now() : 0);
+        uint64_t now = tw_may_have_pending_wait(lock) ? tw_unpaused_now() : 0;
+        struct tw_cause before = take_over(thread, lock, row, now);
+        if (now)
+            blame(thread, lock, row, before, now);
     }
     tw_thread_release(thread);
 }

@@ -18,6 +18,10 @@ enum tw_scope_kind {
     TW_SCOPE_TASKWAIT,
 };
 
+enum {
+    TW_MOST_CONSTRUCTS = 4
+};
+
 struct tw_scope {
     enum tw_scope_kind kind;
     uint32_t size, round; /* of the team, and how many barriers this thread has passed in it */
@@ -33,7 +37,11 @@ struct tw_scope {
     };
     uint64_t since, waited;
     struct tw_cause cause; /* of the latest part of a wait for tasks that another thread ended */
+    const struct tw_call *call; /* of a wait */
     const void *task, *suspended;
+    /* The constructs of the tasks that were made in it. The count goes on to one too many. */
+    uint32_t construct_count;
+    uintptr_t constructs[TW_MOST_CONSTRUCTS];
 };
 
 struct tw_openmp_thread {
@@ -42,6 +50,8 @@ struct tw_openmp_thread {
     struct tw_team *teams; /* that it opens, from the outermost in */
     uintptr_t idle;        /* a frame */
     uintptr_t frames_opened;
+    uint64_t task_made,
+        task_begun;   /* the latest of each that the timeline links to other threads */
     uintptr_t asking; /* the frame of a wait for a lock */
     struct tw_open_wait exclusion;
     struct tw_table totals;
@@ -105,6 +115,7 @@ static inline struct tw_scope *tw_scope_push(struct tw_openmp_thread *state,
     scope->region = scope[-1].region;
     scope->frame = 0;
     scope->waited = 0;
+    scope->construct_count = 0;
     return scope;
 }
 
@@ -126,6 +137,21 @@ static inline void tw_scope_event(struct tw_thread *thread, enum tw_event_kind k
 void tw_worker_start(struct tw_thread *thread, struct tw_team *team, unsigned number);
 void tw_worker_idle(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
 void tw_worker_resume(struct tw_thread *thread, struct tw_scope *worker, uint64_t now);
+
+/* ---- task_links.c: the events that tie tasks to the threads that wait for them. Each is called
+ * just after a reading of the clock, and before any frame is closed. ---- */
+
+/* Shorter tasks are not named as the cause of a wait, which spares them a shared cache line. */
+enum {
+    TW_LONG_TASK_TICKS = 1 << 15
+};
+
+/* A task is about to begin in the innermost scope, and a long one is about to end. */
+void tw_link_task_begin(struct tw_thread *thread, uint64_t now);
+void tw_link_task_end(struct tw_thread *thread, const struct tw_scope *task, uint64_t now);
+
+/* The innermost scope, a wait for tasks, is about to end. */
+void tw_link_task_wait(struct tw_thread *thread, bool for_descendants);
 
 /* ---- sync.c ---- */
 

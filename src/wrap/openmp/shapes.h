@@ -139,6 +139,8 @@ enum {
     {                                                                                              \
         bool watched = tw_gomp_is_watched(),                                                       \
              waits = watched && !deferred && flags & TW_GOMP_DEPEND;                               \
+        if (watched)                                                                               \
+            tw_task_make(tw_task_address(body), flags &TW_GOMP_DEPEND);                            \
         if (waits)                                                                                 \
             tw_sync_begin(TW_SYNC_TASKWAIT, TW_CALLER);                                            \
         __real_##name(watched ? tw_timed_task(body) : body, data, copy, size, alignment, deferred, \
@@ -152,6 +154,7 @@ enum {
             (tw_body * body, void *data, void *copy, long size, long alignment, unsigned flags,    \
              unsigned long tasks, int priority, type start, type end, type step),                  \
             (body, data, copy, size, alignment, flags, tasks, priority, start, end, step))         \
+    tw_task_make(tw_task_address(body), false);                                                    \
     bool waits = !(flags & TW_GOMP_NOGROUP);                                                       \
     if (waits)                                                                                     \
         tw_sync_begin(TW_SYNC_TASKGROUP, TW_CALLER);                                               \

@@ -2,11 +2,6 @@
 #include "core/debugger.h"
 #include "wrap/openmp/scopes.h"
 
-/* Shorter tasks are not named as the cause of a wait, which spares them a shared cache line. */
-enum {
-    LONG_TASK_TICKS = 1 << 15
-};
-
 static const struct tw_call calls[] = {
     [TW_SYNC_BARRIER] = {"omp barrier", TW_LABEL_BARRIER, TW_OPENMP_BARRIER},
     [TW_SYNC_TASKWAIT] = {"omp taskwait", TW_LABEL_BARRIER, "omp taskwait"},
@@ -53,6 +48,7 @@ void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struc
     struct tw_site site = tw_openmp_site(thread, call, address);
     struct tw_scope *scope = tw_scope_push(tw_openmp_of(thread), kind);
     scope->cause = (struct tw_cause){0};
+    scope->call = call;
     scope->label = tw_scope_label(call->kind, tw_site_key(&site), address, call->name);
     scope->frame = tw_frame_open(thread, scope->label, true);
     scope->wait =
@@ -67,9 +63,8 @@ void tw_sync_close(struct tw_thread *thread, struct tw_cause cause, uint64_t now
     bool delayed = cause.path && cause.thread != thread->number;
     if (delayed && scope->kind == TW_SCOPE_BARRIER)
         tw_scope_event(thread, TW_EVENT_WOKEN, team->arrivals, scope->region->round);
-    else if (delayed)
-        tw_scope_event(thread, TW_EVENT_WOKEN,
-                       scope->kind == TW_SCOPE_JOIN ? (void *)team->members : &team->long_task, 0);
+    else if (scope->kind == TW_SCOPE_JOIN) /* after a change, a worker might be the last */
+        tw_scope_event(thread, TW_EVENT_WOKEN, team->members, 0);
     bool waited = delayed || scope->kind == TW_SCOPE_TASKWAIT;
     stop_waiting(thread, scope, waited ? tw_ticks_between(scope->since, now) : 0);
     if (!scope->wait)
@@ -122,7 +117,10 @@ void tw_sync_end(bool real)
                           __ATOMIC_RELAXED);
         else if (real && (find_awaited_task(thread, scope) || scope->cause.path))
             cause = scope->cause;
-        tw_sync_close(thread, cause, tw_scope_tick(thread));
+        uint64_t now = tw_scope_tick(thread);
+        if (real && !passes)
+            tw_link_task_wait(thread, scope->call == &calls[TW_SYNC_TASKGROUP]);
+        tw_sync_close(thread, cause, now);
         scope->region->round += passes;
     }
     tw_thread_release(thread);
@@ -143,13 +141,16 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
         return;
     }
     uint64_t now = tw_scope_tick(thread);
-    if (outer->kind == TW_SCOPE_TASKWAIT && find_awaited_task(thread, outer))
-        tw_scope_event(thread, TW_EVENT_WOKEN, &outer->team->long_task, 0);
+    if (outer->kind == TW_SCOPE_TASKWAIT)
+        find_awaited_task(thread, outer);
+    if (now - state->task_begun > TW_LONG_TASK_TICKS)
+        tw_link_task_begin(thread, now);
     if (outer->kind == TW_SCOPE_ARRIVED)
         tw_worker_resume(thread, outer, now);
     else if (outer->kind >= TW_SCOPE_JOIN)
         stop_waiting(thread, outer, tw_ticks_between(outer->since, now));
     struct tw_scope *scope = tw_scope_push(state, TW_SCOPE_TASK);
+    scope->address = address;
     scope->task = task;
     scope->suspended = suspended;
     scope->since = now;
@@ -163,12 +164,8 @@ static void finish_task(struct tw_thread *thread)
 {
     struct tw_scope *scope = tw_openmp_of(thread)->top--, *outer = scope - 1;
     uint64_t now = tw_scope_tick(thread);
-    if (scope->team && scope->frame && now - scope->since > LONG_TASK_TICKS) {
-        struct tw_cause cause = {thread->number, thread->top->path->stored.row.id};
-        __atomic_store(&scope->team->long_task, &cause, __ATOMIC_RELAXED);
-        TW_STORE(scope->team->long_task_end, now);
-        tw_scope_event(thread, TW_EVENT_RELEASE, &scope->team->long_task, 0);
-    }
+    if (scope->team && scope->frame && now - scope->since > TW_LONG_TASK_TICKS)
+        tw_link_task_end(thread, scope, now);
     TW_BREAKPOINT(task_end);
     tw_frame_close(thread, &scope->frame);
     if (outer->kind == TW_SCOPE_ARRIVED) {

@@ -7,7 +7,7 @@ static tw_body *bodies[TW_MAX_TASK_BODIES];
 __attribute__((noinline)) static void run(void *data, unsigned index)
 {
     tw_body *body = TW_LOAD(bodies[index]);
-    tw_task_begin((uintptr_t)body + 1, &body, NULL);
+    tw_task_begin(tw_task_address(body), &body, NULL);
     body(data);
     tw_task_end(&body, NULL);
 }

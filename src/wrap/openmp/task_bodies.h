@@ -8,4 +8,10 @@
 /* The stand-in, or `body` itself if they are all taken. Lock-free. */
 tw_body *tw_timed_task(tw_body *body);
 
+/* What the body's tasks are known by. */
+static inline uintptr_t tw_task_address(tw_body *body)
+{
+    return (uintptr_t)body + 1;
+}
+
 #endif

@@ -34,6 +34,9 @@ struct tw_team {
     __attribute__((aligned(64))) struct tw_cause arrivals[2]; /* the latest, by round */
     struct tw_cause long_task;                                /* the latest to end, and when */
     uint64_t long_task_end;
+    uint64_t task_made;    /* the latest time at which the timeline has one made */
+    uint32_t ended_in_row; /* long tasks, since any task began */
+    bool has_dependences;  /* some of its tasks have had */
 
     struct tw_member members[];
 };
@@ -62,6 +65,9 @@ enum tw_sync {
 /* A wait for the team or for tasks. It was `real` unless the thread turned out to be exempt. */
 void tw_sync_begin(enum tw_sync kind, uintptr_t address);
 void tw_sync_end(bool real);
+
+/* A task is about to be made. `address` is what tw_task_begin() will be given for it. */
+void tw_task_make(uintptr_t address, bool has_dependences);
 
 /* A task runs, and any wait that the thread is in stands still meanwhile. `address` is inside its
  * body or where it was made. `task` and `suspended` are the caller's names for it and for the one

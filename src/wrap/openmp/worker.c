@@ -43,7 +43,7 @@ void tw_worker_start(struct tw_thread *thread, struct tw_team *team, unsigned nu
     scope->member = number < TW_MAX_TEAM ? &team->members[number] : NULL;
     scope->label = team->continued;
     __builtin_prefetch(scope->member, 1);
-    tw_scope_tick(thread);
+    scope->since = tw_scope_tick(thread);
     if (!state->idle)
         become_idle(thread);
     tw_scope_event(thread, TW_EVENT_WOKEN, team, 0);

@@ -2,11 +2,18 @@
 
 #include <math.h>
 
+/* Times are alike if the smaller is this part of the larger: beyond doubt, and more likely than
+ * not.
+ */
+static const double surely_alike = 0.8, likely_alike = 0.5;
+
+/* A smaller part of a delay is not told apart. */
+static const double least_part = 0.15;
+
 struct delay_search {
     const struct tw_model *model;
-    int place;
-    double delay_s, rounds;
-    struct tw_work *late, *punctual;
+    struct tw_lateness lateness;
+    struct tw_late_work found;
 };
 
 void tw_add_seconds(struct tw_seconds_by_index **map, int key, double seconds)
@@ -31,13 +38,25 @@ static bool has_above(const struct tw_model *model, int node, int function)
     return node != TW_ROOT;
 }
 
+static bool is_in_wait_for_thread(const struct tw_model *model, int node)
+{
+    for (; node != TW_ROOT; node = model->nodes[node].parent) {
+        const struct tw_function *function = tw_node_function(model, node);
+        if (tw_is_wait(function) && function->kind != TW_KIND_MPI)
+            return true;
+    }
+    return false;
+}
+
 static void add_up(const struct tw_model *model, struct tw_work *work)
 {
     if (!work || hmlen(work->inclusive) > 0)
         return;
+    hmput(work->inclusive, TW_ROOT, 0);
     for (ptrdiff_t i = 0; i < hmlen(work->own); i++)
-        for (int node = work->own[i].key; node != TW_NONE; node = model->nodes[node].parent)
-            tw_add_seconds(&work->inclusive, node, work->own[i].value);
+        if (!is_in_wait_for_thread(model, work->own[i].key))
+            for (int node = work->own[i].key; node != TW_NONE; node = model->nodes[node].parent)
+                tw_add_seconds(&work->inclusive, node, work->own[i].value);
     for (ptrdiff_t i = 0; i < hmlen(work->inclusive); i++) {
         int node = work->inclusive[i].key, function = model->nodes[node].function;
         if (node != TW_ROOT && !has_above(model, node, function))
@@ -45,9 +64,17 @@ static void add_up(const struct tw_model *model, struct tw_work *work)
     }
 }
 
+/* The callees of a node, or none once the search has used up its effort. */
+static int *callees(struct delay_search *search, int node)
+{
+    int *children = search->model->nodes[node].children;
+    search->lateness.effort -= (double)arrlen(children);
+    return search->lateness.effort < 0 ? NULL : children;
+}
+
 static bool leads_to_place(const struct delay_search *search, int node)
 {
-    return tw_is_under(search->model, search->place, node);
+    return tw_is_under(search->model, search->lateness.place, node);
 }
 
 /* A function that only samples have seen is named if nothing timed stands for it. */
@@ -60,42 +87,82 @@ static bool may_name(const struct delay_search *search, int node)
 
 static double time_in(const struct delay_search *search, int node)
 {
-    return hmget(search->late->inclusive, node);
+    return hmget(search->lateness.late->inclusive, node);
 }
 
-/* 1 if the late thread's extra time in the node's function equals the delay, down to 0. */
-static double likeness(const struct delay_search *search, int node)
+/* How much longer the late thread was in the node's function than the punctual one. */
+static double extra_in(const struct delay_search *search, int node)
 {
     int function = search->model->nodes[node].function;
-    double extra_s =
-        fmin(time_in(search, node), hmget(search->late->by_function, function) -
-                                        hmget(search->punctual->by_function, function));
-    return extra_s > 0 ? fmin(extra_s, search->delay_s) / fmax(extra_s, search->delay_s) : 0;
+    return fmin(time_in(search, node), hmget(search->lateness.late->by_function, function) -
+                                           hmget(search->lateness.punctual->by_function, function));
 }
 
-/* The deepest callee of `scope` that the late thread spent about the delay longer in, or `scope`.
- */
-static int extra_work(const struct delay_search *search, int scope)
+static double likeness(double a, double b)
 {
-    int best = scope;
-    double best_likeness = 0.5;
-    TW_EACH (child, search->model->nodes[scope].children) {
-        double value = may_name(search, *child) ? likeness(search, *child) : 0;
-        if (value > best_likeness) {
-            best = *child;
-            best_likeness = value;
+    return a > 0 && b > 0 ? fmin(a, b) / fmax(a, b) : 0;
+}
+
+static void add_part(struct delay_search *search, int node, double seconds)
+{
+    arrput(search->found.parts, ((struct tw_seconds_by_index){node, seconds}));
+}
+
+/* Lays the delay at the deepest callees of `scope` in which the late thread spent about that much
+ * longer: one if it can, else several together. Returns their extra time, or 0 if there are none.
+ */
+static double extra_work(struct delay_search *search, int scope, double delay_s)
+{
+    struct tw_seconds_by_index *several = NULL, best = {0};
+    double sum_s = 0;
+    int *children = callees(search, scope);
+    TW_EACH (child, children) {
+        struct tw_seconds_by_index part = {*child, extra_in(search, *child)};
+        if (part.value < least_part * delay_s || !may_name(search, *child))
+            continue;
+        if (likeness(part.value, delay_s) > likeness(best.value, delay_s))
+            best = part;
+        if (part.value < delay_s) {
+            arrput(several, part);
+            sum_s += part.value;
         }
     }
-    return best == scope ? scope : extra_work(search, best);
+    if (likeness(best.value, delay_s) >= fmin(surely_alike, likeness(sum_s, delay_s))) {
+        TW_SHORTEN(several, 0);
+        arrput(several, best);
+        sum_s = best.value;
+    }
+    if (likeness(sum_s, delay_s) <= likely_alike) {
+        arrfree(several);
+        return 0;
+    }
+    TW_EACH (part, several) {
+        double part_s = delay_s * part->value / sum_s;
+        if (extra_work(search, part->key, part_s) == 0)
+            add_part(search, part->key, part_s);
+    }
+    arrfree(several);
+    return sum_s;
+}
+
+/* Work that both threads did alike delayed neither, unless they took turns at being late. */
+static bool may_have_delayed(const struct delay_search *search, int node)
+{
+    const struct tw_lateness *lateness = &search->lateness;
+    return !lateness->punctual || lateness->in_turn ||
+           extra_in(search, node) >= lateness->delay_s / 2;
 }
 
 /* The deepest callee of `scope` that leaves too little time outside it to matter, or `scope`. */
-static int main_work(const struct delay_search *search, int scope)
+static int main_work(struct delay_search *search, int scope)
 {
+    const struct tw_lateness *lateness = &search->lateness;
     double all_s = time_in(search, scope);
-    double negligible_s = fmin(search->punctual ? search->delay_s / 2 : INFINITY, all_s * 0.3);
-    TW_EACH (child, search->model->nodes[scope].children)
-        if (may_name(search, *child) && all_s - time_in(search, *child) < negligible_s)
+    double negligible_s = fmin(lateness->punctual ? lateness->delay_s / 2 : INFINITY, all_s * 0.3);
+    int *children = callees(search, scope);
+    TW_EACH (child, children)
+        if (all_s - time_in(search, *child) < negligible_s && may_name(search, *child) &&
+            may_have_delayed(search, *child))
             return main_work(search, *child);
     return scope;
 }
@@ -103,17 +170,18 @@ static int main_work(const struct delay_search *search, int scope)
 /* Threads that take turns at being late have equal totals. Their extra work is what runs in some
  * rounds only, and takes as long as the delay. What ran once in a single call may be set-up.
  * Returns the only such node below `scope`, TW_NONE if there is none, or `scope` for several. */
-static int occasional_work(const struct delay_search *search, int scope)
+static int occasional_work(struct delay_search *search, int scope)
 {
-    const double close = 0.8;
-    int found = TW_NONE;
-    TW_EACH (child, search->model->nodes[scope].children) {
-        double calls = hmget(search->late->calls, *child), time_s = time_in(search, *child);
-        if (time_s < close * search->delay_s)
+    const struct tw_lateness *lateness = &search->lateness;
+    int found = TW_NONE, *children = callees(search, scope);
+    TW_EACH (child, children) {
+        double calls = hmget(lateness->late->calls, *child), time_s = time_in(search, *child);
+        if (time_s < surely_alike * lateness->delay_s)
             continue;
-        bool recurs = calls > 1 || (calls == 1 && hmget(search->late->calls, scope) > 1);
-        bool fits = recurs && calls <= ceil(search->rounds / 2) &&
-                    close * time_s < search->delay_s && !leads_to_place(search, *child);
+        bool recurs = calls > 1 || (calls == 1 && hmget(lateness->late->calls, scope) > 1);
+        bool fits = recurs && calls <= ceil(lateness->rounds / 2) &&
+                    surely_alike * time_s < lateness->delay_s && !leads_to_place(search, *child) &&
+                    may_have_delayed(search, *child);
         int below = fits ? main_work(search, *child) : occasional_work(search, *child);
         if (below != TW_NONE)
             found = found == TW_NONE ? below : scope;
@@ -129,27 +197,52 @@ static int wider_scope(const struct tw_model *model, int scope)
                : model->nodes[scope].parent;
 }
 
-int tw_delaying_work(const struct tw_model *model, int place, double delay_s, struct tw_work *late,
-                     struct tw_work *punctual, double rounds)
+int tw_widest_scope(const struct tw_model *model, int place)
 {
-    add_up(model, late);
-    add_up(model, punctual);
-    delay_s = fmin(delay_s, hmget(late->inclusive, TW_ROOT));
-    const struct delay_search search = {model, place, delay_s, rounds, late, punctual};
-    for (int scope = place; punctual && scope != TW_NONE; scope = wider_scope(model, scope)) {
-        int found = extra_work(&search, scope);
-        if (found != scope)
+    while (wider_scope(model, place) != TW_NONE)
+        place = wider_scope(model, place);
+    return place;
+}
+
+/* For when no work stands out by its extra time. */
+static int likely_work(struct delay_search *search)
+{
+    const struct tw_model *model = search->model;
+    const struct tw_lateness *lateness = &search->lateness;
+    int place = lateness->place;
+    for (int scope = place; lateness->punctual && scope != TW_NONE;
+         scope = wider_scope(model, scope)) {
+        int found = occasional_work(search, scope);
+        if (found != TW_NONE && lateness->effort >= 0) {
+            search->found.explained_s = lateness->delay_s;
             return found;
-    }
-    for (int scope = place; punctual && scope != TW_NONE; scope = wider_scope(model, scope)) {
-        int found = occasional_work(&search, scope);
-        if (found != TW_NONE)
-            return found;
+        }
     }
     for (int scope = place; scope != TW_NONE; scope = wider_scope(model, scope))
-        if (time_in(&search, scope) >= delay_s / 2)
-            return main_work(&search, scope);
+        if (time_in(search, scope) >= lateness->delay_s / 2)
+            return main_work(search, scope);
     return place;
+}
+
+struct tw_late_work tw_delaying_work(const struct tw_model *model, struct tw_lateness lateness)
+{
+    add_up(model, lateness.late);
+    add_up(model, lateness.punctual);
+    lateness.delay_s = fmin(lateness.delay_s, hmget(lateness.late->inclusive, TW_ROOT));
+    struct delay_search search = {model, lateness, {0}};
+    if (!lateness.punctual)
+        search.found.explained_s = lateness.delay_s;
+    for (int scope = lateness.place; lateness.punctual && scope != TW_NONE && !search.found.parts;
+         scope = wider_scope(model, scope))
+        search.found.explained_s = extra_work(&search, scope, lateness.delay_s);
+    if (!search.found.parts)
+        add_part(&search, likely_work(&search), 1);
+    double sum = 0;
+    TW_EACH (part, search.found.parts)
+        sum += part->value;
+    TW_EACH (part, search.found.parts)
+        part->value /= sum;
+    return search.found;
 }
 
 static bool has_own_source(const struct tw_function *function)

@@ -373,6 +373,7 @@ static const char *read_process(struct tw_stored_process *process)
         struct tw_stored_thread *thread = &process->threads[i];
         TW_SORT(thread->paths, tw_compare_rows);
         TW_SORT(thread->samples, tw_compare_rows);
+        TW_SORT(thread->locks, tw_compare_rows);
         TW_SORT(thread->snapshots, by_time_taken);
         order_stream(thread->events, tw_is_thinned(&process->header));
         order_stream(thread->sample_events, tw_is_thinned(&process->header));
@@ -487,8 +488,7 @@ uint64_t tw_open_ticks(struct tw_stored_process *process, const struct tw_stored
 
 uint32_t tw_waiting_path(const struct tw_stored_thread *thread, const struct tw_blame_row *blame)
 {
-    TW_EACH (row, thread->locks)
-        if (row->row.id == blame->waiter)
-            return row->path;
-    return 0;
+    size_t count = TW_COUNT_UP_TO(thread->locks, row.id, blame->waiter);
+    const struct tw_lock_row *row = count ? &thread->locks[count - 1] : NULL;
+    return row && row->row.id == blame->waiter ? row->path : 0;
 }

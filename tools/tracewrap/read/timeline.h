@@ -31,6 +31,8 @@ struct tw_event {
         struct tw_message_event message;       /* SEND, RECEIVED, SENT, PROBED, WITHDRAWN */
         struct tw_collective_event collective; /* COLLECTIVE, COLLECTED */
         uint32_t token;                        /* RELEASE, WOKEN */
+        struct tw_link_event link;             /* likewise */
+        struct tw_blame_event blame;           /* BLAMED */
         uint64_t marked;                       /* POLLING */
         struct {
             uint32_t ticket, number;

@@ -1,7 +1,7 @@
 /* Moves one thread's cursor through its events, until it has to let another go first. */
 #include <math.h>
 
-#include "replay/engine.h"
+#include "replay/thread_waits.h"
 
 static bool is_broken(const struct tw_cursor *cursor)
 {
@@ -151,6 +151,8 @@ static bool change_call(struct tw_engine *engine, struct tw_cursor *cursor, doub
         pop(engine, cursor);
     if (posts)
         tw_synchronise_post(engine, cursor);
+    if (enters && engine->thread_waits)
+        tw_note_entry(engine, cursor);
     return true;
 }
 
@@ -232,6 +234,10 @@ static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
             tw_cursor_end_polling(engine, cursor, tw_clock_seconds(&cursor->clock, event->marked));
         else
             tw_cursor_mark_polling(engine, cursor, at_s);
+        return true;
+    case TW_EVENT_BLAMED:
+        if (engine->thread_waits)
+            tw_note_blame(engine, cursor, at_s);
         return true;
     case TW_EVENT_WOKEN:
         return engine->roles[cursor->top->node] == TW_WORKS ? wake_at_once(engine, cursor, at_s)

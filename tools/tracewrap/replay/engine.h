@@ -94,15 +94,23 @@ struct tw_cursor {
     size_t resolved;
     struct tw_timestamp awaited;
     enum tw_wait_kind awaited_kind;
-    double message_s; /* when the last message that it was late for was sent */
-    double ready_s;   /* predicted */
-    double polled_s;  /* the entry of a poll that ends a longer wait */
+    uint32_t awaited_token; /* of the latest wake-up */
+    double message_s;       /* when the last message that it was late for was sent */
+    double ready_s;         /* predicted */
+    double polled_s;        /* the entry of a poll that ends a longer wait */
 
     struct tw_event event;
     struct tw_timeline *events, *samples; /* `events` is NULL if they come by `batches` */
     const void *reading;                  /* where its next events lie */
     struct tw_batch_reader batches;
     struct tw_event sample;
+
+    uint32_t task_pool; /* that it last took from */
+    struct {
+        uint32_t token;
+        int node;
+        double at_s;
+    } released; /* its latest release */
 
     /* In an epoch: the chunks that it reads, when its innermost call last changed, and its first
      * and last return from a wait. */
@@ -112,6 +120,12 @@ struct tw_cursor {
         double at_s, saved_s;
     } first_return, last_return;
 };
+
+/* Tokens are a process's own. */
+static inline uint64_t tw_token_key(const struct tw_cursor *cursor, uint32_t token)
+{
+    return (uint64_t)cursor->process << 32 | token;
+}
 
 struct tw_engine {
     const struct tw_model *model;
@@ -130,7 +144,8 @@ struct tw_engine {
     struct tw_path_log path_log;
     bool finds_causes;
     struct tw_synchronisation *sync;
-    size_t unfinished; /* cursors that have yet to reach to_s */
+    struct tw_thread_waits *thread_waits; /* NULL unless the pass lists those */
+    size_t unfinished;                    /* cursors that have yet to reach to_s */
     struct tw_timestamp last;
 };
 
@@ -161,6 +176,9 @@ void tw_schedule_remove_first(struct tw_engine *engine);
 
 /* work.c: accounts for the cursor's time up to `until_s`, as work in its open call. */
 void tw_cursor_work(struct tw_engine *engine, struct tw_cursor *cursor, double until_s);
+
+/* When the cursor would be where it is, after the change. */
+double tw_cursor_prediction(const struct tw_engine *engine, const struct tw_cursor *cursor);
 
 /* A loop of polls may have timed calls in it. It is replayed as work until it turns out to end in a
  * poll that succeeds, and that call is then taken to have begun where the loop was marked. */

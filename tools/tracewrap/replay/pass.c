@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "replay/aligned_arrays.h"
-#include "replay/engine.h"
+#include "replay/thread_waits.h"
 
 enum {
     FEWEST_TO_LOOK_AHEAD = 256 /* fewer cursors stay in the cache */
@@ -177,6 +177,8 @@ static void hand_over_results(struct tw_engine *engine)
         tw_path_log_close(&engine->path_log, engine->model, engine->last.chain);
     pass->critical = results.critical;
     pass->waits = results.waits;
+    if (engine->thread_waits)
+        tw_thread_waits_finish(engine);
     TW_EACH (stretch, results.stretches)
         show_critical(engine, stretch);
     arrfree(results.stretches);
@@ -219,6 +221,8 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
     if (!tw_has_gaps(model))
         arrfree(engine.coverage);
     engine.sync = tw_synchronisation_new(&engine);
+    if (engine.finds_causes && pass->thread_waits)
+        engine.thread_waits = tw_thread_waits_new(model);
     engine.unfinished = arrlenu(engine.schedule);
 
     while (engine.unfinished && arrlen(engine.schedule) > 0) {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "replay/synchronisation.h"
+#include "replay/thread_waits.h"
 
 enum {
     FEWEST_RELEASES = 4096
@@ -11,11 +12,6 @@ struct tw_release {
     uint64_t key;
     struct tw_timestamp timestamp; /* the latest, with the prediction for the last of them all */
 };
-
-static uint64_t release_key(const struct tw_cursor *cursor, uint32_t token)
-{
-    return (uint64_t)cursor->process << 32 | token;
-}
 
 /* Tokens are never retired, but a wake-up follows its release closely. So the older half goes. */
 static void forget_old_releases(struct tw_engine *engine)
@@ -35,7 +31,7 @@ static void forget_old_releases(struct tw_engine *engine)
 void tw_release(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token)
 {
     struct tw_release **releases = &engine->sync->releases;
-    struct tw_release latest = {release_key(cursor, token), tw_cursor_timestamp(engine, cursor)};
+    struct tw_release latest = {tw_token_key(cursor, token), tw_cursor_timestamp(engine, cursor)};
     struct tw_release *earlier = hmgetp_null(*releases, latest.key);
     if (earlier) {
         latest.timestamp.predicted_s =
@@ -45,20 +41,30 @@ void tw_release(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t tok
         forget_old_releases(engine);
     }
     hmputs(*releases, latest);
+    cursor->released.token = token;
+    cursor->released.node = cursor->top->node;
+    cursor->released.at_s = cursor->now_s;
 }
 
 void tw_resolve_wake_up(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token)
 {
     const struct tw_release *found =
-        hmgetp_null(engine->sync->releases, release_key(cursor, token));
+        hmgetp_null(engine->sync->releases, tw_token_key(cursor, token));
     enum tw_function_kind kind = tw_open_kind(engine, cursor);
-    if (found)
-        tw_cursor_await(engine, cursor, &found->timestamp,
-                        kind == TW_KIND_LOCK                           ? TW_WAIT_LOCK
-                        : kind == TW_KIND_BARRIER                      ? TW_WAIT_BARRIER
-                        : engine->roles[cursor->top->node] == TW_JOINS ? TW_WAIT_JOIN
-                                                                       : TW_WAIT_CONDITION,
-                        true);
+    if (!found)
+        return;
+    cursor->awaited_token = token;
+    tw_cursor_await(engine, cursor, &found->timestamp,
+                    kind == TW_KIND_LOCK                           ? TW_WAIT_LOCK
+                    : kind == TW_KIND_BARRIER                      ? TW_WAIT_BARRIER
+                    : engine->roles[cursor->top->node] == TW_JOINS ? TW_WAIT_JOIN
+                                                                   : TW_WAIT_CONDITION,
+                    true);
+    if (engine->thread_waits && kind == TW_KIND_BARRIER) {
+        struct tw_timestamp own = tw_cursor_timestamp(engine, cursor);
+        tw_end_idle_waits(engine, token, &own, &found->timestamp);
+        tw_timestamp_clear(engine, &own);
+    }
 }
 
 void tw_releases_free(struct tw_synchronisation *sync)

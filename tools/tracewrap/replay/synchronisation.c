@@ -82,7 +82,13 @@ void tw_synchronise(struct tw_engine *engine, struct tw_cursor *cursor,
         break;
     case TW_EVENT_RELEASE: /* the last to reach a barrier is not woken, but might not be last */
         tw_release(engine, cursor, event->token);
+        if (event->link.pool && engine->pass->saving)
+            tw_make_task(engine, cursor, event->link.pool);
         is_awaited = tw_open_kind(engine, cursor) == TW_KIND_BARRIER;
+        break;
+    case TW_EVENT_WOKEN: /* which then stands in for its own arrival */
+        if (arrlen(cursor->pending) > 0 && arrlast(cursor->pending).kind == TW_EVENT_RELEASE)
+            (void)arrpop(cursor->pending);
         break;
     default:
         break;
@@ -106,6 +112,8 @@ static bool resolve_event(struct tw_engine *engine, struct tw_cursor *cursor,
         tw_resolve_send(engine, cursor, &event->message);
         return true;
     default:
+        if (event->link.pool && engine->pass->saving)
+            tw_take_task(engine, cursor, &event->link);
         tw_resolve_wake_up(engine, cursor, event->token);
         return true;
     }
@@ -137,6 +145,7 @@ void tw_synchronisation_free(struct tw_engine *engine)
     tw_collective_instances_free(engine);
     arrfree(sync->ranks);
     tw_releases_free(sync);
+    tw_task_pools_free(sync);
     free(sync->ended_s);
     free(sync);
 }

@@ -1,4 +1,4 @@
-/* What synchronisation.c shares with messages.c, collectives.c and releases.c. */
+/* What synchronisation.c shares with the files for each kind of event. */
 #ifndef TW_REPLAY_SYNCHRONISATION_H
 #define TW_REPLAY_SYNCHRONISATION_H
 
@@ -29,6 +29,7 @@ struct tw_synchronisation {
     size_t recent;   /* the index of one */
     uint64_t opened; /* counts them */
     struct tw_release *releases;
+    struct tw_task_pool *task_pools;
     double *ended_s; /* by process: the prediction for the last of its threads that have ended */
 };
 
@@ -84,5 +85,11 @@ void tw_collective_instances_free(struct tw_engine *engine);
 void tw_release(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);
 void tw_resolve_wake_up(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);
 void tw_releases_free(struct tw_synchronisation *sync);
+
+/* task_pools.c: only for a prediction. */
+void tw_make_task(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);
+void tw_take_task(struct tw_engine *engine, struct tw_cursor *cursor,
+                  const struct tw_link_event *link);
+void tw_task_pools_free(struct tw_synchronisation *sync);
 
 #endif

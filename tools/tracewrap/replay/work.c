@@ -1,7 +1,7 @@
 /* A cursor's time: work that lengthens its chain, and waits after which it follows another's. */
 #include <math.h>
 
-#include "replay/engine.h"
+#include "replay/thread_waits.h"
 
 enum {
     MOST_CREDITS = 32
@@ -135,6 +135,11 @@ void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cur
     cursor->now_s = cursor->sealed_s;
 }
 
+double tw_cursor_prediction(const struct tw_engine *engine, const struct tw_cursor *cursor)
+{
+    return within(engine->pass, cursor->now_s) - cursor->saved_s;
+}
+
 struct tw_timestamp tw_cursor_timestamp(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     seal(engine, cursor);
@@ -142,8 +147,7 @@ struct tw_timestamp tw_cursor_timestamp(struct tw_engine *engine, struct tw_curs
                                  .thread = cursor->thread,
                                  .node = cursor->top->node,
                                  .at_s = cursor->now_s,
-                                 .predicted_s =
-                                     within(engine->pass, cursor->now_s) - cursor->saved_s,
+                                 .predicted_s = tw_cursor_prediction(engine, cursor),
                                  .chain = tw_path_log_hold(&engine->path_log, cursor->chain)};
 }
 
@@ -205,7 +209,9 @@ static void note_wait(struct tw_engine *engine, struct tw_cursor *cursor)
     in_call.waiting.begin_s = fmax(wait.waiting.begin_s, cursor->polled_s);
     if (pass->observer.wait && in_call.waiting.end_s > in_call.waiting.begin_s)
         pass->observer.wait(pass->observer.context, &in_call);
-    if (engine->finds_causes && (pass->thread_waits || tw_is_mpi_wait(wait.kind))) {
+    if (tw_is_mpi_wait(wait.kind)
+            ? engine->finds_causes
+            : engine->thread_waits && tw_place_thread_wait(engine, cursor, &wait)) {
         seal(engine, cursor);
         tw_path_log_wait(&engine->path_log, &wait, cursor->awaited.chain, cursor->chain);
     }
@@ -215,9 +221,8 @@ void tw_cursor_resume(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_pass *pass = engine->pass;
     struct tw_timestamp *awaited = &cursor->awaited;
-    double predicted_s = cursor->is_fresh && awaited->is_set
-                             ? awaited->predicted_s
-                             : within(pass, cursor->now_s) - cursor->saved_s;
+    double predicted_s = cursor->is_fresh && awaited->is_set ? awaited->predicted_s
+                                                             : tw_cursor_prediction(engine, cursor);
     if (awaited->is_set && !pass->aligning) {
         if (!cursor->is_fresh)
             note_wait(engine, cursor);

@@ -130,9 +130,12 @@ static struct task_site *site_of(const ompt_data_t *task)
 void tw_on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task, int flags,
                        int dependent, const void *code)
 {
-    if (flags & TASK_IS_WAIT)
+    if (flags & TASK_IS_WAIT) {
         tw_sync_begin(TW_SYNC_TASKWAIT, in_program(code));
-    else if (task_sites)
+        return;
+    }
+    tw_task_make(in_program(code), dependent);
+    if (task_sites)
         *site_of(task) = (struct task_site){task, in_program(code)};
     else
         task->value = in_program(code);

@@ -1,135 +1,20 @@
 /* Who made whom wait, among the threads of one process. */
 #include <math.h>
-#include <string.h>
 
-#include "profile/load/loader.h"
+#include "profile/load/charges.h"
+#include "profile/lock_pairs.h"
 
-/* One stored row of blame, resolved. */
-struct charge {
-    int lock; /* or TW_NONE, for a join */
-    struct tw_thread_load *cause;
-    struct tw_source_place place;
-    bool idle;
-    double seconds;
-};
-
-/* All waiting for one lock. */
+/* All waiting for one lock, and the holds that caused it. */
 struct queue {
     int key; /* the lock */
     double waited_s, charged_s;
-    struct tw_seconds_by_index *by_node;
+    struct tw_lock_party *waiters, *holders; /* arrays */
+    enum tw_wait_kind *kinds;                /* one for each holder */
 };
 
-static void add_holder(struct tw_loader *loader, const struct charge *charge)
-{
-    struct tw_lock *lock = &loader->model->locks[charge->lock];
-    char *key = tw_format("%d %d %d", charge->lock, charge->place.node, charge->place.line);
-    int index = tw_index_for(&loader->holders, key, arrlen(lock->holders));
-    if (index == arrlen(lock->holders)) {
-        char *file = tw_valid_copy(charge->place.file);
-        arrput(lock->holders,
-               ((struct tw_holder){charge->place.node, file, charge->place.line, 0}));
-    }
-    lock->holders[index].caused_wait_s += charge->seconds;
-    lock->contention_s += charge->idle ? 0 : charge->seconds;
-}
+/* ---- Reading the rows ---- */
 
-static void add_wait(struct tw_loader *loader, enum tw_wait_kind kind, int node,
-                     const struct charge *charge, double seconds)
-{
-    struct tw_model *model = loader->model;
-    struct tw_wait wait = {.kind = kind,
-                           .lock = charge->lock,
-                           .process = (int)arrlen(model->processes) - 1,
-                           .node = node,
-                           .cause_thread = charge->cause->index,
-                           .cause_node = charge->place.node};
-    char *key =
-        tw_format("%d %d %d %d %d", kind, wait.lock, node, wait.cause_thread, wait.cause_node);
-    int index = tw_index_for(&loader->waits, key, arrlen(model->waits));
-    if (index == arrlen(model->waits))
-        arrput(model->waits, wait);
-    model->waits[index].wait_s += seconds;
-}
-
-/* The late thread was at the place only for a moment. What it did before is the cause. */
-static void look_back(struct tw_loader *loader, struct charge *charge, double delay_s,
-                      struct tw_work *punctual, double rounds)
-{
-    int node = tw_delaying_work(loader->model, charge->place.node, delay_s, &charge->cause->work,
-                                punctual, rounds);
-    if (node == charge->place.node || node == TW_ROOT)
-        return;
-    const struct tw_function *function = tw_node_function(loader->model, node);
-    charge->place = (struct tw_source_place){node, function->file, function->line};
-}
-
-static void charge_one_waiter(struct tw_loader *loader, struct tw_thread_load *load,
-                              const struct tw_waiter *waiter, struct charge *charge)
-{
-    unsigned kind = waiter->path->label->kind;
-    charge->lock = waiter->lock;
-    charge->seconds = fmin(charge->seconds, waiter->seconds);
-    /* A worker has no call of the barrier at its region's end, but has one of the region. */
-    double rounds = hmget(load->work.calls, waiter->path->node);
-    if (rounds == 0)
-        rounds = hmget(load->work.calls, loader->model->nodes[waiter->path->node].parent);
-    look_back(loader, charge, charge->seconds, kind == TW_LABEL_BARRIER ? &load->work : NULL,
-              rounds);
-    if (charge->lock != TW_NONE)
-        add_holder(loader, charge);
-    add_wait(loader,
-             kind == TW_LABEL_BARRIER   ? TW_WAIT_BARRIER
-             : kind == TW_LABEL_JOINING ? TW_WAIT_JOIN
-                                        : TW_WAIT_CONDITION,
-             waiter->path->node, charge, charge->seconds);
-}
-
-/* The primary thread of an OpenMP region has timed a worker's wait at its end. */
-static void charge_member(struct tw_loader *loader, struct tw_thread_load *member,
-                          struct tw_waiter waiter, struct charge *charge)
-{
-    if (!member || waiter.lock == TW_NONE)
-        return;
-    waiter.seconds = tw_move_idle_time(loader, member, waiter.path->node, charge->seconds);
-    tw_lock_site_of(loader, waiter.lock, waiter.path)->wait_s += waiter.seconds;
-    loader->model->locks[waiter.lock].wait_s += waiter.seconds;
-    if (member != charge->cause)
-        charge_one_waiter(loader, member, &waiter, charge);
-}
-
-/* What a thread waited for a lock itself, at one node or at all of them. */
-static double own_wait(const struct tw_thread_load *load, int lock, int node)
-{
-    double seconds = 0;
-    for (ptrdiff_t i = 0; i < hmlen(load->waiters); i++)
-        if (load->waiters[i].lock == lock &&
-            (node == TW_NONE || load->waiters[i].path->node == node))
-            seconds += load->waiters[i].seconds;
-    return seconds;
-}
-
-/* A holder knows how much waiting it caused, but not whose. So that is shared out over the places
- * where other threads waited. Holders are never charged more than was waited. */
-static void charge_all_waiters(struct tw_loader *loader, const struct queue *queue,
-                               struct charge *charge)
-{
-    double others_s = queue->waited_s - own_wait(charge->cause, charge->lock, TW_NONE);
-    charge->seconds *= fmin(1, queue->waited_s / queue->charged_s);
-    if (charge->idle)
-        look_back(loader, charge, charge->seconds, NULL, 0);
-    add_holder(loader, charge);
-    for (ptrdiff_t i = 0; others_s > 0 && i < hmlen(queue->by_node); i++) {
-        int node = queue->by_node[i].key;
-        double share =
-            (queue->by_node[i].value - own_wait(charge->cause, charge->lock, node)) / others_s;
-        if (share > 1e-9)
-            add_wait(loader, charge->idle ? TW_WAIT_CONDITION : TW_WAIT_LOCK, node, charge,
-                     charge->seconds * share);
-    }
-}
-
-static struct queue *gather_queues(struct tw_thread_load *loads)
+static struct queue *gather_queues(const struct tw_thread_load *loads)
 {
     struct queue *queues = NULL;
     TW_EACH (load, loads)
@@ -141,17 +26,18 @@ static struct queue *gather_queues(struct tw_thread_load *loads)
                 hmputs(queues, (struct queue){.key = waiter->lock});
             struct queue *queue = hmgetp(queues, waiter->lock);
             queue->waited_s += waiter->seconds;
-            tw_add_seconds(&queue->by_node, waiter->path->node, waiter->seconds);
+            arrput(queue->waiters,
+                   ((struct tw_lock_party){load->index, waiter->path->node, waiter->seconds}));
         }
     return queues;
 }
 
-static bool resolve(struct tw_loader *loader, struct tw_thread_load *loads,
-                    const struct tw_blame_row *row, struct charge *charge)
+static bool find_cause(struct tw_loader *loader, struct tw_thread_load *loads,
+                       const struct tw_blame_row *row, struct tw_charge *charge)
 {
-    *charge = (struct charge){.cause = tw_loaded_thread(loads, row->cause_thread),
-                              .idle = row->idle,
-                              .seconds = (double)row->ticks * loader->tick_s};
+    *charge = (struct tw_charge){.cause = tw_loaded_thread(loads, row->cause_thread),
+                                 .idle = row->idle,
+                                 .seconds = (double)row->ticks * loader->tick_s};
     const struct tw_path_load *call =
         charge->cause ? tw_loaded_path(charge->cause, row->cause_path) : NULL;
     if (call)
@@ -159,32 +45,152 @@ static bool resolve(struct tw_loader *loader, struct tw_thread_load *loads,
     return call && charge->seconds > 0;
 }
 
+static bool charge_one_waiter(struct tw_thread_load *load, const struct tw_waiter *waiter,
+                              struct tw_charge *charge)
+{
+    unsigned kind = waiter->path->label->kind;
+    charge->kind = kind == TW_LABEL_BARRIER   ? TW_WAIT_BARRIER
+                   : kind == TW_LABEL_JOINING ? TW_WAIT_JOIN
+                                              : TW_WAIT_CONDITION;
+    charge->lock = waiter->lock;
+    charge->waiter = load;
+    charge->node = waiter->path->node;
+    charge->seconds = fmin(charge->seconds, waiter->seconds);
+    return charge->seconds > 0;
+}
+
+/* The primary thread of an OpenMP region has timed a worker's wait at its end. */
+static bool charge_member(struct tw_loader *loader, struct tw_thread_load *member,
+                          struct tw_waiter waiter, struct tw_charge *charge)
+{
+    if (!member || waiter.lock == TW_NONE)
+        return false;
+    waiter.seconds = tw_move_idle_time(loader, member, waiter.path->node, charge->seconds);
+    tw_lock_site_of(loader, waiter.lock, waiter.path)->wait_s += waiter.seconds;
+    loader->model->locks[waiter.lock].wait_s += waiter.seconds;
+    return member != charge->cause && charge_one_waiter(member, &waiter, charge);
+}
+
+static bool charge_all_waiters(struct queue *queue, struct tw_charge *charge)
+{
+    if (!queue)
+        return false;
+    charge->kind = charge->idle ? TW_WAIT_CONDITION : TW_WAIT_LOCK;
+    charge->lock = queue->key;
+    queue->charged_s += charge->seconds;
+    return true;
+}
+
+static bool read_row(struct tw_loader *loader, struct tw_thread_load *loads,
+                     struct tw_thread_load *load, const struct tw_blame_row *row,
+                     struct queue **queues, struct tw_charge *charge)
+{
+    const struct tw_stored_label *label = tw_loader_label(loader, row->lock);
+    const struct tw_waiter *waiter = hmgetp_null(load->waiters, row->waiter);
+    if (!label || !find_cause(loader, loads, row, charge))
+        return false;
+    if (!row->waiter) {
+        int lock = tw_loaded_lock(loader, label);
+        return charge_all_waiters(hmgetp_null(*queues, lock), charge);
+    }
+    if (waiter && row->member)
+        return charge_member(loader, tw_loaded_thread(loads, row->member - 1), *waiter, charge);
+    return waiter && charge_one_waiter(load, waiter, charge);
+}
+
+/* ---- Adding to the model ---- */
+
+static void add_holder(struct tw_loader *loader, const struct tw_charge *charge,
+                       struct tw_source_place place, double seconds)
+{
+    struct tw_lock *lock = &loader->model->locks[charge->lock];
+    char *key = tw_format("%d %d %d", charge->lock, place.node, place.line);
+    int index = tw_index_for(&loader->holders, key, arrlen(lock->holders));
+    if (index == arrlen(lock->holders)) {
+        char *file = tw_valid_copy(place.file);
+        arrput(lock->holders, ((struct tw_holder){place.node, file, place.line, 0}));
+    }
+    lock->holders[index].caused_wait_s += seconds;
+    lock->contention_s += charge->idle ? 0 : seconds;
+}
+
+static void add_wait(struct tw_loader *loader, enum tw_wait_kind kind, int lock, int node,
+                     struct tw_lock_party cause)
+{
+    struct tw_model *model = loader->model;
+    struct tw_wait wait = {.kind = kind,
+                           .lock = lock,
+                           .process = (int)arrlen(model->processes) - 1,
+                           .node = node,
+                           .cause_thread = cause.thread,
+                           .cause_node = cause.node};
+    char *key = tw_format("%d %d %d %d %d", kind, lock, node, cause.thread, cause.node);
+    int index = tw_index_for(&loader->waits, key, arrlen(model->waits));
+    if (index == arrlen(model->waits))
+        arrput(model->waits, wait);
+    model->waits[index].wait_s += cause.seconds;
+}
+
+static void add_charge(struct tw_loader *loader, const struct tw_charge *charge,
+                       struct queue *queue)
+{
+    TW_EACH (culprit, charge->culprits) {
+        struct tw_lock_party cause = {culprit->thread->index, culprit->place.node,
+                                      charge->seconds * culprit->share};
+        if (charge->lock != TW_NONE)
+            add_holder(loader, charge, culprit->place, cause.seconds);
+        if (charge->waiter) {
+            add_wait(loader, charge->kind, charge->lock, charge->node, cause);
+        } else {
+            arrput(queue->holders, cause);
+            arrput(queue->kinds, charge->kind);
+        }
+    }
+}
+
+/* Frees the queue's arrays. */
+static void add_queue(struct tw_loader *loader, struct queue *queue)
+{
+    struct tw_lock_pair *pairs =
+        queue->holders ? tw_pair_with_holders(queue->waiters, queue->holders) : NULL;
+    TW_EACH (pair, pairs) {
+        struct tw_lock_party cause = queue->holders[pair->holder];
+        cause.seconds = pair->seconds;
+        add_wait(loader, queue->kinds[pair->holder], queue->key, pair->node, cause);
+    }
+    arrfree(pairs);
+    arrfree(queue->waiters);
+    arrfree(queue->holders);
+    arrfree(queue->kinds);
+}
+
+static int by_seconds(const void *a, const void *b)
+{
+    return TW_ORDER(((const struct tw_charge *)b)->seconds, ((const struct tw_charge *)a)->seconds);
+}
+
 void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads)
 {
     struct queue *queues = gather_queues(loads);
-    struct charge *shared = NULL, charge;
+    struct tw_charge *charges = NULL, next;
     TW_EACH (load, loads)
-        TW_EACH (row, load->stored->blame) {
-            const struct tw_stored_label *label = hmgetp_null(loader->stored->labels, row->lock);
-            const struct tw_waiter *waiter = hmgetp_null(load->waiters, row->waiter);
-            if (!label || !resolve(loader, loads, row, &charge))
-                continue;
-            if (waiter && row->member)
-                charge_member(loader, tw_loaded_thread(loads, row->member - 1), *waiter, &charge);
-            else if (waiter)
-                charge_one_waiter(loader, load, waiter, &charge);
-            if (row->waiter)
-                continue;
-            charge.lock = tw_loaded_lock(loader, label);
-            if (hmgeti(queues, charge.lock) >= 0) {
-                hmgetp(queues, charge.lock)->charged_s += charge.seconds;
-                arrput(shared, charge);
-            }
+        TW_EACH (row, load->stored->blame)
+            if (read_row(loader, loads, load, row, &queues, &next))
+                arrput(charges, next);
+    /* Each of a semaphore's holders takes the blame for all the waiting during its hold. */
+    TW_EACH (charge, charges)
+        if (!charge->waiter) {
+            const struct queue *queue = hmgetp(queues, charge->lock);
+            charge->seconds *= fmin(1, queue->waited_s / queue->charged_s);
         }
-    TW_EACH (each, shared)
-        charge_all_waiters(loader, hmgetp(queues, each->lock), each);
+    TW_SORT(charges, by_seconds);
+    tw_explain_charges(loader->model, loads, charges);
+    TW_EACH (charge, charges) {
+        add_charge(loader, charge, hmgetp_null(queues, charge->lock));
+        arrfree(charge->culprits);
+    }
     for (ptrdiff_t i = 0; i < hmlen(queues); i++)
-        hmfree(queues[i].by_node);
+        add_queue(loader, &queues[i]);
     hmfree(queues);
-    arrfree(shared);
+    arrfree(charges);
 }
