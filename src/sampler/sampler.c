@@ -115,13 +115,15 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-/* The second of two signals, since the first pays for page faults. */
+/* The quickest of a few signals: the first pays for page faults, and any may be preempted. */
 static void time_delivery(int thread_id)
 {
-    for (int i = 0; i < 2; i++) {
+    delivery_ticks = UINT64_MAX;
+    for (int i = 0; i < 4; i++) {
         uint64_t start = tw_ticks();
         TW_SYS(tgkill, tw_process.pid, thread_id, TW_SAMPLE_SIGNAL);
-        delivery_ticks = tw_ticks_between(start, tw_ticks());
+        uint64_t took = tw_ticks_between(start, tw_ticks());
+        delivery_ticks = took < delivery_ticks ? took : delivery_ticks;
     }
     tw_header->sample_cost = (uint32_t)(delivery_ticks * TW_COST_SCALE);
 }
