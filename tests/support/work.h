@@ -42,9 +42,12 @@ UNHOOKED void spin(long turns)
 UNHOOKED double burn(double seconds)
 {
     double start = now(), until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-    for (double left = seconds; left > 0; left = until - seconds_on(CLOCK_THREAD_CPUTIME_ID))
-        for (double end = now() + left; now() < end;)
+    while (seconds > 0) {
+        double end = now() + seconds;
+        while (now() < end)
             spin(200000);
+        seconds = until - seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    }
     return now() - start;
 }
 
