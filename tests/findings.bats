@@ -52,13 +52,15 @@ load support/common
     done
     same "$(grep -E '^(What|Where|How|Next)' screen | cut -d' ' -f1 | xargs)" "What Where How Next"
     contains "$(<screen)" "more: see --all"
-    tracewrap report --all >all
+    COLUMNS=300 tracewrap report --all --top 100 >all
     report
     same "$(grep -c '^  ! ' all)" "$(value '.run.warnings | length')"
     same "$(grep -c '^ *-> ' all)" "$(value '.findings | length')"
 
     # Parameters stay only where they tell rows apart.
     grep -E ' load +much_to_say' all
+    grep -E ' Rest::operator\(\) +much_to_say' all
+    contains "$(<all)" 'Rest::operator() (much_to_say.cpp:'
     grep -F ' store(int) ' all
     grep -F ' store(double) ' all
 }

@@ -19,9 +19,17 @@ KEEP static void store(double)
     nap(0.06);
 }
 
+struct Rest {
+    KEEP void operator()(double seconds) const
+    {
+        nap(seconds);
+    }
+};
+
 int main()
 {
     load("", 1);
+    Rest()(0.4);
     store(1);
     store(1.0);
     for (int i = 0; i < 40; i++) {

@@ -7,8 +7,9 @@ static char *without_parameters(const char *name, bool keeps_start)
 {
     struct tw_span stem = tw_name_stem(name);
     const char *start = keeps_start ? name : stem.start, *end = stem.start + stem.length;
-    const char *note = *end ? strstr(strrchr(end, ')'), " [") : NULL;
-    if (stem.length == 0 || strstr(name, ") or "))
+    const char *after = *end ? strrchr(end, ')') + 1 : end, *note = strstr(after, " [");
+    bool is_call_operator = stem.length >= 8 && strncmp(end - 8, "operator", 8) == 0;
+    if (stem.length == 0 || is_call_operator || (*after && *after != ' ') || strstr(name, ") or "))
         return tw_format("%s", name);
     return tw_format("%.*s%s", (int)(end - start), start, note ? note : "");
 }

@@ -37,24 +37,15 @@ const char *tw_phrase_name(struct tw_finder *finder, const struct tw_function *f
     return name_at(finder, function, function->file, function->line);
 }
 
-/* Passes over inlined helpers and libraries' insides, unless that leaves only `main`. */
-static int timed_caller(const struct tw_model *model, const struct tw_node *node)
-{
-    int above = node->parent;
-    while (above != TW_ROOT && !model->nodes[above].timed)
-        above = model->nodes[above].parent;
-    if (model->nodes[above].depth < 2 && node->parent != TW_ROOT)
-        above = tw_program_node(model, node->parent);
-    return model->nodes[above].function;
-}
-
 const char *tw_phrase_main_caller(struct tw_finder *finder, const struct tw_function *function)
 {
     const struct tw_model *model = finder->model;
     double *time_s = tw_zeroed(arrlenu(model->functions), sizeof *time_s);
     int index = (int)(function - model->functions), caller = TW_NONE;
     TW_EACH (node, model->nodes) {
-        int parent = node->function == index ? timed_caller(model, node) : TW_NONE;
+        int parent = node->function == index
+                         ? model->nodes[tw_program_node(model, node->parent)].function
+                         : TW_NONE;
         if (parent != TW_NONE && parent != index &&
             (time_s[parent] += node->times.estimated_self_s) > function->times.estimated_self_s / 2)
             caller = parent;

@@ -121,7 +121,8 @@ static bool add_to_its_finding(struct tw_finder *finder, const struct tw_functio
     const char *share = tw_phrase_share(finder, function->times.estimated_self_s);
     if (best->work == function && tuning_s > best->gain_s)
         tw_append(&best->text, " In all, that function takes %s.", share);
-    else if (best->work != function && best->kind != TW_FINDING_ALLOCATION)
+    else if (best->work != function && best->kind != TW_FINDING_ALLOCATION &&
+             best->kind != TW_FINDING_PAGE_FAULTS)
         tw_append(&best->text, " %s, %s takes %s.",
                   strstr(best->text, " Under it, ") ? "Beside that" : "Under it",
                   tw_phrase_name(finder, function), share);

@@ -95,7 +95,7 @@ static const struct kind kinds[] = {
          {"Allocate once and reuse the memory, or take it from a pool."}},
     [TW_FINDING_PAGE_FAULTS] =
         {"page_faults",
-         {"{Function} spends {share} in the kernel, being given fresh pages: about "
+         {"{function} spends {share} in the kernel, being given fresh pages: about "
           "{faults}{calls}."},
          {"Keep that memory and use it again; for a first touch, try huge pages."}},
     [TW_FINDING_SHARED_CPUS] =
