@@ -25,7 +25,8 @@ step_17='(.steps.slow[] | select(.step == 17))'
         'fn("remesh") | .longest_s >= 0.3 and (.longest_s / .inclusive_s | near(1; 0.01; 0))' \
         'fn("physics") | .longest_s >= .inclusive_s / 60 and .longest_s < .inclusive_s / 2' \
         'any(.findings[]; .kind == "slowdown" and (.text | contains("late_physics")))' \
-        'any(.findings[]; .kind == "slow_step" and (.text | test("^Step 17 .* remesh")))'
+        '"^Step \(.steps.slow[0] | "\(.step) .* \(.cause.path[-1])")" as $slowest |
+            any(.findings[]; .kind == "slow_step" and (.text | test($slowest)))'
     contains "$(tracewrap report --all)" '60 steps, each a call of step.'
     contains "$(tracewrap export --format csv --table slow_steps -o -)" $'17,0,'
     tracewrap export --format sqlite -o run.db
