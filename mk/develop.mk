@@ -1,6 +1,6 @@
 # The demo, the tests, the linters and the benchmarks.
 
-.PHONY: demo test test-slow test-toolchains lint lint-format lint-includes lint-shell lint-python lint-warnings format bench
+.PHONY: demo test test-slow test-truth test-toolchains lint lint-format lint-includes lint-shell lint-python lint-warnings format bench
 
 # ---- Demo ----
 
@@ -18,7 +18,7 @@ TESTS ?= $(wildcard tests/*.bats tests/unit/*.c)
 SLOW_TESTS ?= $(wildcard tests/slow/*.bats)
 
 # The checks use every core unless -j says otherwise. There is one job more, since many tests sleep.
-ifeq ($(filter-out test test-slow test-toolchains lint,$(or $(MAKECMDGOALS),all)),)
+ifeq ($(filter-out test test-slow test-truth test-toolchains lint,$(or $(MAKECMDGOALS),all)),)
 MAKEFLAGS += $(if $(findstring -j,$(shell echo "$$MAKEFLAGS")),,-j$(shell expr $$(nproc) + 1))
 endif
 
@@ -53,6 +53,13 @@ $(BUILD)/tests/unit/%: $(OBJ)/programs/tests/unit/%.o $(call objects,programs,$(
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(TOOL_LDLIBS) $(LDLIBS) -o $@
 
+# Four in five have a planted cause. They need the machine to themselves.
+FIRST_SEED ?= 1000
+PROGRAMS ?= 125
+
+test-truth: all
+	@python3 -B tests/truth/score.py '$(BUILD)' $(FIRST_SEED) $(PROGRAMS) $(KEEP)
+
 TOOLCHAINS ?= $(BUILD)/toolchains
 
 test-toolchains:
@@ -83,7 +90,7 @@ lint-shell:
 	@shellcheck --external-sources .ci/run $(call found,mk share src tools tests bench,*.sh *.bash *.bats)
 
 lint-python:
-	@flake8 --max-line-length 100 tools/gdb
+	@flake8 --max-line-length 100 tools/gdb tests/truth
 	@mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy tools/gdb
 
 # CI makes GCC's build the one that it tests. Only GCC's warnings depend on optimisation.
