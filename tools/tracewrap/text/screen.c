@@ -232,8 +232,13 @@ static void add_the_optional(struct screen *screen, const struct tw_finding *fin
         arrput(tables, table_for(finding));
         warned += add_warning(screen, warned);
     }
-    if (model->wait_analysis && model->wait_analysis->misplacements)
-        add_table(screen, tw_text_balance);
+    /* A finding may point to a slow host "below". Shared CPUs have a finding that says it all. */
+    bool are_cpus_shared = false;
+    TW_EACH (misplacement, model->wait_analysis ? model->wait_analysis->misplacements : NULL)
+        if (strcmp(misplacement->kind, "slow_host") == 0)
+            add_table(screen, tw_text_balance);
+        else
+            are_cpus_shared = true;
     while (add_warning(screen, warned))
         warned++;
     if (warned < arrlen(model->run.warnings))
@@ -249,7 +254,7 @@ static void add_the_optional(struct screen *screen, const struct tw_finding *fin
     add_table(screen, tw_text_io_heap);
     add_table(screen, tw_text_regions);
     add_table(screen, tw_text_series);
-    if (model->run.ranks > 1 || model->openmp.regions)
+    if ((model->run.ranks > 1 || model->openmp.regions) && !are_cpus_shared)
         add_table(screen, tw_text_balance);
 }
 

@@ -120,7 +120,7 @@ static const struct kind kinds[] = {
     [TW_FINDING_LIBRARY_FUNCTION] =
         {"function",
          {"{function} takes {about}{share}{how}{why}."},
-         {"Unless you can tune that library, call it less or give it less to do.",
+         {"Call it less or give it less to do, unless you can tune its library.",
           ADVICE_IF_NOT_WORK}},
     [TW_FINDING_FUNCTION_WITH_SLACK] =
         {"function",

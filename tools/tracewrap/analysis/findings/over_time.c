@@ -36,13 +36,18 @@ static bool is_notable(const struct tw_model *model, double lost_s)
 
 /* Where all threads take each step, all lose its extra time. Where they share the steps out, the
  * others go on meanwhile. */
-static struct tw_finding loss_of(const struct tw_model *model, enum tw_finding_kind kind,
+static struct tw_finding loss_of(const struct tw_finder *finder, enum tw_finding_kind kind,
                                  const struct tw_step_cause *cause, double lost_s)
 {
+    const struct tw_model *model = finder->model;
     const struct tw_steps *steps = tw_steps_of(model);
     double threads = (double)arrlen(steps->calls);
     struct tw_finding finding = {kind, .time_s = steps->are_shared ? lost_s : lost_s * threads,
                                  .gain_s = steps->are_shared ? lost_s / threads : lost_s};
+    /* A contended lock multiplies any growth, and that part of the loss is the lock's. */
+    TW_EACH (lock, finder->findings)
+        if (lock->kind == TW_FINDING_LOCK && lock->gain_s > finding.gain_s / 2)
+            finding.gain_s -= lock->gain_s;
     if (cause->node == TW_NONE)
         return finding;
     finding.work = tw_node_function(model, cause->node);
@@ -98,7 +103,7 @@ static void find_slowdown(struct tw_finder *finder, const struct tw_steps *steps
                               (1 - worst->before_s / worst_after_s));
     if (is_symptom(finder, &worst->cause, lost_s))
         return;
-    TW_FIND(loss_of(finder->model, TW_FINDING_SLOWDOWN, &worst->cause, lost_s), "at",
+    TW_FIND(loss_of(finder, TW_FINDING_SLOWDOWN, &worst->cause, lost_s), "at",
             tw_seconds(worst->at_s).text, "step", TW_PHRASE("%" PRIu64, worst->number), "factor",
             TW_PHRASE("%.1f", worst_after_s / worst->before_s), "after",
             tw_seconds(worst_after_s).text, "before", tw_seconds(worst->before_s).text, "blame",
@@ -113,7 +118,7 @@ static void find_slow_step(struct tw_finder *finder, const struct tw_steps *step
             slow->time_s < 3 * slow->usual_s || is_symptom(finder, &slow->cause, lost_s) ||
             (!steps->changes && slow->time_s < 2 * steps->high_s && steps->count > 10))
             continue;
-        TW_FIND(loss_of(finder->model, TW_FINDING_SLOW_STEP, &slow->cause, lost_s), "step",
+        TW_FIND(loss_of(finder, TW_FINDING_SLOW_STEP, &slow->cause, lost_s), "step",
                 TW_PHRASE("%" PRIu64, slow->number), "length", tw_seconds(slow->time_s).text,
                 "factor",
                 tw_count((uint64_t)fmin(round(slow->time_s / slow->usual_s), 0x1p63)).text, "blame",
