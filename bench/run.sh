@@ -208,14 +208,22 @@ group_replay() {
 group_accuracy() {
     build duktape.{plain,fentry}
     local size
-    size=$(($(size_for duktape 20 "$SOURCES/mixed.js") * 5))
+    size=$(($(size_for duktape 20 "$SOURCES/mixed.js") * 10))
     rm -rf out && mkdir out
-    ./duktape.fentry "$SOURCES/mixed.js" $size >/dev/null
+    # Hooks change the code, and so the shares. Only perf on the same run tests the samples.
+    ${PERF/300/999} ./duktape.fentry "$SOURCES/mixed.js" $size >/dev/null
+    mv out/perf.data same.data
     tracewrap report --json out >report.json
     ${PERF/300/999} ./duktape.plain "$SOURCES/mixed.js" $size >/dev/null
-    printf '\n%-46s %12s %8s  %-14s %s\n' "Duktape's top five, in percent" tracewrap perf difference target
-    "$ROOT/tests/support/beside_perf.sh" out/perf.data report.json 5 |
-        awk '{ printf "  %-44s %12.1f %8.1f  %-14.1f 3\n", $1, $3, $2, $3 - $2 }'
+    beside_perf "Duktape's top five in percent, same run" same.data 3
+    beside_perf 'the same, with perf on the plain build' out/perf.data ''
+}
+
+# beside_perf TITLE PERF_DATA TARGET
+beside_perf() {
+    printf '\n%-46s %12s %8s  %-14s %s\n' "$1" tracewrap perf difference target
+    "$ROOT/tests/support/beside_perf.sh" "$2" report.json 5 |
+        awk -v target="$3" '{ printf "  %-44s %12.1f %8.1f  %-14.1f %s\n", $1, $3, $2, $3 - $2, target }'
 }
 
 group_mpi() {

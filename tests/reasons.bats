@@ -56,9 +56,9 @@ caused_by() {
 }
 
 @test "a cgroup's quota is named" {
-    local root=/sys/fs/cgroup group
-    [[ ! -d $root/cpu ]] || root=$root/cpu
-    group=$(mktemp -d "$root/tracewrap-test.XXXXXX" 2>/dev/null) || skip "it may not make a cgroup"
+    local top=/sys/fs/cgroup group
+    [[ ! -d $top/cpu ]] || top=$top/cpu
+    group=$(mktemp -d "$top/tracewrap-test.XXXXXX" 2>/dev/null) || skip "it may not make a cgroup"
     if ! { echo 10000 >"$group/cpu.cfs_quota_us" || echo '10000 100000' >"$group/cpu.max"; } 2>/dev/null; then
         rmdir "$group"
         skip "it may not set a cgroup's quota"

@@ -22,7 +22,7 @@ struct amounts {
 };
 
 /* A thread's time. The hash maps are by node, and by ~function. */
-struct summary {
+struct thread_summary {
     bool is_made;
     struct amounts outside_waits;
     struct amounts_by_index {
@@ -42,9 +42,9 @@ struct cause_key {
 
 struct judge {
     const struct tw_model *model;
-    struct summary *summaries; /* by thread */
+    struct thread_summary *summaries; /* by thread */
     double *standstills;
-    struct site {
+    struct waiting_site {
         struct site_key key;
         int *threads; /* an array of those that came by */
     } * sites;
@@ -149,10 +149,10 @@ static void add_to_node(const struct tw_model *model, struct amounts_by_index **
         add_at(map, ~model->nodes[node].function, amounts);
 }
 
-static struct summary *summary_of(struct judge *judge, int thread)
+static struct thread_summary *summary_of(struct judge *judge, int thread)
 {
     const struct tw_model *model = judge->model;
-    struct summary *summary = &judge->summaries[thread];
+    struct thread_summary *summary = &judge->summaries[thread];
     TW_EACH (spent, summary->is_made ? NULL : model->threads[thread].spent) {
         struct amounts amounts;
         for (int reason = 0; reason < TW_REASON_UNKNOWN; reason++)
@@ -177,7 +177,7 @@ static struct summary *summary_of(struct judge *judge, int thread)
 static const int *threads_at(struct judge *judge, const struct tw_wait *wait)
 {
     const struct tw_model *model = judge->model;
-    struct site site = {.key = {wait->process, wait->node}};
+    struct waiting_site site = {.key = {wait->process, wait->node}};
     if (hmgeti(judge->sites, site.key) >= 0)
         return hmgetp(judge->sites, site.key)->threads;
     int place = model->nodes[wait->node].depth > 1 && !tw_is_mpi_wait(wait->kind)
@@ -194,7 +194,7 @@ static const int *threads_at(struct judge *judge, const struct tw_wait *wait)
 
 static struct amounts time_at(struct judge *judge, int thread, int key, bool is_own)
 {
-    struct summary *summary = summary_of(judge, thread);
+    struct thread_summary *summary = summary_of(judge, thread);
     return is_own ? hmget(summary->own, key) : hmget(summary->inclusive, key);
 }
 
@@ -315,7 +315,8 @@ static void split(struct judge *judge, struct tw_wait wait, struct tw_wait **row
 void tw_give_reasons(struct tw_model *model)
 {
     struct judge judge = {.model = model,
-                          .summaries = tw_zeroed(arrlenu(model->threads), sizeof(struct summary)),
+                          .summaries =
+                              tw_zeroed(arrlenu(model->threads), sizeof(struct thread_summary)),
                           .standstills = tw_find_standstills(model)};
     struct tw_wait *rows = NULL;
     TW_EACH (wait, model->waits) {

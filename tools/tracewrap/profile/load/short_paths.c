@@ -18,7 +18,7 @@ static const double least_part = 0.02;
 
 /* For a hit, the CPU time that did not fit its path. For a path without samples, its running time.
  */
-struct entry {
+struct leftover {
     int function; /* of the path */
     int node;
     bool is_hit, moves;
@@ -41,7 +41,7 @@ static bool is_work(const struct tw_model *model, const struct tw_path_load *pat
 }
 
 static void list_entries(const struct tw_model *model, const struct tw_thread_load *load,
-                         struct entry **entries)
+                         struct leftover **entries)
 {
     TW_EACH (hit, load->hits) {
         const struct tw_path_load *path = hit->path;
@@ -50,26 +50,26 @@ static void list_entries(const struct tw_model *model, const struct tw_thread_lo
             path->cpu_s > LONGEST_IN_PERIODS * model->threads[load->index].period_s)
             continue;
         arrput(*entries,
-               ((struct entry){model->nodes[path->node].function, hit->node, true, hit->moves, 1,
-                               tw_share_of_sample(&load->stored->samples[hit->row], lost, 0)}));
+               ((struct leftover){model->nodes[path->node].function, hit->node, true, hit->moves, 1,
+                                  tw_share_of_sample(&load->stored->samples[hit->row], lost, 0)}));
     }
     for (ptrdiff_t i = 0; i < arrlen(load->stored->paths); i++) {
         const struct tw_path_load *path = &load->paths[i];
         struct tw_share_of_time running = {.all_s = path->own.all_s - path->own.blocked_s,
                                            .no_cpu_s = path->own.no_cpu_s};
         if (is_work(model, path) && path->runnable_s == 0 && running.all_s > 0)
-            arrput(*entries, ((struct entry){model->nodes[path->node].function, path->node, false,
-                                             false, 1, running}));
+            arrput(*entries, ((struct leftover){model->nodes[path->node].function, path->node,
+                                                false, false, 1, running}));
     }
 }
 
 /* The hits say what the paths without samples did. */
-static void share_out(struct tw_loader *loader, struct entry *first, const struct entry *end,
+static void share_out(struct tw_loader *loader, struct leftover *first, const struct leftover *end,
                       double least_s)
 {
     double found_s = 0, unsampled_s = 0, no_cpu_s = 0, moved_s = 0;
     struct tw_share_of_time in_own_code = {0};
-    for (const struct entry *entry = first; entry < end; entry++) {
+    for (const struct leftover *entry = first; entry < end; entry++) {
         struct tw_share_of_time share = scaled(entry->share, entry->left);
         *(entry->is_hit ? &found_s : &unsampled_s) += share.all_s - share.no_cpu_s;
         no_cpu_s += share.no_cpu_s;
@@ -80,7 +80,7 @@ static void share_out(struct tw_loader *loader, struct entry *first, const struc
     double seconds = fmin(found_s, unsampled_s);
     if (!(seconds >= least_s && seconds > 0))
         return;
-    for (struct entry *entry = first; entry < end; entry++) {
+    for (struct leftover *entry = first; entry < end; entry++) {
         double used = seconds / (entry->is_hit ? found_s : unsampled_s);
         struct tw_share_of_time share = scaled(entry->share, entry->left * used);
         if (entry->moves) {
@@ -98,14 +98,14 @@ static void share_out(struct tw_loader *loader, struct entry *first, const struc
 
 static int by_function(const void *a, const void *b)
 {
-    return TW_ORDER(((const struct entry *)a)->function, ((const struct entry *)b)->function);
+    return TW_ORDER(((const struct leftover *)a)->function, ((const struct leftover *)b)->function);
 }
 
 /* First among the paths of each function, which are most alike, and then among all. */
 void tw_load_short_paths(struct tw_loader *loader, const struct tw_thread_load *loads)
 {
     const struct tw_model *model = loader->model;
-    struct entry *entries = NULL;
+    struct leftover *entries = NULL;
     double sampled_s = 0, period_s = 0;
     TW_EACH (load, loads) {
         list_entries(model, load, &entries);
@@ -116,7 +116,7 @@ void tw_load_short_paths(struct tw_loader *loader, const struct tw_thread_load *
         return;
     double least_s = fmax(FEWEST_PERIODS * period_s, least_part * sampled_s);
     TW_SORT(entries, by_function);
-    struct entry *first = entries;
+    struct leftover *first = entries;
     TW_EACH (entry, entries)
         if (entry == &arrlast(entries) || entry[1].function != entry->function) {
             share_out(loader, first, entry + 1, least_s);
