@@ -111,3 +111,34 @@ follows_tasks() {
 @test "libomp: tasks" {
     COMPILER=clang follows_tasks
 }
+
+@test "the rows of blame grow in step with the paths, and keep each holder's and waiter's sum" {
+    build waits/many_lock_paths.c
+    TRACE_BUDGET=unlimited ./app 128
+    report
+    holds 'lock("lock") | (.holders | length) == 128 and .contended == 128' \
+        '[.waits[] | select(.kind == "lock")] | length < 128 * 40' \
+        'lock("lock").holders as $holders | [.waits[] | select(.kind == "lock")] | group_by(.cause.path) |
+            length == 128 and all(.[0].cause.path as $path | map(.wait_s) | add |
+                near($holders[] | select(.path == $path).caused_wait_s; 1e-6; 1e-8))' \
+        '[.waits[] | select(.kind == "lock").path] | unique | length > 120'
+}
+
+@test "locks are told apart by the callers of the helper that made or took them, and by index" {
+    local names='[.locks[] | [.acquisitions, (.name | gsub(" \\(lock_names.c:[0-9]+\\)"; ""))]] | sort'
+    for way in "gcc -O2 functions" "clang -O2 none" "gcc -O0 none"; do
+        read -r COMPILER LEVEL HOOKS <<<"$way"
+        build waits/lock_names.c -g
+        ./app
+        report
+        holds "$names"' == [[1, "mutex from open_log via new_lock"],
+            [2, "mutex from main via open_table via new_lock"], [3, "mutex from main via open_table via new_lock"],
+            [4, "mutex from main via use"], [5, "mutex from main via use"], [6, "row[0]"], [7, "row[3]"],
+            [8, "grid[1][2]"], [9, "buckets[4].lock"], [10, "alone"], [11, "queue.head"], [12, "queue.tail"],
+            [13, "stripes[40]"], [693, "stripes"]]'
+    done
+    build waits/lock_names.c # with no types
+    ./app
+    report
+    holds '[lock("row[3]", "grid[5]", "buckets+200").acquisitions] == [7, 8, 9]'
+}

@@ -34,14 +34,10 @@ static bool label_site(struct tw_thread *thread, const struct tw_origin *origin,
 {
     uintptr_t addresses[MOST_CALLERS];
     uint64_t hash = 0;
-    uint32_t callers = 0;
-    for (size_t i = tw_native_callers(thread, origin, addresses, MOST_CALLERS); i > 1; i--) {
-        hash = tw_hash_word(hash ^ addresses[i - 1]);
-        struct tw_label *link = make_label(TW_LABEL_CALLER, hash, addresses[i - 1], NULL, callers);
-        if (!link)
-            return false;
-        callers = tw_label_id(link);
-    }
+    size_t count = tw_native_callers(thread, origin, addresses, MOST_CALLERS);
+    uint32_t callers = count > 1 ? tw_label_callers(addresses + 1, count - 1, &hash) : 0;
+    if (count > 1 && !callers)
+        return false;
     const struct tw_call *call = site->call;
     uintptr_t address = site->return_address;
     site->return_address ^= hash;

@@ -35,4 +35,8 @@ struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock_ref loc
 
 void tw_lock_forget(const void *address);
 
+/* Makes labels of TW_LABEL_CALLER for return addresses, the innermost first, and adds them to
+ * `hash`. Returns the id of the first, or 0 if there are none or no room. */
+uint32_t tw_label_callers(const uintptr_t *addresses, size_t count, uint64_t *hash);
+
 #endif

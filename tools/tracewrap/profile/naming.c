@@ -9,12 +9,14 @@
 #include "symbols/hook_sites.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_names.h"
+#include "symbols/variables.h"
 
 /* One build of one file, shared by all the processes that loaded it. */
 struct image {
     char *name;
     struct tw_binary *binary; /* may be NULL */
     struct tw_debug_info *debug_info;
+    struct tw_variables *variables; /* made on first use */
     Dwarf_Addr dwarf_bias;
     struct {
         uint64_t key;
@@ -235,6 +237,27 @@ char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *
     return symbol ? tw_symbol_name(symbol) : tw_format("%s+0x%" PRIx64, image->name, address);
 }
 
+char *tw_name_part(struct tw_naming *naming, const struct tw_stored_module *module,
+                   uint64_t address, uint64_t size, bool has_siblings)
+{
+    struct image *image = image_of(naming, module);
+    address -= module ? module->bias : 0;
+    const struct tw_symbol *symbol =
+        image->binary ? tw_binary_symbol(image->binary, address) : NULL;
+    if (!symbol || symbol->size < 2 * size)
+        return NULL;
+    if (!image->variables)
+        image->variables = tw_variables_open(image->binary);
+    uint64_t offset = address - symbol->address;
+    char *part = tw_variable_part(image->variables, symbol->address, offset, size);
+    if (!part && (has_siblings || offset))
+        part = symbol->size % size || offset % size ? tw_format("+%" PRIu64, offset)
+                                                    : tw_format("[%" PRIu64 "]", offset / size);
+    char *valid = part && (has_siblings || strchr(part, '[')) ? tw_valid_copy(part) : NULL;
+    free(part);
+    return valid;
+}
+
 struct tw_naming *tw_naming_new(struct tw_model *model)
 {
     struct tw_naming *naming = tw_zeroed(1, sizeof *naming);
@@ -252,6 +275,7 @@ void tw_naming_free(struct tw_naming *naming)
             arrfree(image->places[j].value.frames);
         hmfree(image->places);
         tw_debug_info_close(image->debug_info);
+        tw_variables_close(image->variables);
         tw_binary_close(image->binary);
         free(image->name);
         free(image);

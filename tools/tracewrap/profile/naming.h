@@ -34,6 +34,11 @@ struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_mo
 char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *module,
                        uint64_t address, char **identity);
 
+/* What follows that name for an object of `size` bytes within the variable, such as "[3]", for the
+ * caller to free. NULL if it is in no array and has no siblings to be told from. */
+char *tw_name_part(struct tw_naming *naming, const struct tw_stored_module *module,
+                   uint64_t address, uint64_t size, bool has_siblings);
+
 /* The one function of that kind and name, for those that have no address. */
 int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const char *name);
 

@@ -257,7 +257,9 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
         model->run.program = tw_format("%s", tw_property(stored, "program"));
     model->run.timeline_bytes += stored->timeline_bytes;
     model->run.lost_events += header->losses[TW_THINNED_EVENTS];
+    tw_name_locks(loader);
     load_threads(loader);
+    tw_lock_names_free(loader);
     note_retired_functions(loader);
     tw_load_rank_totals(loader);
     note_slowest_ranks(loader, rank);

@@ -62,6 +62,7 @@ struct tw_loader {
     bool has_samples;                                                   /* of CPU time */
     int event_metrics[TW_MAX_EVENTS], counter_metrics[TW_MAX_COUNTERS]; /* or TW_NONE */
     double window_start_s, window_end_s;
+    struct tw_lock_name *lock_names; /* a hash map */
     uint64_t unnamed_paths, folded_calls;
     struct tw_seconds_by_index *process_self_s; /* by function */
 };
@@ -189,9 +190,19 @@ double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker
 /* metrics.c: what the process sampled and counted. */
 void tw_load_sources(struct tw_loader *loader, const struct tw_event_requests *asked);
 
-/* locks.c: its locks; the model's lock for a label; and where a wrapped call was made from. */
-void tw_load_locks(struct tw_loader *loader, struct tw_thread_load *load);
+/* lock_names.c: names all the process's locks, before any thread is loaded; the model's lock for a
+ * label; and the end of those names. */
+void tw_name_locks(struct tw_loader *loader);
 int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label);
+void tw_lock_names_free(struct tw_loader *loader);
+
+/* The innermost frame in the program's own code, if there is one; and a function at its own line.
+ */
+struct tw_place_frame tw_own_frame(struct tw_place place);
+struct tw_place_frame tw_whole_function(const struct tw_loader *loader, int index);
+
+/* locks.c: a thread's locks; and where a wrapped call was made from. */
+void tw_load_locks(struct tw_loader *loader, struct tw_thread_load *load);
 struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_path_load *call);
 struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
                                      const struct tw_path_load *path);

@@ -1,22 +1,5 @@
-/* Adds a thread's locks to the model's: their names, and the places that took them. */
-#include <string.h>
-
+/* Adds a thread's locks to the model's: the places that took them. */
 #include "profile/load/loader.h"
-
-/* The innermost frame in the program's own code, if there is one. */
-static struct tw_place_frame own_frame(struct tw_place place)
-{
-    size_t index = arrlenu(place.frames) - 1;
-    while (index > 0 && place.frames[index].in_system_header)
-        index--;
-    return place.frames[index];
-}
-
-static struct tw_place_frame whole_function(const struct tw_loader *loader, int index)
-{
-    const struct tw_function *function = &loader->model->functions[index];
-    return (struct tw_place_frame){index, function->file, function->line, false};
-}
 
 /* Without inlining, std::mutex makes all its calls from one function in a system header. The timed
  * function around it then says more. */
@@ -30,58 +13,14 @@ struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_pa
     int node = call->label->kind == TW_LABEL_SIGNALLING || is_construct ? call->node
                                                                         : nodes[call->node].parent;
     struct tw_place_frame frame = (is_construct || !call->label->address) && node != TW_ROOT
-                                      ? whole_function(loader, nodes[node].function)
-                                      : own_frame(tw_loader_call_site(loader, call->label));
+                                      ? tw_whole_function(loader, nodes[node].function)
+                                      : tw_own_frame(tw_loader_call_site(loader, call->label));
     while (frame.in_system_header && nodes[node].depth > 1 &&
            tw_is_system_header(tw_node_function(loader->model, node)->file))
         node = nodes[node].parent;
     if (frame.in_system_header && node != TW_ROOT)
-        frame = whole_function(loader, nodes[node].function);
+        frame = tw_whole_function(loader, nodes[node].function);
     return (struct tw_source_place){node, frame.file, frame.line};
-}
-
-static char *describe_site(struct tw_loader *loader, const struct tw_stored_label *label)
-{
-    struct tw_place_frame frame = own_frame(tw_loader_call_site(loader, label));
-    const struct tw_stored_label *context = hmgetp_null(loader->stored->labels, label->context);
-    if (frame.in_system_header && context && context->kind == TW_LABEL_FUNCTION) {
-        struct tw_place place = tw_name_code(
-            loader->naming, tw_loader_module(loader, context->module), context->address);
-        frame = whole_function(loader, place.frames[0].function);
-    }
-    const char *function = loader->model->functions[frame.function].name;
-    char *place = tw_name_and_line(function, frame.file, frame.line);
-    char *text = tw_format("%s from %s", label->name, place);
-    free(place);
-    return text;
-}
-
-static char *name_by_site(struct tw_loader *loader, const struct tw_stored_label *label)
-{
-    char *raw = strncmp(label->name, "omp ", 4) == 0 ? tw_name_openmp_object(loader, label)
-                                                     : describe_site(loader, label);
-    char *name = tw_valid_copy(raw);
-    free(raw);
-    return name;
-}
-
-int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label)
-{
-    char *identity = NULL;
-    char *name = label->kind == TW_LABEL_LOCK_VARIABLE
-                     ? tw_name_variable(loader->naming, tw_loader_module(loader, label->module),
-                                        label->address, &identity)
-                     : name_by_site(loader, label);
-    ptrdiff_t count = arrlen(loader->model->locks);
-    int index = tw_index_for(&loader->locks,
-                             tw_format("%s %s", label->name, identity ? identity : name), count);
-    if (index == count)
-        arrput(loader->model->locks,
-               ((struct tw_lock){.name = name, .kind = tw_format("%s", label->name)}));
-    else
-        free(name);
-    free(identity);
-    return index;
 }
 
 struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
