@@ -140,5 +140,5 @@ follows_tasks() {
     build waits/lock_names.c # with no types
     ./app
     report
-    holds '[lock("row[3]", "grid[5]", "buckets+200").acquisitions] == [7, 8, 9]'
+    holds '[lock("row[3]", "grid[5]", "buckets").acquisitions] == [7, 8, 9]'
 }

@@ -176,9 +176,9 @@ void tw_lock_regained(const struct tw_site *site, const void *lock, struct tw_lo
 
 void tw_lock_renewed(const struct tw_site *site, struct tw_lock_ref lock)
 {
-    if (TW_UNLIKELY(tw_may_have_pending_wait(lock.address)))
-        tw_lock_watch_end(lock.address);
     if (!site) {
+        if (TW_UNLIKELY(tw_may_have_pending_wait(lock.address)))
+            tw_lock_watch_end(lock.address);
         tw_lock_forget(lock.address);
         return;
     }

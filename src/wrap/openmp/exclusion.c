@@ -58,10 +58,11 @@ static struct tw_cause take_over(struct tw_thread *thread, const void *lock,
     return before;
 }
 
+/* `passing` is what the thread has added to the pending wait without having waited. */
 static void blame(struct tw_thread *thread, const void *lock, const struct tw_lock_row *row,
-                  struct tw_cause before, uint64_t now)
+                  struct tw_cause before, uint64_t now, uint64_t passing)
 {
-    uint64_t waited = tw_pending_wait_resolve(lock, now);
+    uint64_t waited = tw_ticks_between(passing, tw_pending_wait_resolve(lock, now));
     if (waited >= UNCONTENDED_TICKS)
         tw_blame_holder(thread, lock,
                         (struct tw_blame_row){.lock = row->lock,
@@ -89,13 +90,12 @@ void tw_exclusion_acquired(void)
             tw_scope_event(thread, TW_EVENT_WOKEN, wait->object, 0);
         }
         tw_frame_close(thread, &state->asking);
-        tw_wait_finish(thread, wait->row,
-                       contended ? tw_ticks_between(wait->row->waiting_since, now) : 0, true,
-                       contended);
+        uint64_t ticks = tw_ticks_between(wait->row->waiting_since, now);
+        tw_wait_finish(thread, wait->row, contended ? ticks : 0, true, contended);
         if (wait->is_pending)
             tw_pending_wait_remove(wait->object, now);
         if (tw_may_have_pending_wait(wait->object))
-            blame(thread, wait->object, wait->row, before, now);
+            blame(thread, wait->object, wait->row, before, now, contended ? 0 : ticks);
         wait->row = NULL;
     }
     tw_thread_release(thread);
@@ -152,7 +152,7 @@ void tw_exclusion_taken(const struct tw_call *call, uintptr_t address, const voi
         uint64_t now = tw_may_have_pending_wait(lock) ? tw_unpaused_now() : 0;
         struct tw_cause before = take_over(thread, lock, row, now);
         if (now)
-            blame(thread, lock, row, before, now);
+            blame(thread, lock, row, before, now, 0);
     }
     tw_thread_release(thread);
 }
