@@ -59,6 +59,8 @@ is_critical() {
     delays barrier
     blames barrier guilty "$GUILTY" accomplice "$(measured accomplice)" shared 0
     saves "$GUILTY"
+    delays meeting
+    blames condition guilty "$GUILTY" shared 0
     delays relay
     blames barrier guilty "$GUILTY" shared 0
     saves "$GUILTY"

@@ -113,20 +113,20 @@ static struct tw_label *label_by_callers(const struct tw_site *site)
  * first ones had, or else `general`. Races only blur that count. */
 static struct tw_label *refine(const struct tw_site *site, struct tw_label *general)
 {
-    static struct place {
+    static struct lock_maker {
         uint32_t unwound, label;
-    } places[TW_MAX_LABELS + 1];
-    struct place *place = &places[general->id];
-    uint32_t unwound = TW_LOAD(place->unwound);
+    } makers[TW_MAX_LABELS + 1];
+    struct lock_maker *maker = &makers[general->id];
+    uint32_t unwound = TW_LOAD(maker->unwound);
     if (unwound >= MOST_UNWOUND)
-        return TW_LOAD(by_id[TW_LOAD(place->label)]);
+        return TW_LOAD(by_id[TW_LOAD(maker->label)]);
     struct tw_label *label = label_by_callers(site);
     if (!label || label->id > TW_MAX_LABELS)
         label = general;
-    struct tw_label *common = !unwound || TW_LOAD(place->label) == label->id ? label : general;
+    struct tw_label *common = !unwound || TW_LOAD(maker->label) == label->id ? label : general;
     TW_STORE(by_id[common->id], common);
-    TW_STORE(place->label, common->id);
-    TW_STORE(place->unwound, unwound + 1);
+    TW_STORE(maker->label, common->id);
+    TW_STORE(maker->unwound, unwound + 1);
     return label;
 }
 

@@ -129,6 +129,22 @@ static void by_barrier(int thread)
     WAIT(pthread_barrier_wait(&pair));
 }
 
+/* A barrier as programs make it for themselves. */
+static void by_meeting(int thread)
+{
+    if (thread == 2)
+        return;
+    shared(0.3);
+    if (thread == 0)
+        guilty(0.3);
+    pthread_mutex_lock(&mutex);
+    if (++signalled == 2)
+        pthread_cond_broadcast(&condition);
+    while (signalled < 2)
+        pthread_cond_wait(&condition, &mutex);
+    pthread_mutex_unlock(&mutex);
+}
+
 /* The thread that is late at the barrier was waiting for a third. */
 static void by_relay(int thread)
 {
@@ -288,12 +304,19 @@ static void by_backlog(void)
 static const struct way {
     const char *name;
     void (*of_thread)(int thread), (*of_team)(void);
-} ways[] = {{"mutex", by_mutex, NULL},         {"readers", by_readers, NULL},
-            {"permits", by_permits, NULL},     {"barrier", by_barrier, NULL},
-            {"relay", by_relay, NULL},         {"post", by_post, NULL},
-            {"condition", by_condition, NULL}, {"primary", NULL, by_primary},
-            {"nesting", NULL, by_nesting},     {"critical", NULL, by_critical},
-            {"tasks", NULL, by_tasks},         {"dependences", NULL, by_dependences},
+} ways[] = {{"mutex", by_mutex, NULL},
+            {"readers", by_readers, NULL},
+            {"permits", by_permits, NULL},
+            {"barrier", by_barrier, NULL},
+            {"meeting", by_meeting, NULL},
+            {"relay", by_relay, NULL},
+            {"post", by_post, NULL},
+            {"condition", by_condition, NULL},
+            {"primary", NULL, by_primary},
+            {"nesting", NULL, by_nesting},
+            {"critical", NULL, by_critical},
+            {"tasks", NULL, by_tasks},
+            {"dependences", NULL, by_dependences},
             {"backlog", NULL, by_backlog}},
   *way;
 

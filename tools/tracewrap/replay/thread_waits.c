@@ -5,15 +5,15 @@
 #include "profile/lock_pairs.h"
 
 /* Seconds by thread and node. */
-struct tally {
+struct party_time {
     uint64_t key;
     double value;
 };
 
 struct lock {
     uint64_t key;
-    struct tally *waiters, *holders; /* hash maps */
-    struct tally *releasers; /* stand in for the holders in a run that has no blame events */
+    struct party_time *waiters, *holders; /* hash maps */
+    struct party_time *releasers; /* stand in for the holders in a run that has no blame events */
 };
 
 struct tw_thread_waits {
@@ -47,7 +47,7 @@ static struct lock *lock_of(struct tw_engine *engine, const struct tw_cursor *cu
     return hmgetp(*locks, key);
 }
 
-static void add(struct tally **tallies, int thread, int node, double seconds)
+static void add(struct party_time **tallies, int thread, int node, double seconds)
 {
     uint64_t key = (uint64_t)thread << 32 | (uint32_t)node;
     double sum = hmget(*tallies, key) + seconds;
@@ -99,7 +99,7 @@ void tw_note_blame(struct tw_engine *engine, const struct tw_cursor *cursor, dou
 }
 
 /* An array. Adds their seconds to `sum`. */
-static struct tw_lock_party *parties_of(const struct tally *tallies, double *sum)
+static struct tw_lock_party *parties_of(const struct party_time *tallies, double *sum)
 {
     struct tw_lock_party *parties = NULL;
     for (ptrdiff_t i = 0; i < hmlen(tallies); i++) {

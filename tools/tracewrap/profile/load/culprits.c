@@ -17,15 +17,15 @@ enum {
 static const double least_part = 0.2;
 
 /* A thread's waiting at one node. */
-struct site {
+struct own_wait {
     int key; /* the node */
     double seconds;
     struct tw_charge *charges[MOST_FOLLOWED]; /* the longest, up to a NULL */
 };
 
 struct waits {
-    struct site *sites;   /* a hash map */
-    struct site *longest; /* an array of copies */
+    struct own_wait *sites;   /* a hash map */
+    struct own_wait *longest; /* an array of copies */
 };
 
 struct search {
@@ -42,20 +42,20 @@ static struct waits *waits_of(const struct search *search, const struct tw_threa
 
 static double waited_at(const struct search *search, const struct tw_thread_load *load, int node)
 {
-    const struct site *site = hmgetp_null(waits_of(search, load)->sites, node);
+    const struct own_wait *site = hmgetp_null(waits_of(search, load)->sites, node);
     return site ? site->seconds : 0;
 }
 
 /* ---- Where each thread waited, and for whom ---- */
 
-static struct site *site_at(struct site **sites, int key)
+static struct own_wait *site_at(struct own_wait **sites, int key)
 {
     if (hmgeti(*sites, key) < 0)
-        hmputs(*sites, (struct site){.key = key});
+        hmputs(*sites, (struct own_wait){.key = key});
     return hmgetp(*sites, key);
 }
 
-static void add_charge(struct site *site, struct tw_charge *charge)
+static void add_charge(struct own_wait *site, struct tw_charge *charge)
 {
     size_t count = 0;
     while (count < MOST_FOLLOWED && site->charges[count])
@@ -66,19 +66,19 @@ static void add_charge(struct site *site, struct tw_charge *charge)
 
 static int by_seconds(const void *a, const void *b)
 {
-    return TW_ORDER(((const struct site *)b)->seconds, ((const struct site *)a)->seconds);
+    return TW_ORDER(((const struct own_wait *)b)->seconds, ((const struct own_wait *)a)->seconds);
 }
 
 /* A wait for a lock is charged to all its holders. */
 static void add_lock_waits(struct waits *waits, const struct tw_thread_load *load,
-                           struct site *by_lock)
+                           struct own_wait *by_lock)
 {
     for (ptrdiff_t i = 0; by_lock && i < hmlen(load->waiters); i++) {
         const struct tw_waiter *waiter = &load->waiters[i];
-        const struct site *holders = hmgetp_null(by_lock, waiter->lock);
+        const struct own_wait *holders = hmgetp_null(by_lock, waiter->lock);
         if (!holders)
             continue;
-        struct site *site = site_at(&waits->sites, waiter->path->node);
+        struct own_wait *site = site_at(&waits->sites, waiter->path->node);
         site->seconds += waiter->seconds;
         for (size_t j = 0; j < MOST_FOLLOWED && holders->charges[j]; j++)
             if (holders->charges[j]->cause != load)
@@ -88,11 +88,11 @@ static void add_lock_waits(struct waits *waits, const struct tw_thread_load *loa
 
 static void gather_waits(struct search *search, struct tw_charge *charges)
 {
-    struct site *by_lock = NULL;
+    struct own_wait *by_lock = NULL;
     TW_EACH (charge, charges) {
-        struct site *site = charge->waiter
-                                ? site_at(&waits_of(search, charge->waiter)->sites, charge->node)
-                                : site_at(&by_lock, charge->lock);
+        struct own_wait *site =
+            charge->waiter ? site_at(&waits_of(search, charge->waiter)->sites, charge->node)
+                           : site_at(&by_lock, charge->lock);
         site->seconds += charge->seconds;
         search->all_s += charge->seconds;
         add_charge(site, charge);
@@ -110,9 +110,13 @@ static void gather_waits(struct search *search, struct tw_charge *charges)
 
 static void explain(const struct search *search, struct tw_charge *charge, int steps);
 
-static bool has_peer(const struct tw_charge *charge)
+/* Whether the waiter had the same job as the late thread. So it has at a barrier, also at one that
+ * is made from a condition, where the function that signals is one that waits. */
+static bool has_peer(const struct search *search, const struct tw_charge *charge)
 {
-    return charge->waiter && charge->kind == TW_WAIT_BARRIER;
+    return charge->waiter && (charge->kind == TW_WAIT_BARRIER ||
+                              (charge->kind == TW_WAIT_CONDITION && charge->place.node != TW_ROOT &&
+                               tw_is_under(search->model, charge->node, charge->place.node)));
 }
 
 static double sum_of(const struct tw_charged_work *culprits)
@@ -149,7 +153,7 @@ static struct tw_charged_work *own_work(const struct search *search, const struc
                                    .effort = LEAST_EFFORT + (double)arrlen(search->model->nodes) *
                                                                 TREE_SEARCHES * charge->seconds /
                                                                 search->all_s};
-    if (has_peer(charge)) {
+    if (has_peer(search, charge)) {
         lateness.punctual = &charge->waiter->work;
         lateness.rounds = rounds_of(search, charge);
         lateness.in_turn = waited_at(search, charge->cause, charge->node) > least_part * delay_s;
@@ -171,7 +175,7 @@ static struct tw_charged_work *own_work(const struct search *search, const struc
 
 /* Adds the third threads among those who caused `seconds` of the late thread's waiting. */
 static void follow(const struct search *search, const struct tw_charge *charge,
-                   const struct site *site, double seconds, int steps,
+                   const struct own_wait *site, double seconds, int steps,
                    struct tw_charged_work **found)
 {
     double listed_s = 0;
@@ -200,14 +204,15 @@ static int by_share(const void *a, const void *b)
 static struct tw_charged_work *awaited_work(const struct search *search,
                                             const struct tw_charge *charge, int steps)
 {
-    const struct site *longest = waits_of(search, charge->cause)->longest;
+    const struct own_wait *longest = waits_of(search, charge->cause)->longest;
     int scope = tw_widest_scope(search->model, charge->place.node);
     struct tw_charged_work *found = NULL;
-    for (const struct site *site = longest;
+    for (const struct own_wait *site = longest;
          site && site - longest < arrlen(longest) && site - longest < MOST_SITES; site++) {
         double extra_s =
-            site->seconds - (has_peer(charge) ? waited_at(search, charge->waiter, site->key) : 0);
-        if (extra_s > 0 && !(has_peer(charge) && site->key == charge->node) &&
+            site->seconds -
+            (has_peer(search, charge) ? waited_at(search, charge->waiter, site->key) : 0);
+        if (extra_s > 0 && !(has_peer(search, charge) && site->key == charge->node) &&
             tw_is_under(search->model, site->key, scope))
             follow(search, charge, site, extra_s, steps, &found);
     }

@@ -104,7 +104,7 @@ static void name_parts(struct tw_loader *loader)
 /* ---- Places ---- */
 
 /* The places that made or first took locks, and their callers, form a tree. */
-struct tree {
+struct caller_tree {
     struct tw_index_by_text *nodes; /* by parent and frame */
     int *branches;                  /* an array: how many callers each node has */
 };
@@ -122,7 +122,7 @@ static bool is_named_by_callers(const struct tw_stored_label *label)
            (strncmp(label->name, "omp ", 4) != 0 || strcmp(label->name, "omp lock") == 0);
 }
 
-static void add_step(struct tree *tree, struct step **steps, const char *kind,
+static void add_step(struct caller_tree *tree, struct step **steps, const char *kind,
                      struct tw_place_frame frame)
 {
     int parent = *steps ? arrlast(*steps).node : TW_NONE;
@@ -137,7 +137,7 @@ static void add_step(struct tree *tree, struct step **steps, const char *kind,
 }
 
 /* An array: the program's own frames, from the label's site out. */
-static struct step *add_steps(struct tw_loader *loader, struct tree *tree,
+static struct step *add_steps(struct tw_loader *loader, struct caller_tree *tree,
                               const struct tw_stored_label *label)
 {
     struct step *steps = NULL;
@@ -178,7 +178,7 @@ static struct tw_place_frame frame_of_site(struct tw_loader *loader,
 
 /* A function that is reached from several places is a helper, and those places come first. */
 static char *name_by_place(struct tw_loader *loader, const struct tw_stored_label *label,
-                           const struct tree *tree, const struct step *steps)
+                           const struct caller_tree *tree, const struct step *steps)
 {
     struct tw_place_frame named[1 + MOST_BRANCHES] = {steps ? steps->frame
                                                             : frame_of_site(loader, label)};
@@ -197,7 +197,7 @@ static char *name_by_place(struct tw_loader *loader, const struct tw_stored_labe
 
 static void name_places(struct tw_loader *loader)
 {
-    struct tree tree = {0};
+    struct caller_tree tree = {0};
     struct step **steps = tw_zeroed(hmlenu(loader->lock_names), sizeof(struct step *));
     sh_new_arena(tree.nodes);
     for (ptrdiff_t i = 0; i < hmlen(loader->lock_names); i++) {
