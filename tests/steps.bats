@@ -49,6 +49,12 @@ step_17='(.steps.slow[] | select(.step == 17))'
     holds "$step_17 | .cause.path[2] == \"unhooked_work\""
 }
 
+@test "steps that are long now and then are no slowdown, in a run of more than are kept singly" {
+    build steps/long_now_and_then.c
+    profile
+    holds '.steps.count == 6000' 'all(.steps.changes[]; .step > 1000)'
+}
+
 @test "even steps and steady memory give no finding" {
     may_retry "a machine that stalls for a tenth of a second makes a step slow indeed"
     build steps/uneven_steps.c

@@ -103,8 +103,11 @@ static bool explains(const struct tw_model *model, const struct tw_finding *find
     if (finding->work == function)
         return true;
     double under_s = time_under(model, function, finding->work);
+    double work_s = finding->work->times.estimated_inclusive_s;
+    /* Of work that all do and one does more of, the largest part need not be the uneven one. */
+    bool all_is_cause = finding->kind == TW_FINDING_LOCK || finding->time_s > 0.7 * work_s;
     return under_s > function->times.estimated_self_s / 2 &&
-           (under_s > finding->work->times.estimated_inclusive_s / 2 ||
+           ((all_is_cause && under_s > work_s / 2) ||
             waiting_caused_by(model, function) > finding->time_s / 4);
 }
 

@@ -114,8 +114,13 @@ static void find_slow_step(struct tw_finder *finder, const struct tw_steps *step
 {
     TW_EACH (slow, steps->slow) {
         double lost_s = slow->time_s - slow->usual_s;
-        if (slow->cause.reason == TW_CAUSE_NO_CPU || !is_notable(finder->model, lost_s) ||
-            slow->time_s < 3 * slow->usual_s || is_symptom(finder, &slow->cause, lost_s) ||
+        /* If many long calls hold nearly all of the time, the short ones are no measure. */
+        bool is_one_of_many =
+            slow->usual_s * (double)steps->count < finder->model->run.wall_s / 10 &&
+            lost_s < finder->model->run.wall_s / 4;
+        if (slow->cause.reason == TW_CAUSE_NO_CPU || is_one_of_many ||
+            !is_notable(finder->model, lost_s) || slow->time_s < 3 * slow->usual_s ||
+            is_symptom(finder, &slow->cause, lost_s) ||
             (!steps->changes && slow->time_s < 2 * steps->high_s && steps->count > 10))
             continue;
         TW_FIND(loss_of(finder, TW_FINDING_SLOW_STEP, &slow->cause, lost_s), "step",

@@ -133,34 +133,36 @@ static size_t *split(const struct duration_group *groups)
 }
 
 /* The first steps are groups of one, whose median leaves out every long step, while later groups
- * are means, which have them. So steps that are long now and then would seem to slow down. Against
- * such groups, this gives the mean of a plateau but for its two longest; and else 0. */
-static double mean_for_wider_groups(const struct duration_group *groups, const size_t *own,
-                                    const size_t *other)
+ * are means, which have them. So steps that are long now and then would seem to slow down. A rise
+ * to wider groups must therefore also show in a quantile of all single steps or, if it has too
+ * few steps for that, between means. */
+static bool holds_like_for_like(const struct tw_steps *steps, const struct duration_group *groups,
+                                const size_t *faster, const size_t *slower, double slow_s)
 {
-    double steps = steps_in(groups, own[0], own[1]), sum_s = 0, longest_s[2] = {0};
-    double width = steps / (double)(own[1] - own[0]);
-    if (steps_in(groups, other[0], other[1]) / (double)(other[1] - other[0]) < 2 * width)
-        return 0;
-    for (size_t i = own[0]; i < own[1]; i++) {
-        double time_s = groups[i].mean_s * (double)groups[i].count;
-        sum_s += time_s;
-        longest_s[1] = fmax(longest_s[1], fmin(longest_s[0], time_s));
-        longest_s[0] = fmax(longest_s[0], time_s);
-    }
-    return (sum_s - longest_s[0] - longest_s[1]) / steps;
+    double fast_steps = steps_in(groups, faster[0], faster[1]), sum_s = 0;
+    double slow_steps = steps_in(groups, slower[0], slower[1]);
+    if (slow_steps / (double)(slower[1] - slower[0]) <
+        2 * fast_steps / (double)(faster[1] - faster[0]))
+        return true;
+    double part = slow_steps / (double)steps->count;
+    if (part > 0.15)
+        return (part > 0.55 ? steps->median_s : steps->high_s) > slow_s / 2;
+    for (size_t i = faster[0]; i < faster[1]; i++)
+        sum_s += groups[i].mean_s * (double)groups[i].count;
+    return slow_s >= least_ratio * sum_s / fast_steps;
 }
 
 /* Whether two neighbours differ enough to matter, and hardly overlap. */
-static bool are_distinct(const struct duration_group *groups, const size_t *bounds)
+static bool are_distinct(const struct tw_steps *steps, const struct duration_group *groups,
+                         const size_t *bounds)
 {
     double before_s = quantile_of(groups, bounds[0], bounds[1], 0.5);
     double after_s = quantile_of(groups, bounds[1], bounds[2], 0.5);
     const size_t *faster = bounds + (after_s < before_s), *slower = bounds + (after_s >= before_s);
     double lost_s = fabs(after_s - before_s) * steps_in(groups, slower[0], slower[1]);
-    return fmax(before_s, after_s) >=
-               least_ratio *
-                   fmax(fmin(before_s, after_s), mean_for_wider_groups(groups, faster, slower)) &&
+    double fast_s = fmin(before_s, after_s), slow_s = fmax(before_s, after_s);
+    return slow_s >= least_ratio * fast_s &&
+           holds_like_for_like(steps, groups, faster, slower, slow_s) &&
            lost_s >= fmax(least_loss_s, least_loss * (arrlast(groups).to_s - groups->from_s)) &&
            quantile_of(groups, slower[0], slower[1], 0.25) >
                quantile_of(groups, faster[0], faster[1], 0.75);
@@ -227,7 +229,7 @@ void tw_find_step_changes(const struct tw_model *model, struct tw_steps *steps)
         return;
     size_t *bounds = split(groups);
     for (ptrdiff_t i = 0; i + 2 < arrlen(bounds); i++)
-        if (!are_distinct(groups, &bounds[i])) {
+        if (!are_distinct(steps, groups, &bounds[i])) {
             arrdel(bounds, i + 1);
             i = -1;
         }
