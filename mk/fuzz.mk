@@ -43,6 +43,10 @@ $(BUILD)/tests/replay $(BUILD)/tests/show_events: $(BUILD)/tests/%: \
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
 
+$(BUILD)/bench/thin_again: $(call objects,programs,bench/thin_again.c $(READER_SOURCES))
+	@mkdir -p $(@D)
+	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
+
 # The least that builds a C program, for tests that need an altered runtime.
 .PHONY: least-runtime
 least-runtime: $(addprefix $(BUILD)/,bin/tcc-wrap include/tracewrap/trace.h lib/libtracewrap.a)

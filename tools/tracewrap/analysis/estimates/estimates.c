@@ -290,9 +290,8 @@ static void add_gain(struct estimate *estimate, const struct tw_run_part *part)
     estimate->gain_s += fmin(gain_s, tw_part_length(part));
 }
 
-static void add_unseen_part(struct estimate *estimate, struct tw_time_span span)
+static struct tw_run_part part_of_series(const struct tw_model *model, struct tw_time_span span)
 {
-    const struct tw_model *model = estimate->model;
     struct tw_run_part part = new_part(model, span);
     for (int thread = 0; thread < arrlen(model->threads); thread++) {
         const struct tw_clock *clock =
@@ -300,6 +299,13 @@ static void add_unseen_part(struct estimate *estimate, struct tw_time_span span)
         part.times[thread] = tw_series_times(model, thread, tw_clock_ticks(clock, span.from_s),
                                              tw_clock_ticks(clock, span.to_s));
     }
+    return part;
+}
+
+static void add_unseen_part(struct estimate *estimate, struct tw_time_span span)
+{
+    const struct tw_model *model = estimate->model;
+    struct tw_run_part part = part_of_series(model, span);
     TW_EACH (epoch, estimate->epochs)
         estimate->weights[epoch - estimate->epochs] =
             epoch->is_useful * tw_part_length(&epoch->part);
@@ -346,6 +352,11 @@ static void hand_over_results(struct estimate *estimate)
         arrput(pass->critical, ((struct tw_share){(int)(uint32_t)key, (int)(key >> 32),
                                                   estimate->critical[i].value}));
     }
+    struct tw_run_part whole =
+        part_of_series(estimate->model, (struct tw_time_span){pass->from_s, pass->to_s});
+    tw_divide_waits(estimate->model, &whole, &pass->waits);
+    tw_divide_critical_path(estimate->model, &whole, &pass->critical);
+    free_part(estimate->model, &whole);
     pass->predicted_s = pass->to_s - estimate->gain_s;
     pass->from_totals = estimate->wait_s > 0 ? estimate->from_totals_s / estimate->wait_s : 0;
     TW_EACH (epoch, estimate->epochs) {

@@ -33,12 +33,12 @@ static bool is_no_communication(const struct tw_model *model, int node)
     return !is_communication(model, node);
 }
 
-/* Where one thread spent more time than another, as shares of 1 in a hash map by node. A function
- * that both ran, though by different paths, counts only with what is left over. */
+/* Where one thread spent more time than another, in a hash map by node. A function that both ran,
+ * though by different paths, counts only with what is left over. */
 static struct tw_seconds_by_index *
-excess_shares(const struct tw_model *model, const struct tw_seconds_by_index *more,
-              const struct tw_seconds_by_index *less,
-              bool (*is_wanted)(const struct tw_model *model, int node))
+excess_of(const struct tw_model *model, const struct tw_seconds_by_index *more,
+          const struct tw_seconds_by_index *less,
+          bool (*is_wanted)(const struct tw_model *model, int node))
 {
     struct tw_seconds_by_index *by_node = NULL, *net = NULL, *gross = NULL;
     const struct tw_seconds_by_index *sides[] = {more, less};
@@ -52,20 +52,33 @@ excess_shares(const struct tw_model *model, const struct tw_seconds_by_index *mo
         tw_add_seconds(&net, function, by_node[i].value);
         tw_add_seconds(&gross, function, fmax(0, by_node[i].value));
     }
-    double most_s = 0, sum_s = 0;
     for (ptrdiff_t i = 0; i < hmlen(by_node); i++) {
         int function = model->nodes[by_node[i].key].function;
         double net_s = hmget(net, function), gross_s = hmget(gross, function),
                *own = &by_node[i].value;
         *own = *own > 0 && net_s > 0 ? *own * net_s / gross_s : 0;
-        most_s = fmax(most_s, *own);
     }
+    hmfree(net);
+    hmfree(gross);
+    return by_node;
+}
+
+struct tw_seconds_by_index *tw_extra_work(const struct tw_model *model,
+                                          const struct tw_run_part *part, int thread, int other)
+{
+    return excess_of(model, part->times[thread], part->times[other], is_no_communication);
+}
+
+/* Makes them shares of 1. */
+static struct tw_seconds_by_index *as_shares(struct tw_seconds_by_index *by_node)
+{
+    double most_s = 0, sum_s = 0;
+    for (ptrdiff_t i = 0; i < hmlen(by_node); i++)
+        most_s = fmax(most_s, by_node[i].value);
     for (ptrdiff_t i = 0; i < hmlen(by_node); i++)
         sum_s += by_node[i].value *= by_node[i].value > negligible * most_s;
     for (ptrdiff_t i = 0; sum_s > 0 && i < hmlen(by_node); i++)
         by_node[i].value /= sum_s;
-    hmfree(net);
-    hmfree(gross);
     return by_node;
 }
 
@@ -81,9 +94,8 @@ static void blame(const struct tw_model *model, const struct tw_run_part *part, 
                   int late, double wait_s, struct tw_wait **waits)
 {
     struct tw_seconds_by_index *calls =
-        excess_shares(model, part->times[waiter], part->times[late], is_communication);
-    struct tw_seconds_by_index *work =
-        excess_shares(model, part->times[late], part->times[waiter], is_no_communication);
+        as_shares(excess_of(model, part->times[waiter], part->times[late], is_communication));
+    struct tw_seconds_by_index *work = as_shares(tw_extra_work(model, part, late, waiter));
     for (ptrdiff_t i = 0; i < hmlen(calls); i++)
         for (ptrdiff_t j = 0; calls[i].value > 0 && j < hmlen(work); j++) {
             double seconds = wait_s * calls[i].value * work[j].value;
@@ -103,8 +115,7 @@ static void blame(const struct tw_model *model, const struct tw_run_part *part, 
     hmfree(work);
 }
 
-/* An array: for each process that uses MPI, the thread with the most time in it. */
-static int *communicating_threads(const struct tw_model *model)
+int *tw_communicating_threads(const struct tw_model *model)
 {
     int *threads = NULL;
     TW_EACH (thread, model->threads) {
@@ -123,7 +134,7 @@ static int *communicating_threads(const struct tw_model *model)
 struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct tw_run_part *part)
 {
     struct tw_wait *waits = NULL;
-    int *threads = communicating_threads(model), late = TW_NONE;
+    int *threads = tw_communicating_threads(model), late = TW_NONE;
     double most_s = 0, least_s = INFINITY;
     TW_EACH (thread, threads) {
         double other_s = time_where(model, part->times[*thread], is_no_communication);

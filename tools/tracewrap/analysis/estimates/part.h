@@ -29,7 +29,7 @@ static inline bool tw_is_wait_node(const struct tw_model *model, int node)
 /* An epoch has too few samples to say how a timed function's time is divided. */
 static inline int tw_timed_node(const struct tw_model *model, int node)
 {
-    while (node != TW_ROOT && !model->nodes[node].timed)
+    while (node != TW_ROOT && (!model->nodes[node].timed || tw_node_function(model, node)->retired))
         node = model->nodes[node].parent;
     return node;
 }
@@ -59,11 +59,27 @@ bool tw_weigh_epochs(const struct tw_model *model, const struct tw_signature *wa
 /* An array of waits in MPI calls, for the caller to free. */
 struct tw_wait *tw_waits_from_totals(const struct tw_model *model, const struct tw_run_part *part);
 
+/* How much more time one thread worked than another, in a hash map by node for the caller to free.
+ */
+struct tw_seconds_by_index *tw_extra_work(const struct tw_model *model,
+                                          const struct tw_run_part *part, int thread, int other);
+
+/* An array: for each process that uses MPI, the thread with the most time in it. */
+int *tw_communicating_threads(const struct tw_model *model);
+
 /* The thread that worked longest, or TW_NONE if none did. */
 int tw_busiest_thread(const struct tw_model *model, const struct tw_run_part *part);
 
 /* How much shorter a change would make the part. `saving` is as in a pass. */
 double tw_gain_from_totals(const struct tw_model *model, const struct tw_run_part *part,
                            const double *saving);
+
+/* ---- sampled_callees.c: these go by the series over all that the estimate is for ---- */
+
+/* Each divides again what is charged to a timed function and to its untimed callees. */
+void tw_divide_waits(const struct tw_model *model, const struct tw_run_part *whole,
+                     struct tw_wait **waits);
+void tw_divide_critical_path(const struct tw_model *model, const struct tw_run_part *whole,
+                             struct tw_share **shares);
 
 #endif
