@@ -37,19 +37,15 @@ load support/common
     contains "$(otf2-print --show-global-defs out.otf2 | grep '^REGION.*"omp parallel in end"')" 'Role: PARALLEL'
 }
 
-@test "the report says that an untimed function lacks its timed callees, and the overhead its interrupts" {
+@test "the report says that the overhead lacks the samples' interrupts" {
     build untimed_between.c -g
     ./app
-    report
-    holds 'at("main/timed_callee").calls == 1' 'fn("between").timed | not'
     for view in '' --tree --focus=between; do
         run -0 tracewrap report $view
-        contains "$output" 'With + or -, a total lacks the timed functions that it calls.'
         contains "$output" "%, plus the samples' interrupts;"
     done
     TRACE_EVENTS=none ./app
     run -0 tracewrap report
-    lacks "$output" 'a total lacks'
     lacks "$output" interrupts
 }
 

@@ -98,7 +98,7 @@ compare() {
     run -2 tracewrap diff --fail-above lots usual.1 usual.2
     contains "$output" 'not "lots"'
     run -2 tracewrap diff --region nowhere usual.1 usual.2
-    contains "$output" 'no region or timed function "nowhere"'
+    contains "$output" 'no function or region called "nowhere"'
     run -2 tracewrap diff usual.1 missing
     contains "$output" "there is no missing"
 }

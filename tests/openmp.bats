@@ -40,7 +40,7 @@ finds_planted_waits() {
     done
     holds '.openmp[0] | .name == "end" and (.file | endswith("planted_waits.c"))' \
         ".openmp[0].line == $(grep -n 'the region of end' "$PROGRAMS/openmp/planted_waits.c" | cut -d: -f1)" \
-        'at("main/end/omp parallel in end/innocent").calls == 6' \
+        'at("main/end/omp parallel in end/work_unevenly/innocent").calls == 6' \
         '[.paths[].path[] | select(test("_omp_fn|omp_outlined|omp body"))] == []'
     contains "$(tracewrap report --all)" "OpenMP regions elapsed runs threads waited imbalance function where"
     TRACE_MODE=profile blames_late_thread end
@@ -154,7 +154,7 @@ follows_every_construct() {
         report
         holds '.openmp[0] | [.name, .instances, .threads] == ["end", 2, 3]' \
             ".openmp[0].wait_s | near($(measured waited))" \
-            'waits[0].cause.path[:3] == ["main", "end", "omp parallel in end"]'
+            'waits[0].cause.path[:4] == ["main", "library_main", "end", "omp parallel in end"]'
     done
 }
 

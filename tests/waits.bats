@@ -47,7 +47,7 @@ blames_flush_cache() {
     HOOKS=none build waits/held_lock.c
     ./app mutex >app.out
     report
-    holds '.locks[0].holders[0].path == ["flush_cache"]'
+    holds '.locks[0].holders[0].path == ["main", "flush_cache"]'
 
     build waits/held_lock.c -fPIC -shared
     mv app libwhole.so

@@ -21,8 +21,10 @@ enum {
     TW_MAX_SHARED_RECORDS =
         1024, /* such records, before threads of any start function share them */
     TW_MAX_SAMPLE_HZ = 10000,
-    TW_MAX_CALLERS = 96,           /* native frames above an allocation or an I/O call */
-    TW_MAX_IO_HEAP_ROWS = 1 << 18, /* such frames per thread, and totals under them */
+    TW_MAX_CALLERS = 96,           /* native frames between a call and the timed call above it */
+    TW_MAX_CALLER_LINKS = 1 << 17, /* labels for such frames, per process */
+    TW_MAX_WAYS_TO_A_CALL = 1024,  /* chains of them, for one site, timed caller and depth */
+    TW_MAX_IO_HEAP_ROWS = 1 << 18, /* frames above I/O and allocations per thread, and totals */
     TW_MAX_HEAP_ROWS = 1 << 20,    /* totals whose blocks are followed, per process */
 
     TW_WIDEST_JOB = 8000, /* ranks that share TW_JOB_TIMELINE_BYTES; more get as much each */

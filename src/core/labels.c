@@ -9,7 +9,12 @@
 #include "output/file.h"
 
 struct tw_label *tw_label_buckets[1 << TW_LABEL_BUCKET_BITS];
-static uint32_t label_count, name_count;
+static uint32_t label_count, caller_count, name_count;
+
+/* Callers are counted apart, so that they take no room from what is timed. */
+enum {
+    FIRST_CALLER_ID = 1 << 24
+};
 
 /* Returns `label`, or the one that another thread put in first. */
 static struct tw_label *insert(struct tw_label *label)
@@ -37,16 +42,18 @@ static struct tw_label *make(enum tw_label_kind kind, uint64_t key, uintptr_t ad
     if (label)
         return label;
     size_t length = name ? strnlen(name, TW_MAX_NAME_BYTES) : 0;
-    label = TW_LOAD(label_count) < TW_MAX_LABELS ? tw_alloc(sizeof *label + length + 1) : NULL;
+    uint32_t *count = kind == TW_LABEL_CALLER ? &caller_count : &label_count;
+    label = TW_LOAD(*count) < TW_MAX_LABELS ? tw_alloc(sizeof *label + length + 1) : NULL;
     if (!label) {
         tw_file_count_loss(TW_LOST_LABELS, 1);
         return NULL;
     }
-    *label = (struct tw_label){.kind = kind,
-                               .id = TW_ADD(label_count, 1) + 1,
-                               .key = key,
-                               .address = address,
-                               .module = module};
+    *label =
+        (struct tw_label){.kind = kind,
+                          .id = TW_ADD(*count, 1) + (kind == TW_LABEL_CALLER ? FIRST_CALLER_ID : 1),
+                          .key = key,
+                          .address = address,
+                          .module = module};
     if (name)
         memcpy(label->name, name, length);
     if (name && name[length])

@@ -60,22 +60,21 @@ void tw_stack_woken(struct tw_thread *thread, uint32_t token)
 
 /* The key of a folded path holds no frame's path, so the fast path never finds one. */
 static struct tw_path *find_path(const struct tw_thread *thread, const struct tw_path *parent,
-                                 const struct tw_label *label)
+                                 const struct tw_label *label, uint64_t variant)
 {
-    struct tw_row *row = tw_table_find(&thread->paths, (uintptr_t)parent, label->key);
+    struct tw_row *row = tw_table_find(&thread->paths, (uintptr_t)parent, label->key ^ variant);
     while (row && row->owner != label)
-        row = tw_row_match(row->next, (uintptr_t)parent, label->key);
+        row = tw_row_match(row->next, (uintptr_t)parent, label->key ^ variant);
     return (struct tw_path *)row;
 }
 
 static struct tw_path *add_path(struct tw_thread *thread, const struct tw_path *parent,
-                                struct tw_label *label)
+                                struct tw_label *label, uint64_t variant)
 {
     struct tw_path path = {
-        .stored = {
-            .row = {.key = {(uintptr_t)parent, label->key}, .owner = label, .spare = UINT32_MAX},
-            .parent = parent ? parent->stored.row.id : 0,
-            .label = tw_label_id(label)}};
+        .stored = {.row = {.key = {(uintptr_t)parent, label->key ^ variant}, .owner = label},
+                   .parent = parent ? parent->stored.row.id : 0,
+                   .label = tw_label_id(label)}};
     /* A handler that jumped out would leave a gap in the ids, which readers take for damage. */
     uint64_t signals = tw_signals_block();
     struct tw_path *added = tw_table_add(&thread->paths, &path.stored.row);
@@ -86,7 +85,7 @@ static struct tw_path *add_path(struct tw_thread *thread, const struct tw_path *
 static struct tw_path *add_root(struct tw_thread *thread, enum tw_label_kind kind)
 {
     struct tw_label *label = tw_label_get(kind, 0, 0, NULL);
-    return label ? add_path(thread, NULL, label) : NULL;
+    return label ? add_path(thread, NULL, label, 0) : NULL;
 }
 
 static struct tw_path *folded_path(struct tw_thread *thread, struct tw_label *label)
@@ -95,8 +94,8 @@ static struct tw_path *folded_path(struct tw_thread *thread, struct tw_label *la
         thread->fold_root = add_root(thread, TW_LABEL_FOLDED);
     if (!thread->fold_root)
         return NULL;
-    struct tw_path *path = find_path(thread, thread->fold_root, label);
-    return path ? path : add_path(thread, thread->fold_root, label);
+    struct tw_path *path = find_path(thread, thread->fold_root, label, 0);
+    return path ? path : add_path(thread, thread->fold_root, label, 0);
 }
 
 static bool is_folded(const struct tw_thread *thread, const struct tw_path *path)
@@ -104,19 +103,64 @@ static bool is_folded(const struct tw_thread *thread, const struct tw_path *path
     return thread->fold_root && path->stored.row.key[0] == (uintptr_t)thread->fold_root;
 }
 
-struct tw_path *tw_stack_path(struct tw_thread *thread, struct tw_label *label, size_t frame_size)
+static bool is_within_depth(const struct tw_thread *thread)
 {
-    bool fits = !thread->folded_from && depth(thread) < TW_MAX_DEPTH;
-    struct tw_path *path = fits ? find_path(thread, thread->top->path, label) : NULL;
-    if (!path && fits && thread->paths.count < TW_MAX_PATHS) {
+    return !thread->folded_from && depth(thread) < TW_MAX_DEPTH;
+}
+
+static struct tw_path *unfolded_path(struct tw_thread *thread, struct tw_label *label,
+                                     uint64_t variant)
+{
+    if (!is_within_depth(thread))
+        return NULL;
+    struct tw_path *path = find_path(thread, thread->top->path, label, variant);
+    if (!path && thread->paths.count < TW_MAX_PATHS) {
         uint64_t before = tw_ticks();
-        path = add_path(thread, thread->top->path, label);
+        path = add_path(thread, thread->top->path, label, variant);
         tw_stack_charge_service(thread, before);
     }
-    path = path ? path : folded_path(thread, label);
-    if (path && frame_size < path->stored.row.spare)
-        path->stored.row.spare = (uint32_t)frame_size;
     return path;
+}
+
+struct tw_path *tw_stack_path(struct tw_thread *thread, struct tw_label *label)
+{
+    struct tw_path *path = unfolded_path(thread, label, 0);
+    return path ? path : folded_path(thread, label);
+}
+
+static void note_callers(struct tw_path_row *row, uint32_t chain)
+{
+    if (!row->callers[0])
+        row->callers[0] = chain;
+    else if (chain && chain != row->callers[0] && chain != row->callers[1])
+        row->callers[1] = row->callers[1] ? TW_MANY_CALLERS : chain;
+}
+
+/* In a full tree, only paths without callers are looked for, since they need no unwinding. */
+static struct tw_path *path_by_callers(struct tw_thread *thread, struct tw_label *label,
+                                       struct tw_frame frame, bool is_beginning)
+{
+    bool is_full = thread->paths.count >= TW_MAX_PATHS;
+    if (!is_within_depth(thread) || (is_full && !find_path(thread, thread->top->path, label, 0)))
+        return folded_path(thread, label);
+    uint64_t before = tw_ticks();
+    struct tw_route route = is_full ? (struct tw_route){.chain = TW_MANY_CALLERS}
+                                    : tw_route_find(thread, label, &frame);
+    tw_stack_charge_service(thread, before);
+    frame.path = unfolded_path(thread, label, route.variant);
+    if (frame.path)
+        note_callers(&frame.path->stored, route.chain);
+    if (frame.path && is_beginning)
+        tw_route_add(thread, label->key, &frame, &route);
+    return frame.path;
+}
+
+struct tw_path *tw_stack_call_path(struct tw_thread *thread, struct tw_label *label,
+                                   struct tw_frame frame)
+{
+    struct tw_path *path = tw_route_follow(thread, label->key, &frame);
+    return path && tw_path_label(path) == label ? path
+                                                : path_by_callers(thread, label, frame, true);
 }
 
 static void end_call(struct tw_thread *thread, struct tw_path *path, uint64_t ticks, uint64_t now)
@@ -247,13 +291,19 @@ bool tw_stack_enter(struct tw_thread *thread, struct tw_frame frame)
     return true;
 }
 
+static void resume(struct tw_thread *thread, struct tw_frame frame)
+{
+    if (frame.path && reserve_frames(thread, depth(thread) + 2))
+        open_frame(thread, &frame, TW_EVENT_RESUME, thread->record->last);
+}
+
 void tw_stack_resume(struct tw_thread *thread, struct tw_label *label, struct tw_frame frame)
 {
     if (label->kind == TW_LABEL_REGION)
         frame.sp = thread->top->sp;
-    frame.path = tw_stack_path(thread, label, UINT32_MAX);
-    if (frame.path && reserve_frames(thread, depth(thread) + 2))
-        open_frame(thread, &frame, TW_EVENT_RESUME, thread->record->last);
+    frame.path = frame.hook_site ? path_by_callers(thread, label, frame, false)
+                                 : tw_stack_path(thread, label);
+    resume(thread, frame);
 }
 
 /* Returns the old top. The closed frames stay where they are, for resume_frames(). */
@@ -269,7 +319,9 @@ static const struct tw_frame *close_frames(struct tw_thread *thread, const struc
 static void resume_frames(struct tw_thread *thread, const struct tw_frame *last)
 {
     for (const struct tw_frame *frame = thread->top + 1; frame <= last; frame++)
-        if (frame->sp)
+        if (frame->sp && frame->path->stored.row.key[0] == (uintptr_t)thread->top->path)
+            resume(thread, *frame);
+        else if (frame->sp)
             tw_stack_resume(thread, tw_frame_label(frame), *frame);
 }
 

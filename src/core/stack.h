@@ -6,7 +6,7 @@
 #define TW_CORE_STACK_H
 
 #include "core/clock.h"
-#include "core/thread.h"
+#include "core/routes.h"
 
 static inline struct tw_label *tw_path_label(const struct tw_path *path)
 {
@@ -40,17 +40,23 @@ static inline uint64_t tw_thread_now(const struct tw_thread *thread)
     return tw_not_before_last(thread, tw_ticks());
 }
 
-/* The path that a call with this key would take from the top frame, if it has been taken before,
- * is still timed, and the top frame has not visibly been left by a jump. */
-static inline struct tw_path *tw_stack_known_path(const struct tw_thread *thread, uint64_t key,
-                                                  uintptr_t sp)
+static inline struct tw_path *tw_if_timed(struct tw_path *path)
 {
-    const struct tw_frame *top = thread->top;
-    struct tw_path *path = tw_table_find(&thread->paths, (uintptr_t)top->path, key);
-    if (TW_UNLIKELY(!path || !__atomic_load_n(&tw_path_label(path)->timed, __ATOMIC_RELAXED) ||
-                    sp + path->stored.row.spare > top->sp))
-        return NULL;
-    return path;
+    return TW_LIKELY(path && __atomic_load_n(&tw_path_label(path)->timed, __ATOMIC_RELAXED)) ? path
+                                                                                             : NULL;
+}
+
+/* The path that a region or a construct takes from the top frame, if it has been taken before. */
+static inline struct tw_path *tw_stack_known_path(const struct tw_thread *thread, uint64_t key)
+{
+    return tw_if_timed(tw_table_find(&thread->paths, (uintptr_t)thread->top->path, key));
+}
+
+/* The same for a call, which is still timed. If a jump has left the top frame, there is none. */
+static inline struct tw_path *tw_stack_known_call(const struct tw_thread *thread, uint64_t key,
+                                                  const struct tw_frame *frame)
+{
+    return tw_if_timed(tw_route_follow(thread, key, frame));
 }
 
 /* A known path is never deeper than TW_MAX_DEPTH, and the stack always has room for that. */
@@ -64,10 +70,9 @@ static inline void tw_stack_push(struct tw_thread *thread, const struct tw_frame
     thread->top = top;
 }
 
-/* `frame` is complete but for its path. */
-static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, struct tw_frame frame)
+/* The frame's path is a known one, or NULL. */
+static inline bool tw_stack_try_open(struct tw_thread *thread, struct tw_frame frame)
 {
-    frame.path = tw_stack_known_path(thread, key, frame.sp);
     if (!frame.path)
         return false;
     struct tw_path_row *row = &frame.path->stored;
@@ -84,6 +89,13 @@ static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, st
     row->totals[thread->paused].calls++;
     tw_stack_push(thread, &frame, now);
     return true;
+}
+
+/* For a call whose `frame` is complete but for its path. */
+static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, struct tw_frame frame)
+{
+    frame.path = tw_stack_known_call(thread, key, &frame);
+    return tw_stack_try_open(thread, frame);
 }
 
 /* The caller has checked that the top frame is the one to close, and is not folded. */
@@ -120,11 +132,14 @@ void tw_stack_end(struct tw_thread *thread);
 /* Opens the root frame again from when it was closed, with a frame of TW_LABEL_VACANT on it. */
 void tw_stack_reopen(struct tw_thread *thread);
 
-/* The path that a call of `label` takes from the top frame, made if need be. NULL if memory has
- * run out. `frame_size` is how far above its sp the call's own stack frame is known to reach. */
-struct tw_path *tw_stack_path(struct tw_thread *thread, struct tw_label *label, size_t frame_size);
+/* The path that `label` takes from the top frame, made if need be. NULL if memory has run out. */
+struct tw_path *tw_stack_path(struct tw_thread *thread, struct tw_label *label);
 
-/* Opens a frame, whose path tw_stack_path() has just given, as a new call. */
+/* The same for a call that begins now, whose path also depends on its native callers. */
+struct tw_path *tw_stack_call_path(struct tw_thread *thread, struct tw_label *label,
+                                   struct tw_frame frame);
+
+/* Opens a frame, whose path one of those has just given, as a new call. */
 bool tw_stack_enter(struct tw_thread *thread, struct tw_frame frame);
 
 /* Opens a frame for a call that began earlier, at the thread's latest time. */

@@ -173,6 +173,7 @@ static bool start_afresh(struct tw_thread *thread)
     memset(thread, 0, offsetof(struct tw_thread, number));
     tw_events_init(&thread->events, TW_CHUNK_EVENTS, number, timeline, tw_timeline_now_ns());
     tw_table_init(&thread->paths, TW_CHUNK_PATHS, sizeof(struct tw_path), number);
+    tw_table_init(&thread->routes, TW_CHUNK_UNFINISHED, sizeof(struct tw_row), number);
     thread->record = new_record(number);
     if (!thread->record || !tw_stack_begin(thread))
         return false;
@@ -239,6 +240,7 @@ void tw_thread_end(void)
     } else {
         tw_events_destroy(&thread->events, tw_timeline_now_ns());
         tw_table_destroy(&thread->paths);
+        tw_table_destroy(&thread->routes);
         TW_TELL_THREAD_STATES(end, thread);
     }
     tw_thread_unclaim(thread);

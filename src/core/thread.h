@@ -9,8 +9,8 @@
 #include "output/events.h"
 #include "output/table.h"
 
-/* A node of the thread's call tree. Its row's key is its parent and its label's key, the owner is
- * its label, and `spare` is a lower bound on the size of its function's stack frame. */
+/* A node of the thread's call tree. Its row's key is its parent, and its label's key xor its
+ * variant: see routes.h. The owner is its label. */
 struct tw_path {
     struct tw_path_row stored;
 };
@@ -33,7 +33,7 @@ struct tw_thread {
     size_t paused;     /* which of a path's totals counts */
     uint64_t deadline; /* from this time on, the next event takes the slow path */
     struct tw_events events;
-    struct tw_table paths;
+    struct tw_table paths, routes;
 
     /* Called before the top frame changes. While it is set, the thread takes no fast path. */
     void (*leaving_top)(struct tw_thread *thread);

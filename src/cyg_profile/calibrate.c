@@ -46,7 +46,7 @@ static void process_begin(struct tw_thread *thread, bool forked)
         return;
     /* The slow path looks the label up as a function. Readers see only the other kind. */
     struct tw_label *label = tw_label_get(TW_LABEL_CALIBRATION, KEY, 0, NULL);
-    struct tw_path *path = label ? tw_stack_path(thread, label, 0) : NULL;
+    struct tw_path *path = label ? tw_stack_path(thread, label) : NULL;
     if (!path)
         return;
     uint64_t signals = tw_signals_block();

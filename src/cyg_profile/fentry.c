@@ -15,7 +15,7 @@ void tw_fentry_enter_slowly(uintptr_t sp, uintptr_t hook_site)
     if (!thread)
         return;
     tw_unwind_to(thread, sp + sizeof sp, false);
-    frame.path = tw_stack_path(thread, label, sizeof sp);
+    frame.path = tw_stack_call_path(thread, label, frame);
     tw_stack_enter(thread, frame);
     tw_thread_release(thread);
 }

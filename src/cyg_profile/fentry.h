@@ -18,7 +18,8 @@ void tw_fentry_return_slowly(uintptr_t sp, uintptr_t hook_site);
 /* The hooks name no function. An entry is known by its hook's site, and a return by its sp. */
 static inline struct tw_frame tw_fentry_frame(uintptr_t sp, uintptr_t hook_site)
 {
-    return (struct tw_frame){.sp = sp, .exit_key = sp, .hook_site = hook_site};
+    return (struct tw_frame){
+        .sp = sp, .exit_key = sp, .call_site = *(const uintptr_t *)sp, .hook_site = hook_site};
 }
 
 #endif

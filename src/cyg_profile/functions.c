@@ -82,10 +82,8 @@ void tw_function_enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t
     struct tw_thread *thread = tw_function_admit(function, 0, &frame, &label);
     if (!thread)
         return;
-    size_t size = tw_arch_frame_size(function, call_site, sp, hook_site);
-    tw_unwind_for_call(thread, &frame, size);
-    bool inlined = sp + size > thread->top->sp;
-    frame.path = tw_stack_path(thread, label, inlined ? 0 : size);
+    tw_unwind_for_call(thread, &frame, tw_arch_frame_size(function, call_site, sp, hook_site));
+    frame.path = tw_stack_call_path(thread, label, frame);
     tw_stack_enter(thread, frame);
     tw_thread_release(thread);
 }

@@ -29,7 +29,7 @@ __attribute__((noinline)) static void push_slowly(const char *name, uint64_t key
                 name, TW_MAX_OPEN_REGIONS);
     tw_unwind_to(thread, sp, false);
     struct tw_frame frame = {.sp = thread->top->sp, .exit_key = key};
-    frame.path = room && label ? tw_stack_path(thread, label, 0) : NULL;
+    frame.path = room && label ? tw_stack_path(thread, label) : NULL;
     bool entered = tw_stack_enter(thread, frame);
     thread->open_regions += entered;
     thread->ignored_regions += !entered;
@@ -46,9 +46,10 @@ void tw_region_push(const char *name, uintptr_t sp)
     uint64_t key = tw_name_key(name);
     bool done = false;
     if (tw_thread_try_acquire(thread, sp)) {
-        struct tw_frame frame = {.sp = thread->top->sp, .exit_key = key};
+        struct tw_frame frame = {
+            .path = tw_stack_known_path(thread, key), .sp = thread->top->sp, .exit_key = key};
         done = sp <= frame.sp && thread->open_regions < TW_MAX_OPEN_REGIONS &&
-               tw_stack_try_enter(thread, key, frame);
+               tw_stack_try_open(thread, frame);
         thread->open_regions += done;
         tw_thread_release(thread);
     }

@@ -192,12 +192,12 @@ enum tw_label_kind {
     TW_LABEL_PARALLEL,   /* name; address: after the call that opens it; context: its body, or 0 */
     TW_LABEL_BODY,       /* address: the start of the function that a compiler made of a region */
     TW_LABEL_TASK, /* name; address: just past the start of its body, or the call that made it */
-    TW_LABEL_CONTINUED, /* a frame of a primary thread's. address: its label; context: the link
-                           before */
+    TW_LABEL_CONTINUED, /* a frame of a primary thread's. address: its label, and above that its
+                           path's first `callers`; context: the link before */
     TW_LABEL_FILE,      /* name */
     TW_LABEL_VACANT,    /* a frame for the time between two threads that share a record */
     TW_LABEL_CALLER,    /* address: where a call returns to; context: the next caller out, or 0. The
-                           context of a futex's call or site */
+                           context of a futex's call or site, and the `callers` of a path */
 };
 
 /* The name of a worker's wait between regions, and the kind of lock that a team's barrier is. */
@@ -277,6 +277,11 @@ struct tw_path_totals {
     uint64_t ticks; /* of finished calls, with their callees; under TW_LABEL_FOLDED, without */
 };
 
+/* A path's `callers` are the first two chains of TW_LABEL_CALLER by which it was reached from its
+ * parent, or 0. A function's begin at its own hook, and differ only in their sites. This takes the
+ * place of one if there were more, or if one could not be kept. */
+#define TW_MANY_CALLERS UINT32_MAX
+
 struct tw_path_row {
     struct tw_row row;
     uint64_t entered;                /* when the open call began, or 0 */
@@ -286,7 +291,7 @@ struct tw_path_row {
     uint64_t fold_ticks;    /* in folded callees; under TW_LABEL_FOLDED, the inclusive time */
     uint64_t service_ticks; /* that the runtime spent here on files and bookkeeping */
     uint64_t reviewed[2];   /* the writer's own */
-    uint64_t reserved;
+    uint32_t callers[2];    /* see TW_MANY_CALLERS */
     uint64_t longest_ticks, longest_number, longest_end; /* of its longest finished call */
 
     /* These four are the writer's own. */

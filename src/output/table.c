@@ -9,7 +9,8 @@
 enum {
     FIRST_ROWS = 4,
     MOST_ROWS = 2047,
-    INDEX_GROWTH = 8
+    INDEX_GROWTH = 8,
+    LARGE_INDEX = 1 << 17 /* buckets, from which on memory counts for more than short chains */
 };
 
 void tw_table_init(struct tw_table *table, enum tw_chunk_kind kind, size_t row_size,
@@ -62,13 +63,14 @@ static bool add_chunk(struct tw_table *table)
 {
     uint32_t rows = table->count + FIRST_ROWS < MOST_ROWS ? table->count + FIRST_ROWS : MOST_ROWS;
     size_t size = TW_CHUNK_ALIGN + (size_t)rows * table->stride;
-    struct tw_chunk *chunk = tw_chunk_new(size);
+    bool is_stored = table->kind != TW_CHUNK_UNFINISHED;
+    struct tw_chunk *chunk = is_stored ? tw_chunk_new(size) : NULL;
     if (chunk) {
         chunk->thread = table->thread;
         chunk->detail = table->stride;
         tw_chunk_publish(chunk, table->kind);
     } else {
-        tw_file_count_loss(TW_LOST_ROWS, 1);
+        tw_file_count_loss(TW_LOST_ROWS, is_stored);
         chunk = tw_alloc(size);
     }
     if (!chunk)
@@ -84,7 +86,7 @@ void *tw_table_add(struct tw_table *table, const struct tw_row *content)
 {
     if (table->free == table->end && !add_chunk(table))
         return NULL;
-    if (table->count > table->mask / 2)
+    if (table->count > (table->mask + 1 < LARGE_INDEX ? table->mask / 2 : 4 * table->mask))
         grow_index(table);
     struct tw_row *row = (struct tw_row *)table->free;
     table->free += table->stride;

@@ -21,6 +21,7 @@ struct tw_table {
     struct tw_row *first_buckets[TW_TABLE_FIRST_BUCKETS];
 };
 
+/* The rows of TW_CHUNK_UNFINISHED are not stored. */
 void tw_table_init(struct tw_table *table, enum tw_chunk_kind kind, size_t row_size,
                    uint32_t thread);
 

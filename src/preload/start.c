@@ -90,7 +90,7 @@ __attribute__((noinline)) static struct tw_site enter_main(void)
     struct tw_frame frame = tw_site_frame(&site);
     struct tw_label *label =
         tw_label_get(TW_LABEL_FUNCTION, tw_name_key("main"), (uintptr_t)programs_main, "main");
-    frame.path = label ? tw_stack_path(thread, label, sizeof(uintptr_t)) : NULL;
+    frame.path = label ? tw_stack_path(thread, label) : NULL;
     tw_stack_enter(thread, frame);
     tw_thread_release(thread);
     return site;

@@ -32,6 +32,7 @@ struct tw_io_heap_tables {
     struct tw_window window;
     struct tw_rule_reader reader;
     struct tw_native_frame frames[TW_MAX_CALLERS + 1];
+    struct tw_caller found[TW_MAX_CALLERS];
     struct known_frame cache[1 << CACHE_BITS];
     char path[PATH_MAX];
 };
@@ -147,42 +148,114 @@ learn(struct tw_io_heap_tables *tables, struct known_frame *known, uintptr_t add
         known->rules = *rules;
 }
 
-/* Fills in the frames from the caller out to the one that holds `limit`. Returns their number. */
-static size_t walk(struct tw_io_heap_tables *tables, const struct tw_origin *origin,
-                   uintptr_t limit, size_t most)
+static struct registers start_at(struct tw_io_heap_tables *tables, const struct tw_origin *origin)
 {
     struct registers now = {origin->site.sp, {origin->site.return_address, origin->frame_pointer}};
     if (now.sp < tables->readable_from || now.sp > tables->readable_to)
         tables->readable_from = tables->readable_to = now.sp;
+    return now;
+}
+
+static inline const struct known_frame *frame_of(struct tw_io_heap_tables *tables,
+                                                 const struct registers *now, bool trusted)
+{
+    uintptr_t address = now->kept[0] - 1;
+    struct known_frame *known = &tables->cache[tw_hash_word(address) >> (64 - CACHE_BITS)];
+    if (known->address != address || (known->module && TW_LOAD(known->module->gone)))
+        learn(tables, known, address, trusted);
+    return known;
+}
+
+enum step {
+    STEPPED,
+    FINISHED, /* the frame holds `limit`, or has no caller */
+    STUCK
+};
+
+/* Turns the registers into the caller's. */
+static inline enum step step_out(struct tw_io_heap_tables *tables, const struct known_frame *known,
+                                 struct registers *now, uintptr_t limit)
+{
+    const struct tw_frame_rules *rules = &known->rules;
+    struct registers next = {.sp = known->has_rules ? evaluate(tables, now, rules->cfa, 0) : 0};
+    if (next.sp <= now->sp)
+        return STUCK;
+    if (next.sp > limit || rules->kept[0].kind == TW_RULE_UNDEFINED)
+        return FINISHED;
+    for (size_t i = 0; i < TW_KEPT_REGISTERS; i++)
+        next.kept[i] = rules->kept[i].kind == TW_RULE_SAME && i > 0
+                           ? now->kept[i]
+                           : evaluate(tables, now, rules->kept[i], next.sp);
+    if (!next.kept[0])
+        return STUCK;
+    next.kept[0] = tw_arch_strip_signature(next.kept[0]) + rules->is_signal_frame;
+    *now = next;
+    return STEPPED;
+}
+
+/* Fills in the frames from the caller out to the one that holds `limit`. Returns their number. */
+static size_t walk(struct tw_io_heap_tables *tables, const struct tw_origin *origin,
+                   uintptr_t limit, size_t most)
+{
+    struct registers now = start_at(tables, origin);
     size_t count = 0;
-    for (int steps = 0; steps < MOST_STEPS && count < most; steps++) {
-        uintptr_t address = now.kept[0] - 1;
-        struct known_frame *known = &tables->cache[tw_hash_word(address) >> (64 - CACHE_BITS)];
-        if (known->address != address || (known->module && TW_LOAD(known->module->gone)))
-            learn(tables, known, address, steps == 0);
+    enum step step = STEPPED;
+    for (int steps = 0; step == STEPPED && steps < MOST_STEPS && count < most; steps++) {
+        const struct known_frame *known = frame_of(tables, &now, steps == 0);
         if (!known->module && count)
             break;
-        if (!count || tables->frames[count - 1].address != address) /* else, recursion */
-            tables->frames[count++] = (struct tw_native_frame){address, known->module};
-        const struct tw_frame_rules *rules = &known->rules;
-        struct registers next = {.sp =
-                                     known->has_rules ? evaluate(tables, &now, rules->cfa, 0) : 0};
-        if (next.sp <= now.sp)
-            break;
-        if (next.sp > limit || rules->kept[0].kind == TW_RULE_UNDEFINED)
-            return count;
-        for (size_t i = 0; i < TW_KEPT_REGISTERS; i++)
-            next.kept[i] = rules->kept[i].kind == TW_RULE_SAME && i > 0
-                               ? now.kept[i]
-                               : evaluate(tables, &now, rules->kept[i], next.sp);
-        if (!next.kept[0])
-            break;
-        next.kept[0] = tw_arch_strip_signature(next.kept[0]) + rules->is_signal_frame;
-        now = next;
+        if (!count || tables->frames[count - 1].address != known->address) /* else, recursion */
+            tables->frames[count++] = (struct tw_native_frame){known->address, known->module};
+        step = step_out(tables, known, &now, limit);
     }
-    tables->frames[count] = (struct tw_native_frame){.address = TW_STACK_GAP};
-    return count + 1;
+    if (step != FINISHED)
+        tables->frames[count++] = (struct tw_native_frame){.address = TW_STACK_GAP};
+    return count;
 }
+
+/* See tw_walk_callers. Hooks and wrappers keep no registers, so this begins at its own frame. It
+ * ends at a signal, and where the runtime has called the program. */
+__attribute__((noinline)) static int walk_callers(struct tw_thread *thread, uintptr_t sp,
+                                                  const struct tw_caller **callers)
+{
+    const struct tw_origin origin = {{NULL, (uintptr_t)__builtin_return_address(0), TW_CALLER_SP()},
+                                     *(uintptr_t *)__builtin_frame_address(0)};
+    struct tw_io_heap_tables *tables = tables_of(thread);
+    if (!tables)
+        return -1;
+    struct registers now = start_at(tables, &origin);
+    const struct known_frame *known = frame_of(tables, &now, true);
+    int count = 0;
+    *callers = tables->found;
+    for (int steps = 0; steps < MOST_STEPS && count < TW_MAX_CALLERS; steps++) {
+        struct tw_rule kept_at = known->rules.kept[0];
+        enum step step = step_out(tables, known, &now, thread->top->sp);
+        if (step == FINISHED)
+            return count;
+        if (step == STUCK || kept_at.kind != TW_RULE_AT || kept_at.base != TW_BASE_CFA)
+            break;
+        bool is_own = tw_is_own_code(now.kept[0]);
+        if (is_own && count)
+            break;
+        known = frame_of(tables, &now, false);
+        if (!known->module || known->rules.is_signal_frame)
+            return now.sp > sp ? count : -1;
+        if (now.sp > sp && !is_own)
+            tables->found[count++] = (struct tw_caller){
+                now.kept[0], (const uintptr_t *)(now.sp + (uintptr_t)(intptr_t)kept_at.offset)};
+    }
+    return count ? count : -1;
+}
+
+/* Unwinding makes system calls that a sandbox may forbid, so it goes with sampling. */
+static void process_begin(struct tw_thread *thread, bool forked)
+{
+    (void)thread;
+    (void)forked;
+    tw_walk_callers = tw_process.settings.events.count ? walk_callers : NULL;
+}
+
+const struct tw_part tw_callers_part = {.process_begin = process_begin};
 
 size_t tw_native_callers(struct tw_thread *thread, const struct tw_origin *origin,
                          uintptr_t *addresses, size_t most)

@@ -1,10 +1,12 @@
-/* A wrapped call's native callers, and the rows that the `io` and `heap` families keep under them.
- */
+/* A call's native callers, and the rows that the `io` and `heap` families keep under them. */
 #ifndef TW_WRAP_CALLERS_H
 #define TW_WRAP_CALLERS_H
 
 #include "core/entries.h"
+#include "core/process.h"
 #include "core/thread.h"
+
+extern const struct tw_part tw_callers_part;
 
 /* Up to `most` return addresses, from that of `origin` out to the innermost timed function. Needs
  * an acquired thread. Returns their number. */

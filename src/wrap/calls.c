@@ -5,13 +5,14 @@
 struct tw_path *tw_site_path(struct tw_thread *thread, const struct tw_site *site)
 {
     uint64_t key = tw_site_key(site);
-    struct tw_path *path = tw_stack_known_path(thread, key, tw_site_frame(site).sp);
+    const struct tw_frame frame = tw_site_frame(site);
+    struct tw_path *path = tw_stack_known_call(thread, key, &frame);
     if (path)
         return path;
     tw_unwind_to(thread, site->sp, false);
     struct tw_label *label =
         tw_label_get(site->call->kind, key, site->return_address, site->call->name);
-    return label ? tw_stack_path(thread, label, sizeof(uintptr_t)) : NULL;
+    return label ? tw_stack_call_path(thread, label, frame) : NULL;
 }
 
 struct tw_frame *tw_site_open_frame(const struct tw_thread *thread, const struct tw_site *site)

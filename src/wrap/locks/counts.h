@@ -17,11 +17,7 @@ enum {
 /* What the lock wrappers remember. */
 struct tw_holding {
     struct tw_held_record *held; /* made with the thread's first lock row */
-    struct tw_recent_lock {
-        uint64_t site, id;
-        uintptr_t caller; /* a path */
-        struct tw_lock_row *row;
-    } recent[TW_RECENT_LOCKS];
+    struct tw_lock_row *recent[TW_RECENT_LOCKS];
 };
 
 /* A wait that has begun, and what to undo if its call is left without returning. */
@@ -56,15 +52,10 @@ static inline void tw_hold(struct tw_thread *thread, const void *lock, struct tw
     held->slots[++held->top % TW_HELD_SLOTS] = (struct tw_held){lock, row};
 }
 
-static inline struct tw_recent_lock *tw_recent_lock(struct tw_thread *thread, uint64_t key)
+static inline struct tw_lock_row **tw_recent_lock(struct tw_thread *thread,
+                                                  const struct tw_path *path, uint64_t id)
 {
-    return &tw_locks_of(thread)->holding.recent[key % TW_RECENT_LOCKS];
-}
-
-/* Cheaper than tw_site_key(), and as good among the few sites that are remembered. */
-static inline uint64_t tw_recent_site(const struct tw_site *site)
-{
-    return site->return_address + (uintptr_t)site->call;
+    return &tw_locks_of(thread)->holding.recent[(path->stored.row.id * 5 + id) % TW_RECENT_LOCKS];
 }
 
 /* For an acquisition without a wait. */
@@ -73,15 +64,16 @@ static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock_ref loc
     struct tw_thread *thread = tw_self;
     if (TW_UNLIKELY(!lock.tag) || !tw_thread_try_acquire(thread, site.sp))
         return false;
-    uint64_t id = tw_tagged_id(lock), key = tw_recent_site(&site);
-    const struct tw_recent_lock *recent = tw_recent_lock(thread, key + id);
-    bool done = TW_LIKELY(recent->site == key) && TW_LIKELY(recent->id == id) &&
-                TW_LIKELY(site.sp <= thread->top->sp) &&
-                TW_LIKELY(recent->caller == (uintptr_t)thread->top->path + thread->paused);
+    const struct tw_frame frame = tw_site_frame(&site);
+    struct tw_path *path = tw_route_follow(thread, tw_site_key(&site), &frame);
+    uint64_t id = tw_tagged_id(lock);
+    struct tw_lock_row *row = TW_LIKELY(path) ? *tw_recent_lock(thread, path, id) : NULL;
+    bool done = TW_LIKELY(row) && TW_LIKELY(row->row.owner == path) && TW_LIKELY(row->lock == id) &&
+                TW_LIKELY(!thread->paused);
     if (done) {
-        recent->row->acquisitions++;
-        ((struct tw_path *)recent->row->row.owner)->stored.totals[0].calls++;
-        tw_hold(thread, lock.address, recent->row);
+        row->acquisitions++;
+        path->stored.totals[0].calls++;
+        tw_hold(thread, lock.address, row);
     }
     tw_thread_release(thread);
     return done;

@@ -100,8 +100,7 @@ void tw_lock_tried(const struct tw_site *site, struct tw_lock_ref lock, bool acq
         row->acquisitions += acquired;
     }
     if (row && !thread->paused && lock.tag) {
-        *tw_recent_lock(thread, tw_recent_site(site) + label->id) = (struct tw_recent_lock){
-            tw_recent_site(site), label->id, (uintptr_t)thread->top->path, row};
+        *tw_recent_lock(thread, row->row.owner, label->id) = row;
         end_diversion(lock);
     }
     tw_thread_release(thread);

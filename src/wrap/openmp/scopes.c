@@ -43,9 +43,14 @@ uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool c
         tw_stack_resume(thread, label, frame);
         return tw_frame_exit_key(thread, thread->top) == key ? key : 0;
     }
-    frame.path = thread->folded_from ? NULL : tw_stack_known_path(thread, label->key, frame.sp);
+    /* A frame's sp is not where it is opened, so its callers are looked for from here. */
+    const struct tw_frame here = {.sp = TW_CALLER_SP()};
+    bool has_callers = label->kind == TW_LABEL_PARALLEL;
+    frame.path = has_callers ? tw_stack_known_call(thread, label->key, &here)
+                             : tw_stack_known_path(thread, label->key);
     if (TW_UNLIKELY(!frame.path)) {
-        frame.path = tw_stack_path(thread, label, 0);
+        frame.path =
+            has_callers ? tw_stack_call_path(thread, label, here) : tw_stack_path(thread, label);
         return tw_stack_enter(thread, frame) ? key : 0;
     }
     tw_history_follow(thread, thread->record->last);

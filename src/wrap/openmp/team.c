@@ -62,11 +62,12 @@ static struct tw_label *continuation(const struct tw_path *path)
     if (parent && !before)
         return NULL;
     uint32_t before_id = before ? tw_label_id(before) : 0;
-    struct tw_label *link = tw_label_get(
-        TW_LABEL_CONTINUED, tw_hash_word((uint64_t)before_id << 32 | label->id), 0, NULL);
+    uint64_t frame = (uint64_t)path->stored.callers[0] << 32 | label->id;
+    struct tw_label *link =
+        tw_label_get(TW_LABEL_CONTINUED, tw_hash_word(tw_hash_word(frame) ^ before_id), 0, NULL);
     if (link) {
         link->context = before_id;
-        link->address = label->id;
+        link->address = frame;
         tw_label_id(link);
     }
     return link;

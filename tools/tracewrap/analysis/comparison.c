@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "analysis/passes.h"
+#include "profile/late_work.h"
+#include "profile/lookup.h"
 
 /* A change below this share of the whole is not listed. */
 static const double negligible = 0.005;
@@ -27,6 +29,7 @@ struct comparer {
         char *key;
         const char *value; /* NULL if several fit */
     } * full_names;        /* by bare name and file, with and without the line */
+    bool has_hooks;        /* some run has timed a function other than main */
     double sample_s;       /* what one sample stands for, in the units of the comparison */
     double whole_s;        /* the largest run's active time, likewise */
 };
@@ -37,6 +40,7 @@ struct run {
     enum tw_side side;
     int index;
     double scale;
+    const struct tw_function *region; /* or NULL */
 };
 
 static char *bare_key(const struct tw_function *function, const char *bare, bool with_line)
@@ -86,6 +90,9 @@ static void note_timed_functions(struct comparer *comparer, const struct tw_mode
         char *key = identity(comparer, function);
         if (function->timed || function->retired)
             shput(comparer->timed, key, 1);
+        comparer->has_hooks |= (function->timed || function->retired) &&
+                               function->kind == TW_KIND_FUNCTION && !function->is_construct &&
+                               strcmp(function->name, "main") != 0;
         free(key);
     }
 }
@@ -123,8 +130,18 @@ struct position {
     bool owner_is_timed, in_region;
 };
 
+/* Where hooks do not reach, the samples name the program's functions. */
+static bool is_named_by_samples(const struct comparer *comparer, const struct tw_model *model,
+                                int node, struct position position)
+{
+    const struct tw_function *function = tw_node_function(model, node);
+    return !tw_is_wrapped_call(tw_node_function(model, position.owner)) &&
+           !(comparer->has_hooks && position.owner_is_timed && function->file) &&
+           tw_program_code(model, node) == node;
+}
+
 /* A function stands for itself if any run has timed it, whether or not this one has. So retiring
- * and inlining move no time. Where nothing is timed, the program's own functions do. */
+ * and inlining move no time. */
 static void add_node(struct comparer *comparer, const struct run *run, int node,
                      struct position position)
 {
@@ -132,7 +149,7 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
     char *key = identity(comparer, function);
     bool timed = shget(comparer->timed, key);
     if (timed || position.owner == TW_ROOT ||
-        (!position.owner_is_timed && function->file && !tw_is_system_header(function->file))) {
+        is_named_by_samples(comparer, run->model, node, position)) {
         char *step = tw_format("%d %s", position.path, key);
         int next = (int)shlen(comparer->paths) + 1;
         if (shgeti(comparer->paths, step) < 0)
@@ -141,8 +158,7 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
         free(step);
     }
     free(key);
-    const char *region = comparer->result->region;
-    position.in_region |= region && strcmp(function->name, region) == 0;
+    position.in_region |= run->region && strcmp(function->name, run->region->name) == 0;
     if (position.in_region && run->model->nodes[node].times.estimated_self_s > 0) {
         const struct tw_function *owner = tw_node_function(run->model, position.owner);
         char *path_key = tw_format("%d", position.path), *function_key = identity(comparer, owner);
@@ -159,13 +175,24 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
 
 /* ---- Runs ---- */
 
-static const struct tw_function *find_region(const struct tw_model *model, const char *name)
+/* Sets run->region, or returns a message for the caller to free. */
+static char *find_region(struct run *run, const char *name)
 {
-    TW_EACH (function, model->functions)
-        if (strcmp(function->name, name) == 0 && function->times.calls &&
-            tw_is_fully_timed(function))
-            return function;
-    return NULL;
+    char *problem = NULL, *error = NULL;
+    int *found = tw_look_up(run->model, name, &problem);
+    TW_EACH (index, found) {
+        const struct tw_function *function = &run->model->functions[*index];
+        if (!run->region && function->times.calls && tw_is_fully_timed(function))
+            run->region = function;
+    }
+    const char *directory = run->model->run.directory;
+    if (problem)
+        error = tw_format("--region, in %s: %s", directory, problem);
+    else if (!run->region)
+        error = tw_format("the run %s has no region or timed function \"%s\"", directory, name);
+    free(problem);
+    arrfree(found);
+    return error;
 }
 
 /* `by_run` gets the run's time, and `by_pass` those of its region's passes. */
@@ -175,11 +202,11 @@ static char *add_run(struct comparer *comparer, struct run run, double **by_run,
     const struct tw_run *about = &run.model->run;
     double time_s = about->wall_s;
     if (result->region) {
-        const struct tw_function *region = find_region(run.model, result->region);
+        char *error = find_region(&run, result->region);
+        const struct tw_function *region = run.region;
         if (!region)
-            return tw_format("the run %s has no region or timed function \"%s\"", about->directory,
-                             result->region);
-        double *lengths_s = tw_pass_lengths(run.model, result->region);
+            return error;
+        double *lengths_s = tw_pass_lengths(run.model, region->name);
         time_s = lengths_s ? tw_median(lengths_s)
                            : region->times.inclusive_s / (double)region->times.calls;
         TW_EACH (length_s, lengths_s)
@@ -301,7 +328,8 @@ char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_S
     for (int side = 0; side < TW_SIDES; side++) {
         TW_EACH (model, sides[side])
             if (!error)
-                error = add_run(&comparer, (struct run){model, side, (int)(model - sides[side]), 1},
+                error = add_run(&comparer,
+                                (struct run){model, side, (int)(model - sides[side]), 1, NULL},
                                 &by_run[side], &by_pass[side]);
         result->time_s[side] = tw_median(by_run[side]);
     }

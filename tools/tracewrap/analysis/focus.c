@@ -1,47 +1,6 @@
 #include "analysis/focus.h"
 
-#include "common/spelling.h"
-#include "common/trim.h"
-
-enum match {
-    EXACTLY,
-    LOOSELY,
-    IN_PART
-};
-
-static bool matches(const char *name, const char *wanted, enum match match)
-{
-    size_t length = strlen(wanted);
-    if (match == LOOSELY)
-        return strncasecmp(name, wanted, length) == 0 && (!name[length] || name[length] == '(');
-    return match == EXACTLY ? strcmp(name, wanted) == 0 : strcasestr(name, wanted) != NULL;
-}
-
-/* The body of a region has no times or lines of its own, so the region stands for it. */
-static void add_found(int **found, const struct tw_model *model, int function)
-{
-    int construct = model->functions[function].construct;
-    function = construct == TW_NONE ? function : construct;
-    TW_EACH (known, *found)
-        if (*known == function)
-            return;
-    arrput(*found, function);
-}
-
-static char *explain(const struct tw_model *model, const char *name, const int *found)
-{
-    if (found)
-        return tw_format("%td functions have \"%s\" in their names, such as %s and %s; give one in "
-                         "full",
-                         arrlen(found), name, model->functions[found[0]].name,
-                         model->functions[found[1]].name);
-    struct tw_nearest nearest = {.typed = name};
-    TW_EACH (index, model->ranking)
-        tw_nearest_consider(&nearest, model->functions[*index].name);
-    if (nearest.name)
-        return tw_format("the run has no function \"%s\"; did you mean %s?", name, nearest.name);
-    return tw_format("the run has no function \"%s\": it was neither timed nor sampled", name);
-}
+#include "profile/lookup.h"
 
 static void add_neighbour(struct tw_neighbour **list, int function, const struct tw_times *times,
                           bool outermost)
@@ -113,24 +72,38 @@ static struct tw_focus focus_on(const struct tw_model *model, int function)
     return focus;
 }
 
+/* A region is named after a symbol. That may have parameters or a Fortran underscore which the
+ * function's name lacks, and for a Fortran program it is MAIN__. */
+static bool is_written_in(const struct tw_model *model, const struct tw_parallel *region, int host)
+{
+    const struct tw_function *function = &model->functions[host];
+    const char *file = model->functions[region->function].file;
+    if (strcmp(region->name, function->name) == 0)
+        return !file || !function->file || strcmp(file, function->file) == 0;
+    bool is_called = false;
+    TW_EACH (node, model->nodes)
+        is_called |=
+            node->function == region->function && model->nodes[node->parent].function == host;
+    char *bare = tw_bare_name(function->name);
+    bool is_its_symbol = strstr(region->name, bare) || strcmp(region->name, "MAIN__") == 0;
+    free(bare);
+    return is_called && is_its_symbol;
+}
+
 struct tw_focus *tw_focus_on(const struct tw_model *model, const char *name, char **error)
 {
-    char *copy = tw_format("%s", name);
-    int *found = NULL;
-    enum match match = EXACTLY;
-    name = tw_trim(copy);
-    for (; !found && match <= IN_PART; match++)
-        TW_EACH (index, model->ranking)
-            if (matches(model->functions[*index].name, name, match))
-                add_found(&found, model, *index);
+    int *found = tw_look_up(model, name, error);
     struct tw_focus *focus = NULL;
-    if (!found || (match > IN_PART && arrlen(found) > 1))
-        *error = explain(model, name, found);
-    else
+    TW_EACH (index, found)
+        arrput(focus, focus_on(model, *index));
+    TW_EACH (region, model->openmp.regions) {
+        bool belongs = false;
         TW_EACH (index, found)
-            arrput(focus, focus_on(model, *index));
+            belongs |= is_written_in(model, region, *index);
+        if (belongs)
+            arrput(focus, focus_on(model, region->function));
+    }
     arrfree(found);
-    free(copy);
     return focus;
 }
 

@@ -17,9 +17,8 @@ struct tw_focus {
     struct tw_line *lines;
 };
 
-/* An array, with one element for each function that `name` stands for: those called exactly that,
- * else that but for case and parameters, else the only one that contains it. If there is none,
- * sets *error to a message for the caller to free. */
+/* An array, with one element for each function that `name` stands for, and then for each of
+ * their OpenMP regions. If there is none, sets *error to a message for the caller to free. */
 struct tw_focus *tw_focus_on(const struct tw_model *model, const char *name, char **error);
 void tw_focus_free(struct tw_focus *focus);
 

@@ -6,6 +6,7 @@
 #include "analysis/reasons.h"
 #include "base/units.h"
 #include "profile/late_work.h"
+#include "profile/lookup.h"
 #include "replay/cache.h"
 
 /* ---- Changes ---- */
@@ -17,16 +18,14 @@ static char *find_savings(const struct tw_model *model, const struct tw_change *
     const struct tw_change **change_of = tw_zeroed(arrlenu(model->functions), sizeof(void *));
     char *error = NULL;
     TW_EACH (change, changes) {
-        bool known = false;
-        TW_EACH (function, model->functions)
-            if (tw_is_named(function, change->name)) {
-                change_of[function - model->functions] = change;
-                known = true;
-            }
-        if (!known && !error)
-            error = tw_format("--what-if: the run has no function or region called \"%s\"; "
-                              "`tracewrap report --tree` shows their names",
-                              change->name);
+        char *problem = NULL;
+        int *found = tw_look_up(model, change->name, &problem);
+        TW_EACH (function, found)
+            change_of[*function] = change;
+        if (problem && !error)
+            error = tw_format("--what-if: %s", problem);
+        free(problem);
+        arrfree(found);
     }
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
         const struct tw_change *change = change_of[model->nodes[node].function];

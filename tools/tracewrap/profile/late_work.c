@@ -77,12 +77,21 @@ static bool leads_to_place(const struct delay_search *search, int node)
     return tw_is_under(search->model, search->lateness.place, node);
 }
 
+static bool is_or_calls_timed(const struct tw_model *model, int node)
+{
+    bool found = model->nodes[node].timed;
+    for (ptrdiff_t i = 0; !found && i < arrlen(model->nodes[node].children); i++)
+        found = is_or_calls_timed(model, model->nodes[node].children[i]);
+    return found;
+}
+
 /* A function that only samples have seen is named if nothing timed stands for it. */
 static bool may_name(const struct delay_search *search, int node)
 {
-    const struct tw_node *nodes = search->model->nodes;
-    return nodes[node].timed || (tw_node_function(search->model, node)->file &&
-                                 leads_to_place(search, nodes[node].parent));
+    const struct tw_model *model = search->model;
+    return is_or_calls_timed(model, node) ||
+           ((tw_node_function(model, node)->file || tw_own_code(model, node) == node) &&
+            leads_to_place(search, model->nodes[node].parent));
 }
 
 static double time_in(const struct delay_search *search, int node)
@@ -255,14 +264,38 @@ static bool is_sampled_callee(const struct tw_model *model, int node)
     return node != TW_ROOT && !model->nodes[node].timed && model->nodes[node].parent != TW_ROOT;
 }
 
-int tw_own_code(const struct tw_model *model, int node)
+int tw_program_code(const struct tw_model *model, int node)
 {
     while (is_sampled_callee(model, node) && tw_is_in_libc(tw_node_function(model, node)))
         node = model->nodes[node].parent;
     int own = node;
-    while (is_sampled_callee(model, own) && !has_own_source(tw_node_function(model, own)))
-        own = model->nodes[own].parent;
-    /* With no source on the whole path, the libraries are the program. */
-    bool is_outermost = own != TW_ROOT && model->nodes[own].parent == TW_ROOT;
-    return is_outermost && !tw_node_function(model, own)->file ? node : own;
+    bool makes_timed_calls = false;
+    for (; is_sampled_callee(model, own) && !has_own_source(tw_node_function(model, own));
+         own = model->nodes[own].parent)
+        makes_timed_calls |= model->nodes[own].times.inclusive_s > 0;
+    /* A library is the program if it communicates or locks, or if no more than main is above it. */
+    return own == TW_ROOT || makes_timed_calls || model->nodes[own].parent == TW_ROOT ||
+                   !tw_node_function(model, own)->file
+               ? node
+               : own;
+}
+
+/* Whether it is nearly all that its caller does, and is from a header or has other callers. */
+static bool is_helper(const struct tw_model *model, int node)
+{
+    const struct tw_node *call = &model->nodes[node], *caller = &model->nodes[call->parent];
+    const struct tw_function *function = &model->functions[call->function];
+    const char *ending = function->file ? strrchr(function->file, '.') : NULL;
+    double time_s = call->times.estimated_inclusive_s;
+    return caller->parent != TW_ROOT && time_s > 0.8 * caller->times.estimated_inclusive_s &&
+           ((ending && ending[1] == 'h') || function->times.estimated_inclusive_s > 1.1 * time_s);
+}
+
+int tw_own_code(const struct tw_model *model, int node)
+{
+    node = tw_program_code(model, node);
+    while (is_sampled_callee(model, node) && is_helper(model, node) &&
+           !tw_node_function(model, model->nodes[node].parent)->is_construct)
+        node = model->nodes[node].parent;
+    return node;
 }

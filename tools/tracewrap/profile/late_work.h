@@ -23,6 +23,9 @@ void tw_work_free(struct tw_work *work);
 
 /* What samples found in a system library is the work of the program's function that called it.
  * Returns the node of that function. */
+int tw_program_code(const struct tw_model *model, int node);
+
+/* The same for a cause, which also goes out past helpers to the function that explains it. */
 int tw_own_code(const struct tw_model *model, int node);
 
 /* A thread was late by `delay_s` in all, on its way to a call made from the node `place`. */

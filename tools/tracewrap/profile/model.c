@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "common/names.h"
 #include "profile/metrics.h"
 #include "profile/series.h"
 #include "profile/steps.h"
@@ -27,13 +26,6 @@ void tw_model_warn(struct tw_model *model, char *warning)
         warning = tw_format("There are more warnings than the %d shown.", MOST_WARNINGS);
     }
     arrput(model->run.warnings, warning);
-}
-
-bool tw_is_named(const struct tw_function *function, const char *name)
-{
-    struct tw_span stem = tw_name_stem(function->name);
-    return strcmp(function->name, name) == 0 ||
-           (stem.length == strlen(name) && strncmp(stem.start, name, stem.length) == 0);
 }
 
 bool tw_is_under(const struct tw_model *model, int node, int above)

@@ -370,9 +370,6 @@ static inline struct tw_function *tw_node_function(const struct tw_model *model,
     return &model->functions[model->nodes[node].function];
 }
 
-/* Whether a name that a user typed means it. A C++ function also goes without parameters. */
-bool tw_is_named(const struct tw_function *function, const char *name);
-
 /* Whether a node is `above` or one of its descendants. */
 bool tw_is_under(const struct tw_model *model, int node, int above);
 

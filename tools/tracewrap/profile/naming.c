@@ -34,6 +34,10 @@ struct tw_naming {
         char *key;
         int value;
     } * functions; /* by identity */
+    struct {
+        int key;
+        struct tw_place value;
+    } * wholes; /* by function */
 };
 
 static struct image *image_of(struct tw_naming *naming, const struct tw_stored_module *module)
@@ -126,7 +130,7 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
                                    : scope->linkage_name;
     char *linked = linkage_name ? tw_demangle(linkage_name) : NULL;
     struct tw_function function = {
-        .name = linked ? linked : tw_valid_copy(scope->name ? scope->name : "[unnamed]"),
+        .name = linked ? linked : tw_valid_copy(scope->name ? scope->name : TW_UNNAMED),
         .file = source_path(scope),
         .module = tw_valid_copy(image->name),
         .line = scope->line};
@@ -149,6 +153,14 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
     return index;
 }
 
+/* Takes over `name`. */
+static int symbol_function(struct tw_naming *naming, const struct image *image, int source,
+                           char *name)
+{
+    return intern(naming, tw_format("symbol %p %d %s", (const void *)image, source, name),
+                  (struct tw_function){.name = name, .module = tw_valid_copy(image->name)});
+}
+
 /* For code without debug information. */
 static int plain_function(struct tw_naming *naming, const struct image *image, uint64_t address)
 {
@@ -164,10 +176,7 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
     else
         name = tw_format("%s+0x%" PRIx64, image->name,
                          binary ? tw_binary_function_start(binary, address) : address);
-    return intern(
-        naming,
-        tw_format("symbol %p %d %s", (const void *)image, symbol ? symbol->source : 0, name),
-        (struct tw_function){.name = name, .module = tw_valid_copy(image->name)});
+    return symbol_function(naming, image, symbol ? symbol->source : 0, name);
 }
 
 /* If the frame's code serves several functions, it gets all their names. Its place in the source
@@ -208,6 +217,8 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
     if (!scopes)
         arrput(place.frames,
                (struct tw_place_frame){.function = plain_function(naming, image, address)});
+    place.is_nameless = !scopes && image->binary && strstr(image->name, ".so") &&
+                        !tw_binary_symbol(image->binary, address);
     if (place.frames)
         name_if_folded(naming, image, address, &place.frames[0]);
     arrfree(scopes);
@@ -224,6 +235,28 @@ struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_mo
         hmput(image->places, address, place);
     }
     return hmget(image->places, address);
+}
+
+struct tw_place tw_place_of(struct tw_naming *naming, int function)
+{
+    if (hmgeti(naming->wholes, function) < 0) {
+        struct tw_place place = {0};
+        arrput(place.frames, (struct tw_place_frame){.function = function});
+        hmput(naming->wholes, function, place);
+    }
+    return hmget(naming->wholes, function);
+}
+
+struct tw_place tw_name_callee(struct tw_naming *naming, const struct tw_stored_module *module,
+                               uint64_t address, const struct tw_stored_module *library)
+{
+    const struct tw_binary *binary = module ? image_of(naming, module)->binary : NULL;
+    const struct tw_symbol symbol = {
+        .name = binary ? tw_imported_callee(binary, address + 1 - module->bias) : NULL};
+    if (!symbol.name)
+        return (struct tw_place){0};
+    return tw_place_of(
+        naming, symbol_function(naming, image_of(naming, library), 0, tw_symbol_name(&symbol)));
 }
 
 char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *module,
@@ -280,6 +313,9 @@ void tw_naming_free(struct tw_naming *naming)
         free(image->name);
         free(image);
     }
+    for (ptrdiff_t i = 0; i < hmlen(naming->wholes); i++)
+        arrfree(naming->wholes[i].value.frames);
+    hmfree(naming->wholes);
     shfree(naming->images);
     shfree(naming->functions);
     free(naming);

@@ -19,6 +19,7 @@ struct tw_place_frame {
 struct tw_place {
     struct tw_place_frame *frames; /* an array from the outermost function in; never empty */
     bool at_hook_site;             /* of a hook that was added before inlining */
+    bool is_nameless;              /* in a library that has no symbol for it */
 };
 
 struct tw_naming *tw_naming_new(struct tw_model *model);
@@ -28,6 +29,13 @@ void tw_naming_free(struct tw_naming *naming);
  */
 struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_module *module,
                              uint64_t address);
+
+/* The function of `library` that the call at an address names. Has no frames if it names none. */
+struct tw_place tw_name_callee(struct tw_naming *naming, const struct tw_stored_module *module,
+                               uint64_t address, const struct tw_stored_module *library);
+
+/* A place that stands for a function as a whole. */
+struct tw_place tw_place_of(struct tw_naming *naming, int function);
 
 /* The name of the variable at an address, for the caller to free. Sets *identity, likewise, to text
  * that no other variable has. */
@@ -46,6 +54,7 @@ int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const
 int tw_outlined_from(const struct tw_function *function);
 
 #define TW_OVERHEAD_NAME "[tracewrap]"
+#define TW_UNNAMED "[unnamed]"
 #define TW_GAP_NAME "[frames missing]"
 
 #endif

@@ -105,14 +105,33 @@ static int by_ranks(const void *a, const void *b)
                                      : TW_ORDER(left->to, right->to);
 }
 
+/* Naming a stack also meets functions that are then left out of it. By function. */
+static bool *find_used_functions(const struct tw_model *model)
+{
+    bool *used = tw_zeroed(arrlenu(model->functions) + 1, sizeof *used);
+    TW_EACH (function, model->functions)
+        used[function - model->functions] =
+            function->timed || function->retired || function->is_outlined ||
+            function->times.sampled_s > 0 || function->sampled_with_inlined_s > 0;
+    TW_EACH (node, model->nodes)
+        if (node->function != TW_NONE)
+            used[node->function] = true;
+    TW_EACH (line, model->lines)
+        used[line->function] = true;
+    return used;
+}
+
 static void rank_functions(struct tw_model *model)
 {
+    bool *used = find_used_functions(model);
     for (int i = 0; i < arrlen(model->functions); i++) {
         const struct tw_function *function = &model->functions[i];
-        arrput(model->ranking, i);
+        if (used[i])
+            arrput(model->ranking, i);
         if (function->kind != TW_KIND_WAIT && function->kind != TW_KIND_OVERHEAD)
             model->run.active_s += function->times.estimated_self_s;
     }
+    free(used);
     TW_SORT_WITH(model->ranking, by_function_time, model->functions);
     TW_EACH (index, model->ranking)
         model->functions[*index].place = (int)(index - model->ranking);

@@ -197,7 +197,8 @@ static void recount_thread(struct recount recount, uint64_t process_end)
         *path = (struct tw_path_row){.row = path->row,
                                      .totals[1] = path->totals[0],
                                      .parent = path->parent,
-                                     .label = path->label};
+                                     .label = path->label,
+                                     .callers = {path->callers[0], path->callers[1]}};
     TW_EACH (row, thread->traffic)
         if (has_events(row))
             row->messages = row->bytes = 0;

@@ -54,6 +54,7 @@ static void share_out_paths(const struct series_recount *recount)
                                                 path->totals[0]},
                                      .parent = path->parent,
                                      .label = path->label,
+                                     .callers = {path->callers[0], path->callers[1]},
                                      .fold_ticks = whole((double)path->fold_ticks * part),
                                      .service_ticks = whole((double)path->service_ticks * part),
                                      .longest_ticks = has_longest ? path->longest_ticks : 0};

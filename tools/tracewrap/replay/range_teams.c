@@ -53,7 +53,7 @@ static uint64_t next_idle_time(struct call_reader *worker)
             continue;
         const struct tw_stored_label *share = label_of(worker, worker->before.path);
         if (share && share->kind == TW_LABEL_CONTINUED && share->address)
-            return share->address;
+            return (uint32_t)share->address;
     }
     return 0;
 }

@@ -21,6 +21,12 @@ struct resolved_slot {
     uint64_t address, resolver;
 };
 
+/* A word that gets the address of another module's symbol. */
+struct import {
+    uint64_t key; /* the word's address */
+    const char *value;
+};
+
 struct tw_binary {
     Dwfl *session;
     Dwfl_Module *module;
@@ -29,6 +35,7 @@ struct tw_binary {
     struct tw_symbol *symbols; /* sorted by address */
     struct elf_section *sections;
     struct resolved_slot *slots;
+    struct import *imports; /* a hash map */
     struct tw_unwind_table unwind;
 };
 
@@ -137,6 +144,24 @@ static void read_resolved_slots(struct tw_binary *binary, Elf_Data *relocations)
             arrput(binary->slots, ((struct resolved_slot){each.r_offset, (uint64_t)each.r_addend}));
 }
 
+static void read_imports(struct tw_binary *binary, Elf *elf, Elf_Data *relocations, size_t table)
+{
+    bool is_x86 = binary->machine == EM_X86_64;
+    unsigned lazy = is_x86 ? R_X86_64_JUMP_SLOT : R_AARCH64_JUMP_SLOT;
+    unsigned eager = is_x86 ? R_X86_64_GLOB_DAT : R_AARCH64_GLOB_DAT;
+    Elf_Scn *section = elf_getscn(elf, table);
+    Elf_Data *symbols = elf_getdata(section, NULL);
+    GElf_Shdr header;
+    GElf_Rela each;
+    GElf_Sym symbol;
+    if (!gelf_getshdr(section, &header))
+        return;
+    for (int i = 0; gelf_getrela(relocations, i, &each); i++)
+        if ((GELF_R_TYPE(each.r_info) == lazy || GELF_R_TYPE(each.r_info) == eager) &&
+            gelf_getsym(symbols, (int)GELF_R_SYM(each.r_info), &symbol))
+            hmput(binary->imports, each.r_offset, elf_strptr(elf, header.sh_link, symbol.st_name));
+}
+
 static void read_sections(struct tw_binary *binary)
 {
     GElf_Addr bias;
@@ -154,6 +179,8 @@ static void read_sections(struct tw_binary *binary)
                    ((struct elf_section){header.sh_addr, header.sh_size, name, each}));
         if (name && header.sh_type == SHT_RELA && !binary->of_system)
             read_resolved_slots(binary, elf_getdata(each, NULL));
+        if (name && header.sh_type == SHT_RELA)
+            read_imports(binary, elf, elf_getdata(each, NULL), header.sh_link);
         Elf_Data *data =
             name && strcmp(name, ".eh_frame_hdr") == 0 ? elf_rawdata(each, NULL) : NULL;
         if (data && data->d_buf)
@@ -201,6 +228,7 @@ void tw_binary_close(struct tw_binary *binary)
     arrfree(binary->symbols);
     arrfree(binary->sections);
     arrfree(binary->slots);
+    hmfree(binary->imports);
     free(binary);
 }
 
@@ -253,6 +281,12 @@ const struct tw_symbol *tw_binary_version_in_slot(const struct tw_binary *binary
         if (strstr(aliases[i].name, ".resolver"))
             return nearest_version(binary, &aliases[i]);
     return NULL;
+}
+
+const char *tw_binary_import(const struct tw_binary *binary, uint64_t slot)
+{
+    struct import *imports = binary->imports;
+    return imports ? hmget(imports, slot) : NULL;
 }
 
 const char *tw_binary_section(const struct tw_binary *binary, uint64_t address)

@@ -32,6 +32,9 @@ const struct tw_symbol *tw_binary_aliases(const struct tw_binary *binary,
  * program starts. If the slot at the address is filled in that way, returns one of the versions. */
 const struct tw_symbol *tw_binary_version_in_slot(const struct tw_binary *binary, uint64_t slot);
 
+/* The symbol whose address the loader puts in that slot, or NULL. */
+const char *tw_binary_import(const struct tw_binary *binary, uint64_t slot);
+
 /* The name of the section that holds it, or "". */
 const char *tw_binary_section(const struct tw_binary *binary, uint64_t address);
 

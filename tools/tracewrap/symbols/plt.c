@@ -55,3 +55,35 @@ uint64_t tw_past_plt_entry(const struct tw_binary *binary, uint64_t address)
     const struct tw_symbol *version = slot ? tw_binary_version_in_slot(binary, slot) : NULL;
     return version ? version->address : address;
 }
+
+/* The slot that a call goes through, by way of an entry or not; or 0. */
+static uint64_t slot_of_call(const struct tw_binary *binary, uint64_t return_address)
+{
+    enum {
+        CALL = 0xe8,
+        INDIRECT = 0xff,
+        THROUGH_SLOT = 0x15,
+        A64_BL = 0x25
+    };
+    uint32_t word;
+    const uint8_t *x86 = tw_binary_code(binary, EM_X86_64, return_address - 6, 6);
+    const uint8_t *a64 =
+        tw_binary_code(binary, EM_AARCH64, return_address - sizeof word, sizeof word);
+    if (!x86 && !a64)
+        return 0;
+    memcpy(&word, x86 ? x86 + 2 : a64, sizeof word);
+    if (!x86)
+        return word >> 26 == A64_BL
+                   ? a64_slot(binary,
+                              return_address + (tw_a64_signed(word, 0, 26) - 1) * TW_A64_BYTES)
+                   : 0;
+    uint64_t target = return_address + (uint64_t)(int32_t)word;
+    if (x86[1] == CALL)
+        return x86_slot(binary, target);
+    return x86[0] == INDIRECT && x86[1] == THROUGH_SLOT ? target : 0;
+}
+
+const char *tw_imported_callee(const struct tw_binary *binary, uint64_t return_address)
+{
+    return tw_binary_import(binary, slot_of_call(binary, return_address));
+}

@@ -8,4 +8,7 @@
 /* The start of one of the versions, if such an entry starts at the address. Else the address. */
 uint64_t tw_past_plt_entry(const struct tw_binary *binary, uint64_t address);
 
+/* The symbol of another module's that the call which returns to that address names, or NULL. */
+const char *tw_imported_callee(const struct tw_binary *binary, uint64_t return_address);
+
 #endif

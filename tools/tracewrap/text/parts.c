@@ -96,24 +96,6 @@ void tw_text_place_cell(struct tw_grid *grid, const struct tw_function *function
                                                       : "");
 }
 
-/* A hook does not see what lies between its function and the timed one above. So a function of the
- * program's that has timed functions beside it in the tree may be what called them. */
-static bool may_lack_callees(const struct tw_model *model, const struct tw_node *caller)
-{
-    bool has_timed = false, has_untimed = false;
-    TW_EACH (child, caller->children) {
-        const struct tw_function *function = tw_node_function(model, *child);
-        if (function->kind != TW_KIND_FUNCTION && function->kind != TW_KIND_REGION)
-            continue;
-        bool is_timed = model->nodes[*child].timed && !function->retired;
-        has_timed |= is_timed;
-        has_untimed |=
-            !is_timed && !tw_is_in_libc(function) &&
-            model->nodes[*child].times.estimated_inclusive_s > 0.01 * model->run.active_s;
-    }
-    return has_timed && has_untimed;
-}
-
 void tw_text_legend(const struct tw_model *model, const struct tw_terminal *terminal)
 {
     bool estimated = false;
@@ -123,11 +105,4 @@ void tw_text_legend(const struct tw_model *model, const struct tw_terminal *term
         tw_terminal_paragraph(
             terminal, TW_DIM, "  ",
             tw_format("~ estimated with samples; + retired, so at least; - sampled only"));
-    bool lacking = false;
-    TW_EACH (node, model->nodes)
-        lacking |= may_lack_callees(model, node);
-    if (lacking)
-        tw_terminal_paragraph(
-            terminal, TW_DIM, "  ",
-            tw_format("With + or -, a total lacks the timed functions that it calls."));
 }

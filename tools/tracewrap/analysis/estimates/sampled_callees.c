@@ -55,9 +55,8 @@ static struct tw_seconds_by_index *divide(struct tw_seconds_by_index *seen,
         possible_s += possible(seen[i], ran);
     for (ptrdiff_t i = 0; rest_s > 0 && i < hmlen(seen); i++)
         tw_add_seconds(&result, seen[i].key,
-                       possible_s > 0
-                           ? rest_s * possible(seen[i], ran) / possible_s
-                           : rest_s * seen[i].value / sum_of(seen));
+                       possible_s > 0 ? rest_s * possible(seen[i], ran) / possible_s
+                                      : rest_s * seen[i].value / sum_of(seen));
     return result;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/steps/parts.h"
+#include "profile/lookup.h"
 
 /* A node, over the threads that repeat it. */
 struct candidate {
@@ -79,18 +80,27 @@ static bool may_be_the_step(const struct tw_model *model, const struct candidate
            (covers_the_run(model, candidate) || candidate->is_in_a_loop);
 }
 
-/* Of a function that the user has named, the path with the most time. */
-static bool choose_step(const struct tw_model *model, bool is_named, struct tw_steps *steps)
+static bool is_among(const int *functions, int function)
+{
+    TW_EACH (each, functions)
+        if (*each == function)
+            return true;
+    return false;
+}
+
+/* Of the functions that the user has named, if any, the path with the most time. */
+static bool choose_step(const struct tw_model *model, const int *named, struct tw_steps *steps)
 {
     struct candidate *candidates = find_candidates(model), *best = NULL;
     for (struct candidate *each = candidates; each && each < candidates + hmlen(candidates); each++)
-        if (is_named ? !best || each->time_s > best->time_s
-                     : may_be_the_step(model, each) && (!best || is_better(model, each, best)))
+        if (named ? is_among(named, model->nodes[each->key].function) &&
+                        (!best || each->time_s > best->time_s)
+                  : may_be_the_step(model, each) && (!best || is_better(model, each, best)))
             best = each;
     bool found = best;
     if (found) {
         steps->node = best->key;
-        steps->are_periods = !is_named && !covers_the_run(model, best);
+        steps->are_periods = !named && !covers_the_run(model, best);
     }
     hmfree(candidates);
     return found;
@@ -122,29 +132,33 @@ static void count_steps(const struct tw_model *model, struct tw_steps *steps)
     steps->count = steps->are_shared ? all : most;
 }
 
-static char *explain_absence(const struct tw_model *model, const char *name)
+static char *explain_absence(const struct tw_model *model, const int *named)
 {
-    const struct tw_function *found = NULL;
-    TW_EACH (function, model->functions)
-        if (tw_is_named(function, name) && (!found || function->retired))
-            found = function;
-    if (!found)
-        return tw_format("--steps: the run has no function or region called \"%s\"; "
-                         "`tracewrap report --tree` shows their names",
-                         name);
-    if (found->retired)
-        return tw_format("--steps: %s was retired, so not all its calls were timed; record with "
-                         "TRACE_BUDGET=unlimited, or put a region around it",
-                         found->name);
-    return tw_format("--steps: %s is not a timed function or region of the program's", found->name);
+    TW_EACH (index, named)
+        if (model->functions[*index].retired)
+            return tw_format(
+                "--steps: %s was retired, so not all its calls were timed; record with "
+                "TRACE_BUDGET=unlimited, or put a region around it",
+                model->functions[*index].name);
+    return tw_format("--steps: %s is not a timed function or region of the program's",
+                     model->functions[*named].name);
 }
 
 char *tw_find_steps(struct tw_model *model, const char *name)
 {
     struct tw_steps steps = {0};
-    if (!model->repetition || !choose_step(model, name, &steps) ||
-        tw_node_function(model, steps.node)->retired)
-        return name ? explain_absence(model, name) : NULL;
+    char *problem = NULL, *error = NULL;
+    int *named = name ? tw_look_up(model, name, &problem) : NULL;
+    bool found = !problem && model->repetition && choose_step(model, named, &steps) &&
+                 !tw_node_function(model, steps.node)->retired;
+    if (problem)
+        error = tw_format("--steps: %s", problem);
+    else if (named && !found)
+        error = explain_absence(model, named);
+    free(problem);
+    arrfree(named);
+    if (!found)
+        return error;
     count_steps(model, &steps);
     tw_measure_steps(model, &steps);
     tw_find_step_changes(model, &steps);

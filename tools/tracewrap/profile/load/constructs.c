@@ -76,14 +76,15 @@ static int construct_function(struct tw_loader *loader, const struct tw_stored_l
 
 /* GCC gives the call that opens a region no scope of its own, so it may seem to lie in a function
  * that was inlined beside it. The body's name tells where the region is written. */
-static int primary_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+static int primary_node(struct tw_loader *loader, struct tw_timed_place call)
 {
+    const struct tw_stored_label *label = call.label;
     int body = body_of(loader, label).function;
     struct tw_place place = tw_loader_call_site(loader, label);
     const struct tw_function *functions = loader->model->functions;
     size_t count = arrlenu(place.frames);
     if (body != TW_NONE && tw_outlined_from(&functions[body]) > 0) {
-        char *host = host_of(loader->model, body, parent), *bare_host = tw_bare_name(host);
+        char *host = host_of(loader->model, body, call.parent), *bare_host = tw_bare_name(host);
         for (; count > 0; count--) {
             char *name = tw_bare_name(functions[place.frames[count - 1].function].name);
             bool is_host = strcmp(name, bare_host) == 0;
@@ -94,14 +95,15 @@ static int primary_node(struct tw_loader *loader, int parent, const struct tw_st
         free(bare_host);
         free(host);
     }
-    return tw_hang_frames(loader, parent, place, count ? count : arrlenu(place.frames));
+    call.site_depth = count;
+    return tw_caller_node(loader, call);
 }
 
-int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+int tw_openmp_node(struct tw_loader *loader, struct tw_timed_place call)
 {
-    if (label->kind == TW_LABEL_PARALLEL && label->address)
-        parent = primary_node(loader, parent, label);
-    return tw_child_node(loader, parent, construct_function(loader, label, parent));
+    bool has_site = call.label->kind == TW_LABEL_PARALLEL && call.label->address;
+    int parent = has_site ? primary_node(loader, call) : call.parent;
+    return tw_child_node(loader, parent, construct_function(loader, call.label, parent));
 }
 
 char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label)

@@ -2,43 +2,38 @@
 #include "common/limits.h"
 #include "profile/load/loader.h"
 
-/* A wrapped call hangs under the functions that its call site is in, timed or not. */
-static int call_site_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
-{
-    if (!label->address)
-        return parent;
-    struct tw_place place = tw_loader_call_site(loader, label);
-    return tw_hang_frames(loader, parent, place, arrlenu(place.frames));
-}
-
-static int call_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
+static int call_node(struct tw_loader *loader, struct tw_timed_place call,
                      enum tw_function_kind kind)
 {
-    parent = call_site_node(loader, parent, label);
-    if (label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
-        return parent;
-    return tw_child_node(loader, parent, tw_name_function(loader->naming, kind, label->name));
+    int caller = tw_caller_node(loader, call);
+    if (call.label->kind == TW_LABEL_SIGNALLING) /* only marks a place */
+        return caller;
+    return tw_child_node(loader, caller, tw_name_function(loader->naming, kind, call.label->name));
 }
 
 /* A damaged file may have a chain without end. */
 static int continued_node(struct tw_loader *loader, const struct tw_stored_label *link)
 {
-    const struct tw_stored_label *chain[2 * TW_MAX_DEPTH];
+    uint64_t chain[2 * TW_MAX_DEPTH];
     size_t count = 0;
-    for (; link && link->kind == TW_LABEL_CONTINUED && count < sizeof chain / sizeof(void *);
+    for (; link && link->kind == TW_LABEL_CONTINUED && count < sizeof chain / sizeof *chain;
          link = tw_loader_label(loader, link->context))
-        chain[count++] = tw_loader_label(loader, link->address);
+        chain[count++] = link->address;
     int node = TW_ROOT;
     while (count-- > 0) {
-        bool is_frame = chain[count] && chain[count]->kind != TW_LABEL_CONTINUED;
-        int next = is_frame ? tw_node_for(loader, node, chain[count]) : TW_NONE;
+        const struct tw_stored_label *frame = tw_loader_label(loader, (uint32_t)chain[count]);
+        int next = frame && frame->kind != TW_LABEL_CONTINUED
+                       ? tw_node_for(loader, node, frame, (uint32_t)(chain[count] >> 32))
+                       : TW_NONE;
         node = next == TW_NONE ? node : next;
     }
     return node == TW_ROOT ? TW_NONE : node;
 }
 
-int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label)
+int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
+                uint32_t callers)
 {
+    struct tw_timed_place call = {.parent = parent, .label = label, .callers = callers};
     struct tw_naming *naming = loader->naming;
     switch (label->kind) {
     case TW_LABEL_THREAD:
@@ -55,28 +50,29 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
             free(*name);
             *name = tw_format("%s", label->name);
         }
-        return tw_child_node(loader, parent, function);
+        call.function = function;
+        return tw_child_node(loader, tw_caller_node(loader, call), function);
     }
     case TW_LABEL_PARALLEL:
     case TW_LABEL_TASK:
-        return tw_openmp_node(loader, parent, label);
+        return tw_openmp_node(loader, call);
     case TW_LABEL_CONTINUED:
         return continued_node(loader, label);
     case TW_LABEL_VACANT:
         return tw_child_node(loader, TW_ROOT,
                              tw_name_function(naming, TW_KIND_WAIT, "[thread not started]"));
     case TW_LABEL_MPI:
-        return call_node(loader, parent, label, TW_KIND_MPI);
+        return call_node(loader, call, TW_KIND_MPI);
     case TW_LABEL_LOCKING:
-        return call_node(loader, parent, label, TW_KIND_LOCK);
+        return call_node(loader, call, TW_KIND_LOCK);
     case TW_LABEL_BARRIER:
-        return call_node(loader, parent, label, TW_KIND_BARRIER);
+        return call_node(loader, call, TW_KIND_BARRIER);
     case TW_LABEL_WAITING:
     case TW_LABEL_JOINING:
-        return call_node(loader, parent, label, label->takes_turns ? TW_KIND_LOCK : TW_KIND_WAIT);
+        return call_node(loader, call, label->takes_turns ? TW_KIND_LOCK : TW_KIND_WAIT);
     case TW_LABEL_CALL:
     case TW_LABEL_SIGNALLING:
-        return call_node(loader, parent, label, TW_KIND_CALL);
+        return call_node(loader, call, TW_KIND_CALL);
     default:
         return TW_NONE;
     }

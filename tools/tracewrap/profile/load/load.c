@@ -238,6 +238,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
     loader->unnamed_paths = loader->folded_calls = 0;
     tw_mark_turn_taking(stored);
     tw_name_futexes(loader);
+    tw_note_callers(loader);
     read_clock(loader);
     read_settings(loader);
     struct tw_process process = {
@@ -296,6 +297,7 @@ void tw_load_end(struct tw_loader *loader)
     tw_judge_run(loader);
     tw_naming_free(loader->naming);
     hmfree(loader->children);
+    hmfree(loader->other_callers);
     hmfree(loader->messages);
     hmfree(loader->lines);
     hmfree(loader->ranks_seen);

@@ -62,7 +62,8 @@ struct tw_loader {
     bool has_samples;                                                   /* of CPU time */
     int event_metrics[TW_MAX_EVENTS], counter_metrics[TW_MAX_COUNTERS]; /* or TW_NONE */
     double window_start_s, window_end_s;
-    struct tw_lock_name *lock_names; /* a hash map */
+    struct tw_lock_name *lock_names;        /* a hash map */
+    struct tw_index_by_pair *other_callers; /* a path's second `callers`, by its label and first */
     uint64_t unnamed_paths, folded_calls;
     struct tw_seconds_by_index *process_self_s; /* by function */
 };
@@ -159,22 +160,29 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
 /* short_paths.c: once all the process's threads are in `loads`. */
 void tw_load_short_paths(struct tw_loader *loader, const struct tw_thread_load *loads);
 
-/* labels.c: the node for a label, reached from `parent`; or TW_NONE. */
-int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+/* labels.c: the node for a label, reached from `parent` by a path's first `callers`; or TW_NONE. */
+int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_label *label,
+                uint32_t callers);
 
 /* nodes.c: the node for a function, reached from `parent`. */
 int tw_child_node(struct tw_loader *loader, int parent, int function);
 
-/* The node for the first `count` frames of a place, reached while `node` was the last timed frame.
- */
-int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, size_t count);
+/* Where a timed call was made. */
+struct tw_timed_place {
+    int parent; /* the node of the timed call above it */
+    const struct tw_stored_label *label;
+    uint32_t callers;
+    int function;      /* for a label of a function */
+    size_t site_depth; /* for any other, if not 0: how many of the functions at its site count */
+};
 
-/* How many of the place's frames, from the outermost, a node's path accounts for. */
-size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place);
+/* callers.c: the node of the function that made the call. The process's paths are noted first. */
+void tw_note_callers(struct tw_loader *loader);
+int tw_caller_node(struct tw_loader *loader, struct tw_timed_place call);
 
 /* constructs.c: the node for a region or a task; a name for a barrier or a lock with no variable.
  */
-int tw_openmp_node(struct tw_loader *loader, int parent, const struct tw_stored_label *label);
+int tw_openmp_node(struct tw_loader *loader, struct tw_timed_place call);
 char *tw_name_openmp_object(struct tw_loader *loader, const struct tw_stored_label *label);
 
 /* openmp.c: the regions of all the process's threads. */

@@ -16,7 +16,10 @@ static bool is_in_construct(const struct tw_model *model, int node)
 int tw_child_node(struct tw_loader *loader, int parent, int function)
 {
     struct tw_model *model = loader->model;
-    if (model->functions[function].is_outlined && is_in_construct(model, parent))
+    /* Clang gives the body of a task no name. */
+    const struct tw_function *callee = &model->functions[function];
+    if ((callee->is_outlined || strcmp(callee->name, TW_UNNAMED) == 0) &&
+        is_in_construct(model, parent))
         return parent;
     struct tw_pair key = {parent, function};
     ptrdiff_t known = hmgeti(loader->children, key);
@@ -29,23 +32,4 @@ int tw_child_node(struct tw_loader *loader, int parent, int function)
     arrput(model->nodes[parent].children, index);
     hmput(loader->children, key, index);
     return index;
-}
-
-size_t tw_frames_covered(const struct tw_model *model, int node, struct tw_place place)
-{
-    node = tw_enclosing_call(model, node);
-    size_t count = arrlenu(place.frames);
-    while (count > 0 && place.frames[count - 1].function != model->nodes[node].function)
-        count--;
-    return count;
-}
-
-int tw_hang_frames(struct tw_loader *loader, int node, struct tw_place place, size_t count)
-{
-    if (node != TW_ROOT && tw_node_function(loader->model, node)->kind == TW_KIND_FOLDED)
-        return node;
-    for (size_t i = tw_frames_covered(loader->model, node, place); i < count; i++)
-        if (!place.frames[i].in_system_header)
-            node = tw_child_node(loader, node, place.frames[i].function);
-    return node;
 }

@@ -45,7 +45,7 @@ static int node_of_stored_path(struct tw_loader *loader, const struct tw_stored_
         return TW_NONE;
     int parent =
         path->parent ? node_of_stored_path(loader, thread, path->parent, room - 1) : TW_ROOT;
-    return parent == TW_NONE ? TW_NONE : tw_node_for(loader, parent, label);
+    return parent == TW_NONE ? TW_NONE : tw_node_for(loader, parent, label, path->callers[0]);
 }
 
 /* Blame moves a worker's wait at a region's end out of its idle time. But with one thread loaded,

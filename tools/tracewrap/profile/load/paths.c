@@ -22,7 +22,7 @@ static void place_path(struct tw_loader *loader, struct tw_thread_load *load, in
         loader->unnamed_paths++;
         return;
     }
-    path->node = tw_node_for(loader, parent ? parent->node : TW_ROOT, path->label);
+    path->node = tw_node_for(loader, parent ? parent->node : TW_ROOT, path->label, row->callers[0]);
     path->folded = parent && parent->label->kind == TW_LABEL_FOLDED;
     path->open =
         row->entered && !load->stored->record.end && (!parent || parent->open || path->folded);

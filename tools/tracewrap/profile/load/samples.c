@@ -49,12 +49,27 @@ static void add_to_totals(struct tw_stacks *stacks, const struct tw_sample_row *
     path->runnable_s += fmax(runnable_s, cpu_s);
 }
 
+/* Takes the sample's stack in hand, and returns what its innermost frame stands for. */
+static struct tw_place read_sample(struct tw_stacks *stacks, const struct tw_sample_row *sample,
+                                   int node, struct tw_place place)
+{
+    const struct tw_model *model = stacks->loader->model;
+    if (!place.frames || model->functions[place.frames[0].function].kind == TW_KIND_OVERHEAD)
+        return place;
+    tw_stack_read(stacks, sample, node);
+    return arrlen(stacks->stack) > 0
+               ? stacks->stack->place
+               : tw_place_of(stacks->loader->naming,
+                             model->nodes[tw_enclosing_call(model, node)].function);
+}
+
 static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_sample_row *sample,
                                   struct tw_path_load *path, struct tw_place place)
 {
     struct tw_loader *loader = stacks->loader;
     struct tw_model *model = loader->model;
     double cpu_s = (double)sample->weight / 1e9;
+    place = read_sample(stacks, sample, path->node, place);
     int function = place.frames
                        ? arrlast(place.frames).function
                        : tw_name_function(loader->naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
@@ -77,7 +92,6 @@ static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_samp
         path->runtime_s += cpu_s;
         return (struct tw_hit){.path = path, .node = path->node, .in_runtime = true};
     }
-    tw_stack_read(stacks, sample, path->node);
     add_lines(stacks, cpu_s);
     struct tw_hit hit = {.path = path, .node = tw_stack_hang(stacks, path->node)};
     model->nodes[hit.node].times.sampled_s += cpu_s;

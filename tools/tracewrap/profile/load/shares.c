@@ -83,6 +83,16 @@ static double scale_for(const struct tw_thread_load *load, const struct tw_path_
     return fit(path) * ratio(fmin(seconds, most_s), sampled_s);
 }
 
+/* Samples may find a runtime spinning where no wrapper has timed it. */
+static void add_if_waiting(const struct tw_model *model, struct tw_profile_thread *thread, int node,
+                           double seconds)
+{
+    if (node == TW_ROOT || !tw_is_wait(tw_node_function(model, node)))
+        return;
+    thread->wait_s += seconds;
+    thread->waiting_s[tw_node_function(model, node)->kind] += seconds;
+}
+
 static void estimate_hit(struct tw_loader *loader, struct tw_thread_load *load, struct tw_hit *hit)
 {
     const struct tw_sample_row *row = &load->stored->samples[hit->row];
@@ -98,6 +108,7 @@ static void estimate_hit(struct tw_loader *loader, struct tw_thread_load *load, 
         path->own.all_s -= share.all_s;
         path->own.no_cpu_s -= share.no_cpu_s;
         add_estimate(loader, load, hit->node, share);
+        add_if_waiting(loader->model, load->thread, hit->node, share.all_s);
     } else {
         path->own.system_s += share.system_s;
         path->own.fault_s += share.fault_s;

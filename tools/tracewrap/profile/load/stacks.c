@@ -29,9 +29,16 @@ const struct tw_sample_row *tw_stack_caller(struct tw_stacks *stacks,
 
 struct tw_place tw_stack_place(struct tw_loader *loader, const struct tw_sample_row *row)
 {
-    if (row->address == TW_STACK_GAP)
-        return (struct tw_place){0};
-    return tw_name_code(loader->naming, tw_loader_module(loader, row->module), row->address);
+    return tw_stack_frame_at(loader, row->module, row->address).place;
+}
+
+struct tw_stack_frame tw_stack_frame_at(struct tw_loader *loader, uint32_t module, uint64_t address)
+{
+    struct tw_stack_frame frame = {.module = tw_loader_module(loader, module), .address = address};
+    if (address != TW_STACK_GAP)
+        frame.place = tw_name_code(loader->naming, frame.module, address);
+    frame.depth = arrlenu(frame.place.frames);
+    return frame;
 }
 
 static const struct tw_function *outer_function(const struct tw_model *model,
@@ -48,9 +55,15 @@ static bool is_runtime(const struct tw_model *model, struct tw_stack_frame frame
 /* The code that calls main() or a thread's routine. A stripped libc has no names for it. */
 static bool is_start_up(const struct tw_function *function)
 {
-    static const char *const names[] = {"_start",  "start_thread", "clone",
-                                        "__clone", "clone3",       "__clone3"};
-    static const char *const prefixes[] = {"__libc_start_", "libc.so.6+", "libpthread.so.0+"};
+    static const char *const names[] = {"_start",
+                                        "start_thread",
+                                        "clone",
+                                        "__clone",
+                                        "clone3",
+                                        "__clone3",
+                                        "execute_native_thread_routine"};
+    static const char *const prefixes[] = {"__libc_start_", "libc.so.6+", "libpthread.so.0+",
+                                           "libgomp.so", "libomp.so"};
     bool found = false;
     for (size_t i = 0; function && i < sizeof names / sizeof *names; i++)
         found |= strcmp(function->name, names[i]) == 0;
@@ -60,22 +73,13 @@ static bool is_start_up(const struct tw_function *function)
 }
 
 /* How many frames are left without a wrapper's and that of the function which it called. */
-static size_t below_real_call(struct tw_loader *loader, const struct tw_stack_frame *stack,
+static size_t below_real_call(const struct tw_model *model, const struct tw_stack_frame *stack,
                               size_t count)
 {
     size_t left = count;
-    while (left > 1 &&
-           is_runtime(loader->model, (struct tw_stack_frame){
-                                         .place = tw_stack_place(loader, stack[left - 1].row)}))
+    while (left > 1 && is_runtime(model, stack[left - 1]))
         left--;
     return left > 1 && left < count ? left - 1 : left;
-}
-
-static bool is_openmp_runtime(const struct tw_function *function)
-{
-    const char *module = function && function->module ? function->module : "";
-    return strncmp(module, "libgomp", 7) == 0 || strncmp(module, "libomp", 6) == 0 ||
-           strncmp(module, "libiomp", 7) == 0;
 }
 
 /* Under an OpenMP frame, a stack goes on through the runtime that started the construct. Returns
@@ -87,34 +91,47 @@ static size_t within_construct(const struct tw_model *model, const struct tw_sta
         return count > 0;
     if (!top->is_construct)
         return count;
-    for (size_t i = 0; i < count; i++)
+    size_t first = 0;
+    while (first < count && tw_is_in_openmp_runtime(stack[first]))
+        first++;
+    for (size_t i = first; i < count; i++) {
         if (stack[i].place.frames && outer_function(model, stack[i])->is_outlined)
             return i + 1;
-    for (size_t i = 1; i < count; i++)
-        if (is_openmp_runtime(outer_function(model, stack[i])))
+        if (tw_is_in_openmp_runtime(stack[i]))
             return i;
+    }
+    return first ? 1 : count;
+}
+
+/* How many of the frame's functions, from the outermost, a node's path accounts for. */
+static size_t functions_covered(const struct tw_model *model, int node, struct tw_stack_frame frame)
+{
+    int function = model->nodes[tw_enclosing_call(model, node)].function;
+    size_t count = frame.depth;
+    while (count > 0 && frame.place.frames[count - 1].function != function)
+        count--;
     return count;
 }
 
 /* Leaves out the frames that the user has no part in: tracewrap's, those that start a thread, and
  * the real function behind a wrapped call, which has a node already. */
-void tw_stack_read(struct tw_stacks *stacks, const struct tw_sample_row *row, int node)
+static void trim(struct tw_loader *loader, struct tw_stack_frame *stack, int node)
 {
-    struct tw_loader *loader = stacks->loader;
     const struct tw_model *model = loader->model;
-    struct tw_stack_frame *stack = stacks->stack;
-    size_t count = 0, kept = 0;
-    for (; row && count < DEEPEST_STACK; row = tw_stack_caller(stacks, row))
-        stack[count++] = (struct tw_stack_frame){.row = row};
     node = tw_enclosing_call(model, node);
-    if (node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, node)))
-        count = below_real_call(loader, stack, count);
-    for (size_t i = 0; i < count; i++) {
-        stack[kept] = (struct tw_stack_frame){stack[i].row, tw_stack_place(loader, stack[i].row)};
-        kept += i == 0 || !is_runtime(model, stack[kept]);
-    }
+    bool is_in_call = node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, node));
+    tw_name_by_entry_points(loader, stack);
+    if (!is_in_call)
+        tw_name_spinning(loader, stack);
+    size_t count = is_in_call ? below_real_call(model, stack, arrlenu(stack)) : arrlenu(stack),
+           kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || !is_runtime(model, stack[i]))
+            stack[kept++] = stack[i];
     if (node != TW_ROOT)
         kept = within_construct(model, stack, kept, tw_node_function(model, node));
+    while (is_in_call && kept > 0 && stack[kept - 1].place.is_nameless)
+        kept--;
     /* A stripped program's _start has no name either, but is what calls __libc_start_main. */
     if (node == TW_ROOT && kept > 2 && stack[kept - 1].place.frames &&
         stack[kept - 2].place.frames &&
@@ -123,46 +140,87 @@ void tw_stack_read(struct tw_stacks *stacks, const struct tw_sample_row *row, in
     while (node == TW_ROOT && kept > 1 && is_start_up(outer_function(model, stack[kept - 1])))
         kept--;
     if (kept > 1 && !stack[kept - 1].place.frames &&
-        tw_frames_covered(model, node, stack[kept - 2].place))
+        functions_covered(model, node, stack[kept - 2]))
         kept--;
-    arrsetlen(stacks->stack, kept);
+    TW_SHORTEN(stack, kept);
+}
+
+void tw_stack_read(struct tw_stacks *stacks, const struct tw_sample_row *row, int node)
+{
+    TW_SHORTEN(stacks->stack, 0);
+    for (; row && arrlen(stacks->stack) < DEEPEST_STACK; row = tw_stack_caller(stacks, row))
+        arrput(stacks->stack, tw_stack_frame_at(stacks->loader, row->module, row->address));
+    trim(stacks->loader, stacks->stack, node);
 }
 
 /* The outermost frame is the one that the timed call runs in. Returns how many of the functions
  * that share that frame are on the path already, and may move *node. */
-static size_t join_path(const struct tw_model *model, int *node, struct tw_place place,
+static size_t join_path(const struct tw_model *model, int *node, struct tw_stack_frame frame,
                         bool interrupted)
 {
-    size_t covered = tw_frames_covered(model, *node, place);
+    size_t covered = functions_covered(model, *node, frame);
     if (covered || *node == TW_ROOT)
         return covered;
     int parent = model->nodes[*node].parent;
     /* An inlined function's hooks do not enclose its code exactly, so a sample may find the
      * caller's code while the callee's frame is open. They do enclose its calls. */
     if (interrupted && tw_node_function(model, *node)->kind == TW_KIND_FUNCTION &&
-        (covered = tw_frames_covered(model, parent, place)))
+        (covered = functions_covered(model, parent, frame)))
         *node = parent;
     for (; !interrupted && parent != TW_ROOT; parent = model->nodes[parent].parent)
-        if (tw_frames_covered(model, parent, place))
-            return arrlenu(place.frames);
+        if (functions_covered(model, parent, frame))
+            return frame.depth;
     return covered;
+}
+
+/* What std::thread, exit() and the loader put before the program's own code. */
+static size_t leading_library_calls(const struct tw_model *model, const int *functions)
+{
+    size_t count = 0;
+    while (count < arrlenu(functions) &&
+           (tw_is_in_libc(&model->functions[functions[count]]) ||
+            is_start_up(&model->functions[functions[count]]) ||
+            tw_is_system_header(model->functions[functions[count]].file)))
+        count++;
+    /* A static program's frame_dummy() has a symbol without a size, and so no name. */
+    return count +
+           (count + 1 < arrlenu(functions) &&
+            strcmp(model->functions[functions[count + 1]].name, "__register_frame_info") == 0);
+}
+
+/* An array, from the outermost in. */
+static int *functions_below(struct tw_loader *loader, const struct tw_stack_frame *stack, int *node,
+                            bool of_call)
+{
+    int *functions = NULL;
+    for (ptrdiff_t i = arrlen(stack) - 1; i >= 0; i--) {
+        if (!stack[i].place.frames)
+            arrput(functions, tw_name_function(loader->naming, TW_KIND_FUNCTION, TW_GAP_NAME));
+        size_t first =
+            i == arrlen(stack) - 1 ? join_path(loader->model, node, stack[i], !i && !of_call) : 0;
+        for (size_t j = first; j < stack[i].depth; j++)
+            arrput(functions, stack[i].place.frames[j].function);
+    }
+    size_t leading = *node == TW_ROOT ? leading_library_calls(loader->model, functions) : 0;
+    if (leading && (of_call || leading < arrlenu(functions)))
+        arrdeln(functions, 0, leading);
+    return functions;
+}
+
+int *tw_callers_below(struct tw_loader *loader, struct tw_stack_frame *stack, int node)
+{
+    if (!stack)
+        return NULL;
+    trim(loader, stack, node);
+    return is_runtime(loader->model, *stack) ? NULL : functions_below(loader, stack, &node, true);
 }
 
 int tw_stack_hang(struct tw_stacks *stacks, int node)
 {
-    struct tw_loader *loader = stacks->loader;
-    for (ptrdiff_t i = arrlen(stacks->stack) - 1; i >= 0; i--) {
-        struct tw_place place = stacks->stack[i].place;
-        if (!place.frames)
-            node = tw_child_node(loader, node,
-                                 tw_name_function(loader->naming, TW_KIND_FUNCTION, TW_GAP_NAME));
-        bool outermost = i == arrlen(stacks->stack) - 1;
-        for (size_t j = outermost
-                            ? join_path(loader->model, &node, place, i == 0 && !stacks->of_calls)
-                            : 0;
-             j < arrlenu(place.frames); j++)
-            node = tw_child_node(loader, node, place.frames[j].function);
-    }
+    int *functions = functions_below(stacks->loader, stacks->stack, &node, stacks->of_calls);
+    TW_EACH (function, functions)
+        node = tw_child_node(stacks->loader, node, *function);
+    arrfree(functions);
     return node;
 }
 

@@ -2,13 +2,14 @@
 #ifndef TW_PROFILE_LOAD_STACKS_H
 #define TW_PROFILE_LOAD_STACKS_H
 
-#include "profile/load/loader.h"
+#include "profile/load/libraries.h"
 
-/* A native frame. A gap has no place. */
-struct tw_stack_frame {
-    const struct tw_sample_row *row;
-    struct tw_place place;
-};
+struct tw_stack_frame tw_stack_frame_at(struct tw_loader *loader, uint32_t module,
+                                        uint64_t address);
+
+/* The functions that a call's `stack` of callers has below `node`, as an array for the caller to
+ * free. Changes the stack, which is an array from the innermost frame out. */
+int *tw_callers_below(struct tw_loader *loader, struct tw_stack_frame *stack, int node);
 
 struct tw_stacks {
     struct tw_loader *loader;

@@ -2,6 +2,7 @@
 #include "profile/steps.h"
 
 #include "profile/load/loader.h"
+#include "profile/lookup.h"
 #include "profile/tracks.h"
 
 enum {
@@ -79,7 +80,7 @@ static void add_repeated_calls(struct tw_loader *loader, const struct tw_thread_
     for (ptrdiff_t i = 0; i < arrlen(rows); i++) {
         const struct tw_path_load *path = &load->paths[i];
         if (path->node <= TW_ROOT || path->parent == TW_NONE || !is_own_call(path) ||
-            !(name ? tw_is_named(tw_node_function(loader->model, path->node), name)
+            !(name ? tw_may_be_named(tw_node_function(loader->model, path->node), name)
                    : may_be_the_step(load, i)))
             continue;
         struct tw_repeated_call call = {.thread = load->index,
