@@ -169,3 +169,11 @@ step_17='(.steps.slow[] | select(.step == 17))'
         '([.series.intervals[].functions[] | select(.name == "handle").time_s] | add) / fn("handle").self_s | near(1; 0.02; 0)'
     (($(cat trace.out/*/*.twr | wc -c) < 400 * 48 * 1024))
 }
+
+@test "calls that are not alike are not steps, unless they are named" {
+    build steps/reentered_loop.c
+    profile
+    holds '.steps == null'
+    report --steps interpret
+    holds '.steps.count == 400'
+}

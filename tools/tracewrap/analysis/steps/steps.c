@@ -144,6 +144,32 @@ static char *explain_absence(const struct tw_model *model, const int *named)
                      model->functions[*named].name);
 }
 
+static bool is_recursive(const struct tw_model *model, int step)
+{
+    for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++)
+        if (node != step && model->nodes[node].function == model->nodes[step].function &&
+            (tw_is_under(model, node, step) || tw_is_under(model, step, node)))
+            return true;
+    return false;
+}
+
+/* Where nine calls in ten account for next to none of the time, the others are not slow steps but
+ * something else, as with an interpreter's loop. Only a few of them may be stalls. */
+static bool are_alike(const struct tw_model *model, const struct tw_steps *steps)
+{
+    double time_s = 0, usual_s = 0, stalls_s = 0;
+    TW_EACH (call, steps->calls) {
+        time_s += call->time_s;
+        usual_s += (double)call->calls * steps->high_s;
+        for (size_t i = 0; call->record && i < TW_SLOW_CALLS; i++)
+            stalls_s += (double)call->record->slow[TW_SLOW_CALL][i].call.ticks *
+                        tw_series_clock(model, call->thread).tick_s;
+    }
+    if (steps->are_periods || !(usual_s < time_s / 5))
+        return true;
+    return time_s - stalls_s < 10 * usual_s && !is_recursive(model, steps->node);
+}
+
 char *tw_find_steps(struct tw_model *model, const char *name)
 {
     struct tw_steps steps = {0};
@@ -161,6 +187,10 @@ char *tw_find_steps(struct tw_model *model, const char *name)
         return error;
     count_steps(model, &steps);
     tw_measure_steps(model, &steps);
+    if (!name && !are_alike(model, &steps)) {
+        arrfree(steps.calls);
+        return NULL;
+    }
     tw_find_step_changes(model, &steps);
     tw_find_slow_steps(model, &steps);
     model->repetition->steps = memcpy(tw_resize(NULL, sizeof steps), &steps, sizeof steps);
