@@ -10,10 +10,13 @@ double tw_concurrency(const struct tw_model *model)
 }
 
 /* A thread that sleeps or polls until others are done seems to wait for nobody. The critical path
- * then runs through its sleep, and says nothing about their work. */
+ * then runs through its sleep, and says nothing about their work. Without samples, sleep looks like
+ * work, so only ranks are trusted to wait in calls that are seen. */
 static bool is_mostly_work(const struct tw_model *model, double length_s)
 {
     double work_s = 0;
+    if (!tw_knows_reasons(model) && model->run.ranks < 2)
+        return false;
     TW_EACH (entry, model->wait_analysis->critical) {
         const struct tw_function *function =
             entry->function == TW_NONE ? NULL : &model->functions[entry->function];

@@ -42,7 +42,7 @@ static const struct kind kinds[] = {
           ADVICE_IF_NOT_WORK}},
     [TW_FINDING_MPI] =
         {"mpi",
-         {"Ranks spend {share} in MPI calls, most of all in {call} ({calls}){caller}.{note}"},
+         {"Ranks spend {share} in MPI calls, most of all in {call} ({calls}){caller}."},
          {"Communicate less, or overlap it with work by nonblocking calls.", ADVICE_IF_NOT_WORK}},
     [TW_FINDING_TINY_MESSAGES] =
         {"tiny_messages",

@@ -22,16 +22,6 @@ static double on_other_ranks(const struct tw_model *model, const struct tw_funct
            (model->run.ranks - 1);
 }
 
-/* A rank that is kept off its CPU keeps the others waiting, whatever the program does. */
-static const char *shared_cpus(struct tw_finder *finder)
-{
-    const struct tw_wait_analysis *analysis = finder->model->wait_analysis;
-    TW_EACH (misplacement, analysis ? analysis->misplacements : NULL)
-        if (strcmp(misplacement->kind, "shared_cpus") == 0)
-            return TW_PHRASE(" %s", misplacement->text);
-    return "";
-}
-
 /* Totals do not tell the reasons of one rank from another's. */
 static enum tw_reason reason_for_excess(const struct tw_model *model,
                                         const struct tw_function *function)
@@ -106,7 +96,7 @@ static void find_mpi_time(struct tw_finder *finder, double explained_s)
                                  .gain_s = per_rank(model, mpi_s - explained_s), .is_tuning = true,
                                  .work = call, .call = call}),
             "call", call->name, "calls", tw_counted(call->times.calls, "call").text, "caller",
-            tw_phrase_main_caller(finder, call), "note", shared_cpus(finder));
+            tw_phrase_main_caller(finder, call));
 }
 
 static bool is_collective(const struct tw_model *model, int function)
