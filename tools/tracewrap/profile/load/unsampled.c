@@ -19,6 +19,7 @@ struct member {
     struct tw_path_load *path;
     double chance_s; /* the most that its samples are likely to have missed */
     bool is_likely;  /* that is all they lack, on this path and on the function's */
+    bool waits;      /* and so is expected to sleep */
     bool polls;      /* as MPI does, often giving up the CPU before a tick can sample it */
 };
 
@@ -62,6 +63,38 @@ static void place(struct pool *pool, enum taker taker)
     pool->no_cpu_s -= no_cpu_s;
 }
 
+/* A wait that sleeps lacks samples anyway, which hides any that it got too many. */
+static double doubtful_s(const struct member *member)
+{
+    const struct tw_path_load *path = member->path;
+    return member->waits && path->blocked_s > 0
+               ? fmin(path->cpu_s + path->no_cpu_s, member->chance_s)
+               : 0;
+}
+
+/* Puts as much of that in the pool as paths lack by chance. */
+static void take_from_waits(struct pool *pool)
+{
+    double lacking_s = 0, all_s = 0;
+    TW_EACH (member, pool->members) {
+        lacking_s += room_s(member, LIKELY);
+        all_s += doubtful_s(member);
+    }
+    lacking_s -= pool->cpu_s + pool->no_cpu_s;
+    TW_EACH (member, lacking_s > 0 ? pool->members : NULL) {
+        struct tw_path_load *path = member->path;
+        if (!(doubtful_s(member) > 0))
+            continue;
+        double seconds = doubtful_s(member) * fmin(1, lacking_s / all_s);
+        double cpu_s = seconds * path->cpu_s / (path->cpu_s + path->no_cpu_s);
+        pool->cpu_s += cpu_s;
+        pool->no_cpu_s += seconds - cpu_s;
+        path->cpu_s -= cpu_s;
+        path->no_cpu_s -= seconds - cpu_s;
+        path->blocked_s += seconds;
+    }
+}
+
 /* Time without a CPU is the first to go, since it may have passed long before its sample. */
 static void join(struct pool *pool, struct tw_path_load *path, double calls, double period_s)
 {
@@ -76,7 +109,9 @@ static void join(struct pool *pool, struct tw_path_load *path, double calls, dou
     /* Each unbroken stretch of time has its samples right but for one. */
     double most_s = fmin(tw_sampling_error_s(path->runnable_s, period_s),
                          (calls + (double)path->child_calls + 1) * period_s);
-    arrput(pool->members, ((struct member){path, most_s, path->blocked_s <= most_s, false}));
+    arrput(pool->members,
+           ((struct member){
+               .path = path, .chance_s = most_s, .is_likely = path->blocked_s <= most_s}));
 }
 
 void tw_place_unsampled_time(const struct tw_model *model, struct tw_thread_load *load,
@@ -96,18 +131,22 @@ void tw_place_unsampled_time(const struct tw_model *model, struct tw_thread_load
         join(hmgetp(functions, function), path, (double)row->totals[0].calls, period_s);
     }
     for (struct pool *pool = functions; pool && pool < functions + hmlen(functions); pool++) {
+        const struct tw_function *function =
+            pool->key == TW_NONE ? NULL : &model->functions[pool->key];
         place(pool, LIKELY);
         all.cpu_s += pool->cpu_s;
         all.no_cpu_s += pool->no_cpu_s;
         TW_EACH (member, pool->members) {
-            member->is_likely &= pool->missing_s <= tw_sampling_error_s(pool->sampled_s, period_s);
-            member->polls = pool->key != TW_NONE &&
-                            model->functions[pool->key].kind == TW_KIND_MPI &&
-                            !tw_starts_or_ends_mpi(&model->functions[pool->key]);
+            member->waits = function && tw_is_wait(function);
+            member->is_likely &=
+                !member->waits && pool->missing_s <= tw_sampling_error_s(pool->sampled_s, period_s);
+            member->polls =
+                member->waits && function->kind == TW_KIND_MPI && !tw_starts_or_ends_mpi(function);
             arrput(all.members, *member);
         }
         arrfree(pool->members);
     }
+    take_from_waits(&all);
     for (enum taker taker = LIKELY; taker <= ANY; taker++)
         place(&all, taker);
     arrfree(all.members);
