@@ -43,6 +43,11 @@ caused_by() {
     done
 }
 
+@test "nor is it if the barrier is made from a condition" {
+    BY_HAND=1 late threads no_cpu
+    holds '.findings[0].kind == "no_cpu"' 'all(.findings[]; .advice | contains("Spread") | not)'
+}
+
 @test "without samples, no reason is given and no work is blamed" {
     TRACE_EVENTS=none late threads blocked
     holds "$(caused_by extra) | keys == [\"unknown\"]" 'all(.findings[]; .kind != "no_cpu" and .reason != "work")'

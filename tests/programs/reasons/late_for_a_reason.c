@@ -61,7 +61,22 @@ static FILE *starve(void)
 
 #ifdef THREADS
 static pthread_barrier_t barrier;
-#define MEET() pthread_barrier_wait(&barrier)
+
+KEEP static void meet_by_hand(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t both_came = PTHREAD_COND_INITIALIZER;
+    static int arrivals;
+    pthread_mutex_lock(&mutex);
+    int meeting = arrivals++ / 2;
+    if (arrivals / 2 > meeting)
+        pthread_cond_signal(&both_came);
+    while (arrivals / 2 == meeting)
+        pthread_cond_wait(&both_came, &mutex);
+    pthread_mutex_unlock(&mutex);
+}
+
+#define MEET() (getenv("BY_HAND") ? meet_by_hand() : (void)pthread_barrier_wait(&barrier))
 #else
 #define MEET() MPI_Barrier(MPI_COMM_WORLD)
 #endif

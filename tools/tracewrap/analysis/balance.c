@@ -186,7 +186,7 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
     struct tw_cpus cpus = cpus_of(model, own);
     struct tw_cpu_users users = {.cpus = cpus_text(cpus)};
     struct load *loads = NULL;
-    double own_s = own->sampled_s + own->kept_off_s, used_s = 0;
+    double own_s = own->sampled_s + own->kept_off_s, used_s = 0, running_s = 0, most_s = 0;
     TW_EACH (other, model->threads) {
         struct tw_cpus its = cpus_of(model, other);
         if (strcmp(model->processes[other->process].host, model->processes[own->process].host) !=
@@ -194,6 +194,8 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
             its.first < cpus.first || its.last > cpus.last || its.count > cpus.count)
             continue;
         used_s += other->sampled_s;
+        running_s += isnan(other->running_s) ? 0 : other->running_s;
+        most_s = fmax(most_s, other->count > 1 ? 0 : other->running_s);
         if (other->sampled_s + other->kept_off_s < own_s / 4)
             continue;
         users.busy++;
@@ -203,6 +205,7 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
     /* They must also have had most of those CPUs' time, or else someone else did. */
     users.are_too_many = cpus.count && users.busy > cpus.count &&
                          (used_s > own_s * cpus.count / 2 || users.busy >= 2 * cpus.count);
+    users.queued_s = users.are_too_many ? fmax(0, running_s / cpus.count - most_s) : 0;
     struct tw_misplacement group = {0};
     users.who = name_group(model, loads, loads + arrlen(loads), &group);
     arrfree(group.processes);

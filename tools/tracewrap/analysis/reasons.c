@@ -239,12 +239,13 @@ static struct amounts unseen_excess(struct amounts late, double delay_s, double 
     return excess;
 }
 
-/* For threads that meet as equals, at a barrier or in MPI. */
+/* For a thread that others wait to catch up with them. `are_alike` if it has the same job. */
 static struct amounts excess_over(struct amounts late, struct amounts late_in_all,
-                                  const struct peers *peers, double delay_s)
+                                  const struct peers *peers, double delay_s, bool are_alike)
 {
     bool does_more = on_cpu(late_in_all) > 1.1 * on_cpu(peers->outside_waits);
-    double factor = fmax(stretch(peers->outside_waits), does_more ? shared_stretch : 1);
+    double factor =
+        fmax(stretch(peers->outside_waits), does_more && are_alike ? shared_stretch : 1);
     struct amounts excess = late;
     add(&excess, peers->in_cause, -1);
     /* Samples tell the kernel from user code less well than they tell the sum of the two. */
@@ -253,7 +254,10 @@ static struct amounts excess_over(struct amounts late, struct amounts late_in_al
     if (!does_more) /* then the others had as much to do elsewhere */
         scale_cpu_time(&excess, fmin(on_cpu(excess), fmax(0, delay_s - off_cpu(excess))));
     if (sum(excess) < delay_s / 2)
-        add(&excess, unseen_excess(late, delay_s - sum(excess), fmax(factor, shared_stretch)), 1);
+        add(&excess,
+            unseen_excess(late, delay_s - sum(excess),
+                          fmax(factor, are_alike ? shared_stretch : 1)),
+            1);
     return excess;
 }
 
@@ -263,8 +267,8 @@ static struct amounts weigh_reasons(struct judge *judge, const struct tw_wait *w
     const struct tw_model *model = judge->model;
     int thread = wait->cause_thread, node = wait->cause_node;
     bool is_call = node != TW_ROOT && tw_is_wait(tw_node_function(model, node));
-    bool as_equals = wait->kind == TW_WAIT_BARRIER || tw_is_mpi_wait(wait->kind);
-    int key = as_equals && !is_call && node != TW_ROOT ? ~model->nodes[node].function : node;
+    bool compares = wait->kind != TW_WAIT_LOCK && wait->kind != TW_WAIT_JOIN;
+    int key = compares && !is_call && node != TW_ROOT ? ~model->nodes[node].function : node;
     /* The replay names a node for its own time, and totals name it with its callees. */
     bool is_own = is_call || (wait->extra_s > 0 && sum(time_at(judge, thread, key, true)) > 0);
     struct amounts late = time_at(judge, thread, key, is_own);
@@ -275,8 +279,11 @@ static struct amounts weigh_reasons(struct judge *judge, const struct tw_wait *w
         return (struct amounts){.of[TW_REASON_WORK] = model->threads[thread].spent != NULL};
     if (is_call) /* most of whose time may be waiting of its own */
         return unseen_excess(late, delay_s, 1);
-    return as_equals ? excess_over(late, in_all, &peers, fmin(delay_s, sum(late)))
-                     : stretched(late, stretch(peers.outside_waits));
+    if (!compares)
+        return stretched(late, stretch(peers.outside_waits));
+    /* A condition may be part of a barrier that is made by hand, or wake a consumer. */
+    bool are_alike = wait->kind != TW_WAIT_CONDITION || on_cpu(peers.in_cause) > on_cpu(late) / 4;
+    return excess_over(late, in_all, &peers, fmin(delay_s, sum(late)), are_alike);
 }
 
 static void drop_noise(struct amounts *parts, double period_s)

@@ -49,6 +49,7 @@ struct tw_misplacement {
 struct tw_cpu_users {
     int busy;          /* how many wanted one for much of the time */
     bool are_too_many; /* for those CPUs */
+    double queued_s;   /* by how much that lengthens their work outside waits, at the least */
     char *who, *cpus;  /* "ranks 0-3" and "2 CPUs (0-1)" */
 };
 

@@ -41,7 +41,8 @@ static void describe_function(struct tw_finder *finder, const struct tw_function
     struct tw_finding finding = {TW_FINDING_FUNCTION, .time_s = times->estimated_self_s,
                                  .gain_s = tw_wall_time_in(model, function), .work = function};
     /* A few milliseconds may fall between two samples. */
-    if (times->blocked_s > 0.75 * times->estimated_self_s && times->blocked_s > 0.05) {
+    if (times->blocked_s > 0.75 * (times->estimated_self_s - times->no_cpu_s) &&
+        times->blocked_s > 0.05) {
         finding.kind = TW_FINDING_BLOCKED;
         finding.reason = TW_REASON_BLOCKED;
         finding.gain_s =

@@ -80,6 +80,16 @@ static double find_losses(const struct tw_model *model, struct loss *losses)
     return fmax(longest_s - busiest_s, fmin(fmin(waited_s, all_s), model->run.wall_s - busiest_s));
 }
 
+/* Ranks that take turns on a CPU lose theirs while they wait for each other, and seem to lose
+ * little. */
+static double queued_s(const struct tw_model *model, int thread)
+{
+    struct tw_cpu_users users = tw_find_cpu_users(model, thread);
+    free(users.who);
+    free(users.cpus);
+    return fmin(users.queued_s, model->threads[thread].kept_off_s);
+}
+
 /* What another finding's cure would take out of the run need not wait for a CPU any more. */
 static double part_left(const struct tw_finder *finder)
 {
@@ -172,14 +182,16 @@ void tw_find_no_cpu(struct tw_finder *finder)
 {
     const struct tw_model *model = finder->model;
     struct loss *losses = tw_zeroed(arrlenu(model->threads), sizeof *losses);
-    double gain_s = find_losses(model, losses) * part_left(finder);
+    double gain_s = find_losses(model, losses);
+    int worst = 0;
+    for (int i = 0; i < arrlen(model->threads); i++)
+        worst = losses[i].lost_s > losses[worst].lost_s ? i : worst;
+    if (model->threads && losses[worst].lost_s > 0)
+        gain_s = fmax(gain_s, queued_s(model, worst)) * part_left(finder);
     if (!(gain_s >= fmax(shortest_s, notable * model->run.wall_s))) {
         free(losses);
         return;
     }
-    int worst = 0;
-    for (int i = 0; i < arrlen(model->threads); i++)
-        worst = losses[i].lost_s > losses[worst].lost_s ? i : worst;
     struct tw_finding finding = {TW_FINDING_STOPPED, TW_REASON_NO_CPU, .gain_s = gain_s,
                                  .work = worst_place(model, worst, &losses[worst])};
     struct loss sum = name_losers(model, losses, worst, &finding);
