@@ -53,10 +53,10 @@ static struct tw_seconds_by_index *causes_of(const struct tw_model *model,
     return causes;
 }
 
-static void compare(const struct tw_model *model, struct tw_seconds_by_index cause,
+static void compare(const struct tw_model *model, int threads, struct tw_seconds_by_index cause,
                     const struct tw_seconds_by_index *estimates)
 {
-    const char *name = model->functions[cause.key / arrlen(model->threads)].name;
+    const char *name = model->functions[cause.key / threads].name;
     ptrdiff_t place = 0;
     while (place < arrlen(estimates) && estimates[place].key != cause.key)
         place++;
@@ -84,8 +84,9 @@ int main(int argc, char **argv)
     printf("\n%td spans cover %.1f%% of %.1f s.\n%-46s %8s %16s %8s  %s\n", arrlen(coverage),
            100 * kept_s / full.run.wall_s, full.run.wall_s, "top causes, in % of the run", "full",
            "thinned (place)", "error", "target");
-    for (ptrdiff_t i = 0; i < SHOWN && i < arrlen(exact); i++)
-        compare(&full, exact[i], estimates);
+    int threads = (int)arrlen(full.threads);
+    for (ptrdiff_t i = 0; threads > 0 && i < SHOWN && i < arrlen(exact); i++)
+        compare(&full, threads, exact[i], estimates);
     arrfree(exact);
     arrfree(estimates);
     arrfree(coverage);

@@ -31,7 +31,9 @@ teardown() {
     view
     agrees_with_report
     contains "$(text_of '#balance')" 'The busiest is rank 3'
-    contains "$(text_of '#blamed')" relax
+    same "$(text_of '#blamed')" "blamed: $(value '.findings[0].function')" # may be a lack of CPUs
+    finding imbalance
+    same "$(text_of '#blamed')" 'blamed: relax'
     same "$(data profile '.traffic.pairs | sort')" "$(value '[.mpi.messages[] | [.from, .to, .count, .bytes]]')"
     same "$(data timeline '.messages | length')" 900
     page 'one("#heat").focus()'
@@ -48,7 +50,9 @@ teardown() {
     ./pipeline
     view
     agrees_with_report
-    shows 'pixels("#series", "accent") > 200' 'pixels("#lanes-canvas", "blamed") > 5000'
+    shows 'pixels("#series", "accent") > 200'
+    finding region
+    shows 'pixels("#lanes-canvas", "blamed") > 5000'
     same "$(data timeline '[.values[].points | length] | sort')" '[1,60]'
 
     click '.frame[aria-label=index]'

@@ -52,6 +52,7 @@ step_17='(.steps.slow[] | select(.step == 17))'
 @test "steps that are long now and then are no slowdown, in a run of more than are kept singly" {
     build steps/long_now_and_then.c
     profile
+    report --steps step
     holds '.steps.count == 6000' 'all(.steps.changes[]; .step > 1000)'
 }
 

@@ -46,12 +46,13 @@ static const struct tw_source *source(size_t event)
     return registry[request(event)->type->source];
 }
 
-/* A moving average. One sample that was preempted, or met a new library, must not sway it. */
+/* A moving average. Samples that were preempted, or met a new library, must not sway it. With this
+ * cap it runs away only if most are, and on a shared CPU a third can be. */
 static void note_cost(uint64_t ticks)
 {
     enum {
         SMOOTHING = 16,
-        MOST_TIMES_AVERAGE = 4
+        MOST_TIMES_AVERAGE = 2
     };
     uint64_t cost = ticks * TW_COST_SCALE, average = tw_header->sample_cost;
     cost = cost < average * MOST_TIMES_AVERAGE || !average ? cost : average * MOST_TIMES_AVERAGE;

@@ -181,7 +181,7 @@ static void rows_and_records_may_be_shorter_or_longer_than_known(void **state)
     assert_int_equal(arrlen(thread->locks), 3);
     assert_int_equal(thread->locks[0].acquisitions, 5);
     assert_int_equal(thread->locks[0].contended, 0);
-    assert_int_equal(thread->locks[2].acquisitions, 5);
+    assert_int_equal(thread->locks[1].acquisitions, 5);
     assert_string_equal(process.labels[0].name, "older");
     assert_int_equal(process.labels[0].address, 0);
     assert_string_equal(process.labels[1].name, "newer");

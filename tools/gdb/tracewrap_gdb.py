@@ -104,8 +104,9 @@ def describe_primary(link: Struct) -> str:
     by_id = {label.number("id"): label for label in labels}
     names: list[str] = []
     while link.number("kind") == constant("continued_kind"):
-        names.insert(0, describe(by_id[link.number("address")]))
-        link = by_id.get(link.number("context"), by_id[link.number("address")])
+        frame = by_id[link.number("address") & 0xFFFFFFFF]  # its callers are in the high half
+        names.insert(0, describe(frame))
+        link = by_id.get(link.number("context"), frame)
     return " > ".join(names)
 
 

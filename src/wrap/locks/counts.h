@@ -55,7 +55,8 @@ static inline void tw_hold(struct tw_thread *thread, const void *lock, struct tw
 static inline struct tw_lock_row **tw_recent_lock(struct tw_thread *thread,
                                                   const struct tw_path *path, uint64_t id)
 {
-    return &tw_locks_of(thread)->holding.recent[(path->stored.row.id * 5 + id) % TW_RECENT_LOCKS];
+    uint64_t hash = (uint64_t)path->stored.row.id * 5 + id;
+    return &tw_locks_of(thread)->holding.recent[hash % TW_RECENT_LOCKS];
 }
 
 /* For an acquisition without a wait. */

@@ -141,8 +141,10 @@ static char *pack(const struct tw_model *model, const struct tw_pass *pass, uint
                            .tolerance_s = tracks->tolerance_s};
     *size = size_of(model, &head);
     char *bytes = tw_zeroed(*size, 1), *end = mempcpy(bytes, &head, sizeof head);
-    TW_EACH (wait, pass->waits)
-        end = mempcpy(end, wait, sizeof *wait);
+    TW_EACH (wait, pass->waits) { /* without the padding after the last member */
+        memcpy(end, wait, offsetof(struct tw_wait, reason) + sizeof wait->reason);
+        end += sizeof *wait;
+    }
     TW_EACH (share, pass->critical)
         end = mempcpy(end, share, sizeof *share);
     TW_EACH (recording, tracks->recordings)

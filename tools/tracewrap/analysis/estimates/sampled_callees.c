@@ -186,7 +186,7 @@ static void drop_noise(struct tw_seconds_by_index **map)
     double most_s = 0;
     for (ptrdiff_t i = 0; i < hmlen(*map); i++)
         most_s = fmax(most_s, (*map)[i].value);
-    for (ptrdiff_t i = hmlen(*map) - 1; i >= 0; i--)
+    for (ptrdiff_t i = hmlen(*map) - 1; *map && i >= 0; i--)
         if (!((*map)[i].value > negligible * most_s))
             (void)hmdel(*map, (*map)[i].key);
 }

@@ -108,6 +108,7 @@ static const struct tw_function *worst_place(const struct tw_model *model, int t
     bool stood = loss->still_s > loss->lost_s / 2, in_call = own->descheduled_s < loss->lost_s / 2;
     struct tw_seconds_by_index *by_function = NULL;
     int worst = TW_NONE;
+    double most_s = -1;
     TW_EACH (spent, own->spent) {
         int function = model->nodes[spent->key].function;
         if (function == TW_NONE || tw_is_wait(&model->functions[function]) != in_call ||
@@ -116,8 +117,10 @@ static const struct tw_function *worst_place(const struct tw_model *model, int t
         function = in_call ? function : model->nodes[tw_program_node(model, spent->key)].function;
         tw_add_seconds(&by_function, function,
                        spent->seconds[stood ? TW_REASON_BLOCKED : TW_REASON_NO_CPU]);
-        if (worst == TW_NONE || hmget(by_function, function) > hmget(by_function, worst))
+        if (hmget(by_function, function) > most_s) {
+            most_s = hmget(by_function, function);
             worst = function;
+        }
     }
     hmfree(by_function);
     return worst == TW_NONE ? NULL : &model->functions[worst];

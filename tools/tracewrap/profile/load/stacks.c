@@ -194,15 +194,17 @@ static int *functions_below(struct tw_loader *loader, const struct tw_stack_fram
 {
     int *functions = NULL;
     for (ptrdiff_t i = arrlen(stack) - 1; i >= 0; i--) {
-        if (!stack[i].place.frames)
+        if (!stack[i].place.frames) {
             arrput(functions, tw_name_function(loader->naming, TW_KIND_FUNCTION, TW_GAP_NAME));
+            continue;
+        }
         size_t first =
             i == arrlen(stack) - 1 ? join_path(loader->model, node, stack[i], !i && !of_call) : 0;
         for (size_t j = first; j < stack[i].depth; j++)
             arrput(functions, stack[i].place.frames[j].function);
     }
     size_t leading = *node == TW_ROOT ? leading_library_calls(loader->model, functions) : 0;
-    if (leading && (of_call || leading < arrlenu(functions)))
+    if (functions && leading && (of_call || leading < arrlenu(functions)))
         arrdeln(functions, 0, leading);
     return functions;
 }

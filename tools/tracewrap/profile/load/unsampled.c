@@ -81,7 +81,9 @@ static void take_from_waits(struct pool *pool)
         all_s += doubtful_s(member);
     }
     lacking_s -= pool->cpu_s + pool->no_cpu_s;
-    TW_EACH (member, lacking_s > 0 ? pool->members : NULL) {
+    if (!(lacking_s > 0))
+        return;
+    TW_EACH (member, pool->members) {
         struct tw_path_load *path = member->path;
         if (!(doubtful_s(member) > 0))
             continue;
