@@ -151,9 +151,11 @@ static struct tw_row *find_or_add(struct tw_table *routes, uint64_t a, uint64_t 
     return row;
 }
 
+/* 0 for no test. An OpenMP construct's sp is its parent's, so a caller's word may lie below it. */
 static uint32_t offset_of(const struct tw_frame *frame, const struct tw_route *route, int index)
 {
-    bool is_tested = route->callers && index < route->count;
+    bool is_tested =
+        route->callers && index < route->count && (uintptr_t)route->callers[index].slot > frame->sp;
     return is_tested ? (uint32_t)((uintptr_t)route->callers[index].slot - frame->sp) : 0;
 }
 

@@ -34,8 +34,7 @@ int main(void)
     }
     for (int i = 0; i < 2500; i++)
         lengthy();
-    double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < start + 0.5)
+    FOR_CPU_TIME (0.5)
         changeable(1000000);
     return 0;
 }

@@ -54,7 +54,7 @@ KEEP static void batch(void)
 
 KEEP static void *worker(void *batches)
 {
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.1) {
+    FOR_CPU_TIME (0.1) {
         batch();
         ++*(long *)batches;
     }

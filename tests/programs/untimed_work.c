@@ -8,8 +8,7 @@ static volatile long sink;
 
 UNHOOKED void inlined_work(double seconds)
 {
-    double until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < until)
+    FOR_CPU_TIME (seconds)
         for (long i = 0; i < 200000; i++)
             sink = i;
 }

@@ -73,7 +73,9 @@ perfetto_agrees() {
     open_in_perfetto job.trace
     same "$(ask "SELECT name AS x FROM slice WHERE category NOT IN ('waiting', 'message')" | jq -r '.[]' | counted)" \
         "$(reported_calls)"
-    holds "fn(\"main\").inclusive_s | near($(ask "SELECT sum(dur) AS x FROM slice WHERE name = 'main'" | jq -r '.[0]') / 1e9; 0.001; 0.001)"
+    # Totals leave out the runtime's own work, which slices and the longest call include.
+    holds "fn(\"main\").longest_s | near($(ask "SELECT max(dur) AS x FROM slice WHERE name = 'main'" | jq -r '.[0]') / 1e9; 0.001; 0.001)" \
+        "fn(\"main\").inclusive_s < $(ask "SELECT sum(dur) AS x FROM slice WHERE name = 'main'" | jq -r '.[0]') / 1e9 + 0.001"
     same "$(ask "SELECT count(*) AS x FROM slice WHERE dur < 0 OR (depth = 0 AND name != 'main')")" '["0"]'
     same "$(ask "WITH ranked AS (SELECT slice.id, substr(process.name, 6, 1) AS rank FROM slice
             JOIN thread_track ON track_id = thread_track.id JOIN thread USING (utid) JOIN process USING (upid))

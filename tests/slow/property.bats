@@ -10,14 +10,15 @@ setup_file() {
     export REPLAY INVENTED
 }
 
-# matches_model SEED STEPS
+# matches_model SEED STEPS. The model leaves out `call`, which is not timed.
 matches_model() {
     echo "seed $1"
     rm -rf trace.out
     TRACE_BUDGET=unlimited TRACE_EVENTS=none ./app "$@" | sort >expected
     report
     value 'def ns: . * 1e9 | round;
-        (.paths[] | select(.calls > 0 or .self_s > 0) | "path \(.path | join("/")) \(.calls) \(.self_s | ns)"),
+        ([.paths[] | select(.calls > 0 or .self_s > 0) | .path -= ["call"]] | group_by(.path)[] |
+            "path \(.[0].path | join("/")) \(map(.calls) | add) \(map(.self_s | ns) | add)"),
         (.functions[] | select(.calls > 0) | "function \(.name) \(.calls) \(.self_s | ns) \(.inclusive_s | ns)")' |
         sort >got
     diff expected got >differences || fail "$(head -n 20 differences | cut -c -200)"

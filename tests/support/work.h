@@ -37,17 +37,20 @@ UNHOOKED void spin(long turns)
         EFFECT();
 }
 
-/* Uses that much CPU time in the caller's own code. Returns how long it took. Like real work, it
- * seldom enters the kernel, which the CPU clock does and the other does not. */
+/* Repeats the statement after it until the thread has used that much more CPU time. It reads the
+ * CPU clock seldom. Each reading lets the kernel switch threads, so on a shared CPU a thread that
+ * keeps reading it runs only between ticks, and gets no samples. */
+#define FOR_CPU_TIME(seconds)                                                                      \
+    for (double left_ = (seconds), until_ = seconds_on(CLOCK_THREAD_CPUTIME_ID) + left_;           \
+         left_ > 0; left_ = until_ - seconds_on(CLOCK_THREAD_CPUTIME_ID))                          \
+        for (double end_ = now() + left_; now() < end_;)
+
+/* Uses that much CPU time in the caller's own code. Returns how long it took. */
 UNHOOKED double burn(double seconds)
 {
-    double start = now(), until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-    while (seconds > 0) {
-        double end = now() + seconds;
-        while (now() < end)
-            spin(200000);
-        seconds = until - seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    }
+    double start = now();
+    FOR_CPU_TIME (seconds)
+        spin(200000);
     return now() - start;
 }
 

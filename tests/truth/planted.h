@@ -59,13 +59,10 @@ UNHOOKED double jitter(double spread)
 
 #define REPEAT_FOR(cpu_s, statement)                                                               \
     do {                                                                                           \
-        double began_s = now(), first_s = seconds_on(CLOCK_THREAD_CPUTIME_ID), used_s = 0;         \
-        while (used_s < (cpu_s)) {                                                                 \
-            double end_s = now() + (cpu_s)-used_s;                                                 \
-            while (now() < end_s)                                                                  \
-                statement;                                                                         \
-            used_s = seconds_on(CLOCK_THREAD_CPUTIME_ID) - first_s;                                \
-        }                                                                                          \
+        double began_s = now(), first_s = seconds_on(CLOCK_THREAD_CPUTIME_ID);                     \
+        FOR_CPU_TIME (cpu_s)                                                                       \
+            statement;                                                                             \
+        double used_s = seconds_on(CLOCK_THREAD_CPUTIME_ID) - first_s;                             \
         double took_s = now() - began_s;                                                           \
         party.busy_s += took_s;                                                                    \
         party.away_s += took_s - used_s;                                                           \

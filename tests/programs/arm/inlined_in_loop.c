@@ -8,8 +8,7 @@ static void nothing(void)
 
 int main(void)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.2;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (0.2)
         for (int i = 0; i < 1000000; i++)
             nothing();
     return 0;

@@ -18,7 +18,7 @@ KEEP static void rebuild_cells(void)
 
 int main(void)
 {
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.3)
+    FOR_CPU_TIME (0.3)
         for (int i = 0; i < 200; i++)
             rebuild_cells();
     return 0;

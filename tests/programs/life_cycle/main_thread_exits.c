@@ -10,8 +10,7 @@ KEEP static void *survivor(void *unused)
 {
     join_thread(main_thread);
     nap(0.01);
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.05;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (0.05)
         memfrob(text, sizeof text);
     puts("survived");
     return unused;

@@ -11,8 +11,7 @@ static char text[1 << 20];
 KEEP static void deepest(void)
 {
     trace_pop("never pushed");
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.05;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (0.05)
         memfrob(text, sizeof text);
 }
 

@@ -38,9 +38,9 @@ int main(void)
     struct rusage usage;
     int source = open("/dev/urandom", O_RDONLY);
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.3)
+    FOR_CPU_TIME (0.3)
         assemble();
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.5)
+    FOR_CPU_TIME (0.2)
         draw_numbers(source);
     compute();
     getrusage(RUSAGE_SELF, &usage);

@@ -39,8 +39,7 @@ KEEP static void extra(void)
     if (!is("kernel"))
         return;
     int source = open("/dev/urandom", O_RDONLY);
-    for (double until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.06;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < until;)
+    FOR_CPU_TIME (0.06)
         if (read(source, bytes, sizeof bytes) < 0)
             abort();
     close(source);

@@ -4,7 +4,7 @@
 int main(int argc, char **argv)
 {
     MUST(argc == 2);
-    for (double end = strtod(argv[1], NULL); seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (strtod(argv[1], NULL))
         for (volatile int i = 0; i < 50000; i++)
             continue;
     return 0;

@@ -3,7 +3,7 @@
 
 int main(void)
 {
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.3)
+    FOR_CPU_TIME (0.3)
         for (int i = 0; i < 1000; i++)
             now();
     return 0;

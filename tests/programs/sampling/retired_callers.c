@@ -20,8 +20,7 @@ int main(void)
 {
     void (*const steps[])(void) = {heavy, light};
     for (int i = 0; i < 2; i++)
-        for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (i ? 0.1 : 0.3);
-             seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+        FOR_CPU_TIME (i ? 0.1 : 0.3)
             for (int j = 0; j < 1000; j++)
                 steps[i]();
     return 0;

@@ -10,8 +10,7 @@ static pthread_barrier_t started;
 
 static void compute(double seconds)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (seconds)
         for (volatile int i = 0; i < 50000; i++)
             continue;
 }

@@ -11,14 +11,14 @@ static char buffer[1 << 18];
 
 UNHOOKED double use_cpu(double seconds, int fd)
 {
-    double start = seconds_on(CLOCK_THREAD_CPUTIME_ID), end;
-    do {
+    double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    FOR_CPU_TIME (seconds) {
         if (fd >= 0)
             MUST(read(fd, buffer, sizeof buffer) > 0);
         else
             spin(400000);
-    } while ((end = seconds_on(CLOCK_THREAD_CPUTIME_ID)) < start + seconds);
-    return end - start;
+    }
+    return seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
 KEEP static double seventy(double turn)

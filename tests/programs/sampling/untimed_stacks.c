@@ -82,8 +82,7 @@ KEEP static void frameless(long turns)
 
 KEEP static void through_frameless(void)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.03;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (0.03)
         frameless(2000000);
 }
 

@@ -5,10 +5,6 @@
 
 #include "support/must.h"
 
-/* The kernel's clock of this thread's CPU time as its ticks see it. They bring the samples, and on a
- * shared CPU few of them find this thread running. */
-static const clockid_t by_ticks = -4;
-
 int main(void)
 {
     int ends[2];
@@ -22,7 +18,9 @@ int main(void)
     for (int i = 0; i < 64; i++)
         quiet[i] = (struct pollfd){.fd = ends[0], .events = POLLIN};
     prctl(PR_SET_TIMERSLACK, 1);
-    for (int i = 0; seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.2 || seconds_on(by_ticks) < 0.1; i++) {
+    for (int i = 0; seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.3; i++) {
+        if (i % 128 == 64)
+            burn(0.008); /* on a shared CPU, ticks find only work that is longer than one */
         spin(20000);
         MUST(poll(quiet, 64, i % 128 == 0) == 0);
         MUST(nanosleep(&moment, NULL) == 0);

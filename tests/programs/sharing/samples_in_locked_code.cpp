@@ -28,7 +28,7 @@ KEEP static void throw_and_catch()
 
 KEEP static void *repeat(void *step)
 {
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.15)
+    FOR_CPU_TIME (0.15)
         for (int i = 0; i < 50; i++)
             reinterpret_cast<void (*)()>(step)();
     return nullptr;

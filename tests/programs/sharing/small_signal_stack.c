@@ -10,15 +10,13 @@ static char text[1 << 20];
 __attribute__((no_instrument_function)) static void handler(int number)
 {
     (void)number;
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.03;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (0.03)
         memfrob(text, sizeof text);
 }
 
 KEEP static void afterwards(void)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.05;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (0.05)
         memfrob(text, sizeof text);
 }
 

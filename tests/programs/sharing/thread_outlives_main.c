@@ -5,7 +5,8 @@
 
 static void *compute(void *unused)
 {
-    for (volatile double angle = 0; seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.05;)
+    volatile double angle = 0;
+    FOR_CPU_TIME (0.05)
         for (int i = 0; i < 10000; i++)
             angle = cos(angle);
     pause();

@@ -28,8 +28,7 @@ void set_stack(const char *argument)
 static void *run(void *argument)
 {
     set_stack(argument);
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.03;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (0.03)
         continue;
     return NULL;
 }

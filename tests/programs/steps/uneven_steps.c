@@ -35,8 +35,7 @@ KEEP void late_physics(void)
 
 KEEP __attribute__((no_instrument_function)) void unhooked_work(void)
 {
-    for (double until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.2;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < until;)
+    FOR_CPU_TIME (0.2)
         spin(1000000);
 }
 

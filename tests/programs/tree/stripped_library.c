@@ -12,8 +12,7 @@ KEEP static void inner(void)
 
 __attribute__((noinline)) static void outer(double seconds)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_TIME (seconds)
         for (int i = 0; i < 20; i++)
             inner();
 }
