@@ -1,6 +1,6 @@
 # The demo, the tests, the linters and the benchmarks.
 
-.PHONY: demo test test-slow test-truth test-toolchains lint lint-format lint-includes lint-shell lint-python lint-warnings format bench
+.PHONY: demo test test-slow test-truth test-truth-quick test-toolchains lint lint-format lint-includes lint-shell lint-python lint-warnings format bench
 
 # ---- Demo ----
 
@@ -18,7 +18,7 @@ TESTS ?= $(wildcard tests/*.bats tests/unit/*.c)
 SLOW_TESTS ?= $(wildcard tests/slow/*.bats)
 
 # The checks use every core unless -j says otherwise. There is one job more, since many tests sleep.
-ifeq ($(filter-out test test-slow test-truth test-toolchains lint,$(or $(MAKECMDGOALS),all)),)
+ifeq ($(filter-out test test-slow test-truth% test-toolchains lint,$(or $(MAKECMDGOALS),all)),)
 MAKEFLAGS += $(if $(findstring -j,$(shell echo "$$MAKEFLAGS")),,-j$(shell expr $$(nproc) + 1))
 endif
 
@@ -59,6 +59,10 @@ PROGRAMS ?= 125
 
 test-truth: all
 	@python3 -B tests/truth/score.py '$(BUILD)' $(FIRST_SEED) $(PROGRAMS) $(KEEP)
+
+# Every reason in every model, for a machine that may be too noisy to compare two runs' times.
+test-truth-quick: all
+	@python3 -B tests/truth/score.py --no-times '$(BUILD)' 0 20 $(KEEP)
 
 TOOLCHAINS ?= $(BUILD)/toolchains
 

@@ -31,10 +31,14 @@ $(call wrappers,$1): $(GEN)/wrap/$1/%.c: src/wrap/$1/$1.def
 endef
 $(foreach family,$(FAMILIES),$(eval $(call wrapper_rule,$(family))))
 
+# A program may have functions of its own by these names, and --wrap would catch those too.
+ONLY_PRELOADED := sleep poll
+
 $(GEN)/wrapped.def: $(foreach family,$(FAMILIES),src/wrap/$(family)/$(family).def) src/wrap/mpi/mpi.table
 	@mkdir -p $(@D)
 	$(quiet)printf 'TW_WRAPPED(%s, %s)\n' \
-	    $(foreach family,$(FAMILIES),$(addprefix $(family) ,$(call wrapped,$(family)))) \
+	    $(foreach family,$(FAMILIES),\
+	        $(addprefix $(family) ,$(filter-out $(ONLY_PRELOADED),$(call wrapped,$(family))))) \
 	    $$(sed -n '/^[A-Z]/s/[^ ]*/mpi MPI_&/gp' src/wrap/mpi/mpi.table) > $@
 
 $(GEN)/plain_api.c: src/cyg_profile/api.c

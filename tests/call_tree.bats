@@ -42,6 +42,8 @@ setup_file() {
     mpicc.openmpi -O1 -DLIBRARY -fPIC -shared -I"$ROOT/tests" "$PROGRAMS/tree/library_job.c" -o libsolver.so
     mpicc.openmpi -O1 -g -I"$ROOT/tests" "$PROGRAMS/tree/library_job.c" ./libsolver.so -o app
     launch 2 tracewrap run -- ./app with_output
+    report
+    holds 'at("main/advance/output/nanosleep").calls == 5'
     mv trace.out/* with_output
     launch 2 tracewrap run -- ./app
     holds 'at("main/advance/meet/MPI_Barrier").calls == 10' 'at("main/advance/reduce/meet/MPI_Barrier").calls == 10' \
@@ -49,6 +51,31 @@ setup_file() {
         '[waits[] | select(.path[-3] == "reduce" and .cause.rank == 0)] | max_by(.wait_s).cause.path == ["main", "advance", "forces"]'
     tracewrap diff --json trace.out/*/ with_output >report.json
     holds 'any(.functions[]; .name == "output" and .base_s == 0 and .new_s > 0.1)'
+}
+
+@test "a sleep is a frame under an untimed function, and the time of a timed one" {
+    local cause='[waits[] | select(.kind == "barrier")][0].cause.path[-1]'
+    HOOKS=none build tree/late_in_untimed_code.c -g
+    build_plain tree/late_in_untimed_code.c -g
+    for command in ./app 'tracewrap run ./plain'; do
+        $command >app.out
+        report --what-if write_output=0%
+        holds '[.paths[] | select(.calls > 0 and .path[-1] == "nanosleep") | [.path[:4], .calls]] == [[["worker", "step", "phase", "write_output"], 8]]' \
+            "$cause == \"write_output\"" 'first_finding | .function == "write_output" and .reason == "blocked"' \
+            ".what_if | .wall_s - .predicted_wall_s > $(measured late) / 2"
+    done
+    build tree/late_in_untimed_code.c -g
+    ./app >app.out
+    report
+    holds 'calls("write_output") == 8' 'all(.paths[]; .calls == 0 or .path[-1] != "nanosleep")' "$cause == \"write_output\""
+}
+
+@test "causes, the critical path and what-if reach sampled code in a thread without timed functions" {
+    HOOKS=none build tree/late_in_untimed_code.c -g
+    ./app works >app.out
+    report --what-if refine=0%
+    holds '[waits[] | select(.kind == "barrier")][0].cause.path == ["worker", "step", "phase", "refine"]' \
+        '.critical_path[0].name == "spin"' ".what_if | .wall_s - .predicted_wall_s > $(measured late) / 2"
 }
 
 @test "a stripped library's time goes by the entry point that was called" {

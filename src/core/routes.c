@@ -32,6 +32,12 @@ static uintptr_t top_function(const struct tw_thread *thread)
     return frame->call_site ? function_at(frame->hook_site) : 0;
 }
 
+bool tw_is_in_top_function(const struct tw_thread *thread, uintptr_t return_address)
+{
+    uintptr_t function = top_function(thread);
+    return function && function == function_at(return_address);
+}
+
 static uintptr_t return_address_of(const struct tw_frame *frame)
 {
     return frame->call_site ? frame->call_site : frame->hook_site;

@@ -64,6 +64,9 @@ struct tw_route {
 struct tw_route tw_route_find(struct tw_thread *thread, const struct tw_label *label,
                               const struct tw_frame *frame);
 
+/* Whether a call comes straight from the timed function that is the top frame. */
+bool tw_is_in_top_function(const struct tw_thread *thread, uintptr_t return_address);
+
 /* Makes tw_route_follow() give `frame->path`, if there is room. */
 void tw_route_add(struct tw_thread *thread, uint64_t key, const struct tw_frame *frame,
                   const struct tw_route *route);

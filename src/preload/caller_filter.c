@@ -90,6 +90,11 @@ static bool call_begin(const struct tw_site *site)
     return is_shown(site) && tw_call_begin(site);
 }
 
+static bool sleep_begin(const struct tw_site *site)
+{
+    return is_shown(site) && tw_sleep_begin(site);
+}
+
 void tw_filter_lock_callers(struct tw_entries *entries)
 {
     entries->lock_tried = lock_tried;
@@ -100,4 +105,5 @@ void tw_filter_lock_callers(struct tw_entries *entries)
     entries->signalling = signalling;
     entries->futex_begin = futex_begin;
     entries->call_begin = call_begin;
+    entries->sleep_begin = sleep_begin;
 }

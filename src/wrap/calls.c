@@ -43,6 +43,26 @@ bool tw_call_begin(const struct tw_site *site)
     return entered;
 }
 
+static bool is_wrapped_call(enum tw_label_kind kind)
+{
+    return kind == TW_LABEL_MPI || kind == TW_LABEL_LOCKING || kind == TW_LABEL_WAITING ||
+           kind == TW_LABEL_BARRIER || kind == TW_LABEL_JOINING || kind == TW_LABEL_CALL;
+}
+
+/* No sample finds a thread that is asleep, so only a frame can say which untimed function slept. A
+ * timed one needs none, and keeps the time as its own. So does a wrapped call. */
+bool tw_sleep_begin(const struct tw_site *site)
+{
+    struct tw_thread *thread = tw_site_acquire(site);
+    if (!thread)
+        return false;
+    tw_unwind_to(thread, site->sp, false);
+    bool is_wanted = !is_wrapped_call(tw_frame_label(thread->top)->kind) &&
+                     !tw_is_in_top_function(thread, site->return_address);
+    tw_thread_release(thread);
+    return is_wanted && tw_call_begin(site);
+}
+
 void tw_site_close(struct tw_thread *thread, struct tw_frame *frame)
 {
     bool simple = frame == thread->top && thread->fast_path && !thread->folded_from;

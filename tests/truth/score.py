@@ -1,9 +1,8 @@
 """Holds tracewrap's first finding and what-if to the truth of generate.py's programs.
 
-    score.py BUILD FIRST_SEED COUNT [KEEP]
-
-Each miss is printed. With KEEP, the programs and their runs are left in that directory.
+Each miss is printed.
 """
+import argparse
 import contextlib
 import json
 import os
@@ -30,8 +29,8 @@ class Disturbed(Exception):
 
 
 class Trial:
-    def __init__(self, program, directory):
-        self.program, self.directory = program, directory
+    def __init__(self, program, directory, with_times):
+        self.program, self.directory, self.with_times = program, directory, with_times
 
     def call(self, *words, **settings):
         environment = dict(os.environ, OMPI_CC=self.program.compiler, **settings)
@@ -94,13 +93,16 @@ class Trial:
                   if finding.get(key) != value]
         waited_s = sum(party["loop_s"] - party["busy_s"] for party in parties.values()
                        if party is not late)
-        if abs(finding["time_s"] / waited_s - 1) > TIME_TOLERANCE:
+        if self.with_times and abs(finding["time_s"] / waited_s - 1) > TIME_TOLERANCE:
             misses.append(f"time_s is {finding['time_s']:.3f}, not {waited_s:.3f}")
         return misses + [f"in: {finding['text']}"] if misses else []
 
     def misses_in_what_if(self, parties):
         """Only the loop is compared, since starting MPI takes a long and varying time."""
-        what_if = self.report("--what-if", f"{self.program.function}=25%")["what_if"]
+        try:
+            what_if = self.report("--what-if", f"{self.program.function}=25%")["what_if"]
+        except subprocess.CalledProcessError:
+            return ["refused"]
         predicted_s = parties[0]["loop_s"] - (what_if["wall_s"] - what_if["predicted_wall_s"])
         real_s = self.run("changed", 0.25)[0]["loop_s"]
         if abs(predicted_s / real_s - 1) > WHAT_IF_TOLERANCE:
@@ -116,18 +118,18 @@ class Trial:
             return {"no one blamed": [finding["text"] for finding in report["findings"]
                                       if finding.get("ranks") or finding.get("threads")]}
         misses = {"first finding": self.misses_in_finding(report, parties)}
-        if self.program.reason != "no_cpu":
+        if self.with_times and self.program.reason != "no_cpu":
             misses["what-if"] = self.misses_in_what_if(parties)
         return misses
 
 
-def score(seeds, top):
+def score(seeds, top, with_times):
     results, disturbed = {}, 0
     for seed in seeds:
         program = generate(seed, len(CPUS))
         (top / str(seed)).mkdir(parents=True)
         try:
-            checks = Trial(program, top / str(seed)).misses()
+            checks = Trial(program, top / str(seed), with_times).misses()
         except Disturbed:
             disturbed += 1
             continue
@@ -146,15 +148,24 @@ def score(seeds, top):
         sum(passes) >= int(LEAST_SCORE * len(passes)) for passes in results.values())
 
 
-def main(build, first, count, keep=None):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=pathlib.Path)
+    parser.add_argument("first_seed", type=int)
+    parser.add_argument("count", type=int)
+    parser.add_argument("keep", nargs="?", help="where to leave the programs and their runs")
+    parser.add_argument("--no-times", action="store_true",
+                        help="check only the function, the party and the reason")
+    options = parser.parse_args()
     if len(CPUS) < 2:
         print("skipped: the programs need two CPUs")
         return True
-    os.environ["PATH"] = f"{pathlib.Path(build).resolve()}/bin:{os.environ['PATH']}"
+    os.environ["PATH"] = f"{options.build.resolve()}/bin:{os.environ['PATH']}"
     os.environ["HWLOC_PLUGINS_PATH"] = os.devnull  # they would load GPU drivers
     with tempfile.TemporaryDirectory() as scratch:
-        return score(range(int(first), int(first) + int(count)), pathlib.Path(keep or scratch))
+        return score(range(options.first_seed, options.first_seed + options.count),
+                     pathlib.Path(options.keep or scratch), not options.no_times)
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main(*sys.argv[1:]) else 1)
+    sys.exit(0 if main() else 1)

@@ -3,9 +3,11 @@
 #define TW_WRAP_LOCKS_SHAPES_H
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <threads.h>
+#include <unistd.h>
 
 #include "output/sys.h"
 #include "wrap/wrapper.h"
@@ -290,6 +292,18 @@ static inline enum tw_outcome tw_errno_outcome(int result)
         TW_SITE(name, TW_LABEL_CALL, NULL);                                                        \
         bool timed = tw_runtime && tw_runtime->call_begin(&site);                                  \
         int result = call;                                                                         \
+        if (timed)                                                                                 \
+            tw_runtime->call_end(&site);                                                           \
+        return result;                                                                             \
+    }
+
+#define TW_SLEEP(name, type, parameters, arguments, may_sleep)                                     \
+    TW_WRAPPER(type, name, parameters)                                                             \
+    {                                                                                              \
+        TW_SITE(name, TW_LABEL_CALL, NULL);                                                        \
+        bool timed = tw_runtime && (may_sleep) && tw_runtime->sleep_begin(&site);                  \
+        TW_MAY_BE_CANCELLED();                                                                     \
+        type result = __real_##name arguments;                                                     \
         if (timed)                                                                                 \
             tw_runtime->call_end(&site);                                                           \
         return result;                                                                             \

@@ -14,6 +14,7 @@ KEEP static void forces(int rank)
 KEEP static void output(void)
 {
     burn(0.04);
+    nap(0.001);
 }
 
 KEEP static void meet(void)

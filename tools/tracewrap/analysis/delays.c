@@ -41,13 +41,9 @@ static int guiltiest_node(const struct tw_model *model, const struct tw_wait *wa
         static const double enough[] = {0, 0.2, 0.5};
         int depth = model->nodes[node].depth;
         double most_s = caused_s[node] * enough[depth < 2 ? depth : 2];
-        /* A helper from a header, under a function that has a name of the author's choosing. */
-        TW_EACH (child, model->nodes[node].children) {
-            const char *file = tw_node_function(model, *child)->file;
-            bool is_helper = depth > 1 && !model->nodes[*child].timed && file && strstr(file, ".h");
-            if (caused_s[*child] > most_s && !is_helper)
+        TW_EACH (child, model->nodes[node].children)
+            if (caused_s[*child] > most_s)
                 most_s = caused_s[best = *child];
-        }
         if (best == node)
             break;
     }

@@ -268,7 +268,9 @@ static struct amounts weigh_reasons(struct judge *judge, const struct tw_wait *w
     int thread = wait->cause_thread, node = wait->cause_node;
     bool is_call = node != TW_ROOT && tw_is_wait(tw_node_function(model, node));
     bool compares = wait->kind != TW_WAIT_LOCK && wait->kind != TW_WAIT_JOIN;
-    int key = compares && !is_call && node != TW_ROOT ? ~model->nodes[node].function : node;
+    /* An OpenMP lock knows only its nearest untimed caller, so samples may have another node. */
+    bool by_function = !is_call && node != TW_ROOT && (compares || !model->nodes[node].timed);
+    int key = by_function ? ~model->nodes[node].function : node;
     /* The replay names a node for its own time, and totals name it with its callees. */
     bool is_own = is_call || (wait->extra_s > 0 && sum(time_at(judge, thread, key, true)) > 0);
     struct amounts late = time_at(judge, thread, key, is_own);

@@ -89,9 +89,12 @@ static bool is_or_calls_timed(const struct tw_model *model, int node)
 static bool may_name(const struct delay_search *search, int node)
 {
     const struct tw_model *model = search->model;
-    return is_or_calls_timed(model, node) ||
-           ((tw_node_function(model, node)->file || tw_own_code(model, node) == node) &&
-            leads_to_place(search, model->nodes[node].parent));
+    if (is_or_calls_timed(model, node))
+        return true;
+    int caller = model->nodes[node].parent;
+    while (!model->nodes[caller].timed && !leads_to_place(search, caller))
+        caller = model->nodes[caller].parent;
+    return leads_to_place(search, caller);
 }
 
 static double time_in(const struct delay_search *search, int node)
@@ -114,6 +117,13 @@ static double likeness(double a, double b)
 
 static void add_part(struct delay_search *search, int node, double seconds)
 {
+    if (node != search->lateness.place)
+        node = tw_own_code_in(search->model, search->lateness.late, node);
+    TW_EACH (part, search->found.parts)
+        if (part->key == node) {
+            part->value += seconds;
+            return;
+        }
     arrput(search->found.parts, ((struct tw_seconds_by_index){node, seconds}));
 }
 
@@ -252,50 +262,4 @@ struct tw_late_work tw_delaying_work(const struct tw_model *model, struct tw_lat
     TW_EACH (part, search.found.parts)
         part->value /= sum;
     return search.found;
-}
-
-static bool has_own_source(const struct tw_function *function)
-{
-    return function->file && function->file[0] == '/' && !tw_is_system_header(function->file);
-}
-
-static bool is_sampled_callee(const struct tw_model *model, int node)
-{
-    return node != TW_ROOT && !model->nodes[node].timed && model->nodes[node].parent != TW_ROOT;
-}
-
-int tw_program_code(const struct tw_model *model, int node)
-{
-    while (is_sampled_callee(model, node) && tw_is_in_libc(tw_node_function(model, node)))
-        node = model->nodes[node].parent;
-    int own = node;
-    bool makes_timed_calls = false;
-    for (; is_sampled_callee(model, own) && !has_own_source(tw_node_function(model, own));
-         own = model->nodes[own].parent)
-        makes_timed_calls |= model->nodes[own].times.inclusive_s > 0;
-    /* A library is the program if it communicates or locks, or if no more than main is above it. */
-    return own == TW_ROOT || makes_timed_calls || model->nodes[own].parent == TW_ROOT ||
-                   !tw_node_function(model, own)->file
-               ? node
-               : own;
-}
-
-/* Whether it is nearly all that its caller does, and is from a header or has other callers. */
-static bool is_helper(const struct tw_model *model, int node)
-{
-    const struct tw_node *call = &model->nodes[node], *caller = &model->nodes[call->parent];
-    const struct tw_function *function = &model->functions[call->function];
-    const char *ending = function->file ? strrchr(function->file, '.') : NULL;
-    double time_s = call->times.estimated_inclusive_s;
-    return caller->parent != TW_ROOT && time_s > 0.8 * caller->times.estimated_inclusive_s &&
-           ((ending && ending[1] == 'h') || function->times.estimated_inclusive_s > 1.1 * time_s);
-}
-
-int tw_own_code(const struct tw_model *model, int node)
-{
-    node = tw_program_code(model, node);
-    while (is_sampled_callee(model, node) && is_helper(model, node) &&
-           !tw_node_function(model, model->nodes[node].parent)->is_construct)
-        node = model->nodes[node].parent;
-    return node;
 }

@@ -3,30 +3,10 @@
 #ifndef TW_PROFILE_LATE_WORK_H
 #define TW_PROFILE_LATE_WORK_H
 
-#include "profile/model.h"
-
-struct tw_seconds_by_index {
-    int key;
-    double value;
-};
-
-/* A thread's time, less its waits for other threads. Hash maps. */
-struct tw_work {
-    struct tw_seconds_by_index *own;         /* by node */
-    struct tw_seconds_by_index *inclusive;   /* by node; this and the next are made on demand */
-    struct tw_seconds_by_index *by_function; /* inclusive */
-    struct tw_seconds_by_index *calls;       /* by node; counts, not seconds */
-};
+#include "profile/own_code.h"
 
 void tw_add_seconds(struct tw_seconds_by_index **map, int key, double seconds);
 void tw_work_free(struct tw_work *work);
-
-/* What samples found in a system library is the work of the program's function that called it.
- * Returns the node of that function. */
-int tw_program_code(const struct tw_model *model, int node);
-
-/* The same for a cause, which also goes out past helpers to the function that explains it. */
-int tw_own_code(const struct tw_model *model, int node);
 
 /* A thread was late by `delay_s` in all, on its way to a call made from the node `place`. */
 struct tw_lateness {

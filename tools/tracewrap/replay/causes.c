@@ -245,18 +245,40 @@ static struct tw_seconds_by_index *net_excess(const struct tw_model *model,
     return by_node;
 }
 
+/* Two threads that spent equally long in an untimed function differ by this much in their samples,
+ * one time in twenty. */
+static double sampling_noise_s(const struct tw_model *model, int thread, int node)
+{
+    if (model->nodes[node].timed || node == TW_ROOT)
+        return 0;
+    double both_s = model->nodes[node].times.estimated_inclusive_s * 2 / fmax(2, model->run.ranks);
+    return 2 * sqrt(both_s * model->threads[thread].period_s);
+}
+
+/* Leaves the largest excess, and those that are more than noise. Returns their sum. */
+static double drop_noise(const struct tw_model *model, int thread,
+                         struct tw_seconds_by_index *excess)
+{
+    double most_s = 0, kept_s = 0;
+    for (ptrdiff_t i = 0; i < hmlen(excess); i++)
+        most_s = fmax(most_s, excess[i].value);
+    for (ptrdiff_t i = 0; i < hmlen(excess); i++) {
+        double noise_s = fmin(most_s / 4, sampling_noise_s(model, thread, excess[i].key));
+        if (!(excess[i].value > fmax(negligible * most_s, noise_s)))
+            excess[i].value = 0;
+        kept_s += excess[i].value;
+    }
+    return kept_s;
+}
+
 /* `wait` has all but the cause's node. */
 static void list_culprit(const struct tw_model *model, const struct culprit *culprit,
                          struct tw_wait wait, struct tw_wait **waits)
 {
     struct tw_seconds_by_index *excess = net_excess(model, culprit);
-    double most_s = 0, kept_s = 0, wait_s = wait.wait_s;
+    double kept_s = drop_noise(model, culprit->thread, excess), wait_s = wait.wait_s;
     for (ptrdiff_t i = 0; i < hmlen(excess); i++)
-        most_s = fmax(most_s, excess[i].value);
-    for (ptrdiff_t i = 0; i < hmlen(excess); i++)
-        kept_s += excess[i].value > negligible * most_s ? excess[i].value : 0;
-    for (ptrdiff_t i = 0; i < hmlen(excess); i++)
-        if (excess[i].value > negligible * most_s) {
+        if (excess[i].value > 0) {
             wait.cause_node = excess[i].key;
             wait.wait_s = wait_s * excess[i].value / kept_s;
             wait.extra_s = excess[i].value * wait_s / culprit->wait_s;

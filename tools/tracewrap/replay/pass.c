@@ -130,6 +130,7 @@ static void end_cursor(struct tw_pass *pass, struct tw_cursor *cursor)
                                                        path->counted_s}));
         arrfree(path->credits);
     }
+    arrfree(cursor->outside.credits);
     arrfree(cursor->event_chunks);
     arrfree(cursor->sample_chunks);
     free(cursor->paths);

@@ -26,13 +26,19 @@ static void add_share(const struct tw_engine *engine, struct tw_cursor *cursor, 
     }
 }
 
+/* No event opens a thread's root path, so its samples are for the time outside all calls. */
+static struct tw_credit **credits_of(struct tw_cursor *cursor, struct tw_cursor_path *path)
+{
+    return path->node == TW_ROOT ? &cursor->outside.credits : &path->credits;
+}
+
 static void take_sample(const struct tw_engine *engine, struct tw_cursor *cursor)
 {
     struct tw_track *track = &engine->model->tracks->tracks[cursor->thread];
     const struct tw_track_sample *row = hmgetp_null(track->samples, cursor->sample.sample_row);
     if (!row || row->path >= cursor->path_count || cursor->sample.kind != TW_EVENT_SAMPLE)
         return;
-    struct tw_credit **credits = &cursor->paths[row->path].credits;
+    struct tw_credit **credits = credits_of(cursor, &cursor->paths[row->path]);
     double seconds = (double)cursor->sample.weight / 1e9 * row->stretch;
     TW_EACH (credit, *credits)
         if (credit->node == row->node) {
@@ -48,7 +54,7 @@ static void take_sample(const struct tw_engine *engine, struct tw_cursor *cursor
 static double spend_credits(const struct tw_engine *engine, struct tw_cursor *cursor,
                             double seconds, double counted)
 {
-    struct tw_credit *credits = cursor->top->credits;
+    struct tw_credit *credits = *credits_of(cursor, cursor->top);
     while (arrlen(credits) > 0 && seconds > 0) {
         struct tw_credit *credit = &arrlast(credits);
         double moved_s = fmin(credit->seconds, seconds);
@@ -74,7 +80,7 @@ static void work_through(const struct tw_engine *engine, struct tw_cursor *curso
     for (; cursor->has_sample && tw_clock_seconds(&cursor->clock, cursor->sample.ticks) <= until_s;
          cursor->has_sample = tw_timeline_next(cursor->samples, &cursor->sample))
         take_sample(engine, cursor);
-    if (arrlen(cursor->top->credits) > 0)
+    if (arrlen(*credits_of(cursor, cursor->top)) > 0)
         counted_s *= spend_credits(engine, cursor, seconds, counted_s / seconds) / seconds;
     if (counted_s > 0)
         add_share(engine, cursor, cursor->top->node, &cursor->top->share, counted_s);

@@ -50,6 +50,25 @@ static double time_in_mpi(const struct tw_model *model, const struct tw_function
     return mpi_s;
 }
 
+/* Ranks that share CPUs spend most of their time in MPI calls, waiting for their turn. */
+static double without_cpu_in_mpi(const struct tw_model *model)
+{
+    double no_cpu_s = 0;
+    TW_EACH (function, model->functions)
+        if (function->kind == TW_KIND_MPI && !tw_starts_or_ends_mpi(function))
+            no_cpu_s += function->times.no_cpu_s;
+    return no_cpu_s;
+}
+
+static double work_with_cpu(const struct tw_model *model)
+{
+    double work_s = 0;
+    TW_EACH (function, model->functions)
+        if (!tw_is_wait(function))
+            work_s += function->times.estimated_self_s - function->times.no_cpu_s;
+    return work_s;
+}
+
 /* Returns the waiting that it explains. */
 static double find_uneven_ranks(struct tw_finder *finder)
 {
@@ -67,8 +86,8 @@ static double find_uneven_ranks(struct tw_finder *finder)
     /* Every other rank may have had to wait out the excess. Ranks that share CPUs wait far longer
      * than that, so it is also set against their work. */
     double wait_s = fmin(mpi_s, excess_s * (model->run.ranks - 1));
-    if (!call || !uneven || wait_s <= fmin(mpi_s, model->run.active_s - mpi_s) / 4 ||
-        wait_s <= TW_NOTABLE_WAIT * model->run.active_s)
+    if (!call || !uneven || wait_s <= fmin(mpi_s, work_with_cpu(model)) / 4 ||
+        wait_s <= TW_NOTABLE_WAIT * (model->run.active_s - without_cpu_in_mpi(model)))
         return 0;
     TW_FIND(
         ((struct tw_finding){TW_FINDING_UNEVEN_RANKS, reason_for_excess(model, uneven), wait_s,
@@ -90,6 +109,7 @@ static void find_mpi_time(struct tw_finder *finder, double explained_s)
         if (tw_is_mpi_wait(wait->kind) && wait->reason == TW_REASON_NO_CPU &&
             wait->node != TW_ROOT && !tw_starts_or_ends_mpi(tw_node_function(model, wait->node)))
             explained_s += wait->wait_s;
+    explained_s = fmax(explained_s, without_cpu_in_mpi(model));
     if (!call || mpi_s - explained_s <= fmax(explained_s, TW_NOTABLE_WAIT * model->run.active_s))
         return;
     TW_FIND(((struct tw_finding){TW_FINDING_MPI, .time_s = mpi_s,

@@ -60,14 +60,16 @@ static struct tw_finding loss_of(const struct tw_finder *finder, enum tw_finding
     return finding;
 }
 
-/* Steps that slow down for no work of their own are what contention looks like from inside. */
+/* Steps that slow down for no work of their own are what contention, or a lack of CPUs, looks like
+ * from inside. */
 static bool is_symptom(const struct tw_finder *finder, const struct tw_step_cause *cause,
                        double lost_s)
 {
     if (cause->node != TW_NONE && cause->reason != TW_CAUSE_WAITING)
         return false;
     TW_EACH (finding, finder->findings)
-        if (finding->call && !finding->is_tuning && finding->gain_s > lost_s / 2)
+        if ((finding->call || finding->reason == TW_REASON_NO_CPU) && !finding->is_tuning &&
+            finding->gain_s > lost_s / 2)
             return true;
     return false;
 }

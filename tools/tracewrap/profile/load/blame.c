@@ -169,14 +169,32 @@ static int by_seconds(const void *a, const void *b)
     return TW_ORDER(((const struct tw_charge *)b)->seconds, ((const struct tw_charge *)a)->seconds);
 }
 
+/* One place in the source may have many rows, as in a loop that the compiler unrolled. Only their
+ * sum can be compared with a thread's work. */
+static void add_or_merge(struct tw_charge **charges, struct tw_index_by_text **places,
+                         struct tw_charge next)
+{
+    char *key = tw_format("%d %d %d %d %d %d %d %d", next.kind, next.lock, next.idle,
+                          next.waiter ? next.waiter->index : TW_NONE, next.node, next.cause->index,
+                          next.place.node, next.place.line);
+    int index = tw_index_for(places, key, arrlen(*charges));
+    if (index == arrlen(*charges))
+        arrput(*charges, next);
+    else
+        (*charges)[index].seconds += next.seconds;
+}
+
 void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads)
 {
     struct queue *queues = gather_queues(loads);
     struct tw_charge *charges = NULL, next;
+    struct tw_index_by_text *places = NULL;
+    sh_new_arena(places);
     TW_EACH (load, loads)
         TW_EACH (row, load->stored->blame)
             if (read_row(loader, loads, load, row, &queues, &next))
-                arrput(charges, next);
+                add_or_merge(&charges, &places, next);
+    shfree(places);
     /* Each of a semaphore's holders takes the blame for all the waiting during its hold. */
     TW_EACH (charge, charges)
         if (!charge->waiter) {
