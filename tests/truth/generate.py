@@ -137,7 +137,7 @@ class Writer:
         self.globals += [declaration] if declaration else []
         self.program.function = self.function([take_long, late, release])
         brief = self.function([take_briefly, "EFFECT();", release])
-        phase[:0] = [f"{only_late}{self.program.function}();", "else {", "compute(0.0003);",
+        phase[:0] = [f"{only_late}{self.program.function}();", "else {", "compute(0.001);",
                      f"{brief}();", "}"]
 
     def phase_template(self):

@@ -115,22 +115,22 @@ static double likeness(double a, double b)
     return a > 0 && b > 0 ? fmin(a, b) / fmax(a, b) : 0;
 }
 
-static void add_part(struct delay_search *search, int node, double seconds)
+static void add_part(struct delay_search *search, int node, double weight)
 {
     if (node != search->lateness.place)
         node = tw_own_code_in(search->model, search->lateness.late, node);
     TW_EACH (part, search->found.parts)
         if (part->key == node) {
-            part->value += seconds;
+            part->value += weight;
             return;
         }
-    arrput(search->found.parts, ((struct tw_seconds_by_index){node, seconds}));
+    arrput(search->found.parts, ((struct tw_seconds_by_index){node, weight}));
 }
 
 /* Lays the delay at the deepest callees of `scope` in which the late thread spent about that much
- * longer: one if it can, else several together. Returns their extra time, or 0 if there are none.
- */
-static double extra_work(struct delay_search *search, int scope, double delay_s)
+ * longer: one if it can, else several together. They get parts that add up to `weight`. Returns
+ * their extra time, or 0 if there are none. */
+static double extra_work(struct delay_search *search, int scope, double delay_s, double weight)
 {
     struct tw_seconds_by_index *several = NULL, best = {0};
     double sum_s = 0;
@@ -156,9 +156,9 @@ static double extra_work(struct delay_search *search, int scope, double delay_s)
         return 0;
     }
     TW_EACH (part, several) {
-        double part_s = delay_s * part->value / sum_s;
-        if (extra_work(search, part->key, part_s) == 0)
-            add_part(search, part->key, part_s);
+        double share = part->value / sum_s;
+        if (extra_work(search, part->key, fmin(part->value, delay_s * share), weight * share) == 0)
+            add_part(search, part->key, weight * share);
     }
     arrfree(several);
     return sum_s;
@@ -253,7 +253,7 @@ struct tw_late_work tw_delaying_work(const struct tw_model *model, struct tw_lat
         search.found.explained_s = lateness.delay_s;
     for (int scope = lateness.place; lateness.punctual && scope != TW_NONE && !search.found.parts;
          scope = wider_scope(model, scope))
-        search.found.explained_s = extra_work(&search, scope, lateness.delay_s);
+        search.found.explained_s = extra_work(&search, scope, lateness.delay_s, 1);
     if (!search.found.parts)
         add_part(&search, likely_work(&search), 1);
     double sum = 0;

@@ -135,6 +135,14 @@ static void add_once(int **numbers, int number)
         arrins(*numbers, at, number);
 }
 
+static bool has_teams(const struct tw_model *model)
+{
+    TW_EACH (region, model->openmp.regions)
+        if (region->threads > 1)
+            return true;
+    return false;
+}
+
 /* Ranks, and threads unless those are just the ranks' own. Returns the sum of their losses. */
 static struct loss name_losers(const struct tw_model *model, const struct loss *losses, int worst,
                                struct tw_finding *finding)
@@ -151,7 +159,8 @@ static struct loss name_losers(const struct tw_model *model, const struct loss *
             add_once(&finding->ranks, model->processes[thread->process].rank);
         add_once(&finding->threads, (int)thread->number);
     }
-    if (finding->ranks && arrlen(finding->threads) == 1 && *finding->threads == 0)
+    if (finding->ranks && arrlen(finding->threads) == 1 && *finding->threads == 0 &&
+        !has_teams(model))
         arrfree(finding->threads);
     return sum;
 }
