@@ -94,6 +94,9 @@ hot_calls_are_retired() {
     build cheap_then_asleep.c
     ./app
     report
+    holds 'first_finding | .kind == "blocked" and .function == "flush_if" and (.text | contains("in nanosleep"))'
+    ./app unseen
+    report
     holds 'fn("flush_if").retired' \
         'first_finding.text | startswith("main") and contains("retired callees such as flush_if")'
 }

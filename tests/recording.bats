@@ -94,7 +94,7 @@ KNOWN_CALLS='{"main": 1, "main/branch": 7, "main/branch/leaf": 21, "main/leaf": 
     holds '.run.timeline_bytes == 0' 'calls("recurse") == 4' '.run.samples > 0'
     TRACE_MODE=sampling ./app
     report
-    holds 'called == {}' 'fn("compute").sampled_with_inlined_s > 0.2' '.run.timeline_bytes > 0'
+    holds 'called | keys | all(endswith("/nanosleep"))' 'fn("compute").sampled_with_inlined_s > 0.2' '.run.timeline_bytes > 0'
     rm -r trace.out
     TRACE_MODE=OFF ./app
     [ ! -e trace.out ]

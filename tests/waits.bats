@@ -192,7 +192,7 @@ blames_flush_cache() {
     tracewrap status >status.out
     rm linger
     wait $!
-    holds '.threads[] | select(.thread == 1) | .waiting_for == null and .path[-1] == "block"'
+    holds '.threads[] | select(.thread == 1) | .waiting_for == null and .path[1:3] == ["block", "clean_up"]'
     contains "$(<status.out)" "held by thread 1"
 }
 
@@ -208,7 +208,7 @@ blames_flush_cache() {
         local checks=()
         while read -r way kind lock call; do
             checks+=("[.waits[] | select(.path[-2:] == [\"await_$way()\", \"std::$lock::$call\"])] |
-                (map(.wait_s) | add | near($(measured "$way"))) and all(.kind == \"$kind\" and
+                (map(.wait_s) | add | near($(measured "$way"); 0.1; 0.02 + $(measured "${way}_delay"))) and all(.kind == \"$kind\" and
                     (.lock | startswith(\"std::$lock from await_$way()\")) and
                     any(.cause.path[]; . == \"end_$way()\"))")
         done <<-END

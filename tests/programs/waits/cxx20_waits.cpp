@@ -3,6 +3,7 @@
 #include <atomic>
 #include <barrier>
 #include <chrono>
+#include <fstream>
 #include <latch>
 #include <semaphore>
 #include <thread>
@@ -15,12 +16,21 @@ static std::counting_semaphore<> semaphore(0), timed(0);
 static std::atomic<int> word;
 static std::atomic<bool> flag;
 
+// How long this thread has waited for a CPU. The library yields a few times before it waits.
+UNHOOKED double run_delay()
+{
+    double running_ns = 0, waiting_ns = 0;
+    std::ifstream("/proc/thread-self/schedstat") >> running_ns >> waiting_ns;
+    return waiting_ns / 1e9;
+}
+
 #define WAY(name, waiting, waking)                                                                 \
     KEEP static void await_##name()                                                                \
     {                                                                                              \
-        double start = now();                                                                      \
+        double start = now(), delay = run_delay();                                                 \
         waiting;                                                                                   \
         tell(#name, now() - start);                                                                \
+        tell(#name "_delay", run_delay() - delay);                                                 \
     }                                                                                              \
     KEEP static void late_for_##name()                                                             \
     {                                                                                              \

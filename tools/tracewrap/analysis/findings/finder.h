@@ -89,6 +89,11 @@ static inline bool tw_is_own_work(const struct tw_function *function)
 /* The program's own function, for what memset, malloc or a helper from a header does for it. */
 int tw_program_node(const struct tw_model *model, int node);
 
+/* One of the program's functions that this one calls and that is not timed, a retired one if there
+ * is any; or NULL. */
+const struct tw_function *tw_untimed_callee(const struct tw_model *model,
+                                            const struct tw_function *function);
+
 /* Given a time for each node with its callees, the deepest node that holds the bulk of it. */
 int tw_main_part(const struct tw_model *model, const double *inclusive_s);
 

@@ -2,27 +2,10 @@
 #include <math.h>
 
 #include "analysis/findings/finder.h"
+#include "profile/late_work.h"
 
 /* The share of the run's active time below which a function is not worth a sentence. */
 static const double notable = 0.10;
-
-/* Neither hooks nor samples see a retired function sleep, so that time stays with its caller. */
-static const char *retired_callees(struct tw_finder *finder, const struct tw_function *function)
-{
-    const struct tw_model *model = finder->model;
-    TW_EACH (node, model->nodes) {
-        if (node->parent == TW_NONE || node->parent == TW_ROOT ||
-            tw_node_function(model, node->parent) != function)
-            continue;
-        const struct tw_function *callee = &model->functions[node->function];
-        if (callee->retired && callee != function)
-            return TW_PHRASE(
-                " That may include retired callees such as %s; TRACE_BUDGET=unlimited tells "
-                "them apart.",
-                tw_phrase_name(finder, callee));
-    }
-    return "";
-}
 
 /* With no sleep at all, the run would still last as long as its busiest thread works. */
 static double most_gain_from_waking(const struct tw_model *model)
@@ -32,6 +15,30 @@ static double most_gain_from_waking(const struct tw_model *model)
         if (thread->count <= 1)
             busiest_s = fmax(busiest_s, thread->running_s + thread->descheduled_s);
     return model->run.wall_s - busiest_s;
+}
+
+/* A sleep or I/O is the doing of the function that spends the most in it. */
+static void blame_caller(const struct tw_model *model, struct tw_finding *finding)
+{
+    struct tw_seconds_by_index *by_caller = NULL;
+    const struct tw_function *call = finding->work;
+    double most_s = 0;
+    for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
+        if (tw_node_function(model, node) != call)
+            continue;
+        int caller = model->nodes[tw_own_code(model, node)].function;
+        tw_add_seconds(&by_caller, caller, model->nodes[node].times.estimated_self_s);
+        if (hmget(by_caller, caller) > most_s) {
+            most_s = hmget(by_caller, caller);
+            finding->work = &model->functions[caller];
+        }
+    }
+    hmfree(by_caller);
+    if (finding->work == call)
+        return;
+    finding->kind = TW_FINDING_BLOCKED_IN_CALL;
+    finding->gain_s *= most_s / finding->time_s;
+    finding->time_s = most_s;
 }
 
 static void describe_function(struct tw_finder *finder, const struct tw_function *function)
@@ -47,20 +54,22 @@ static void describe_function(struct tw_finder *finder, const struct tw_function
         finding.reason = TW_REASON_BLOCKED;
         finding.gain_s =
             fmin(finding.gain_s * times->blocked_s / finding.time_s, most_gain_from_waking(model));
-        TW_FIND(finding, "note", retired_callees(finder, function));
+        if (function->kind == TW_KIND_CALL)
+            blame_caller(model, &finding);
+        TW_FIND(finding, "call", function->name);
         return;
     }
     if (times->system_s > (finding.time_s - times->no_cpu_s) / 2 && times->system_s > 0)
         finding.reason = TW_REASON_KERNEL;
     else if (!tw_knows_reasons(model))
         finding.reason = TW_REASON_UNKNOWN;
-    if (function->module && strstr(function->module, ".so") &&
-        (!function->file || tw_is_in_libc(function)))
+    if (function->kind == TW_KIND_CALL || (function->module && strstr(function->module, ".so") &&
+                                           (!function->file || tw_is_in_libc(function))))
         finding.kind = TW_FINDING_LIBRARY_FUNCTION;
     if (finding.gain_s < 0.1 * finding.time_s / tw_concurrency(model))
         finding.kind = TW_FINDING_FUNCTION_WITH_SLACK;
     finding.is_tuning = true;
-    bool is_exact = tw_is_fully_timed(function) && times->calls;
+    bool is_exact = tw_is_fully_timed(function) && times->calls && function->kind != TW_KIND_CALL;
     TW_FIND(finding, "about", is_exact ? "" : "about ", "how",
             is_exact ? TW_PHRASE(" in its own code, over %s", tw_counted(times->calls, "call").text)
                      : tw_phrase_main_caller(finder, function));
@@ -97,7 +106,7 @@ static bool explains(const struct tw_model *model, const struct tw_finding *find
                      const struct tw_function *function)
 {
     if (!finding->work || finding->is_tuning || finding->kind == TW_FINDING_BLOCKED ||
-        finding->reason == TW_REASON_NO_CPU)
+        finding->kind == TW_FINDING_BLOCKED_IN_CALL || finding->reason == TW_REASON_NO_CPU)
         return false;
     if (finding->kind == TW_FINDING_ALLOCATION)
         return tw_is_in_allocator(model, function);
@@ -107,6 +116,8 @@ static bool explains(const struct tw_model *model, const struct tw_finding *find
     double work_s = finding->work->times.estimated_inclusive_s;
     /* Of work that all do and one does more of, the largest part need not be the uneven one. */
     bool all_is_cause = finding->kind == TW_FINDING_LOCK || finding->time_s > 0.7 * work_s;
+    if (function->kind == TW_KIND_CALL && finding->reason == TW_REASON_BLOCKED)
+        return under_s > function->times.estimated_self_s / 2;
     return under_s > function->times.estimated_self_s / 2 &&
            ((all_is_cause && under_s > work_s / 2) ||
             waiting_caused_by(model, function) > finding->time_s / 4);
@@ -143,7 +154,8 @@ static void find_hot_functions(struct tw_finder *finder)
         double time_s = function->times.estimated_self_s;
         if (time_s <= 0 || (finder->findings && time_s < notable * model->run.active_s))
             return;
-        if (tw_is_own_work(function) && !add_to_its_finding(finder, function))
+        if ((tw_is_own_work(function) || function->kind == TW_KIND_CALL) &&
+            !add_to_its_finding(finder, function))
             describe_function(finder, function);
     }
 }

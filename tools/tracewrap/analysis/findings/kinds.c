@@ -129,8 +129,11 @@ static const struct kind kinds[] = {
     [TW_FINDING_BLOCKED] =
         {"blocked",
          {"{function} spends {share} mostly off the CPU: asleep, in I/O, or in a wait that is not "
-          "wrapped.{note}"},
+          "wrapped."},
          {"Wait less, or do other work meanwhile; the `io` wrappers name the files."}},
+    [TW_FINDING_BLOCKED_IN_CALL] = {"blocked",
+                                    {"{function} spends {share} waiting in {call}."},
+                                    {"Wait less, or do other work meanwhile."}},
     [TW_FINDING_REGION] = {"region",
                            {"{Function} holds {share}, over {passes}."},
                            {"Tune what it calls, the largest first; --focus lists that."}},
@@ -200,11 +203,32 @@ static char *fill(struct tw_finder *finder, const struct tw_finding *finding,
     return text;
 }
 
+/* Neither hooks nor samples see an untimed function block, so that time stays with its caller. */
+static void note_untimed_callees(struct tw_finder *finder, struct tw_finding *finding)
+{
+    const struct tw_function *callee = finding->reason == TW_REASON_BLOCKED && finding->work &&
+                                               finding->work->times.blocked_s > finding->gain_s / 2
+                                           ? tw_untimed_callee(finder->model, finding->work)
+                                           : NULL;
+    if (callee && callee->retired) {
+        tw_append(&finding->text,
+                  " That may include retired callees such as %s; TRACE_BUDGET=unlimited tells "
+                  "them apart.",
+                  tw_phrase_name(finder, callee));
+    } else if (callee) {
+        tw_append(&finding->text, " That may be in any untimed function under it.");
+        free(finding->advice);
+        finding->advice =
+            tw_format("Record with the `io` wrappers, which name the call and the file.");
+    }
+}
+
 void tw_add_finding(struct tw_finder *finder, struct tw_finding finding, const char *const *slots)
 {
     finding.gain_s = fmax(0, fmin(finding.gain_s, finder->model->run.wall_s));
     finding.gain_s *= finding.is_tuning ? TW_TUNING_SAVES : 1;
     finding.text = fill(finder, &finding, slots, kinds[finding.kind].sentence);
     finding.advice = fill(finder, &finding, slots, kinds[finding.kind].advice);
+    note_untimed_callees(finder, &finding);
     arrput(finder->findings, finding);
 }

@@ -40,6 +40,24 @@ bool tw_is_in_allocator(const struct tw_model *model, const struct tw_function *
     return time_s > function->times.estimated_self_s / 2;
 }
 
+const struct tw_function *tw_untimed_callee(const struct tw_model *model,
+                                            const struct tw_function *function)
+{
+    const struct tw_function *found = NULL;
+    for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
+        int parent = model->nodes[node].parent;
+        const struct tw_function *callee = tw_node_function(model, node);
+        if (parent == TW_ROOT || tw_node_function(model, parent) != function || callee == function)
+            continue;
+        if (callee->retired)
+            return callee;
+        if (!model->nodes[node].timed && !is_header_helper(model, node) &&
+            tw_own_code(model, node) == node)
+            found = callee;
+    }
+    return found;
+}
+
 int tw_main_part(const struct tw_model *model, const double *inclusive_s)
 {
     for (int node = TW_ROOT;;) {

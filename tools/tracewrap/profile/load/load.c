@@ -186,7 +186,7 @@ static bool has_own_values(struct tw_stored_process *stored, const struct tw_sto
     return false;
 }
 
-/* Most children of a fork do nothing but exec or _exit, and are not worth a line. */
+/* Most children of a fork do nothing but sleep, exec or _exit, and are not worth a line. */
 static bool is_idle_child(struct tw_stored_process *stored)
 {
     bool idle =
@@ -197,8 +197,10 @@ static bool is_idle_child(struct tw_stored_process *stored)
             samples += row->count;
         idle &= samples <= 1 && !has_own_values(stored, &stored->threads[i]) &&
                 !stored->threads[i].usage;
-        TW_EACH (path, stored->threads[i].paths)
-            idle &= path->totals[0].calls == 0;
+        TW_EACH (path, stored->threads[i].paths) {
+            const struct tw_stored_label *label = hmgetp_null(stored->labels, path->label);
+            idle &= path->totals[0].calls == 0 || (label && label->kind == TW_LABEL_CALL);
+        }
     }
     return idle;
 }
@@ -301,6 +303,7 @@ void tw_load_end(struct tw_loader *loader)
     hmfree(loader->messages);
     hmfree(loader->lines);
     hmfree(loader->ranks_seen);
+    hmfree(loader->ranks_wrapped);
     shfree(loader->locks);
     shfree(loader->lock_sites);
     shfree(loader->holders);

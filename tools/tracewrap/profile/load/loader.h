@@ -38,7 +38,7 @@ struct tw_loader {
     struct tw_index_by_pair *children; /* by parent and function */
     struct tw_index_by_pair *messages; /* by sender and receiver */
     struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series, *io_heap;
-    struct tw_index_by_pair *ranks_seen; /* by rank and 0 */
+    struct tw_index_by_pair *ranks_seen, *ranks_wrapped; /* by rank and 0 */
     struct {
         struct tw_line_key {
             int function, line;

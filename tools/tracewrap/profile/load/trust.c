@@ -138,9 +138,11 @@ static void judge_wrappers(struct tw_loader *loader)
 {
     const struct tw_stored_process *stored = loader->stored;
     const char *unlock = tw_loading_process(loader)->wait_s > 0 ? tw_missing_unlock(stored) : NULL;
-    if (stored->header.ranks > 1 && !wraps(stored, "MPI_"))
-        WARN("A program was started by mpirun or srun but has no MPI wrappers, so any MPI calls in "
-             "it are not timed.");
+    struct tw_pair rank = {tw_loading_process(loader)->rank, 0};
+    if (stored->header.ranks > 1) { /* a rank's children need none */
+        bool has_wrappers = hmget(loader->ranks_wrapped, rank) || wraps(stored, "MPI_");
+        hmput(loader->ranks_wrapped, rank, has_wrappers);
+    }
     if (unlock)
         WARN("%s is not wrapped, so it is not known who held its locks. Link with -Wl,--wrap=%s as "
              "well.",
@@ -229,6 +231,17 @@ static void judge_ranks(struct tw_loader *loader)
     free(list);
 }
 
+static void judge_mpi_wrappers(struct tw_loader *loader)
+{
+    for (ptrdiff_t i = 0; i < hmlen(loader->ranks_wrapped); i++)
+        if (!loader->ranks_wrapped[i].value) {
+            WARN("A program was started by mpirun or srun but has no MPI wrappers, so any MPI "
+                 "calls in "
+                 "it are not timed.");
+            return;
+        }
+}
+
 static void judge_spawns(struct tw_loader *loader)
 {
     char **runs = tw_spawned_runs(loader->model->run.directory);
@@ -261,6 +274,7 @@ void tw_judge_run(struct tw_loader *loader)
     judge_endings(loader, false);
     judge_endings(loader, true);
     judge_ranks(loader);
+    judge_mpi_wrappers(loader);
     judge_spawns(loader);
     double build_s = at_least(loader->at_hook_sites);
     /* Calls times cost misses wrappers and hooks that return early. Samples see those. */
