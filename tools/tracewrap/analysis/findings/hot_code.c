@@ -134,7 +134,10 @@ static bool add_to_its_finding(struct tw_finder *finder, const struct tw_functio
         return false;
     double tuning_s = TW_TUNING_SAVES * tw_wall_time_in(finder->model, function);
     const char *share = tw_phrase_share(finder, function->times.estimated_self_s);
-    if (best->work == function && tuning_s > best->gain_s)
+    bool is_more_than_waiting =
+        tuning_s > best->gain_s ||
+        (best->kind == TW_FINDING_LOCK && function->times.estimated_self_s > best->time_s);
+    if (best->work == function && is_more_than_waiting)
         tw_append(&best->text, " In all, that function takes %s.", share);
     else if (best->work != function && best->kind != TW_FINDING_ALLOCATION &&
              best->kind != TW_FINDING_PAGE_FAULTS)
