@@ -54,7 +54,7 @@ $(BUILD)/tests/unit/%: $(OBJ)/programs/tests/unit/%.o $(call objects,programs,$(
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(TOOL_LDLIBS) $(LDLIBS) -o $@
 
 # Four in five have a planted cause. They need the machine to themselves.
-FIRST_SEED ?= 1000
+FIRST_SEED ?= 2000
 PROGRAMS ?= 125
 
 test-truth: all
