@@ -37,13 +37,25 @@ UNHOOKED void spin(long turns)
         EFFECT();
 }
 
-/* Repeats the statement after it until the thread has used that much more CPU time. It reads the
- * CPU clock seldom. Each reading lets the kernel switch threads, so on a shared CPU a thread that
- * keeps reading it runs only between ticks, and gets no samples. */
+struct cpu_allowance {
+    double until_cpu_s, next_look_s;
+};
+
+/* It reads the CPU clock seldom. Each reading lets the kernel switch threads, so on a shared CPU a
+ * thread that keeps reading it runs only between ticks, and gets no samples. */
+UNHOOKED int has_time_left(struct cpu_allowance *allowance)
+{
+    if (now() < allowance->next_look_s)
+        return 1;
+    double left_s = allowance->until_cpu_s - seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    allowance->next_look_s = now() + left_s;
+    return left_s > 0;
+}
+
+/* Repeats the statement after it until the thread has used that much more CPU time. */
 #define FOR_CPU_TIME(seconds)                                                                      \
-    for (double left_ = (seconds), until_ = seconds_on(CLOCK_THREAD_CPUTIME_ID) + left_;           \
-         left_ > 0; left_ = until_ - seconds_on(CLOCK_THREAD_CPUTIME_ID))                          \
-        for (double end_ = now() + left_; now() < end_;)
+    for (struct cpu_allowance allowance_ = {seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds), 0};   \
+         has_time_left(&allowance_);)
 
 /* Uses that much CPU time in the caller's own code. Returns how long it took. */
 UNHOOKED double burn(double seconds)

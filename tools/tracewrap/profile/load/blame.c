@@ -178,10 +178,10 @@ static void add_or_merge(struct tw_charge **charges, struct tw_index_by_text **p
                           next.waiter ? next.waiter->index : TW_NONE, next.node, next.cause->index,
                           next.place.node, next.place.line);
     int index = tw_index_for(places, key, arrlen(*charges));
-    if (index == arrlen(*charges))
-        arrput(*charges, next);
-    else
+    if (*charges && index < arrlen(*charges))
         (*charges)[index].seconds += next.seconds;
+    else
+        arrput(*charges, next);
 }
 
 void tw_load_blame(struct tw_loader *loader, struct tw_thread_load *loads)
