@@ -21,6 +21,8 @@ GPERFTOOLS='CPUPROFILE=out/profile CPUPROFILE_FREQUENCY=300 LD_PRELOAD=libprofil
 PERF='perf record -q -F 300 -e cpu-clock -o out/perf.data'
 XRAY='XRAY_OPTIONS="patch_premain=true xray_mode=xray-basic xray_logfile_base=out/xray"'
 XRAY+=' XRAY_BASIC_OPTIONS=func_duration_threshold_us=0'
+OPEN_MPI='mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to core --mca pml ob1'
+OPEN_MPI+=' --mca btl self,vader --mca oob_tcp_if_include lo'
 
 # build PROGRAM.VARIANT...: side by side, unless it is newer than all that goes into it.
 build() {
@@ -45,6 +47,9 @@ build_variant() {
     flock) gcc=g++ clang=clang++ flags+=("$SOURCES/flock.cpp") ;;
     # Where its short loops fall in a cache line can be worth 15%, and any relinking moves them.
     solver) flags+=(-falign-loops=64 "$SOURCES/solver.c") ;;
+    # Valgrind 3.19 cannot read Clang's DWARF 5.
+    *-gcc | *-clang) gcc=${1#*-} flags+=(-fopenmp -gdwarf-4 "$SOURCES/${1%-*}.c") ;;
+    *-openmpi | *-mpich) gcc=mpicc.${1#*-} flags+=("$SOURCES/${1%-*}.c") ;;
     *) flags+=("$SOURCES/$1.c") ;;
     esac
     case $2 in
@@ -112,11 +117,10 @@ group_calls() {
 
 # EZTrace sees OpenMP only through OMPT, so it has no row for libgomp.
 group_openmp() {
-    local flags=(-O2 -fopenmp -I"$ROOT/tests" "$SOURCES/openmp.c") compiler kind count target peer
+    local compiler kind count target peer
     local eztrace='eztrace -o out -t'
     for compiler in gcc clang; do
-        $compiler "${flags[@]}" -o "openmp-$compiler.plain"
-        tcc-wrap $compiler "${flags[@]}" -o "openmp-$compiler.functions"
+        build "openmp-$compiler".{plain,functions}
         while read -r kind count target; do
             peer=()
             [[ $compiler == gcc ]] || peer=(EZTrace '' "$eztrace ompt ./openmp-clang.plain $kind $((count / 10)) | grep -x '[0-9.]*'")
@@ -227,26 +231,24 @@ beside_perf() {
 }
 
 group_mpi() {
-    local open='mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to core --mca pml ob1'
-    open+=' --mca btl self,vader --mca oob_tcp_if_include lo -n 2'
+    local open="$OPEN_MPI -n 2"
     local mpich='UCX_TLS=self,posix mpirun.mpich -hosts 127.0.0.1 -iface lo -bind-to core -n 2'
-    local mpi rounds=1000000
-    for mpi in openmpi mpich; do
-        mpicc.$mpi -O2 "$SOURCES/ping_pong.c" -o $mpi.plain
-        tcc-wrap mpicc.$mpi -O2 "$SOURCES/ping_pong.c" -o $mpi.traced
-    done
-    compare printed 'an 8-byte ping-pong, Open MPI' ns plain '' "$open ./openmpi.plain $rounds" \
-        tracewrap 1.4 "$open ./openmpi.traced $rounds" \
-        'tracewrap, profile' '' "TRACE_MODE=profile $open ./openmpi.traced $rounds" \
-        EZTrace '' "$open eztrace -o out -t openmpi ./openmpi.plain $rounds | grep -x '[0-9.]*'"
-    compare printed 'an 8-byte ping-pong, MPICH' ns plain '' "$mpich ./mpich.plain $rounds" \
-        tracewrap 1.4 "$mpich ./mpich.traced $rounds"
+    local rounds=1000000
+    build ping_pong-{openmpi,mpich}.{plain,functions}
+    compare printed 'an 8-byte ping-pong, Open MPI' ns plain '' "$open ./ping_pong-openmpi.plain $rounds" \
+        tracewrap 1.4 "$open ./ping_pong-openmpi.functions $rounds" \
+        'tracewrap, profile' '' "TRACE_MODE=profile $open ./ping_pong-openmpi.functions $rounds" \
+        EZTrace '' "$open eztrace -o out -t openmpi ./ping_pong-openmpi.plain $rounds | grep -x '[0-9.]*'"
+    compare printed 'an 8-byte ping-pong, MPICH' ns plain '' "$mpich ./ping_pong-mpich.plain $rounds" \
+        tracewrap 1.4 "$mpich ./ping_pong-mpich.functions $rounds"
 }
 
 # shellcheck source=bench/sampling.bash
 source "$ROOT/bench/sampling.bash"
 # shellcheck source=bench/long_jobs.bash
 source "$ROOT/bench/long_jobs.bash"
+# shellcheck source=bench/hot_paths.bash
+source "$ROOT/bench/hot_paths.bash"
 
 # Without --raw, heaptrack interprets as it records, and is far slower over this many call stacks.
 group_heap() {
@@ -264,7 +266,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver calls footprint thinning estimates report replay accuracy mpi heap openmp sampling interruptions)
+((${#groups[@]})) || groups=(duktape flock solver instructions calls footprint thinning estimates report replay accuracy mpi heap openmp sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"
