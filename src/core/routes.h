@@ -31,6 +31,7 @@ static inline struct tw_path *tw_route_follow(const struct tw_thread *thread, ui
     if (TW_UNLIKELY(!row))
         return NULL;
     while (TW_UNLIKELY(row->spare)) {
+        TW_BARRIER(); /* so that no register is kept for this loop */
         uintptr_t word = *(const uintptr_t *)(frame->sp + row->spare);
         struct tw_row *next = row->owner;
         if (TW_UNLIKELY(next->key[1] != word)) {
@@ -40,6 +41,8 @@ static inline struct tw_path *tw_route_follow(const struct tw_thread *thread, ui
         }
         row = next;
     }
+    if (!row->owner)
+        __builtin_unreachable();
     return row->owner;
 }
 

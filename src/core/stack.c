@@ -223,8 +223,11 @@ static void fold_close(struct tw_thread *thread, uint64_t now)
 
 /* ---- Opening and closing ---- */
 
-static bool reserve_frames(struct tw_thread *thread, size_t count)
+/* Makes room for a stack of that depth, with its root and a frame for tw_stack_prepare(). A known
+ * path is never deeper than TW_MAX_DEPTH, so the fast paths need not ask. */
+static bool reserve_frames(struct tw_thread *thread, size_t new_depth)
 {
+    size_t count = new_depth + 2;
     if (count <= thread->capacity)
         return true;
     size_t capacity = count < 2 * thread->capacity ? 2 * thread->capacity : count;
@@ -254,7 +257,10 @@ static void open_frame(struct tw_thread *thread, struct tw_frame *frame, enum tw
     else
         frame->path->stored.entered = now;
     frame->path->stored.totals[thread->paused].calls += kind == TW_EVENT_ENTER;
-    tw_stack_push(thread, frame, now);
+    thread->top[1] = *frame;
+    thread->record->last = now;
+    TW_BARRIER();
+    thread->top++;
     thread->top->path->stored.service_ticks += service_ticks;
     tw_stack_event(thread, kind, now, &frame->path->stored.row.id, 1);
 }
@@ -285,15 +291,23 @@ static void close_top(struct tw_thread *thread, uint64_t now)
 
 bool tw_stack_enter(struct tw_thread *thread, struct tw_frame frame)
 {
-    if (!frame.path || !reserve_frames(thread, depth(thread) + 2))
+    if (!frame.path || !reserve_frames(thread, depth(thread) + 1))
         return false;
     open_frame(thread, &frame, TW_EVENT_ENTER, tw_thread_now(thread));
     return true;
 }
 
+bool tw_stack_enter_at_last(struct tw_thread *thread, struct tw_frame frame)
+{
+    if (!frame.path || !reserve_frames(thread, depth(thread) + 1))
+        return false;
+    open_frame(thread, &frame, TW_EVENT_ENTER, thread->record->last);
+    return true;
+}
+
 static void resume(struct tw_thread *thread, struct tw_frame frame)
 {
-    if (frame.path && reserve_frames(thread, depth(thread) + 2))
+    if (frame.path && reserve_frames(thread, depth(thread) + 1))
         open_frame(thread, &frame, TW_EVENT_RESUME, thread->record->last);
 }
 
@@ -407,7 +421,7 @@ void tw_stack_follow_pauses(struct tw_thread *thread)
 bool tw_stack_begin(struct tw_thread *thread)
 {
     struct tw_path *root = add_root(thread, TW_LABEL_THREAD);
-    if (!root || !reserve_frames(thread, TW_MAX_DEPTH + 1))
+    if (!root || !reserve_frames(thread, TW_MAX_DEPTH))
         return false;
     thread->top = thread->frames;
     *thread->top = (struct tw_frame){.path = root, .sp = UINTPTR_MAX};

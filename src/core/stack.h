@@ -59,43 +59,66 @@ static inline struct tw_path *tw_stack_known_call(const struct tw_thread *thread
     return tw_if_timed(tw_route_follow(thread, key, frame));
 }
 
-/* A known path is never deeper than TW_MAX_DEPTH, and the stack always has room for that. */
-static inline void tw_stack_push(struct tw_thread *thread, const struct tw_frame *frame,
-                                 uint64_t now)
+/* The frame above the top one, for which the stack always has room. Filling it in changes nothing
+ * yet. The fast paths do so first, which frees their registers. */
+static inline const struct tw_frame *tw_stack_prepare(struct tw_thread *thread,
+                                                      struct tw_frame frame)
 {
-    struct tw_frame *top = thread->top + 1;
-    *top = *frame;
+    struct tw_frame *next = thread->top + 1;
+    next->sp = frame.sp;
+    next->exit_key = frame.exit_key;
+    next->call_site = frame.call_site;
+    next->hook_site = frame.hook_site;
+    return next;
+}
+
+/* Whether an event at that time needs nothing but to be counted and written. */
+static inline bool tw_is_routine_time(const struct tw_thread *thread, uint64_t now)
+{
+    return TW_LIKELY(now >= thread->record->last) && TW_LIKELY(now < thread->deadline);
+}
+
+/* For an event that its stream had no room for. One that is out of room for good needs none. */
+static inline bool tw_try_lose_event(struct tw_thread *thread)
+{
+    TW_BARRIER(); /* so that no register is kept for this */
+    if (thread->events.state != TW_EVENTS_FULL)
+        return false;
+    thread->record->lost_events++;
+    return true;
+}
+
+/* Opens the prepared frame, on a known path. */
+static inline bool tw_stack_try_open_at(struct tw_thread *thread, struct tw_path *path,
+                                        uint64_t now)
+{
+    struct tw_path_row *row = &path->stored;
+    if (!tw_is_routine_time(thread, now) ||
+        (thread->events.state != TW_EVENTS_OFF &&
+         !tw_events_try_enter(&thread->events, row->row.id, now) && !tw_try_lose_event(thread)))
+        return false;
+    struct tw_frame *next = thread->top + 1;
     thread->record->last = now;
+    row->totals[thread->paused].calls++;
+    row->entered = now;
+    next->path = path;
     TW_BARRIER();
-    thread->top = top;
+    thread->top = next;
+    return true;
 }
 
 /* The frame's path is a known one, or NULL. */
 static inline bool tw_stack_try_open(struct tw_thread *thread, struct tw_frame frame)
 {
-    if (!frame.path)
-        return false;
-    struct tw_path_row *row = &frame.path->stored;
-    uint64_t now = tw_arch_counter();
-    if (TW_UNLIKELY(now < thread->record->last || now >= thread->deadline))
-        return false;
-    if (thread->events.state == TW_EVENTS_ON) {
-        if (!tw_events_try_enter(&thread->events, row->row.id, now))
-            return false;
-    } else if (TW_UNLIKELY(thread->events.state == TW_EVENTS_FULL)) {
-        thread->record->lost_events++;
-    }
-    row->entered = now;
-    row->totals[thread->paused].calls++;
-    tw_stack_push(thread, &frame, now);
-    return true;
+    tw_stack_prepare(thread, frame);
+    return frame.path && tw_stack_try_open_at(thread, frame.path, tw_arch_counter());
 }
 
 /* For a call whose `frame` is complete but for its path. */
 static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, struct tw_frame frame)
 {
-    frame.path = tw_stack_known_call(thread, key, &frame);
-    return tw_stack_try_open(thread, frame);
+    struct tw_path *path = tw_stack_known_call(thread, key, tw_stack_prepare(thread, frame));
+    return path && tw_stack_try_open_at(thread, path, tw_arch_counter());
 }
 
 /* The caller has checked that the top frame is the one to close, and is not folded. */
@@ -103,20 +126,16 @@ static inline bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
 {
     struct tw_path_row *row = &thread->top->path->stored;
     uint64_t ticks = now - row->entered;
-    if (TW_UNLIKELY(now < thread->record->last || now >= thread->deadline ||
-                    ticks >= thread->top->path->stored.notable_ticks[thread->paused]))
+    if (!tw_is_routine_time(thread, now) ||
+        TW_UNLIKELY(ticks >= row->notable_ticks[thread->paused]) ||
+        (thread->events.state != TW_EVENTS_OFF && !tw_events_try_exit(&thread->events, now) &&
+         !tw_try_lose_event(thread)))
         return false;
-    if (thread->events.state == TW_EVENTS_ON) {
-        if (!tw_events_try_exit(&thread->events, now))
-            return false;
-    } else if (TW_UNLIKELY(thread->events.state == TW_EVENTS_FULL)) {
-        thread->record->lost_events++;
-    }
+    thread->record->last = now;
     thread->top--;
     TW_BARRIER();
     row->totals[thread->paused].ticks += ticks;
     row->entered = 0;
-    thread->record->last = now;
     return true;
 }
 
@@ -141,6 +160,9 @@ struct tw_path *tw_stack_call_path(struct tw_thread *thread, struct tw_label *la
 
 /* Opens a frame, whose path one of those has just given, as a new call. */
 bool tw_stack_enter(struct tw_thread *thread, struct tw_frame frame);
+
+/* The same, at the thread's latest time. */
+bool tw_stack_enter_at_last(struct tw_thread *thread, struct tw_frame frame);
 
 /* Opens a frame for a call that began earlier, at the thread's latest time. */
 void tw_stack_resume(struct tw_thread *thread, struct tw_label *label, struct tw_frame frame);

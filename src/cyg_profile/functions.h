@@ -18,7 +18,7 @@ static inline bool tw_try_call(uint64_t key, struct tw_frame frame)
     struct tw_thread *thread = tw_self;
     if (!tw_thread_try_acquire(thread, frame.sp))
         return false;
-    bool done = --thread->calls_to_review > 0 && tw_stack_try_enter(thread, key, frame);
+    bool done = TW_LIKELY(--thread->calls_to_review >= 0) && tw_stack_try_enter(thread, key, frame);
     tw_thread_release(thread);
     return done;
 }

@@ -62,23 +62,23 @@ static inline bool tw_events_try_enter(struct tw_events *events, uint32_t path, 
     uint64_t delta = now - events->last;
     if (TW_UNLIKELY(!tw_events_have_room(events)))
         return false;
-    if (TW_UNLIKELY(delta >> TW_SHORT_DELTA_BITS | path >> TW_SHORT_PATH_BITS)) {
-        if (delta >> 32)
-            return false;
-        events->cursor[1] = (uint32_t)delta;
-        tw_events_commit(events, TW_FORM_WIDE_ENTER | path << 2, 2, now);
+    if (TW_LIKELY(delta < 1 << TW_SHORT_DELTA_BITS) && TW_LIKELY(path < 1 << TW_SHORT_PATH_BITS)) {
+        tw_events_commit(events, TW_FORM_ENTER + (path << 2) + ((uint32_t)delta << 16), 1, now);
         return true;
     }
-    tw_events_commit(events, TW_FORM_ENTER | path << 2 | (uint32_t)delta << 16, 1, now);
+    if (delta > INT32_MAX)
+        return false;
+    events->cursor[1] = (uint32_t)delta;
+    tw_events_commit(events, TW_FORM_WIDE_ENTER + (path << 2), 2, now);
     return true;
 }
 
 static inline bool tw_events_try_exit(struct tw_events *events, uint64_t now)
 {
     uint64_t delta = now - events->last;
-    if (TW_UNLIKELY(!tw_events_have_room(events) || delta >> TW_EXIT_DELTA_BITS))
+    if (TW_UNLIKELY(!tw_events_have_room(events)) || TW_UNLIKELY(delta >= 1 << TW_EXIT_DELTA_BITS))
         return false;
-    tw_events_commit(events, TW_FORM_EXIT | (uint32_t)delta << 2, 1, now);
+    tw_events_commit(events, TW_FORM_EXIT + ((uint32_t)delta << 2), 1, now);
     return true;
 }
 

@@ -40,7 +40,7 @@ static void link_row(struct tw_table *table, struct tw_row *row)
 
 static void grow_index(struct tw_table *table)
 {
-    uint32_t old_count = table->mask + 1;
+    size_t old_count = table->mask + 1;
     struct tw_row **old = table->buckets;
     struct tw_row **buckets = tw_map(sizeof(struct tw_row *) * old_count * INDEX_GROWTH);
     if (!buckets)
@@ -48,7 +48,7 @@ static void grow_index(struct tw_table *table)
     uint64_t signals = tw_signals_block();
     table->buckets = buckets;
     table->mask = old_count * INDEX_GROWTH - 1;
-    for (uint32_t i = 0; i < old_count; i++)
+    for (size_t i = 0; i < old_count; i++)
         for (struct tw_row *row = old[i], *next; row; row = next) {
             next = row->next;
             link_row(table, row);

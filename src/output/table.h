@@ -12,7 +12,7 @@
 
 struct tw_table {
     struct tw_row **buckets;
-    uint32_t mask;
+    size_t mask;
     uint32_t count;
     char *free, *end; /* in the newest chunk */
     uint32_t stride;
@@ -51,7 +51,7 @@ static inline void *tw_table_find(const struct tw_table *table, uint64_t a, uint
 void *tw_table_add(struct tw_table *table, const struct tw_row *content);
 
 #define TW_EACH_ROW(each, table)                                                                   \
-    for (uint32_t bucket_ = 0; bucket_ <= (table)->mask; bucket_++)                                \
+    for (size_t bucket_ = 0; bucket_ <= (table)->mask; bucket_++)                                  \
         for (struct tw_row * (each) = (table)->buckets[bucket_]; (each); (each) = (each)->next)
 
 #endif

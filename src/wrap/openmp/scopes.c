@@ -1,6 +1,5 @@
 #include "wrap/openmp/scopes.h"
 
-#include "core/history.h"
 #include "core/unwind.h"
 
 bool tw_ompt_is_active;
@@ -53,13 +52,7 @@ uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool c
             has_callers ? tw_stack_call_path(thread, label, here) : tw_stack_path(thread, label);
         return tw_stack_enter(thread, frame) ? key : 0;
     }
-    tw_history_follow(thread, thread->record->last);
-    struct tw_path_row *row = &frame.path->stored;
-    uint64_t now = row->entered = thread->record->last;
-    row->totals[thread->paused].calls++;
-    tw_stack_push(thread, &frame, now);
-    tw_stack_event(thread, TW_EVENT_ENTER, now, &row->row.id, 1);
-    return key;
+    return tw_stack_enter_at_last(thread, frame) ? key : 0;
 }
 
 void tw_frame_close(struct tw_thread *thread, uintptr_t *frame)
