@@ -48,12 +48,12 @@ void tw_stack_release(struct tw_thread *thread, uint32_t token)
     if (thread->events.state != TW_EVENTS_ON && thread->events.edge == UINT64_MAX)
         return;
     thread->record->last = tw_thread_now(thread);
-    tw_stack_event(thread, TW_EVENT_RELEASE, thread->record->last, &token, 1);
+    tw_stack_word_event(thread, TW_EVENT_RELEASE, token);
 }
 
 void tw_stack_woken(struct tw_thread *thread, uint32_t token)
 {
-    tw_stack_event(thread, TW_EVENT_WOKEN, thread->record->last, &token, 1);
+    tw_stack_word_event(thread, TW_EVENT_WOKEN, token);
 }
 
 /* ---- Paths ---- */

@@ -89,8 +89,7 @@ static inline bool tw_try_lose_event(struct tw_thread *thread)
 }
 
 /* Opens the prepared frame, on a known path. */
-static inline bool tw_stack_try_open_at(struct tw_thread *thread, struct tw_path *path,
-                                        uint64_t now)
+TW_HOT bool tw_stack_try_open_at(struct tw_thread *thread, struct tw_path *path, uint64_t now)
 {
     struct tw_path_row *row = &path->stored;
     if (!tw_is_routine_time(thread, now) ||
@@ -115,14 +114,14 @@ static inline bool tw_stack_try_open(struct tw_thread *thread, struct tw_frame f
 }
 
 /* For a call whose `frame` is complete but for its path. */
-static inline bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, struct tw_frame frame)
+TW_HOT bool tw_stack_try_enter(struct tw_thread *thread, uint64_t key, struct tw_frame frame)
 {
     struct tw_path *path = tw_stack_known_call(thread, key, tw_stack_prepare(thread, frame));
     return path && tw_stack_try_open_at(thread, path, tw_arch_counter());
 }
 
 /* The caller has checked that the top frame is the one to close, and is not folded. */
-static inline bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
+TW_HOT bool tw_stack_try_exit_at(struct tw_thread *thread, uint64_t now)
 {
     struct tw_path_row *row = &thread->top->path->stored;
     uint64_t ticks = now - row->entered;
@@ -176,6 +175,18 @@ void tw_stack_return_from(struct tw_thread *thread, struct tw_frame *frame);
 /* Appends to the thread's timeline, if it has one. */
 void tw_stack_event(struct tw_thread *thread, enum tw_event_kind kind, uint64_t now,
                     const uint32_t *payload, size_t words);
+
+/* The same for an event of one word, at the thread's latest time. */
+TW_HOT void tw_stack_word_event(struct tw_thread *thread, enum tw_event_kind kind, uint32_t word)
+{
+    uint64_t now = thread->record->last;
+    if (tw_events_are_ready(&thread->events, now)) {
+        *tw_events_payload(&thread->events) = word;
+        tw_events_commit_long(&thread->events, kind, now, 1);
+    } else {
+        tw_stack_event(thread, kind, now, (uint32_t[]){word}, 1);
+    }
+}
 
 /* Appends a TW_EVENT_RELEASE or a TW_EVENT_WOKEN, at the present or at the thread's latest time. */
 void tw_stack_release(struct tw_thread *thread, uint32_t token);

@@ -114,10 +114,7 @@ struct tw_events_head *tw_events_next_chunk(struct tw_events *events, uint64_t n
 void tw_events_put(struct tw_events *events, enum tw_event_kind kind, uint64_t now,
                    const uint32_t *payload, size_t words)
 {
-    events->cursor[1] = (uint32_t)now;
-    events->cursor[2] = (uint32_t)(now >> 32);
     for (size_t i = 0; i < words; i++)
-        events->cursor[TW_LONG_EVENT_WORDS + i] = payload[i];
-    tw_events_commit(events, TW_FORM_LONG | kind << 2 | (uint32_t)words << 8,
-                     TW_LONG_EVENT_WORDS + words, now);
+        tw_events_payload(events)[i] = payload[i];
+    tw_events_commit_long(events, kind, now, words);
 }

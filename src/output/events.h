@@ -82,6 +82,29 @@ static inline bool tw_events_try_exit(struct tw_events *events, uint64_t now)
     return true;
 }
 
+/* The two halves of a long event, in a stream that has room. The first gives the payload's place.
+ */
+static inline uint32_t *tw_events_payload(const struct tw_events *events)
+{
+    return events->cursor + TW_LONG_EVENT_WORDS;
+}
+
+static inline void tw_events_commit_long(struct tw_events *events, enum tw_event_kind kind,
+                                         uint64_t now, size_t words)
+{
+    uint64_t stored = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? now : now << 32 | now >> 32;
+    __builtin_memcpy(events->cursor + 1, &stored, sizeof stored);
+    tw_events_commit(events, TW_FORM_LONG | kind << 2 | (uint32_t)words << 8,
+                     TW_LONG_EVENT_WORDS + words, now);
+}
+
+/* Whether an event at that time can simply be appended. */
+static inline bool tw_events_are_ready(const struct tw_events *events, uint64_t now)
+{
+    return events->state == TW_EVENTS_ON && TW_LIKELY(now < events->edge) &&
+           TW_LIKELY(tw_events_have_room(events));
+}
+
 /* Moves a stream that is on to a new chunk, at a moment given in ticks and as the time of day.
  * Returns the chunk's head, in which the caller lists the paths of the `depth` open calls; or NULL,
  * with the stream left full. Signals must be blocked. */

@@ -288,10 +288,16 @@ struct tw_path_row {
     struct tw_path_totals totals[2]; /* while recording, and while paused */
     uint32_t parent;                 /* a smaller id, or 0 for a root */
     uint32_t label;
-    uint64_t fold_ticks;    /* in folded callees; under TW_LABEL_FOLDED, the inclusive time */
-    uint64_t service_ticks; /* that the runtime spent here on files and bookkeeping */
-    uint64_t reviewed[2];   /* the writer's own */
-    uint32_t callers[2];    /* see TW_MANY_CALLERS */
+    uint64_t fold_ticks;       /* in folded callees; under TW_LABEL_FOLDED, the inclusive time */
+    uint64_t service_ticks;    /* that the runtime spent here on files and bookkeeping */
+    union {                    /* the writer's own */
+        uint64_t reviewed[2];  /* of a function */
+        struct tw_recent_row { /* of a wrapped call: see wrap/calls.h */
+            uint64_t key;
+            void *row;
+        } recent;
+    };
+    uint32_t callers[2];                                 /* see TW_MANY_CALLERS */
     uint64_t longest_ticks, longest_number, longest_end; /* of its longest finished call */
 
     /* These four are the writer's own. */

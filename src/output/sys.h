@@ -26,6 +26,9 @@
 #define TW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* A part of a fast path, which the compiler would find too large to inline. */
+#define TW_HOT static inline __attribute__((always_inline))
+
 /* TW_SYS(name, arguments...) returns the call's result, or minus its errno. */
 #define TW_SYS(...) TW_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define TW_SYS_PADDED(name, a, b, c, d, e, f, ...)                                                 \

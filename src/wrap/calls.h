@@ -31,6 +31,24 @@ static inline struct tw_thread *tw_site_acquire(const struct tw_site *site)
     return tw_thread_try_acquire(thread, sp) ? thread : tw_thread_acquire(sp);
 }
 
+/* Most calls on a path add to the same row of their family's totals as the call before. So the path
+ * remembers that row, under a key of the family's choice. NULL if it remembers none for this key.
+ */
+static inline void *tw_recent_row(const struct tw_path *path, uint64_t key)
+{
+    return TW_LIKELY(path->stored.recent.key == key) ? path->stored.recent.row : NULL;
+}
+
+/* Returns `row`. A signal handler may jump out of this. */
+static inline void *tw_remember_row(struct tw_path *path, uint64_t key, void *row)
+{
+    path->stored.recent.row = NULL;
+    TW_BARRIER();
+    path->stored.recent.key = key;
+    TW_BARRIER();
+    return path->stored.recent.row = row;
+}
+
 /* The path that the call takes, on an acquired thread. NULL past the runtime's limits. */
 struct tw_path *tw_site_path(struct tw_thread *thread, const struct tw_site *site);
 

@@ -33,21 +33,6 @@ TW_THREAD_STATE(tw_locks_state) = {.size = sizeof(struct tw_locks_thread),
                                    .go_on = go_on_with_state,
                                    .end = end_state};
 
-static uint64_t unpaused(uint64_t ticks)
-{
-    return ticks - tw_paused_ticks(TW_LOAD(tw_header->pauses), ticks);
-}
-
-uint64_t tw_unpaused_last(const struct tw_thread *thread)
-{
-    return unpaused(thread->record->last);
-}
-
-uint64_t tw_unpaused_now(void)
-{
-    return unpaused(tw_ticks());
-}
-
 /* A row's owner is its path. */
 struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
                                 struct tw_label *label)

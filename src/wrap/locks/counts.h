@@ -5,6 +5,7 @@
 #define TW_WRAP_LOCKS_COUNTS_H
 
 #include "core/thread_state.h"
+#include "output/file.h"
 #include "wrap/calls.h"
 #include "wrap/locks/contention.h"
 #include "wrap/locks/names.h"
@@ -95,9 +96,22 @@ static inline bool tw_lock_try_release(const void *lock)
 
 /* ---- For waits.c and for OpenMP. All need an acquired thread. ---- */
 
-/* The time of the thread's latest event, or the present, on the clock of contention.h. */
-uint64_t tw_unpaused_last(const struct tw_thread *thread);
-uint64_t tw_unpaused_now(void);
+/* A time on the clock of contention.h. */
+static inline uint64_t tw_unpaused(uint64_t ticks)
+{
+    uint64_t pauses = TW_LOAD(tw_header->pauses);
+    return TW_LIKELY(!pauses) ? ticks : ticks - tw_paused_ticks(pauses, ticks);
+}
+
+static inline uint64_t tw_unpaused_last(const struct tw_thread *thread)
+{
+    return tw_unpaused(thread->record->last);
+}
+
+static inline uint64_t tw_unpaused_now(void)
+{
+    return tw_unpaused(tw_ticks());
+}
 
 /* The thread's row for a lock at a path. NULL if either is, or past the runtime's limits. */
 struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,

@@ -7,9 +7,6 @@
 #include "wrap/mpi/handles.h"
 #include "wrap/mpi/polls.h"
 
-/* On the path of every message. */
-#define TW_HOT static inline __attribute__((always_inline))
-
 struct tw_buffer {
     void *memory;
     size_t size;

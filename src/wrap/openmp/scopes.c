@@ -36,31 +36,38 @@ uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool c
         return 0;
     if (TW_UNLIKELY(thread->top->sp < TW_CALLER_SP()))
         tw_unwind_to(thread, TW_CALLER_SP(), false);
-    uintptr_t key = ~++tw_openmp_of(thread)->frames_opened;
-    struct tw_frame frame = {.sp = thread->top->sp, .exit_key = key};
+    struct tw_frame frame = tw_scope_frame(thread);
     if (!counted) {
         tw_stack_resume(thread, label, frame);
-        return tw_frame_exit_key(thread, thread->top) == key ? key : 0;
+        return tw_frame_exit_key(thread, thread->top) == frame.exit_key ? frame.exit_key : 0;
     }
-    /* A frame's sp is not where it is opened, so its callers are looked for from here. */
-    const struct tw_frame here = {.sp = TW_CALLER_SP()};
-    bool has_callers = label->kind == TW_LABEL_PARALLEL;
-    frame.path = has_callers ? tw_stack_known_call(thread, label->key, &here)
-                             : tw_stack_known_path(thread, label->key);
-    if (TW_UNLIKELY(!frame.path)) {
-        frame.path =
-            has_callers ? tw_stack_call_path(thread, label, here) : tw_stack_path(thread, label);
-        return tw_stack_enter(thread, frame) ? key : 0;
-    }
-    return tw_stack_enter_at_last(thread, frame) ? key : 0;
+    frame.path = tw_stack_known_path(thread, label->key);
+    if (frame.path)
+        return tw_stack_enter_at_last(thread, frame) ? frame.exit_key : 0;
+    frame.path = tw_stack_path(thread, label);
+    return tw_stack_enter(thread, frame) ? frame.exit_key : 0;
 }
 
-void tw_frame_close(struct tw_thread *thread, uintptr_t *frame)
+uintptr_t tw_frame_open_region(struct tw_thread *thread, struct tw_label *label, uintptr_t sp)
 {
-    struct tw_frame *open = *frame ? thread->top : thread->frames;
-    while (open > thread->frames && tw_frame_exit_key(thread, open) != *frame)
+    if (!label)
+        return 0;
+    if (TW_UNLIKELY(thread->top->sp < sp))
+        tw_unwind_to(thread, sp, false);
+    const struct tw_frame here = {.sp = sp};
+    struct tw_frame frame = tw_scope_frame(thread);
+    frame.path = tw_stack_known_call(thread, label->key, &here);
+    if (frame.path)
+        return tw_stack_enter_at_last(thread, frame) ? frame.exit_key : 0;
+    frame.path = tw_stack_call_path(thread, label, here);
+    return tw_stack_enter(thread, frame) ? frame.exit_key : 0;
+}
+
+void tw_frame_close_slowly(struct tw_thread *thread, uintptr_t key)
+{
+    struct tw_frame *open = thread->top;
+    while (open > thread->frames && tw_frame_exit_key(thread, open) != key)
         open--;
-    *frame = 0;
     if (open == thread->frames)
         return;
     if (open == thread->top)

@@ -72,10 +72,11 @@ static inline const struct tw_openmp_thread *tw_own_openmp(void)
 }
 
 /* The acquired thread, or NULL. */
-static inline __attribute__((always_inline)) struct tw_thread *tw_openmp_acquire(void)
+TW_HOT struct tw_thread *tw_openmp_acquire(void)
 {
     uintptr_t sp = TW_CALLER_SP();
-    return tw_thread_try_acquire(tw_self, sp) ? tw_self : tw_thread_acquire(sp);
+    struct tw_thread *thread = tw_self;
+    return tw_thread_try_acquire(thread, sp) ? thread : tw_thread_acquire(sp);
 }
 
 /* The callbacks that begin and end a construct run at any depth of the OpenMP runtime's stack. So
@@ -101,9 +102,46 @@ static inline struct tw_label *tw_scope_label(enum tw_label_kind kind, uint64_t 
     return label ? label : tw_label_get(kind, key, address, name);
 }
 
-/* Returns the frame's exit key, or 0 past the runtime's limits. `label` may be NULL. */
+/* ---- Frames. One is known by its exit key, and 0 stands for none. ---- */
+
+static inline struct tw_frame tw_scope_frame(struct tw_thread *thread)
+{
+    return (struct tw_frame){.sp = thread->top->sp,
+                             .exit_key = ~++tw_openmp_of(thread)->frames_opened};
+}
+
+/* Opens a frame on a path that may be NULL. This fast path changes nothing when it fails. */
+TW_HOT uintptr_t tw_frame_try_open_on(struct tw_thread *thread, struct tw_path *path)
+{
+    if (TW_UNLIKELY(!path || thread->leaving_top || thread->top->sp < TW_CALLER_SP()))
+        return 0;
+    uintptr_t key = tw_stack_prepare(thread, tw_scope_frame(thread))->exit_key;
+    return tw_stack_try_open_at(thread, path, thread->record->last) ? key : 0;
+}
+
+/* The same for the label with this key, which is not that of a parallel region. */
+TW_HOT uintptr_t tw_frame_try_open(struct tw_thread *thread, uint64_t key)
+{
+    return tw_frame_try_open_on(thread, tw_stack_known_path(thread, key));
+}
+
+/* Fails only past the runtime's limits, or if `label` is NULL. */
 uintptr_t tw_frame_open(struct tw_thread *thread, struct tw_label *label, bool counted);
-void tw_frame_close(struct tw_thread *thread, uintptr_t *frame);
+
+/* The same for a parallel region, whose path depends on its callers. They are looked for from `sp`.
+ */
+uintptr_t tw_frame_open_region(struct tw_thread *thread, struct tw_label *label, uintptr_t sp);
+
+void tw_frame_close_slowly(struct tw_thread *thread, uintptr_t key);
+
+TW_HOT void tw_frame_close(struct tw_thread *thread, uintptr_t *frame)
+{
+    uintptr_t key = *frame;
+    *frame = 0;
+    if (key && TW_UNLIKELY(thread->top->exit_key != key || thread->leaving_top ||
+                           !tw_stack_try_exit_at(thread, thread->record->last)))
+        tw_frame_close_slowly(thread, key);
+}
 
 /* A new innermost scope, in the same team as the one before. */
 static inline struct tw_scope *tw_scope_push(struct tw_openmp_thread *state,
@@ -124,12 +162,11 @@ static inline bool tw_scopes_are_full(const struct tw_openmp_thread *state)
     return state->top >= state->scopes + TW_MAX_OPENMP_DEPTH;
 }
 
-static inline void tw_scope_event(struct tw_thread *thread, enum tw_event_kind kind,
-                                  const void *object, uint32_t round)
+TW_HOT void tw_scope_event(struct tw_thread *thread, enum tw_event_kind kind, const void *object,
+                           uint32_t round)
 {
-    uint32_t token = tw_token(object, round);
     if (thread->events.state == TW_EVENTS_ON)
-        tw_stack_event(thread, kind, thread->record->last, &token, 1);
+        tw_stack_word_event(thread, kind, tw_token(object, round));
 }
 
 /* ---- worker.c ---- */

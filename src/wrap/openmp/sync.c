@@ -6,8 +6,9 @@ static const struct tw_call calls[] = {
     [TW_SYNC_BARRIER] = {"omp barrier", TW_LABEL_BARRIER, TW_OPENMP_BARRIER},
     [TW_SYNC_TASKWAIT] = {"omp taskwait", TW_LABEL_BARRIER, "omp taskwait"},
     [TW_SYNC_TASKGROUP] = {"omp taskgroup", TW_LABEL_BARRIER, "omp taskgroup"}};
+static const struct tw_call any_task = {"omp task", TW_LABEL_TASK, NULL};
 
-static void start_waiting(struct tw_thread *thread, struct tw_scope *scope, uint64_t now)
+TW_HOT void start_waiting(struct tw_thread *thread, struct tw_scope *scope, uint64_t now)
 {
     scope->since = now;
     if (!scope->wait)
@@ -20,7 +21,7 @@ static void start_waiting(struct tw_thread *thread, struct tw_scope *scope, uint
     tw_scope_event(thread, TW_EVENT_RELEASE, scope->team->arrivals, scope->region->round);
 }
 
-static void stop_waiting(struct tw_thread *thread, struct tw_scope *scope, uint64_t ticks)
+TW_HOT void stop_waiting(struct tw_thread *thread, struct tw_scope *scope, uint64_t ticks)
 {
     tw_frame_close(thread, &scope->frame);
     scope->waited += ticks;
@@ -42,6 +43,30 @@ static struct tw_label *object_label(const struct tw_thread *thread, const struc
     return label;
 }
 
+/* Opens the frame of a wait or a task. */
+TW_HOT void open_scope_frame(struct tw_thread *thread, struct tw_scope *scope,
+                             const struct tw_call *call, uint64_t key, uintptr_t address)
+{
+    scope->frame = tw_frame_try_open(thread, key);
+    if (TW_LIKELY(scope->frame)) {
+        scope->label = tw_frame_label(thread->top);
+    } else {
+        scope->label = tw_scope_label(call->kind, key, address, call->name);
+        scope->frame = tw_frame_open(thread, scope->label, true);
+    }
+}
+
+/* For the wait whose frame is on top. */
+TW_HOT struct tw_lock_row *row_of_wait(struct tw_thread *thread, const struct tw_scope *wait,
+                                       const struct tw_site *site)
+{
+    struct tw_path *path = thread->top->path;
+    uint64_t key = (uintptr_t)wait->region->label;
+    struct tw_lock_row *row = tw_recent_row(path, key);
+    return row ? row
+               : tw_remember_row(path, key, tw_lock_row(thread, path, object_label(thread, site)));
+}
+
 void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struct tw_call *call,
                   uintptr_t address, uint64_t now)
 {
@@ -49,10 +74,8 @@ void tw_sync_open(struct tw_thread *thread, enum tw_scope_kind kind, const struc
     struct tw_scope *scope = tw_scope_push(tw_openmp_of(thread), kind);
     scope->cause = (struct tw_cause){0};
     scope->call = call;
-    scope->label = tw_scope_label(call->kind, tw_site_key(&site), address, call->name);
-    scope->frame = tw_frame_open(thread, scope->label, true);
-    scope->wait =
-        scope->frame ? tw_lock_row(thread, thread->top->path, object_label(thread, &site)) : NULL;
+    open_scope_frame(thread, scope, call, tw_site_key(&site), address);
+    scope->wait = scope->frame ? row_of_wait(thread, scope, &site) : NULL;
     start_waiting(thread, scope, now);
 }
 
@@ -154,8 +177,7 @@ void tw_task_begin(uintptr_t address, const void *task, const void *suspended)
     scope->task = task;
     scope->suspended = suspended;
     scope->since = now;
-    scope->frame = tw_frame_open(
-        thread, tw_scope_label(TW_LABEL_TASK, tw_hash_word(~address), address, "omp task"), true);
+    open_scope_frame(thread, scope, &any_task, tw_hash_word(~address), address);
     TW_BREAKPOINT(task_begin);
     tw_thread_release(thread);
 }

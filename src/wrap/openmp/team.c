@@ -38,9 +38,8 @@ static struct tw_team *free_team(struct tw_openmp_thread *state)
 
 /* ---- The primary thread ---- */
 
-static struct tw_label *region_label(uintptr_t address, uintptr_t body)
+static struct tw_label *region_label(uint64_t key, uintptr_t address, uintptr_t body)
 {
-    uint64_t key = tw_hash_word(address ^ tw_hash_word(body + 1));
     struct tw_label *label = tw_label_find(parallel.kind, key);
     if (label)
         return label;
@@ -89,6 +88,23 @@ static struct tw_team_row *totals_of(struct tw_thread *thread, uintptr_t body)
     return tw_table_add(table, &first.row);
 }
 
+/* A region's frame does not have the sp at which it is opened, so its callers are found from here.
+ */
+TW_HOT void open_region(struct tw_thread *thread, struct tw_scope *scope, uintptr_t body)
+{
+    uint64_t key = tw_hash_word(scope->address ^ tw_hash_word(body + 1));
+    const struct tw_frame here = {.sp = TW_CALLER_SP()};
+    struct tw_path *path = tw_stack_known_call(thread, key, &here);
+    scope->label = path ? tw_path_label(path) : region_label(key, scope->address, body);
+    scope->since = tw_scope_tick(thread);
+    scope->frame = tw_frame_try_open_on(thread, path);
+    if (TW_UNLIKELY(!scope->frame))
+        scope->frame = tw_frame_open_region(thread, scope->label, here.sp);
+    scope->totals = scope->frame ? tw_recent_row(thread->top->path, 0) : NULL;
+    if (TW_UNLIKELY(!scope->totals) && scope->frame)
+        scope->totals = tw_remember_row(thread->top->path, 0, totals_of(thread, body));
+}
+
 struct tw_team *tw_team_fork(uintptr_t address, tw_body *body)
 {
     struct tw_thread *thread = tw_openmp_acquire();
@@ -107,10 +123,7 @@ struct tw_team *tw_team_fork(uintptr_t address, tw_body *body)
     scope->address = address;
     scope->size = 1;
     scope->round = 0;
-    scope->label = region_label(address, (uintptr_t)body);
-    scope->since = tw_scope_tick(thread);
-    scope->frame = tw_frame_open(thread, scope->label, true);
-    scope->totals = scope->frame ? totals_of(thread, (uintptr_t)body) : NULL;
+    open_region(thread, scope, (uintptr_t)body);
     struct tw_label *continued = scope->totals ? scope->totals->row.owner : NULL;
     if (team->continued != continued)
         team->continued = continued;

@@ -3,10 +3,13 @@
 
 static const struct tw_call idle = {TW_OPENMP_IDLE, TW_LABEL_WAITING, NULL};
 
-static void become_idle(struct tw_thread *thread)
+TW_HOT void become_idle(struct tw_thread *thread)
 {
-    tw_openmp_of(thread)->idle =
-        tw_frame_open(thread, tw_scope_label(idle.kind, (uintptr_t)&idle, 0, idle.name), true);
+    uintptr_t frame = tw_frame_try_open(thread, (uintptr_t)&idle);
+    if (TW_UNLIKELY(!frame))
+        frame =
+            tw_frame_open(thread, tw_scope_label(idle.kind, (uintptr_t)&idle, 0, idle.name), true);
+    tw_openmp_of(thread)->idle = frame;
 }
 
 void tw_worker_idle(struct tw_thread *thread, struct tw_scope *worker, uint64_t now)
@@ -48,5 +51,7 @@ void tw_worker_start(struct tw_thread *thread, struct tw_team *team, unsigned nu
         become_idle(thread);
     tw_scope_event(thread, TW_EVENT_WOKEN, team, 0);
     tw_frame_close(thread, &state->idle);
-    scope->frame = tw_frame_open(thread, scope->label, true);
+    scope->frame = scope->label ? tw_frame_try_open(thread, scope->label->key) : 0;
+    if (TW_UNLIKELY(!scope->frame))
+        scope->frame = tw_frame_open(thread, scope->label, true);
 }
