@@ -59,6 +59,24 @@ finds_planted_waits() {
     COMPILER=clang finds_planted_waits
 }
 
+# finds_the_one_wait [ARGUMENT]
+finds_the_one_wait() {
+    ./app "$@" >app.out
+    report
+    local lock='first(.locks[] | select(.kind == "omp critical"))'
+    holds "$lock | .acquisitions == 1002 and .holders[0].path[-1] == \"hold_long\""
+    holds_time "$lock.wait_s | near($(measured waited))" "$lock.holders[0].caused_wait_s | near($(measured waited))"
+}
+
+@test "a critical section that was long free is counted exactly, and its first wait is blamed" {
+    may_retry "the waiting thread may get no CPU before it asks, or after it has the lock"
+    build openmp/long_free_critical.c -fopenmp
+    finds_the_one_wait
+    clang -O2 -fPIC -shared "$PROGRAMS/openmp/pausing_tool.c" -o tool.so
+    COMPILER=clang build openmp/long_free_critical.c -fopenmp -rdynamic
+    OMP_TOOL_LIBRARIES=./tool.so finds_the_one_wait overtaken
+}
+
 @test "spinning counts as waiting, and the serial fraction is measured" {
     for COMPILER in gcc clang; do
         build openmp/planted_waits.c -fopenmp

@@ -106,8 +106,7 @@ struct tw_lock_row *tw_wait_open(struct tw_thread *thread, const struct tw_site 
     struct tw_lock_row *row = tw_lock_row(thread, frame.path, label);
     if (!row || !tw_stack_enter(thread, frame))
         return NULL;
-    row->awaited = (uintptr_t)object;
-    TW_STORE(row->waiting_since, tw_unpaused_last(thread));
+    tw_wait_start(thread, row, object);
     return row;
 }
 

@@ -117,6 +117,14 @@ static inline uint64_t tw_unpaused_now(void)
 struct tw_lock_row *tw_lock_row(struct tw_thread *thread, struct tw_path *path,
                                 struct tw_label *label);
 
+/* The thread waits at `row` from its latest event on. */
+static inline void tw_wait_start(const struct tw_thread *thread, struct tw_lock_row *row,
+                                 const void *object)
+{
+    row->awaited = (uintptr_t)object;
+    TW_STORE(row->waiting_since, tw_unpaused_last(thread));
+}
+
 /* The thread no longer waits at `row`, for now, after `ticks` of waiting. */
 static inline void tw_wait_suspend(struct tw_lock_row *row, uint64_t ticks)
 {

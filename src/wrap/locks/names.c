@@ -49,15 +49,19 @@ static struct entry *claim_entry(uintptr_t address)
     return known;
 }
 
-struct tw_label *tw_lock_known(struct tw_lock_ref lock)
+struct tw_label *tw_untagged_lock_known(const void *address)
 {
-    if (lock.tag) {
-        uint64_t id = tw_tagged_id(lock) & ~TW_TAG_DIVERTED;
-        return id <= TW_MAX_LABELS ? TW_LOAD(by_id[id]) : NULL;
-    }
-    const struct entry *entry = find_entry((uintptr_t)lock.address);
+    const struct entry *entry = find_entry((uintptr_t)address);
     struct tw_label *label = entry ? TW_LOAD(entry->label) : NULL;
     return label && TW_LOAD(label->timed) ? label : NULL;
+}
+
+struct tw_label *tw_lock_known(struct tw_lock_ref lock)
+{
+    if (!lock.tag)
+        return tw_untagged_lock_known(lock.address);
+    uint64_t id = tw_tagged_id(lock) & ~TW_TAG_DIVERTED;
+    return id <= TW_MAX_LABELS ? TW_LOAD(by_id[id]) : NULL;
 }
 
 void tw_lock_divert(struct tw_lock_ref lock, bool diverted)

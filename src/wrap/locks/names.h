@@ -29,6 +29,9 @@ void tw_lock_divert(struct tw_lock_ref lock, bool diverted);
 /* The lock's label, or NULL if it has none yet. */
 struct tw_label *tw_lock_known(struct tw_lock_ref lock);
 
+/* The same for one that has no tag. */
+struct tw_label *tw_untagged_lock_known(const void *address);
+
 /* The lock's label, made from this site if it has none or is `renewed`. NULL past the limits.
  * Needs an acquired thread. */
 struct tw_label *tw_lock_name(const struct tw_site *site, struct tw_lock_ref lock, bool renewed);

@@ -10,7 +10,7 @@ static void empty_scopes(struct tw_thread *thread)
     state->top = state->scopes;
     state->excess = 0;
     state->idle = 0;
-    state->exclusion.row = NULL;
+    state->exclusion = (struct tw_exclusion){0};
 }
 
 static void begin_state(struct tw_thread *thread)

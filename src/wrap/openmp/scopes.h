@@ -44,6 +44,16 @@ struct tw_scope {
     uintptr_t constructs[TW_MOST_CONSTRUCTS];
 };
 
+/* A thread's request for a lock: see exclusion.c. */
+struct tw_exclusion {
+    struct tw_lock_row *row; /* NULL if none is open */
+    const void *lock;
+    uintptr_t frame;
+    bool is_pending, expects_free;
+    uint64_t beat;  /* the thread's next, when it asked */
+    uint64_t turns; /* its latest acquisitions in a row that followed no other thread's */
+};
+
 struct tw_openmp_thread {
     uint32_t excess; /* tasks and regions that are open past the limit */
     struct tw_scope *top;
@@ -51,9 +61,8 @@ struct tw_openmp_thread {
     uintptr_t idle;        /* a frame */
     uintptr_t frames_opened;
     uint64_t task_made,
-        task_begun;   /* the latest of each that the timeline links to other threads */
-    uintptr_t asking; /* the frame of a wait for a lock */
-    struct tw_open_wait exclusion;
+        task_begun; /* the latest of each that the timeline links to other threads */
+    struct tw_exclusion exclusion;
     struct tw_table totals;
     struct tw_scope scopes[TW_MAX_OPENMP_DEPTH + 2]; /* the first is empty; a wait always fits */
 };
