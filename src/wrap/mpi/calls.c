@@ -86,6 +86,7 @@ void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *oper
     request->operation.peer = operation->peer;
     request->operation.tag = operation->tag;
     request->operation.bytes = operation->bytes;
+    request->world_peer = tw_world_rank(operation->on, operation->peer);
     request->communicator = operation->on->number;
     request->persistent = mode == TW_MPI_PERSISTENT;
     request->active = !request->persistent;
@@ -105,12 +106,13 @@ void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *oper
     }
     if (request->persistent)
         return;
-    tw_traffic_number(request, mode);
+    tw_traffic_number(request, operation->action, mode);
     if (operation->action == TW_MPI_RECEIVE || operation->action == TW_MPI_PROBE)
         return;
     struct tw_thread *thread = tw_site_acquire(&self->site);
     if (thread) {
-        tw_traffic_put_beginning(thread, request, mode == TW_MPI_IMMEDIATE);
+        tw_traffic_put_beginning(self, thread, request, operation->action,
+                                 mode == TW_MPI_IMMEDIATE);
         tw_thread_release(thread);
     }
 }
@@ -128,7 +130,7 @@ static inline void finish_operations(struct tw_mpi_thread *self, struct tw_threa
     for (int i = 0; i < self->posted_count; i++) {
         struct tw_request *request = &self->posted[i];
         if (request->active)
-            tw_traffic_count_begun(self, thread, request);
+            tw_traffic_count_begun(self, thread, request, request->operation.action);
         if (request->operation.action == TW_MPI_RECEIVE && ending->outcome)
             tw_traffic_put_received(self, thread, request, ending->outcome, 0);
         else if (request->operation.action == TW_MPI_PROBE && ending->outcome)

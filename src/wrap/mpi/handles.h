@@ -16,6 +16,7 @@ struct tw_handle {
 struct tw_request {
     struct tw_handle handle;
     struct tw_mpi_operation operation;
+    int32_t world_peer; /* the world rank of its peer or root */
     uint32_t communicator, sequence;
     bool persistent, active;
     bool stale_status;          /* MPI leaves whatever was in the status before */
@@ -41,7 +42,7 @@ static inline struct tw_channels *tw_channels_on(const struct tw_communicator_re
 
 extern struct tw_handles_lock {
     bool one_at_a_time, held;
-} tw_handles_lock;
+} tw_handles_lock __attribute__((visibility("hidden")));
 
 /* Held for a few pointer moves, and only where threads may call MPI at once. */
 static inline void tw_lock_handles(void)
@@ -56,7 +57,7 @@ static inline void tw_unlock_handles(void)
 }
 
 /* Changes whenever a handle comes to mean another communicator. */
-extern uint32_t tw_communicators_version;
+extern uint32_t tw_communicators_version __attribute__((visibility("hidden")));
 
 /* Forgets a parent process's handles, if there are any. */
 void tw_handles_check_process(void);

@@ -9,16 +9,17 @@ void tw_mpi_start(struct tw_mpi_thread *self, uintptr_t handle)
     if (!request)
         return;
     struct tw_thread *thread = request->persistent ? tw_site_acquire(&self->site) : NULL;
+    enum tw_mpi_action action = request->operation.action;
     request->active = true;
     request->begun = self->entered;
     request->sequence++;
     if (request->persistent && !request->receive)
-        tw_traffic_number(request, TW_MPI_IMMEDIATE);
+        tw_traffic_number(request, action, TW_MPI_IMMEDIATE);
     if (thread) {
         self->mode = TW_MPI_IMMEDIATE;
-        self->record->receives += request->operation.action == TW_MPI_RECEIVE;
-        tw_traffic_put_beginning(thread, request, true);
-        tw_traffic_count_begun(self, thread, request);
+        self->record->receives += action == TW_MPI_RECEIVE;
+        tw_traffic_put_beginning(self, thread, request, action, true);
+        tw_traffic_count_begun(self, thread, request, action);
         tw_thread_release(thread);
     }
     tw_request_put_back(request);

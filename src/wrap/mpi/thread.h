@@ -7,6 +7,10 @@
 #include "wrap/mpi/handles.h"
 #include "wrap/mpi/polls.h"
 
+enum {
+    TW_RECENT_PEERS = 64
+};
+
 struct tw_buffer {
     void *memory;
     size_t size;
@@ -36,6 +40,7 @@ struct tw_mpi_thread {
     struct tw_polls polls;
     struct tw_tickets tickets;
     struct tw_buffer awaited, scratch;
+    struct tw_traffic_row *running[2][TW_RECENT_PEERS]; /* of sends and of receives, by peer */
     struct tw_table traffic;
 };
 
@@ -101,12 +106,12 @@ TW_HOT void tw_awaited_add(struct tw_mpi_wait_record *record, const struct tw_re
     const struct tw_mpi_operation *operation = &request->operation;
     uint32_t index = record->count++;
     if (index < TW_MOST_AWAITED)
-        record->awaited[index] = (struct tw_awaited){
-            .action = operation->action,
-            .communicator = request->communicator,
-            .peer = tw_world_rank(operation->on, operation->peer),
-            .tag = operation->action == TW_MPI_COLLECTIVE ? (int32_t)request->sequence
-                                                          : operation->tag};
+        record->awaited[index] = (struct tw_awaited){.action = operation->action,
+                                                     .communicator = request->communicator,
+                                                     .peer = request->world_peer,
+                                                     .tag = operation->action == TW_MPI_COLLECTIVE
+                                                                ? (int32_t)request->sequence
+                                                                : operation->tag};
 }
 
 static inline void tw_awaited_clear(struct tw_mpi_wait_record *record)

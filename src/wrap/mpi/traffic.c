@@ -1,7 +1,7 @@
 #include "wrap/mpi/traffic.h"
 
-struct tw_traffic_row *tw_traffic_add_row(struct tw_thread *thread, const struct tw_path *path,
-                                          uint64_t key, uint32_t members)
+__attribute__((noinline)) static struct tw_traffic_row *
+add_row(struct tw_thread *thread, const struct tw_path *path, uint64_t key, uint32_t members)
 {
     struct tw_traffic_row row = {.row.key = {(uintptr_t)path, key},
                                  .path = path ? path->stored.row.id : 0,
@@ -14,6 +14,23 @@ struct tw_traffic_row *tw_traffic_add_row(struct tw_thread *thread, const struct
     return tw_table_add(&tw_mpi_of(thread)->traffic, &row.row);
 }
 
+struct tw_traffic_row *tw_traffic_row(struct tw_thread *thread, struct tw_path *path, uint64_t key,
+                                      uint32_t members)
+{
+    struct tw_traffic_row *row = tw_table_find(&tw_mpi_of(thread)->traffic, (uintptr_t)path, key);
+    if (TW_UNLIKELY(!row))
+        row = add_row(thread, path, key, members);
+    return path ? tw_remember_row(path, key, row) : row;
+}
+
+void tw_traffic_put_message_slowly(struct tw_thread *thread, enum tw_event_kind kind,
+                                   struct tw_message_event message)
+{
+    uint32_t words[TW_MESSAGE_WORDS];
+    memcpy(words, &message, sizeof message);
+    tw_stack_event(thread, kind, thread->record->last, words, TW_MESSAGE_WORDS);
+}
+
 void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind,
                                const struct tw_request *request, bool pending)
 {
@@ -21,7 +38,7 @@ void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind
     struct tw_collective_event event = {.communicator = request->communicator,
                                         .sequence = request->sequence,
                                         .members = operation->on->members,
-                                        .root = tw_world_rank(operation->on, operation->peer),
+                                        .root = request->world_peer,
                                         .shape = operation->shape,
                                         .pending = pending};
     uint32_t words[sizeof event / sizeof(uint32_t)];
@@ -37,9 +54,7 @@ static void withdraw_send(struct tw_thread *thread, const struct tw_request *req
     tw_channels_withdraw_send(tw_channels_on(operation->on), operation->peer, operation->tag);
     tw_unlock_handles();
     tw_traffic_put_message(thread, TW_EVENT_WITHDRAWN, message);
-    struct tw_traffic_row *running = tw_traffic_count_running(thread, TW_MPI_SEND, message.peer);
-    if (running)
-        running->messages -= 2;
+    tw_traffic_count_running(tw_mpi_of(thread), thread, TW_MPI_SEND, message.peer, -1);
     if (request->counted) {
         TW_ADD(request->counted->messages, -1);
         TW_ADD(request->counted->bytes, -operation->bytes);

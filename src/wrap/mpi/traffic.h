@@ -5,9 +5,9 @@
 
 #include "wrap/mpi/thread.h"
 
-/* Returns NULL if memory has run out. */
-struct tw_traffic_row *tw_traffic_add_row(struct tw_thread *thread, const struct tw_path *path,
-                                          uint64_t key, uint32_t members);
+/* Finds or makes a row. Returns NULL if memory has run out. */
+struct tw_traffic_row *tw_traffic_row(struct tw_thread *thread, struct tw_path *path, uint64_t key,
+                                      uint32_t members);
 
 void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind,
                                const struct tw_request *request, bool pending);
@@ -29,11 +29,11 @@ static inline uint64_t tw_traffic_key(enum tw_mpi_action action, uint32_t whom, 
            action;
 }
 
-TW_HOT struct tw_traffic_row *tw_traffic_count(struct tw_thread *thread, const struct tw_path *path,
+TW_HOT struct tw_traffic_row *tw_traffic_count(struct tw_thread *thread, struct tw_path *path,
                                                uint64_t key, uint32_t members, uint64_t bytes)
 {
-    struct tw_traffic_row *row = tw_table_find(&tw_mpi_of(thread)->traffic, (uintptr_t)path, key);
-    if (TW_UNLIKELY(!row) && !(row = tw_traffic_add_row(thread, path, key, members)))
+    struct tw_traffic_row *row = tw_recent_row(path, key);
+    if (TW_UNLIKELY(!row) && !(row = tw_traffic_row(thread, path, key, members)))
         return NULL;
     row->bytes += bytes;
     row->messages++;
@@ -41,27 +41,38 @@ TW_HOT struct tw_traffic_row *tw_traffic_count(struct tw_thread *thread, const s
 }
 
 /* Tells a reader of a hung job whether a message is still on its way. */
-TW_HOT struct tw_traffic_row *tw_traffic_count_running(struct tw_thread *thread,
-                                                       enum tw_mpi_action action, int32_t peer)
+TW_HOT void tw_traffic_count_running(struct tw_mpi_thread *self, struct tw_thread *thread,
+                                     enum tw_mpi_action action, int32_t peer, int messages)
 {
-    return tw_traffic_count(thread, NULL, tw_traffic_key(action, (uint32_t)peer, 0, false), 0, 0);
+    struct tw_traffic_row **recent =
+        &self->running[action == TW_MPI_RECEIVE][(uint32_t)peer % TW_RECENT_PEERS];
+    struct tw_traffic_row *row = *recent;
+    if (TW_UNLIKELY(!row || row->peer != peer))
+        row = *recent =
+            tw_traffic_row(thread, NULL, tw_traffic_key(action, (uint32_t)peer, 0, false), 0);
+    if (TW_LIKELY(row))
+        row->messages += (uint64_t)messages;
 }
+
+enum {
+    TW_MESSAGE_WORDS = sizeof(struct tw_message_event) / sizeof(uint32_t)
+};
+
+void tw_traffic_put_message_slowly(struct tw_thread *thread, enum tw_event_kind kind,
+                                   struct tw_message_event message);
 
 /* The common case is written in place. */
 TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind kind,
                                    struct tw_message_event message)
 {
-    enum {
-        WORDS = sizeof message / sizeof(uint32_t)
-    };
     struct tw_events *events = &thread->events;
     uint64_t now = thread->record->last;
-    if (now < events->edge && events->state == TW_EVENTS_OFF)
+    if (!tw_events_are_ready(events, now)) {
+        if (TW_UNLIKELY(now >= events->edge || events->state != TW_EVENTS_OFF))
+            tw_traffic_put_message_slowly(thread, kind, message);
         return;
-    bool in_place =
-        now < events->edge && events->state == TW_EVENTS_ON && tw_events_have_room(events);
-    uint32_t spare[WORDS], *words = in_place ? events->cursor + TW_LONG_EVENT_WORDS : spare;
-    struct tw_message_event *stored = (struct tw_message_event *)words;
+    }
+    struct tw_message_event *stored = (struct tw_message_event *)tw_events_payload(events);
     /* Field by field: a wide load of what narrow stores have just written would stall. */
     stored->peer = message.peer;
     stored->bytes = message.bytes;
@@ -70,58 +81,53 @@ TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind 
     stored->pending = message.pending;
     stored->begun = message.begun;
     stored->number = message.number;
-    TW_BARRIER();
-    if (TW_UNLIKELY(!in_place)) {
-        tw_stack_event(thread, kind, now, words, WORDS);
-        return;
-    }
-    events->cursor[1] = (uint32_t)now;
-    events->cursor[2] = (uint32_t)(now >> 32);
-    tw_events_commit(events, TW_FORM_LONG | kind << 2 | WORDS << 8, TW_LONG_EVENT_WORDS + WORDS,
-                     now);
+    tw_events_commit_long(events, kind, now, TW_MESSAGE_WORDS);
 }
 
 TW_HOT struct tw_message_event tw_message_of(const struct tw_request *request)
 {
-    const struct tw_mpi_operation *operation = &request->operation;
-    return (struct tw_message_event){.peer = tw_world_rank(operation->on, operation->peer),
-                                     .bytes = operation->bytes,
+    return (struct tw_message_event){.peer = request->world_peer,
+                                     .bytes = request->operation.bytes,
                                      .communicator = request->communicator,
-                                     .tag = operation->tag,
+                                     .tag = request->operation.tag,
                                      .number = request->number};
 }
 
-/* Comes before the real call, and needs no acquired thread. While only one call is open at a time,
- * a blocking receive can wait for its number until it returns. */
-TW_HOT void tw_traffic_number(struct tw_request *request, enum tw_mpi_mode mode)
+/* The next three are given the request's action, so that a caller that knows it gets only its code.
+ *
+ * This comes before the real call, and needs no acquired thread. While only one call is open at a
+ * time, a blocking receive can wait for its number until it returns. */
+TW_HOT void tw_traffic_number(struct tw_request *request, enum tw_mpi_action action,
+                              enum tw_mpi_mode mode)
 {
     const struct tw_mpi_operation *operation = &request->operation;
-    struct tw_channels *channels = tw_channels_on(operation->on);
-    if (operation->action == TW_MPI_SEND) {
+    if (action == TW_MPI_SEND) {
         tw_lock_handles();
-        request->number = tw_channels_send(channels, operation->peer, operation->tag);
+        request->number =
+            tw_channels_send(tw_channels_on(operation->on), operation->peer, operation->tag);
         tw_unlock_handles();
-    } else if (operation->action == TW_MPI_RECEIVE &&
+    } else if (action == TW_MPI_RECEIVE &&
                (mode == TW_MPI_IMMEDIATE ||
                 (mode == TW_MPI_BLOCKING && !tw_handles_lock.one_at_a_time))) {
         tw_lock_handles();
-        request->receive = tw_channels_post(channels, operation->peer, operation->tag);
+        request->receive =
+            tw_channels_post(tw_channels_on(operation->on), operation->peer, operation->tag);
         tw_unlock_handles();
     }
 }
 
-TW_HOT void tw_traffic_put_beginning(struct tw_thread *thread, const struct tw_request *request,
+TW_HOT void tw_traffic_put_beginning(struct tw_mpi_thread *self, struct tw_thread *thread,
+                                     const struct tw_request *request, enum tw_mpi_action action,
                                      bool pending)
 {
-    const struct tw_mpi_operation *operation = &request->operation;
-    if (operation->action == TW_MPI_SEND) {
+    if (action == TW_MPI_SEND) {
         struct tw_message_event message = tw_message_of(request);
         message.pending = pending;
         tw_traffic_put_message(thread, TW_EVENT_SEND, message);
-        tw_traffic_count_running(thread, TW_MPI_SEND, message.peer);
-    } else if (operation->action == TW_MPI_COLLECTIVE) {
+        tw_traffic_count_running(self, thread, TW_MPI_SEND, request->world_peer, 1);
+    } else if (action == TW_MPI_COLLECTIVE) {
         tw_traffic_put_collective(thread, TW_EVENT_COLLECTIVE, request, pending);
-    } else if (operation->action == TW_MPI_PUT) {
+    } else if (action == TW_MPI_PUT) {
         struct tw_message_event message = tw_message_of(request);
         message.communicator = 0;
         tw_traffic_put_message(thread, TW_EVENT_SEND, message);
@@ -130,15 +136,14 @@ TW_HOT void tw_traffic_put_beginning(struct tw_thread *thread, const struct tw_r
 
 /* Receives are counted when they complete, and all else when it has begun. */
 TW_HOT void tw_traffic_count_begun(const struct tw_mpi_thread *self, struct tw_thread *thread,
-                                   struct tw_request *request)
+                                   struct tw_request *request, enum tw_mpi_action action)
 {
     const struct tw_mpi_operation *operation = &request->operation;
     const struct tw_communicator_record *on = operation->on;
-    enum tw_mpi_action action = operation->action;
     if (action == TW_MPI_RECEIVE || action == TW_MPI_PROBE || thread->paused)
         return;
     if (action != TW_MPI_COLLECTIVE) {
-        uint64_t key = tw_traffic_key(action, (uint32_t)tw_world_rank(on, operation->peer),
+        uint64_t key = tw_traffic_key(action, (uint32_t)request->world_peer,
                                       tw_size_class(operation->bytes), false);
         request->counted = tw_traffic_count(thread, self->path, key, 0, operation->bytes);
         return;
@@ -174,8 +179,10 @@ TW_HOT struct tw_message_event tw_message_found(struct tw_mpi_thread *self,
     }
     request->receive = NULL;
     tw_unlock_handles();
-    return (struct tw_message_event){.peer = source < 0 ? TW_NO_PEER
-                                                        : tw_world_rank(operation->on, source),
+    int32_t peer = !is_wildcard ? request->world_peer
+                   : source < 0 ? TW_NO_PEER
+                                : tw_world_rank(operation->on, source);
+    return (struct tw_message_event){.peer = peer,
                                      .bytes = outcome->bytes,
                                      .communicator = request->communicator,
                                      .tag = tag,
@@ -190,7 +197,7 @@ TW_HOT void tw_traffic_put_received(struct tw_mpi_thread *self, struct tw_thread
     struct tw_message_event message = tw_message_found(self, request, outcome, true);
     message.begun = begun;
     tw_traffic_put_message(thread, TW_EVENT_RECEIVED, message);
-    tw_traffic_count_running(thread, TW_MPI_RECEIVE, message.peer);
+    tw_traffic_count_running(self, thread, TW_MPI_RECEIVE, message.peer, 1);
     if (!thread->paused)
         tw_traffic_count(thread, self->path,
                          tw_traffic_key(TW_MPI_RECEIVE, (uint32_t)TW_NO_PEER, 0, false), 0,
