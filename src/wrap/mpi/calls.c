@@ -11,18 +11,30 @@ __attribute__((noinline)) static bool begin_first_call(struct tw_thread *thread)
     return self->record;
 }
 
-static inline bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thread,
-                              const struct tw_site *site)
+__attribute__((noinline)) static bool open_frame_slowly(struct tw_thread *thread,
+                                                        const struct tw_site *site)
 {
     struct tw_frame frame = tw_site_frame(site);
-    tw_polls_entering(&self->polls, &thread->events);
-    if (!thread->fast_path || !tw_stack_try_enter(thread, tw_site_key(site), frame)) {
-        frame.path = tw_site_path(thread, site);
-        if (!tw_stack_enter(thread, frame))
-            return false;
-    }
-    tw_polls_entered(&self->polls, &thread->events);
-    self->site = *site;
+    frame.path = tw_site_path(thread, site);
+    return tw_stack_enter(thread, frame);
+}
+
+TW_HOT bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thread,
+                       const struct tw_site *site, bool may_poll)
+{
+    if (may_poll)
+        tw_polls_entering(&self->polls, &thread->events);
+    else
+        tw_polls_interrupt(&self->polls);
+    if (TW_UNLIKELY(!thread->fast_path ||
+                    !tw_stack_try_enter(thread, tw_site_key(site), tw_site_frame(site))) &&
+        !open_frame_slowly(thread, site))
+        return false;
+    if (may_poll)
+        tw_polls_entered(&self->polls, &thread->events);
+    self->site.call = site->call; /* field by field, as in tw_traffic_put_message() */
+    self->site.return_address = site->return_address;
+    self->site.sp = site->sp;
     self->path = thread->top->path;
     self->entered = thread->record->last;
     self->ended = 0;
@@ -58,7 +70,7 @@ static inline struct tw_mpi_thread *enter(struct tw_thread *thread, const struct
         withdraw_operations(self, thread);
     }
     self->language = fortran ? IN_FORTRAN : IN_C;
-    return open_frame(self, thread, site) ? self : NULL;
+    return open_frame(self, thread, site, true) ? self : NULL;
 }
 
 struct tw_mpi_thread *tw_mpi_enter(const struct tw_site *site, bool fortran)
@@ -76,43 +88,52 @@ void *tw_mpi_scratch(struct tw_mpi_thread *self, size_t size)
     return tw_reserve(&self->scratch, size);
 }
 
-void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *operation,
-                 enum tw_mpi_mode mode)
+/* All of posting that needs no acquired thread. */
+TW_HOT struct tw_request *post(struct tw_mpi_thread *self, struct tw_mpi_operation operation,
+                               enum tw_mpi_mode mode)
 {
     struct tw_request *request = &self->posted[self->posted_count++];
-    request->operation.on = operation->on; /* field by field, as in tw_traffic_put_message() */
-    request->operation.action = operation->action;
-    request->operation.shape = operation->shape;
-    request->operation.peer = operation->peer;
-    request->operation.tag = operation->tag;
-    request->operation.bytes = operation->bytes;
-    request->world_peer = tw_world_rank(operation->on, operation->peer);
-    request->communicator = operation->on->number;
+    request->operation.on = operation.on;
+    request->operation.action = operation.action;
+    request->operation.shape = operation.shape;
+    request->operation.peer = operation.peer;
+    request->operation.tag = operation.tag;
+    request->operation.bytes = operation.bytes;
+    request->world_peer = tw_world_rank(operation.on, operation.peer);
+    request->communicator = operation.on->number;
     request->persistent = mode == TW_MPI_PERSISTENT;
-    request->active = !request->persistent;
-    request->begun = self->entered;
+    request->active = mode != TW_MPI_PERSISTENT;
     request->stale_status = false;
+    request->begun = self->entered;
     request->receive = NULL;
     request->counted = NULL;
     self->mode = mode;
-    if (operation->action == TW_MPI_COLLECTIVE)
-        request->sequence = TW_ADD(operation->on->begun, 1);
+    if (operation.action == TW_MPI_COLLECTIVE)
+        request->sequence = TW_ADD(operation.on->begun, 1);
     if (mode == TW_MPI_BLOCKING) {
-        tw_awaited_begin_change(self->record);
-        self->record->path = self->path->stored.row.id;
-        self->record->waiting = TW_MPI_FOR_ALL;
-        tw_awaited_add(self->record, request);
-        tw_awaited_end_change(self->record);
+        struct tw_mpi_wait_record *record = self->record;
+        struct tw_awaited awaited = tw_awaited_of(request);
+        tw_awaited_begin_change(record);
+        record->path = self->path->stored.row.id;
+        record->waiting = TW_MPI_FOR_ALL;
+        tw_awaited_add(record, awaited);
+        tw_awaited_end_change(record);
     }
-    if (request->persistent)
-        return;
-    tw_traffic_number(request, operation->action, mode);
-    if (operation->action == TW_MPI_RECEIVE || operation->action == TW_MPI_PROBE)
+    if (mode != TW_MPI_PERSISTENT)
+        tw_traffic_number(request, operation.action, mode);
+    return request;
+}
+
+void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *operation,
+                 enum tw_mpi_mode mode)
+{
+    const struct tw_request *request = post(self, *operation, mode);
+    enum tw_mpi_action action = operation->action;
+    if (request->persistent || action == TW_MPI_RECEIVE || action == TW_MPI_PROBE)
         return;
     struct tw_thread *thread = tw_site_acquire(&self->site);
     if (thread) {
-        tw_traffic_put_beginning(self, thread, request, operation->action,
-                                 mode == TW_MPI_IMMEDIATE);
+        tw_traffic_put_beginning(self, thread, request, action, mode == TW_MPI_IMMEDIATE);
         tw_thread_release(thread);
     }
 }
@@ -141,7 +162,7 @@ static inline void finish_operations(struct tw_mpi_thread *self, struct tw_threa
     self->posted_count = 0;
 }
 
-static inline void close_frame(struct tw_mpi_thread *self, struct tw_thread *thread)
+TW_HOT void close_frame(struct tw_mpi_thread *self, struct tw_thread *thread)
 {
     bool on_top = thread->top->exit_key == tw_site_frame(&self->site).sp && !thread->folded_from;
     struct tw_frame *frame = on_top ? thread->top : tw_site_open_frame(thread, &self->site);
@@ -174,4 +195,95 @@ void tw_mpi_leave(struct tw_mpi_thread *self, const struct tw_site *site,
     else
         close_frame(self, thread);
     tw_thread_release(thread);
+}
+
+/* ---- A call that sends or receives one message ----
+ * These are the steps above, taken at once, and compiled for each action and mode. */
+
+/* The communicator, if the thread's last call has ended and the message is an ordinary one. */
+TW_HOT struct tw_communicator_record *find_for_message(struct tw_mpi_thread *self, uintptr_t handle,
+                                                       enum tw_mpi_action action, int32_t peer)
+{
+    if (TW_UNLIKELY(!self->record || self->site.sp))
+        return NULL;
+    struct tw_communicator_record *on = tw_mpi_find_recent(self, TW_MPI_COMMUNICATOR, handle);
+    if (TW_UNLIKELY(!on || on->local != on->members))
+        return NULL;
+    return TW_LIKELY((uint32_t)peer < on->members) || (action == TW_MPI_RECEIVE && peer == TW_ANY)
+               ? on
+               : NULL;
+}
+
+TW_HOT struct tw_mpi_thread *try_begin(const struct tw_site *site, uintptr_t communicator,
+                                       struct tw_mpi_operation operation, enum tw_mpi_mode mode)
+{
+    struct tw_thread *thread = tw_self;
+    if (!tw_thread_try_acquire(thread, tw_site_frame(site).sp))
+        return NULL;
+    struct tw_mpi_thread *self = tw_mpi_of(thread);
+    operation.on = find_for_message(self, communicator, operation.action, operation.peer);
+    if (TW_LIKELY(operation.on && open_frame(self, thread, site, false))) {
+        self->language = IN_C;
+        tw_traffic_put_beginning(self, thread, post(self, operation, mode), operation.action,
+                                 mode == TW_MPI_IMMEDIATE);
+    } else {
+        self = NULL;
+    }
+    tw_thread_release(thread);
+    return self;
+}
+
+static inline struct tw_mpi_operation message(enum tw_mpi_action action, int32_t peer, int32_t tag,
+                                              uint64_t bytes)
+{
+    return (struct tw_mpi_operation){.action = action, .peer = peer, .tag = tag, .bytes = bytes};
+}
+
+struct tw_mpi_thread *tw_mpi_try_send(const struct tw_site *site, uintptr_t on, int32_t to,
+                                      int32_t tag, uint64_t bytes, bool blocks)
+{
+    return blocks ? try_begin(site, on, message(TW_MPI_SEND, to, tag, bytes), TW_MPI_BLOCKING)
+                  : try_begin(site, on, message(TW_MPI_SEND, to, tag, bytes), TW_MPI_IMMEDIATE);
+}
+
+struct tw_mpi_thread *tw_mpi_try_receive(const struct tw_site *site, uintptr_t on, int32_t from,
+                                         int32_t tag, bool blocks)
+{
+    return blocks ? try_begin(site, on, message(TW_MPI_RECEIVE, from, tag, 0), TW_MPI_BLOCKING)
+                  : try_begin(site, on, message(TW_MPI_RECEIVE, from, tag, 0), TW_MPI_IMMEDIATE);
+}
+
+TW_HOT void leave_blocking(struct tw_mpi_thread *self, const struct tw_site *site,
+                           enum tw_mpi_action action, const struct tw_mpi_outcome *outcome)
+{
+    struct tw_thread *thread = tw_self;
+    uintptr_t sp = tw_site_frame(site).sp;
+    if (TW_UNLIKELY(self->site.sp != site->sp) || !tw_thread_try_acquire(thread, sp)) {
+        tw_mpi_leave(self, site, &(struct tw_mpi_ending){.succeeded = true, .outcome = outcome});
+        return;
+    }
+    thread->record->last = self->ended = tw_not_before_last(thread, tw_arch_counter());
+    tw_awaited_clear(self->record);
+    if (action == TW_MPI_SEND)
+        tw_traffic_count_begun(self, thread, self->posted, action);
+    else
+        tw_traffic_put_received(self, thread, self->posted, outcome, 0);
+    if (TW_UNLIKELY(TW_LOAD(self->tickets.settled)) && !thread->paused)
+        tw_traffic_put_settled(self, thread);
+    if (TW_UNLIKELY(thread->top->exit_key != sp || !tw_stack_try_exit_at(thread, self->ended)))
+        tw_site_close(thread, tw_site_open_frame(thread, site));
+    self->posted_count = 0;
+    self->site.sp = 0;
+    tw_thread_release(thread);
+}
+
+void tw_mpi_sent(struct tw_mpi_thread *self, const struct tw_site *site)
+{
+    leave_blocking(self, site, TW_MPI_SEND, NULL);
+}
+
+void tw_mpi_received(struct tw_mpi_thread *self, const struct tw_site *site,
+                     const struct tw_mpi_outcome *outcome)
+{
+    leave_blocking(self, site, TW_MPI_RECEIVE, outcome);
 }

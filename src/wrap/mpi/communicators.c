@@ -5,15 +5,7 @@
 struct tw_communicator_record *tw_mpi_find(struct tw_mpi_thread *self, enum tw_mpi_object kind,
                                            uintptr_t handle)
 {
-    uint32_t version = TW_LOAD(tw_communicators_version);
-    if (self->recent.handle != handle || self->recent.kind != kind ||
-        self->recent.version != version) {
-        self->recent.handle = handle;
-        self->recent.kind = kind;
-        self->recent.version = version;
-        self->recent.record = tw_communicator_find(kind, handle);
-    }
-    return self->recent.record;
+    return tw_mpi_find_recent(self, kind, handle);
 }
 
 struct tw_communicator_record *tw_mpi_define(struct tw_mpi_thread *self, enum tw_mpi_object kind,

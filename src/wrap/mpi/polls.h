@@ -28,7 +28,13 @@ struct tw_polls {
     } clocks; /* at some earlier poll */
 };
 
-/* Around the opening of any MPI call's frame. */
+/* In place of the next two, for a call that cannot be a poll. */
+static inline void tw_polls_interrupt(struct tw_polls *polls)
+{
+    polls->missed = false;
+}
+
+/* Around the opening of an MPI call's frame. */
 static inline void tw_polls_entering(struct tw_polls *polls, const struct tw_events *events)
 {
     if (!polls->missed)

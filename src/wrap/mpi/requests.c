@@ -51,7 +51,7 @@ static void list_requests(struct tw_mpi_thread *self, enum tw_mpi_waiting waitin
         for (int i = 0; i < self->awaited_count; i++)
             if (awaited[i] && awaited[i]->active &&
                 (awaited[i]->operation.action == TW_MPI_RECEIVE) == receives)
-                tw_awaited_add(self->record, awaited[i]);
+                tw_awaited_add(self->record, tw_awaited_of(awaited[i]));
     self->record->path = self->record->count ? self->path->stored.row.id : 0;
     self->record->waiting = self->record->count ? waiting : TW_MPI_NOT_WAITING;
     tw_awaited_end_change(self->record);

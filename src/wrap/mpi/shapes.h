@@ -51,6 +51,15 @@ void tw_mpi_synchronises(struct tw_mpi_call *call, enum tw_mpi_epoch_step step,
 void tw_mpi_makes(struct tw_mpi_call *call, enum tw_mpi_object kind, const void *handle);
 void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle);
 
+/* ---- For the fast paths of messages.h ---- */
+
+/* A call has found its communicator, so MPI has started and may be asked about datatypes. */
+extern bool tw_mpi_is_in_use __attribute__((visibility("hidden")));
+
+/* tw_mpi_end() for a call that a fast path began. `request` and `status` may be NULL. */
+int tw_mpi_end_message(struct tw_mpi_thread *self, const struct tw_site *site, int result,
+                       const MPI_Request *request, MPI_Status *status);
+
 /* ---- mpi/world.c ---- */
 
 void tw_mpi_initialises(struct tw_mpi_call *call);

@@ -64,6 +64,21 @@ static inline void *tw_reserve(struct tw_buffer *buffer, size_t size)
     return buffer->memory;
 }
 
+/* tw_mpi_find(), inline. */
+static inline struct tw_communicator_record *
+tw_mpi_find_recent(struct tw_mpi_thread *self, enum tw_mpi_object kind, uintptr_t handle)
+{
+    uint32_t version = TW_LOAD(tw_communicators_version);
+    if (TW_UNLIKELY(self->recent.handle != handle || self->recent.kind != kind ||
+                    self->recent.version != version)) {
+        self->recent.handle = handle;
+        self->recent.kind = kind;
+        self->recent.version = version;
+        self->recent.record = tw_communicator_find(kind, handle);
+    }
+    return self->recent.record;
+}
+
 /* The real call has returned. All that follows from it gets one reading of the clock. */
 static inline void tw_mpi_note_return(struct tw_mpi_thread *self, struct tw_thread *thread)
 {
@@ -101,17 +116,22 @@ static inline void tw_awaited_end_change(struct tw_mpi_wait_record *record)
     TW_STORE(record->version, record->version + 1);
 }
 
-TW_HOT void tw_awaited_add(struct tw_mpi_wait_record *record, const struct tw_request *request)
+TW_HOT struct tw_awaited tw_awaited_of(const struct tw_request *request)
 {
     const struct tw_mpi_operation *operation = &request->operation;
+    return (struct tw_awaited){.action = operation->action,
+                               .communicator = request->communicator,
+                               .peer = request->world_peer,
+                               .tag = operation->action == TW_MPI_COLLECTIVE
+                                          ? (int32_t)request->sequence
+                                          : operation->tag};
+}
+
+TW_HOT void tw_awaited_add(struct tw_mpi_wait_record *record, struct tw_awaited awaited)
+{
     uint32_t index = record->count++;
     if (index < TW_MOST_AWAITED)
-        record->awaited[index] = (struct tw_awaited){.action = operation->action,
-                                                     .communicator = request->communicator,
-                                                     .peer = request->world_peer,
-                                                     .tag = operation->action == TW_MPI_COLLECTIVE
-                                                                ? (int32_t)request->sequence
-                                                                : operation->tag};
+        record->awaited[index] = awaited;
 }
 
 static inline void tw_awaited_clear(struct tw_mpi_wait_record *record)

@@ -1,6 +1,7 @@
 /* Tells the runtime who the members of each communicator are. */
 #include <errno.h>
 
+#include "output/sys.h"
 #include "wrap/mpi/shapes.h"
 
 /* `numbers` counts from 0. A process of another launch has no world rank. */
@@ -70,11 +71,15 @@ static struct tw_communicator_record *define(const struct tw_mpi_call *call, MPI
     return record;
 }
 
+bool tw_mpi_is_in_use;
+
 bool tw_mpi_on_comm(struct tw_mpi_call *call, MPI_Comm comm)
 {
     call->on = tw_runtime->mpi_find(call->self, TW_MPI_COMMUNICATOR, TW_HANDLE(comm));
     if (!call->on && comm && comm != MPI_COMM_NULL && tw_mpi_has_world())
         call->on = define(call, comm);
+    if (call->on && !TW_LOAD(tw_mpi_is_in_use))
+        TW_STORE(tw_mpi_is_in_use, true);
     return call->on != NULL;
 }
 

@@ -9,7 +9,7 @@
 
 BEGIN {
     if (part != "names" && part != "relays")
-        print "#include \"wrap/mpi/shapes.h\""
+        print "#include \"wrap/mpi/" (part == "bodies" ? "messages" : "shapes") ".h\""
 }
 
 FNR == NR {
@@ -23,6 +23,8 @@ FNR == NR {
     } else if (/^    \(/) {
         gsub(/[ ()]/, "")
         names_of[row] = $0
+    } else if (/^    first /) {
+        first[row] = $2
     } else if (sub(/^    always /, "    ")) {
         always[row] = always[row] $0 "\n"
     } else if (/^    /) {
@@ -72,7 +74,7 @@ function read_parameters(name, list,    count, declared, names, named, i, type, 
         type = type_of(declared[i])
         word = i <= named && names[i] != "_" ? names[i] : "p" i
         if (i == count && i > named && type ~ /^MPI_Request *\*$/)
-            request = word
+            word = request = "request"
         if (word ~ /^(comm|win|file)$/)
             on = word
         parameters = parameters ", " type " " word
@@ -101,7 +103,12 @@ function body(name, row,    real) {
     if (name == "MPI_Init")
         print "__attribute__((section(\"tw_calls\"), aligned(8)))"
     printf "const struct tw_call tw_call_%s = {\"%s\", TW_LABEL_MPI, NULL};\n", name, name
-    printf "%s;\n%s\n{\n    struct tw_mpi_call call;\n%s", head(name), head(name), always[row]
+    printf "%s;\n%s\n{\n", head(name), head(name)
+    if (row in first) {
+        printf "    const struct tw_site site = {&tw_call_%s, caller, sp};\n", name
+        printf "    struct tw_mpi_thread *self;\n    %s(%s);\n", first[row], real
+    }
+    printf "    struct tw_mpi_call call;\n%s", always[row]
     printf "    if (!tw_mpi_begin(&call, &tw_call_%s, caller, sp))\n        return %s;\n", name, real
     if (request)
         printf "    call.request = %s;\n    call.mode = TW_MPI_%s;\n", request,

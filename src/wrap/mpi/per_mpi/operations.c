@@ -1,5 +1,5 @@
 /* Turns a call's arguments and results into the runtime's terms. */
-#include "wrap/mpi/shapes.h"
+#include "wrap/mpi/messages.h"
 
 /* In MPICH and its relatives only, this is a symbol that no other MPI has. Open MPI's handles are
  * such symbols. So a link with the wrong wrappers fails. */
@@ -58,19 +58,6 @@ void tw_mpi_collective(struct tw_mpi_call *call, enum tw_collective_shape shape,
     tw_runtime->mpi_post(call->self, &operation, call->mode);
 }
 
-static void read_status(struct tw_mpi_outcome *outcome, const MPI_Status *status, int error)
-{
-    int count = 0;
-    if (error == MPI_SUCCESS)
-        PMPI_Get_count(status, MPI_BYTE, &count);
-    MPI_Count bytes = count;
-    if (count == MPI_UNDEFINED)
-        PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
-    *outcome = (struct tw_mpi_outcome){.source = status->MPI_SOURCE,
-                                       .tag = status->MPI_TAG,
-                                       .bytes = bytes > 0 ? (uint64_t)bytes : 0};
-}
-
 static int class_of(int error)
 {
     int class = MPI_SUCCESS;
@@ -90,7 +77,7 @@ static void finish_receive(struct tw_mpi_call *call, int result, struct tw_mpi_e
     ending->succeeded = took_message(result);
     if (!ending->succeeded)
         return;
-    read_status(&call->outcome, call->statuses, result);
+    tw_mpi_read_status(&call->outcome, call->statuses, result);
     ending->outcome = &call->outcome;
 }
 
@@ -106,6 +93,22 @@ void tw_mpi_receive(struct tw_mpi_call *call, enum tw_mpi_action action, int fro
     call->finish = finish_receive;
 }
 
+int tw_mpi_end_message(struct tw_mpi_thread *self, const struct tw_site *site, int result,
+                       const MPI_Request *request, MPI_Status *status)
+{
+    struct tw_mpi_outcome outcome;
+    struct tw_mpi_ending ending = {.succeeded =
+                                       status ? took_message(result) : result == MPI_SUCCESS};
+    if (ending.succeeded && request)
+        ending.request = TW_HANDLE(*request);
+    if (ending.succeeded && status) {
+        tw_mpi_read_status(&outcome, status, result);
+        ending.outcome = &outcome;
+    }
+    tw_runtime->mpi_leave(self, site, &ending);
+    return result;
+}
+
 void tw_mpi_starts(const struct tw_mpi_call *call, int count, const MPI_Request *requests)
 {
     for (int i = 0; requests && i < count; i++)
@@ -119,7 +122,7 @@ static const struct tw_mpi_outcome *outcome_of(struct tw_mpi_call *call, const M
     if (!status || !took_message(error))
         return NULL;
     PMPI_Test_cancelled(status, &cancelled);
-    read_status(&call->outcome, status, error);
+    tw_mpi_read_status(&call->outcome, status, error);
     call->outcome.cancelled = cancelled;
     return &call->outcome;
 }
