@@ -6,7 +6,7 @@
 static void begin_state(struct tw_thread *thread)
 {
     struct tw_locks_thread *self = tw_locks_of(thread);
-    self->holding = (struct tw_holding){0};
+    self->holding.held = NULL;
     self->released = (struct tw_held){0};
     self->open_count = 0;
     memset(self->notes, 0, sizeof self->notes);

@@ -11,14 +11,12 @@
 #include "wrap/locks/names.h"
 
 enum {
-    TW_RECENT_LOCKS = 32,
     TW_MOST_OPEN_WAITS = 4, /* a signal handler may wait while its thread does */
 };
 
-/* What the lock wrappers remember. */
+/* Debuggers know this by name. */
 struct tw_holding {
     struct tw_held_record *held; /* made with the thread's first lock row */
-    struct tw_lock_row *recent[TW_RECENT_LOCKS];
 };
 
 /* A wait that has begun, and what to undo if its call is left without returning. */
@@ -53,15 +51,9 @@ static inline void tw_hold(struct tw_thread *thread, const void *lock, struct tw
     held->slots[++held->top % TW_HELD_SLOTS] = (struct tw_held){lock, row};
 }
 
-static inline struct tw_lock_row **tw_recent_lock(struct tw_thread *thread,
-                                                  const struct tw_path *path, uint64_t id)
-{
-    uint64_t hash = (uint64_t)path->stored.row.id * 5 + id;
-    return &tw_locks_of(thread)->holding.recent[hash % TW_RECENT_LOCKS];
-}
-
-/* For an acquisition without a wait. */
-static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock_ref lock)
+/* For an acquisition without a wait. Unless it may `search`, the lock must have the same name as
+ * the last one that was taken on its path. */
+TW_HOT bool tw_lock_try_count_in(struct tw_site site, struct tw_lock_ref lock, bool search)
 {
     struct tw_thread *thread = tw_self;
     if (TW_UNLIKELY(!lock.tag) || !tw_thread_try_acquire(thread, site.sp))
@@ -69,9 +61,12 @@ static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock_ref loc
     const struct tw_frame frame = tw_site_frame(&site);
     struct tw_path *path = tw_route_follow(thread, tw_site_key(&site), &frame);
     uint64_t id = tw_tagged_id(lock);
-    struct tw_lock_row *row = TW_LIKELY(path) ? *tw_recent_lock(thread, path, id) : NULL;
-    bool done = TW_LIKELY(row) && TW_LIKELY(row->row.owner == path) && TW_LIKELY(row->lock == id) &&
-                TW_LIKELY(!thread->paused);
+    struct tw_lock_row *row = TW_LIKELY(path) ? tw_recent_row(path, id) : NULL;
+    const struct tw_label *label = search && path && !row ? tw_lock_known(lock) : NULL;
+    if (label && label->id == id) /* and so is not diverted */
+        row = tw_remember_row(
+            path, id, tw_table_find(&tw_locks_of(thread)->rows, (uintptr_t)path, (uintptr_t)label));
+    bool done = TW_LIKELY(row) && TW_LIKELY(!thread->paused);
     if (done) {
         row->acquisitions++;
         path->stored.totals[0].calls++;
@@ -79,6 +74,11 @@ static inline bool tw_lock_try_count(struct tw_site site, struct tw_lock_ref loc
     }
     tw_thread_release(thread);
     return done;
+}
+
+TW_HOT bool tw_lock_try_count(struct tw_site site, struct tw_lock_ref lock)
+{
+    return tw_lock_try_count_in(site, lock, false);
 }
 
 /* For the release of the lock that was taken last, if nobody waits for it. */

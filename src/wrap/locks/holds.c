@@ -83,7 +83,8 @@ static void end_diversion(struct tw_lock_ref lock)
         tw_lock_divert(lock, true);
 }
 
-void tw_lock_tried(const struct tw_site *site, struct tw_lock_ref lock, bool acquired)
+__attribute__((noinline)) static void count_slowly(const struct tw_site *site,
+                                                   struct tw_lock_ref lock, bool acquired)
 {
     struct tw_thread *thread = tw_site_acquire(site);
     if (!thread)
@@ -99,11 +100,15 @@ void tw_lock_tried(const struct tw_site *site, struct tw_lock_ref lock, bool acq
         ((struct tw_path *)row->row.owner)->stored.totals[0].calls++;
         row->acquisitions += acquired;
     }
-    if (row && !thread->paused && lock.tag) {
-        *tw_recent_lock(thread, row->row.owner, label->id) = row;
+    if (row && !thread->paused && lock.tag)
         end_diversion(lock);
-    }
     tw_thread_release(thread);
+}
+
+void tw_lock_tried(const struct tw_site *site, struct tw_lock_ref lock, bool acquired)
+{
+    if (!acquired || !tw_lock_try_count_in(*site, lock, true))
+        count_slowly(site, lock, acquired);
 }
 
 struct tw_open_wait tw_lock_wait_begin(const struct tw_site *site, struct tw_lock_ref lock)

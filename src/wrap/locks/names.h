@@ -20,7 +20,7 @@ static inline uint64_t tw_tagged_id(struct tw_lock_ref lock)
     return __atomic_load_n(lock.tag, __ATOMIC_RELAXED) ^ (uintptr_t)lock.address ^ tw_tag_secret;
 }
 
-/* While this is in a tag's id, no acquisition finds it among the recent ones and goes fast. */
+/* While this is in a tag's id, no acquisition finds its row and goes fast. */
 #define TW_TAG_DIVERTED (1ULL << 62)
 
 /* Does nothing to a lock that has no label in its tag. */
