@@ -2,15 +2,17 @@
 # the same on any machine.
 
 # instructions_each COUNT COMMAND...: the command does its work as often as its last argument says,
-# which is added here. Two runs of different lengths leave out the start and the end. $LAUNCHER
-# comes before Valgrind.
+# which is added here. Two runs of different lengths leave out the start and the end. What a thread
+# does once a beat is left out too, since Valgrind's slowness would multiply it. $LAUNCHER comes
+# before Valgrind.
 instructions_each() {
     local count totals=()
     for count in "$1" $((3 * $1)); do
         rm -rf out && mkdir out
-        ${LAUNCHER:-} valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=counts \
+        ${LAUNCHER:-} valgrind --tool=callgrind --callgrind-out-file=counts \
+            '--toggle-collect=tw_history_advance*' --collect-atstart=yes \
             "${@:2}" "$count" >/dev/null 2>last.err || return
-        totals+=("$(awk '/^summary/ { print $2 }' counts)")
+        totals+=("$(awk '/^totals/ { print $2 }' counts)")
     done
     echo $(((totals[1] - totals[0] + $1) / (2 * $1)))
 }
@@ -32,15 +34,16 @@ group_instructions() {
     build calls.{plain,functions} openmp-{gcc,clang}.{plain,functions} to_self-openmpi.{plain,functions}
     printf '\n%-46s %12s %8s  %s\n' 'instructions, each time' plain added target
     local -x TRACE_BUDGET=unlimited OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0
-    TRACE_MODE=profile added 'a timed call, in a profile' 90 1000000 calls call
-    added 'a timed call, with the timeline' 120 1000000 calls call
-    TRACE_MODE=profile added 'among 1,000 callees, in a profile' '' 1000000 calls many
-    added 'an uncontended mutex, locked and unlocked' 45 1000000 calls lock
-    LAUNCHER="$OPEN_MPI -n 1" added 'a send and a receive, Open MPI' 600 100000 to_self-openmpi
+    TRACE_MODE=profile added 'a timed call, in a profile' 90 300000 calls call
+    added 'a timed call, with the timeline' 120 300000 calls call
+    TRACE_MODE=profile added 'among 1,000 callees, in a profile' '' 300000 calls many
+    added 'an uncontended mutex, locked and unlocked' 45 300000 calls lock
+    LAUNCHER="$OPEN_MPI -n 1" added 'a send and a receive, Open MPI' 600 50000 to_self-openmpi blocking
+    LAUNCHER="$OPEN_MPI -n 1" added '  non-blocking, with MPI_Waitall' '' 50000 to_self-openmpi immediate
     for compiler in gcc clang; do
         added "OpenMP with $compiler: an empty region" '' 10000 "openmp-$compiler" region
         added '  a barrier' '' 10000 "openmp-$compiler" barrier
-        added '  an uncontended critical' '' 300000 "openmp-$compiler" critical
-        added '  an uncontended lock' '' 300000 "openmp-$compiler" lock
+        added '  an uncontended critical' '' 100000 "openmp-$compiler" critical
+        added '  an uncontended lock' '' 100000 "openmp-$compiler" lock
     done
 }
