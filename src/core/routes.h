@@ -23,8 +23,8 @@ static inline uint64_t tw_route_site(uint64_t key, const struct tw_frame *frame)
 }
 
 /* The path of a call that has come this way before, or NULL. `key` is its label's. */
-static inline struct tw_path *tw_route_follow(const struct tw_thread *thread, uint64_t key,
-                                              const struct tw_frame *frame)
+TW_HOT struct tw_path *tw_route_follow(const struct tw_thread *thread, uint64_t key,
+                                       const struct tw_frame *frame)
 {
     struct tw_row *row =
         tw_table_find(&thread->routes, tw_route_start(thread, frame), tw_route_site(key, frame));

@@ -53,8 +53,8 @@ static inline struct tw_path *tw_stack_known_path(const struct tw_thread *thread
 }
 
 /* The same for a call, which is still timed. If a jump has left the top frame, there is none. */
-static inline struct tw_path *tw_stack_known_call(const struct tw_thread *thread, uint64_t key,
-                                                  const struct tw_frame *frame)
+TW_HOT struct tw_path *tw_stack_known_call(const struct tw_thread *thread, uint64_t key,
+                                           const struct tw_frame *frame)
 {
     return tw_if_timed(tw_route_follow(thread, key, frame));
 }

@@ -32,7 +32,7 @@ TW_HOT bool open_frame(struct tw_mpi_thread *self, struct tw_thread *thread,
         return false;
     if (may_poll)
         tw_polls_entered(&self->polls, &thread->events);
-    self->site.call = site->call; /* field by field, as in tw_traffic_put_message() */
+    self->site.call = site->call; /* field by field, as in tw_store_message() */
     self->site.return_address = site->return_address;
     self->site.sp = site->sp;
     self->path = thread->top->path;
@@ -92,6 +92,7 @@ void *tw_mpi_scratch(struct tw_mpi_thread *self, size_t size)
 TW_HOT struct tw_request *post(struct tw_mpi_thread *self, struct tw_mpi_operation operation,
                                enum tw_mpi_mode mode)
 {
+    int32_t world_peer = tw_world_rank(operation.on, operation.peer);
     struct tw_request *request = &self->posted[self->posted_count++];
     request->operation.on = operation.on;
     request->operation.action = operation.action;
@@ -99,7 +100,7 @@ TW_HOT struct tw_request *post(struct tw_mpi_thread *self, struct tw_mpi_operati
     request->operation.peer = operation.peer;
     request->operation.tag = operation.tag;
     request->operation.bytes = operation.bytes;
-    request->world_peer = tw_world_rank(operation.on, operation.peer);
+    request->world_peer = world_peer;
     request->communicator = operation.on->number;
     request->persistent = mode == TW_MPI_PERSISTENT;
     request->active = mode != TW_MPI_PERSISTENT;

@@ -76,12 +76,19 @@ __attribute__((noinline)) static struct tw_channel *add_channel(struct tw_channe
     return *first = on->all = channel;
 }
 
+static inline struct tw_channel *find_channel(const struct tw_channels *on, int32_t peer,
+                                              int32_t tag)
+{
+    struct tw_channel *each = *bucket(on, peer, tag);
+    while (each && (each->on != on || each->peer != peer || each->tag != tag))
+        each = each->next;
+    return each;
+}
+
 static inline struct tw_channel *channel_of(struct tw_channels *on, int32_t peer, int32_t tag)
 {
-    for (struct tw_channel *each = *bucket(on, peer, tag); each; each = each->next)
-        if (each->on == on && each->peer == peer && each->tag == tag)
-            return each;
-    return add_channel(on, peer, tag);
+    struct tw_channel *channel = find_channel(on, peer, tag);
+    return channel ? channel : add_channel(on, peer, tag);
 }
 
 uint32_t tw_channels_send(struct tw_channels *on, int32_t peer, int32_t tag)
@@ -375,10 +382,16 @@ void tw_receive_cancel(struct tw_receive *receive)
     join_doubts(receive);
 }
 
-__attribute__((noinline)) static struct tw_numbering
-receive_among_doubts(struct tw_channel *channel, bool takes, struct tw_tickets *tickets)
+/* For a channel's first message, and for a receive among others that are in doubt. */
+__attribute__((noinline)) static struct tw_numbering receive_slowly(struct tw_channels *on,
+                                                                    int32_t peer, int32_t tag,
+                                                                    bool takes,
+                                                                    struct tw_tickets *tickets)
 {
-    struct tw_receive *receive = new_receive(channel->on, channel->peer, channel->tag, takes);
+    struct tw_channel *channel = channel_of(on, peer, tag);
+    if (!channel)
+        return (struct tw_numbering){0, TW_UNNUMBERED};
+    struct tw_receive *receive = new_receive(on, peer, tag, takes);
     if (!receive) {
         channel->received += takes;
         return (struct tw_numbering){0, TW_UNNUMBERED};
@@ -390,11 +403,9 @@ receive_among_doubts(struct tw_channel *channel, bool takes, struct tw_tickets *
 struct tw_numbering tw_channels_receive(struct tw_channels *on, int32_t peer, int32_t tag,
                                         bool takes, struct tw_tickets *tickets)
 {
-    struct tw_channel *channel = channel_of(on, peer, tag);
-    if (!channel)
-        return (struct tw_numbering){0, TW_UNNUMBERED};
-    if (TW_UNLIKELY(on->first_doubt || on->lost.first))
-        return receive_among_doubts(channel, takes, tickets);
+    struct tw_channel *channel = find_channel(on, peer, tag);
+    if (TW_UNLIKELY(!channel || on->first_doubt || on->lost.first))
+        return receive_slowly(on, peer, tag, takes, tickets);
     uint32_t count = channel->received + 1;
     channel->received += takes;
     return (struct tw_numbering){0, tw_message_number(count)};

@@ -7,17 +7,20 @@
 #include "output/sys.h"
 #include "wrap/mpi/shapes.h"
 
-static inline void tw_mpi_read_status(struct tw_mpi_outcome *outcome, const MPI_Status *status,
-                                      int error)
+TW_HOT void tw_mpi_read_status(struct tw_mpi_outcome *outcome, const MPI_Status *status, int error)
 {
     int count = 0;
     if (error == MPI_SUCCESS)
         PMPI_Get_count(status, MPI_BYTE, &count);
-    *outcome = (struct tw_mpi_outcome){.source = status->MPI_SOURCE, .tag = status->MPI_TAG};
-    MPI_Count bytes = count;
-    if (TW_UNLIKELY(count == MPI_UNDEFINED))
+    outcome->source = status->MPI_SOURCE;
+    outcome->tag = status->MPI_TAG;
+    outcome->cancelled = false;
+    outcome->bytes = (uint64_t)count;
+    if (TW_UNLIKELY(count < 0)) { /* MPI_UNDEFINED: too many for an int */
+        MPI_Count bytes = 0;
         PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
-    outcome->bytes = bytes > 0 ? (uint64_t)bytes : 0;
+        outcome->bytes = bytes > 0 ? (uint64_t)bytes : 0;
+    }
 }
 
 /* tw_mpi_bytes(), which need not ask MPI about the commonest datatypes. */

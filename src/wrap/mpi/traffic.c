@@ -23,14 +23,6 @@ struct tw_traffic_row *tw_traffic_row(struct tw_thread *thread, struct tw_path *
     return path ? tw_remember_row(path, key, row) : row;
 }
 
-void tw_traffic_put_message_slowly(struct tw_thread *thread, enum tw_event_kind kind,
-                                   struct tw_message_event message)
-{
-    uint32_t words[TW_MESSAGE_WORDS];
-    memcpy(words, &message, sizeof message);
-    tw_stack_event(thread, kind, thread->record->last, words, TW_MESSAGE_WORDS);
-}
-
 void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind,
                                const struct tw_request *request, bool pending)
 {

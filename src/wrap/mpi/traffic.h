@@ -54,26 +54,10 @@ TW_HOT void tw_traffic_count_running(struct tw_mpi_thread *self, struct tw_threa
         row->messages += (uint64_t)messages;
 }
 
-enum {
-    TW_MESSAGE_WORDS = sizeof(struct tw_message_event) / sizeof(uint32_t)
-};
-
-void tw_traffic_put_message_slowly(struct tw_thread *thread, enum tw_event_kind kind,
-                                   struct tw_message_event message);
-
-/* The common case is written in place. */
-TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind kind,
-                                   struct tw_message_event message)
+/* Field by field: a wide load of what narrow stores have just written would stall. */
+TW_HOT void tw_store_message(uint32_t *words, struct tw_message_event message)
 {
-    struct tw_events *events = &thread->events;
-    uint64_t now = thread->record->last;
-    if (!tw_events_are_ready(events, now)) {
-        if (TW_UNLIKELY(now >= events->edge || events->state != TW_EVENTS_OFF))
-            tw_traffic_put_message_slowly(thread, kind, message);
-        return;
-    }
-    struct tw_message_event *stored = (struct tw_message_event *)tw_events_payload(events);
-    /* Field by field: a wide load of what narrow stores have just written would stall. */
+    struct tw_message_event *stored = (struct tw_message_event *)words;
     stored->peer = message.peer;
     stored->bytes = message.bytes;
     stored->communicator = message.communicator;
@@ -81,7 +65,26 @@ TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind 
     stored->pending = message.pending;
     stored->begun = message.begun;
     stored->number = message.number;
-    tw_events_commit_long(events, kind, now, TW_MESSAGE_WORDS);
+    TW_BARRIER();
+}
+
+/* The common case is written in place. */
+TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind kind,
+                                   struct tw_message_event message)
+{
+    enum {
+        WORDS = sizeof message / sizeof(uint32_t)
+    };
+    struct tw_events *events = &thread->events;
+    uint64_t now = thread->record->last;
+    if (tw_events_are_ready(events, now)) {
+        tw_store_message(tw_events_payload(events), message);
+        tw_events_commit_long(events, kind, now, WORDS);
+    } else if (TW_UNLIKELY(now >= events->edge || events->state != TW_EVENTS_OFF)) {
+        uint32_t words[WORDS];
+        tw_store_message(words, message);
+        tw_stack_event(thread, kind, now, words, WORDS);
+    }
 }
 
 TW_HOT struct tw_message_event tw_message_of(const struct tw_request *request)

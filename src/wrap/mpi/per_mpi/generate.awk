@@ -9,7 +9,7 @@
 
 BEGIN {
     if (part != "names" && part != "relays")
-        print "#include \"wrap/mpi/" (part == "bodies" ? "messages" : "shapes") ".h\""
+        print "#include \"wrap/mpi/" (part ~ /wraps|exports/ ? "messages" : "shapes") ".h\""
 }
 
 FNR == NR {
@@ -103,12 +103,7 @@ function body(name, row,    real) {
     if (name == "MPI_Init")
         print "__attribute__((section(\"tw_calls\"), aligned(8)))"
     printf "const struct tw_call tw_call_%s = {\"%s\", TW_LABEL_MPI, NULL};\n", name, name
-    printf "%s;\n%s\n{\n", head(name), head(name)
-    if (row in first) {
-        printf "    const struct tw_site site = {&tw_call_%s, caller, sp};\n", name
-        printf "    struct tw_mpi_thread *self;\n    %s(%s);\n", first[row], real
-    }
-    printf "    struct tw_mpi_call call;\n%s", always[row]
+    printf "%s;\n%s\n{\n    struct tw_mpi_call call;\n%s", head(name), head(name), always[row]
     printf "    if (!tw_mpi_begin(&call, &tw_call_%s, caller, sp))\n        return %s;\n", name, real
     if (request)
         printf "    call.request = %s;\n    call.mode = TW_MPI_%s;\n", request,
@@ -118,9 +113,15 @@ function body(name, row,    real) {
 }
 
 function entry(name, symbol, visibility, before, real) {
-    printf "TW_MPI_ENTRY(int, %s, %s, (%s))\n{\n%s    return tw_%s(%sTW_CALLER, %s);\n}\n", symbol,
-        visibility, parameters ? substr(parameters, 3) : "void", before, name,
-        substr(arguments ", ", 3), real
+    printf "TW_MPI_ENTRY(int, %s, %s, (%s))\n{\n%s    __typeof__(%s) *real = %s;\n", symbol,
+        visibility, parameters ? substr(parameters, 3) : "void", before, name, real
+    if (row_of[name] in first) {
+        printf "    extern const struct tw_call tw_call_%s;\n", name
+        printf "    const struct tw_site site = {&tw_call_%s, TW_CALLER};\n", name
+        printf "    struct tw_mpi_thread *self;\n    %s(real(%s));\n", first[row_of[name]],
+            substr(arguments, 3)
+    }
+    printf "    return tw_%s(%sTW_CALLER, real);\n}\n", name, substr(arguments ", ", 3)
 }
 
 function next_of(symbol) {
