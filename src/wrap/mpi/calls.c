@@ -145,10 +145,10 @@ void tw_mpi_distrust_status(struct tw_mpi_thread *self)
         self->posted[self->posted_count - 1].stale_status = true;
 }
 
-static inline void finish_operations(struct tw_mpi_thread *self, struct tw_thread *thread,
-                                     const struct tw_mpi_ending *ending)
+__attribute__((noinline)) static void finish_operations(struct tw_mpi_thread *self,
+                                                        struct tw_thread *thread,
+                                                        const struct tw_mpi_ending *ending)
 {
-    tw_mpi_note_return(self, thread);
     for (int i = 0; i < self->posted_count; i++) {
         struct tw_request *request = &self->posted[i];
         if (request->active)
@@ -158,7 +158,7 @@ static inline void finish_operations(struct tw_mpi_thread *self, struct tw_threa
         else if (request->operation.action == TW_MPI_PROBE && ending->outcome)
             tw_traffic_put_probed(self, thread, request, ending->outcome);
     }
-    if (self->mode >= TW_MPI_IMMEDIATE && self->posted_count)
+    if (self->mode >= TW_MPI_IMMEDIATE)
         tw_mpi_store_request(self, &self->posted[self->posted_count - 1], ending->request);
     self->posted_count = 0;
 }
@@ -183,12 +183,15 @@ void tw_mpi_leave(struct tw_mpi_thread *self, const struct tw_site *site,
         return;
     tw_awaited_clear(self->record);
     bool completed_nothing = self->mode == TW_MPI_POLLING && !self->ended && !self->posted_count;
-    if (ending->fruitless || completed_nothing)
+    if (ending->fruitless || completed_nothing) {
         self->fruitless = true;
-    else if (ending->succeeded)
-        finish_operations(self, thread, ending);
-    else
+    } else if (ending->succeeded) {
+        tw_mpi_note_return(self, thread);
+        if (self->posted_count)
+            finish_operations(self, thread, ending);
+    } else {
         withdraw_operations(self, thread);
+    }
     if (TW_UNLIKELY(TW_LOAD(self->tickets.settled)) && !self->fruitless && !thread->paused)
         tw_traffic_put_settled(self, thread);
     if (self->language == IN_C_FOR_FORTRAN)
@@ -254,37 +257,49 @@ struct tw_mpi_thread *tw_mpi_try_receive(const struct tw_site *site, uintptr_t o
                   : try_begin(site, on, message(TW_MPI_RECEIVE, from, tag, 0), TW_MPI_IMMEDIATE);
 }
 
-TW_HOT void leave_blocking(struct tw_mpi_thread *self, const struct tw_site *site,
-                           enum tw_mpi_action action, const struct tw_mpi_outcome *outcome)
+/* tw_mpi_leave() for such a call, which has succeeded. */
+TW_HOT void leave_message(struct tw_mpi_thread *self, const struct tw_site *site,
+                          enum tw_mpi_action action, enum tw_mpi_mode mode,
+                          const struct tw_mpi_outcome *outcome, uintptr_t request)
 {
     struct tw_thread *thread = tw_self;
     uintptr_t sp = tw_site_frame(site).sp;
     if (TW_UNLIKELY(self->site.sp != site->sp) || !tw_thread_try_acquire(thread, sp)) {
-        tw_mpi_leave(self, site, &(struct tw_mpi_ending){.succeeded = true, .outcome = outcome});
+        const struct tw_mpi_ending ending = {
+            .succeeded = true, .request = request, .outcome = outcome};
+        tw_mpi_leave(self, site, &ending);
         return;
     }
     thread->record->last = self->ended = tw_not_before_last(thread, tw_arch_counter());
-    tw_awaited_clear(self->record);
+    if (mode == TW_MPI_BLOCKING)
+        tw_awaited_clear(self->record);
     if (action == TW_MPI_SEND)
-        tw_traffic_count_begun(self, thread, self->posted, action);
-    else
+        tw_traffic_count_begun(self, thread, self->posted, TW_MPI_SEND);
+    else if (mode == TW_MPI_BLOCKING)
         tw_traffic_put_received(self, thread, self->posted, outcome, 0);
+    if (mode == TW_MPI_IMMEDIATE)
+        tw_mpi_store_request(self, self->posted, request);
+    self->posted_count = 0;
     if (TW_UNLIKELY(TW_LOAD(self->tickets.settled)) && !thread->paused)
         tw_traffic_put_settled(self, thread);
     if (TW_UNLIKELY(thread->top->exit_key != sp || !tw_stack_try_exit_at(thread, self->ended)))
         tw_site_close(thread, tw_site_open_frame(thread, site));
-    self->posted_count = 0;
     self->site.sp = 0;
     tw_thread_release(thread);
 }
 
 void tw_mpi_sent(struct tw_mpi_thread *self, const struct tw_site *site)
 {
-    leave_blocking(self, site, TW_MPI_SEND, NULL);
+    leave_message(self, site, TW_MPI_SEND, TW_MPI_BLOCKING, NULL, 0);
 }
 
 void tw_mpi_received(struct tw_mpi_thread *self, const struct tw_site *site,
                      const struct tw_mpi_outcome *outcome)
 {
-    leave_blocking(self, site, TW_MPI_RECEIVE, outcome);
+    leave_message(self, site, TW_MPI_RECEIVE, TW_MPI_BLOCKING, outcome, 0);
+}
+
+void tw_mpi_requested(struct tw_mpi_thread *self, const struct tw_site *site, uintptr_t request)
+{
+    leave_message(self, site, self->posted->operation.action, TW_MPI_IMMEDIATE, NULL, request);
 }

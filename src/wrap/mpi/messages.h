@@ -56,7 +56,7 @@ TW_HOT struct tw_mpi_thread *tw_mpi_try_receiving(const struct tw_site *site, MP
 TW_HOT int tw_mpi_end_sending(struct tw_mpi_thread *self, const struct tw_site *site, int result)
 {
     if (TW_UNLIKELY(result != MPI_SUCCESS))
-        return tw_mpi_end_message(self, site, result, NULL, NULL);
+        return tw_mpi_end_failed(self, site, result, NULL);
     tw_runtime->mpi_sent(self, site);
     return MPI_SUCCESS;
 }
@@ -66,9 +66,18 @@ TW_HOT int tw_mpi_end_receiving(struct tw_mpi_thread *self, const struct tw_site
 {
     struct tw_mpi_outcome outcome;
     if (TW_UNLIKELY(result != MPI_SUCCESS))
-        return tw_mpi_end_message(self, site, result, NULL, status);
+        return tw_mpi_end_failed(self, site, result, status);
     tw_mpi_read_status(&outcome, status, MPI_SUCCESS);
     tw_runtime->mpi_received(self, site, &outcome);
+    return MPI_SUCCESS;
+}
+
+TW_HOT int tw_mpi_end_requesting(struct tw_mpi_thread *self, const struct tw_site *site, int result,
+                                 const MPI_Request *request)
+{
+    if (TW_UNLIKELY(result != MPI_SUCCESS))
+        return tw_mpi_end_failed(self, site, result, NULL);
+    tw_runtime->mpi_requested(self, site, request ? TW_HANDLE(*request) : 0);
     return MPI_SUCCESS;
 }
 
@@ -80,7 +89,7 @@ TW_HOT int tw_mpi_end_receiving(struct tw_mpi_thread *self, const struct tw_site
 
 #define TRY_IMMEDIATE_SEND(REAL)                                                                   \
     if ((self = tw_mpi_try_sending(&site, comm, to, tag, count, type, false)))                     \
-    return tw_mpi_end_message(self, &site, REAL, request, NULL)
+    return tw_mpi_end_requesting(self, &site, REAL, request)
 
 #define TRY_RECEIVE(REAL)                                                                          \
     if ((self = tw_mpi_try_receiving(&site, comm, from, tag, true))) {                             \
@@ -91,6 +100,6 @@ TW_HOT int tw_mpi_end_receiving(struct tw_mpi_thread *self, const struct tw_site
 
 #define TRY_IMMEDIATE_RECEIVE(REAL)                                                                \
     if ((self = tw_mpi_try_receiving(&site, comm, from, tag, false)))                              \
-    return tw_mpi_end_message(self, &site, REAL, request, NULL)
+    return tw_mpi_end_requesting(self, &site, REAL, request)
 
 #endif

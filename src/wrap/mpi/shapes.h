@@ -56,9 +56,9 @@ void tw_mpi_duplicates(struct tw_mpi_call *call, const MPI_Comm *handle);
 /* A call has found its communicator, so MPI has started and may be asked about datatypes. */
 extern bool tw_mpi_is_in_use __attribute__((visibility("hidden")));
 
-/* tw_mpi_end() for a call that a fast path began. `request` and `status` may be NULL. */
-int tw_mpi_end_message(struct tw_mpi_thread *self, const struct tw_site *site, int result,
-                       const MPI_Request *request, MPI_Status *status);
+/* tw_mpi_end() for a call that a fast path began. Only a blocking receive has a `status`. */
+int tw_mpi_end_failed(struct tw_mpi_thread *self, const struct tw_site *site, int error,
+                      const MPI_Status *status);
 
 /* ---- mpi/world.c ---- */
 

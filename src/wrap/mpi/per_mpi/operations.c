@@ -93,20 +93,17 @@ void tw_mpi_receive(struct tw_mpi_call *call, enum tw_mpi_action action, int fro
     call->finish = finish_receive;
 }
 
-int tw_mpi_end_message(struct tw_mpi_thread *self, const struct tw_site *site, int result,
-                       const MPI_Request *request, MPI_Status *status)
+int tw_mpi_end_failed(struct tw_mpi_thread *self, const struct tw_site *site, int error,
+                      const MPI_Status *status)
 {
     struct tw_mpi_outcome outcome;
-    struct tw_mpi_ending ending = {.succeeded =
-                                       status ? took_message(result) : result == MPI_SUCCESS};
-    if (ending.succeeded && request)
-        ending.request = TW_HANDLE(*request);
-    if (ending.succeeded && status) {
-        tw_mpi_read_status(&outcome, status, result);
+    struct tw_mpi_ending ending = {.succeeded = status && took_message(error)};
+    if (ending.succeeded) {
+        tw_mpi_read_status(&outcome, status, error);
         ending.outcome = &outcome;
     }
     tw_runtime->mpi_leave(self, site, &ending);
-    return result;
+    return error;
 }
 
 void tw_mpi_starts(const struct tw_mpi_call *call, int count, const MPI_Request *requests)
