@@ -1,5 +1,5 @@
-# The instructions that tracewrap adds to one call, lock, message or region. Unlike a time, that is
-# the same on any machine.
+# What tracewrap adds to one call, lock, message or region: in instructions, which are the same on any
+# machine, and as a share of a program that does little between them.
 
 # instructions_each COUNT COMMAND...: the command does its work as often as its last argument says,
 # which is added here. Two runs of different lengths leave out the start and the end. What a thread
@@ -45,5 +45,19 @@ group_instructions() {
         added '  a barrier' '' 10000 "openmp-$compiler" barrier
         added '  an uncontended critical' '' 100000 "openmp-$compiler" critical
         added '  an uncontended lock' '' 100000 "openmp-$compiler" lock
+    done
+}
+
+# A turn is one multiplication, which takes about a nanosecond.
+group_grain() {
+    local kind turns run
+    build grain-{gcc,openmpi}.{plain,functions}
+    for kind in mutex critical region exchange; do
+        run=./grain-gcc
+        [[ $kind != exchange ]] || run="$OPEN_MPI -n 2 ./grain-openmpi"
+        for turns in 1000 10000; do
+            compare printed "$turns multiplications for each $kind" ns \
+                plain '' "$run.plain $kind $turns" tracewrap 1.03 "$run.functions $kind $turns"
+        done
     done
 }

@@ -49,7 +49,7 @@ build_variant() {
     solver) flags+=(-falign-loops=64 "$SOURCES/solver.c") ;;
     # Valgrind 3.19 cannot read Clang's DWARF 5.
     *-gcc | *-clang) gcc=${1#*-} flags+=(-fopenmp -gdwarf-4 "$SOURCES/${1%-*}.c") ;;
-    *-openmpi | *-mpich) gcc=mpicc.${1#*-} flags+=("$SOURCES/${1%-*}.c") ;;
+    *-openmpi | *-mpich) gcc=mpicc.${1#*-} flags+=(-DWITH_MPI "$SOURCES/${1%-*}.c") ;;
     *) flags+=("$SOURCES/$1.c") ;;
     esac
     case $2 in
@@ -266,7 +266,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver instructions calls footprint thinning estimates report replay accuracy mpi heap openmp sampling interruptions)
+((${#groups[@]})) || groups=(duktape flock solver instructions calls footprint thinning estimates report replay accuracy mpi heap openmp grain sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"
