@@ -2,6 +2,7 @@
 # OpenMP, with GCC's libgomp and with LLVM's libomp.
 # shellcheck disable=SC2034,SC2016 # build reads COMPILER, HOOKS and LEVEL; jq has variables of its own
 load support/common
+load support/jobs
 
 # Threads that spin would take the machine from those that work. One test asks for that.
 export OMP_WAIT_POLICY=passive
@@ -65,7 +66,12 @@ finds_the_one_wait() {
     report
     local lock='first(.locks[] | select(.kind == "omp critical"))'
     holds "$lock | .acquisitions == 1002 and .holders[0].path[-1] == \"hold_long\""
-    holds_time "$lock.wait_s | near($(measured waited))" "$lock.holders[0].caused_wait_s | near($(measured waited))"
+    holds '[.paths[] | select(.path[-1] == "omp critical").calls] | add == 1002'
+    local timed
+    timed=$(tracewrap export --format csv --table calls -o - | grep -c 'omp critical')
+    ((timed > 2 && timed < 500))
+    holds_time "$lock.wait_s | near($(measured waited))" "$lock.holders[0].caused_wait_s | near($(measured waited))" \
+        "first(.paths[] | select(.path[-2:] == [\"use_briefly\", \"omp critical\"])).inclusive_s | near($(measured waited))"
 }
 
 @test "a critical section that was long free is counted exactly, and its first wait is blamed" {
@@ -74,7 +80,13 @@ finds_the_one_wait() {
     finds_the_one_wait
     clang -O2 -fPIC -shared "$PROGRAMS/openmp/pausing_tool.c" -o tool.so
     COMPILER=clang build openmp/long_free_critical.c -fopenmp -rdynamic
-    OMP_TOOL_LIBRARIES=./tool.so finds_the_one_wait overtaken
+    export OMP_TOOL_LIBRARIES=./tool.so
+    finds_the_one_wait overtaken
+    rm -r trace.out
+    start_job ./app hang
+    wait_for status_holds '.threads[] | select(.thread == 0) | .path[-1] == "omp critical" and
+        (.waiting_for // "" | contains("held by thread 1"))'
+    kill_job
 }
 
 @test "spinning counts as waiting, and the serial fraction is measured" {

@@ -48,10 +48,11 @@ struct tw_thread {
     uint64_t regions_ever_ignored;
     uintptr_t signal_stack, signal_stack_size; /* as last seen */
 
-    bool vforked;       /* a child may be running on this state */
-    bool forking;       /* a child may be running on a copy of it */
-    bool has_history;   /* `history` is ready for this thread */
-    bool cutting_calls; /* frames are closed for a pause, not because their calls end */
+    bool vforked;          /* a child may be running on this state */
+    bool forking;          /* a child may be running on a copy of it */
+    bool has_history;      /* `history` is ready for this thread */
+    bool cutting_calls;    /* frames are closed for a pause, not because their calls end */
+    bool may_wait_untimed; /* a frame may yet be opened in the past, so history must not move on */
     int destructor_rounds;
     uint64_t notifications_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;

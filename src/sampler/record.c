@@ -139,7 +139,7 @@ void tw_sample_record(struct tw_thread *thread, size_t event, const struct tw_sa
     uintptr_t busy = thread->busy;
     thread->busy = TW_CALLER_SP();
     TW_BARRIER();
-    if (!busy)
+    if (!busy && !thread->may_wait_untimed)
         tw_history_follow(thread, tw_thread_now(thread));
     record(thread, &wanted, sample, context);
     TW_BARRIER();

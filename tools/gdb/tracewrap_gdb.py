@@ -155,7 +155,10 @@ class Thread:
         table, paths = self.state.inner("locks", "table"), self.paths()
         for row in chains("row", table.number("buckets"), table.number("mask") + 1):
             lock_row = Struct("lock_row", row.address)
-            if lock_row.number("waiting_since") and row.number("owner") in paths:
+            path = row.follow("owner", "path_row")
+            # A wait for a critical section that was expected to be free has no frame yet.
+            is_open = path.address in paths or path.number("entered")
+            if lock_row.number("waiting_since") and is_open:
                 yield lock_row.number("awaited"), row
 
 

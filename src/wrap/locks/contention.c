@@ -139,8 +139,10 @@ static void process_begin(struct tw_thread *thread, bool forked)
 {
     (void)thread;
     for (size_t i = 0; forked && ever_waited && i < sizeof tw_slots / sizeof *tw_slots; i++)
-        if (tw_slots[i].pending)
+        if (tw_slots[i].pending || tw_slots[i].untimed_request) {
             tw_slots[i].pending = 0;
+            tw_slots[i].untimed_request = NULL;
+        }
 }
 
 const struct tw_part tw_contention_part = {.process_begin = process_begin};

@@ -21,6 +21,7 @@ struct tw_slot {
     struct tw_cause causes[2];
     uint64_t caused_at[2];
     uint32_t round, sleepers;
+    void *untimed_request; /* for an OpenMP lock, or NULL: see openmp/exclusion.c */
 } __attribute__((aligned(64)));
 
 enum {

@@ -1,9 +1,10 @@
 /* Critical sections and their like. libomp tells of a release only after it, when the next holder
  * may already be running. So here each new holder resolves the wait that the one before it caused.
  *
- * These locks cannot be tried, so every request is timed as a wait. But a thread that has long had
- * a lock to itself expects to find it free. It adds no pending wait, and if nobody else has had the
- * lock meanwhile, it closes the frame without reading the clock again. */
+ * These locks cannot be tried, so a request is timed as a wait. But a thread that has long had a
+ * lock to itself expects to find it free: it only leaves its request in the lock's slot, and reads
+ * no clock. If another thread gets the lock first after all, that one finds the request, and begins
+ * the wait on its behalf. */
 #include "wrap/openmp/scopes.h"
 
 enum {
@@ -33,6 +34,11 @@ static struct tw_label *name_of(const struct tw_site *site, const void *lock)
     return tw_lock_name(site, identity_of(site->call, lock), false);
 }
 
+static inline struct tw_path *path_of(const struct tw_lock_row *row)
+{
+    return row->row.owner;
+}
+
 /* A program's own lock may be renewed, which gives it another name. */
 TW_HOT uint64_t row_key(const struct tw_call *call, const void *lock)
 {
@@ -47,7 +53,7 @@ row_at(struct tw_thread *thread, struct tw_path *path, const struct tw_site *sit
     return row && key ? tw_remember_row(path, key, row) : row;
 }
 
-/* The row of a request that is like the last one from its place, or NULL. Its owner is its path. */
+/* The row of a request that is like the last one from its place, or NULL. */
 TW_HOT struct tw_lock_row *recent_row(const struct tw_thread *thread, const struct tw_site *site,
                                       const void *lock)
 {
@@ -56,32 +62,53 @@ TW_HOT struct tw_lock_row *recent_row(const struct tw_thread *thread, const stru
     return path ? tw_recent_row(path, row_key(site->call, lock)) : NULL;
 }
 
-__attribute__((noinline)) static struct tw_lock_row *open_wait_slowly(struct tw_thread *thread,
-                                                                      const struct tw_call *call,
-                                                                      uintptr_t address,
-                                                                      const void *lock)
+static struct tw_lock_row *open_wait_slowly(struct tw_thread *thread, const struct tw_site *site,
+                                            const void *lock)
 {
-    struct tw_site site = tw_openmp_site(thread, call, address);
-    struct tw_lock_row *row = tw_wait_open(thread, &site, name_of(&site, lock), lock);
-    return row ? row_at(thread, row->row.owner, &site, lock) : NULL;
+    struct tw_lock_row *row = tw_wait_open(thread, site, name_of(site, lock), lock);
+    return row ? row_at(thread, path_of(row), site, lock) : NULL;
 }
 
-TW_HOT struct tw_lock_row *open_wait(struct tw_thread *thread, const struct tw_site *site,
-                                     const void *lock)
+/* `row` is from recent_row(). */
+__attribute__((noinline)) static void begin_wait(struct tw_thread *thread, struct tw_exclusion *own,
+                                                 struct tw_lock_row *row)
 {
-    struct tw_lock_row *row = thread->fast_path ? recent_row(thread, site, lock) : NULL;
-    tw_stack_prepare(thread, tw_site_frame(site));
-    if (TW_UNLIKELY(!row || !tw_stack_try_open_at(thread, row->row.owner, tw_arch_counter())))
-        return open_wait_slowly(thread, site->call, site->return_address, lock);
-    tw_wait_start(thread, row, lock);
-    return row;
+    const struct tw_site site = tw_openmp_site(thread, own->call, own->address);
+    own->frame = tw_stack_prepare(thread, tw_site_frame(&site))->exit_key;
+    if (row && thread->fast_path && tw_stack_try_open_at(thread, path_of(row), tw_arch_counter()))
+        tw_wait_start(thread, row, own->lock);
+    else
+        row = open_wait_slowly(thread, &site, own->lock);
+    own->row = row;
+    own->is_pending = row && tw_pending_wait_add(own->lock, row->waiting_since);
 }
 
 /* Nobody else has taken the lock since this thread did, and nobody is asking for it. */
-static inline bool has_lock_to_itself(const struct tw_thread *thread, const void *lock)
+static inline bool has_to_itself(const struct tw_thread *thread, const struct tw_slot *slot)
 {
-    return TW_LOAD(tw_slot_of(lock)->causes[0].thread) == thread->number &&
-           !tw_may_have_pending_wait(lock);
+    return TW_LIKELY(TW_LOAD(slot->causes[0].thread) == thread->number) &&
+           TW_LIKELY(!TW_LOAD(slot->pending));
+}
+
+/* Of a request's own thread and the holder of its lock, only one succeeds. */
+static bool take_request(struct tw_slot *slot, void *request)
+{
+    return TW_CAS(slot->untimed_request, request, NULL);
+}
+
+/* The first look spares another thread's request. After the second, any thread that takes the lock
+ * will find this one. */
+TW_HOT bool try_leave_request(struct tw_thread *thread, struct tw_exclusion *own,
+                              struct tw_lock_row *row)
+{
+    struct tw_slot *slot = tw_slot_of(own->lock);
+    if (!has_to_itself(thread, slot))
+        return false;
+    own->row = row;
+    own->is_pending = false;
+    TW_STORE(slot->untimed_request, own);
+    TW_BARRIER();
+    return has_to_itself(thread, slot) || !take_request(slot, own);
 }
 
 void tw_exclusion_begin(const struct tw_call *call, uintptr_t address, const void *lock)
@@ -91,14 +118,30 @@ void tw_exclusion_begin(const struct tw_call *call, uintptr_t address, const voi
         return;
     struct tw_exclusion *own = &tw_openmp_of(thread)->exclusion;
     const struct tw_site site = tw_openmp_site(thread, call, address);
+    own->call = call;
+    own->address = address;
     own->lock = lock;
-    own->frame = tw_site_frame(&site).exit_key;
-    own->row = open_wait(thread, &site, lock);
-    own->expects_free = own->turns >= TURNS_TO_EXPECT_FREE && has_lock_to_itself(thread, lock);
-    own->beat = thread->next_beat;
-    own->is_pending =
-        !own->expects_free && own->row && tw_pending_wait_add(lock, own->row->waiting_since);
+    struct tw_lock_row *row = recent_row(thread, &site, lock);
+    thread->may_wait_untimed =
+        row && own->turns >= TURNS_TO_EXPECT_FREE && try_leave_request(thread, own, row);
+    if (!thread->may_wait_untimed)
+        begin_wait(thread, own, row);
     tw_thread_release(thread);
+}
+
+/* For a thread that has just taken the lock from another. While it holds the lock, the thread whose
+ * request it finds cannot go on, and so leaves these words alone. */
+__attribute__((noinline)) static void begin_others_wait(struct tw_slot *slot, const void *lock)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    struct tw_exclusion *other = TW_LOAD(slot->untimed_request);
+    if (!other || TW_LOAD(other->lock) != lock || !take_request(slot, other))
+        return;
+    uint64_t now = tw_ticks();
+    other->is_pending = tw_pending_wait_add(lock, tw_unpaused(now));
+    other->row->awaited = (uintptr_t)lock;
+    TW_STORE(other->row->waiting_since, tw_unpaused(now));
+    TW_STORE(path_of(other->row)->stored.entered, now); /* for a reader of a job that hangs */
 }
 
 /* The lock's slot says who has it, and since when. Returns who had it before. */
@@ -128,19 +171,25 @@ static void blame(struct tw_thread *thread, const void *lock, const struct tw_lo
                         waited / (1 + tw_pending_state(lock).waiters));
 }
 
-/* Another thread came first after all. There may have been several, and only the last is known, so
- * the wait is pending from when that one took the lock. */
-static bool add_pending_wait_late(const struct tw_exclusion *own)
+/* A request that was not timed has met another thread. Its frame begins when its wait did. */
+static void open_frame_late(struct tw_thread *thread, struct tw_exclusion *own)
 {
-    uint64_t taken = tw_caused_at(own->lock, 0), since = own->row->waiting_since;
-    return taken && tw_pending_wait_add(own->lock, taken > since ? taken : since);
+    take_request(tw_slot_of(own->lock), own);
+    uint64_t since = TW_SWAP(path_of(own->row)->stored.entered, 0);
+    const struct tw_site site = tw_openmp_site(thread, own->call, own->address);
+    struct tw_frame frame = tw_site_frame(&site);
+    frame.path = tw_site_path(thread, &site);
+    thread->record->last = tw_not_before_last(thread, since ? since : tw_ticks());
+    own->frame = tw_stack_enter_at_last(thread, frame) ? frame.exit_key : 0;
+    if (!since)
+        tw_wait_start(thread, own->row, own->lock);
 }
 
 __attribute__((noinline)) static void end_wait(struct tw_thread *thread, struct tw_exclusion *own)
 {
     const void *lock = own->lock;
-    if (own->expects_free)
-        own->is_pending = add_pending_wait_late(own);
+    if (thread->may_wait_untimed)
+        open_frame_late(thread, own);
     uint64_t now = tw_scope_tick(thread);
     struct tw_cause before = take_over(thread, lock, own->row, now);
     bool follows_other = before.path && before.thread != thread->number;
@@ -158,14 +207,15 @@ __attribute__((noinline)) static void end_wait(struct tw_thread *thread, struct 
         tw_pending_wait_remove(lock, now);
     if (tw_may_have_pending_wait(lock))
         blame(thread, lock, own->row, before, now, contended ? 0 : ticks);
+    if (follows_other)
+        begin_others_wait(tw_slot_of(lock), lock);
     own->turns = follows_other ? 0 : own->turns + 1;
 }
 
-/* At a new beat, the thread's history may have noted that the frame was still open. */
-static inline bool was_free(const struct tw_thread *thread, const struct tw_exclusion *own)
+static inline void count_call(const struct tw_thread *thread, struct tw_lock_row *row)
 {
-    return own->expects_free && TW_LIKELY(has_lock_to_itself(thread, own->lock)) &&
-           TW_LIKELY(own->beat == thread->next_beat);
+    path_of(row)->stored.totals[thread->paused].calls++;
+    row->acquisitions += !thread->paused;
 }
 
 void tw_exclusion_acquired(void)
@@ -175,14 +225,16 @@ void tw_exclusion_acquired(void)
         return;
     struct tw_exclusion *own = &tw_openmp_of(thread)->exclusion;
     struct tw_lock_row *row = own->row;
-    if (row && was_free(thread, own)) {
-        take_over(thread, own->lock, row, row->waiting_since);
-        tw_wait_finish(thread, row, 0, true, false);
-        tw_frame_close(thread, &own->frame);
+    struct tw_slot *slot = tw_slot_of(own->lock);
+    if (TW_LOAD(slot->untimed_request) == own && has_to_itself(thread, slot)) {
+        TW_STORE(slot->untimed_request, NULL);
+        take_over(thread, own->lock, row, 0);
+        count_call(thread, row);
     } else if (row) {
         end_wait(thread, own);
     }
     own->row = NULL;
+    thread->may_wait_untimed = false;
     tw_thread_release(thread);
 }
 
@@ -233,12 +285,13 @@ void tw_exclusion_taken(const struct tw_call *call, uintptr_t address, const voi
     if (TW_UNLIKELY(!row))
         row = row_at(thread, tw_site_path(thread, &site), &site, lock);
     if (row) {
-        ((struct tw_path *)row->row.owner)->stored.totals[thread->paused].calls++;
-        row->acquisitions += !thread->paused;
+        count_call(thread, row);
         uint64_t now = tw_may_have_pending_wait(lock) ? tw_unpaused_now() : 0;
         struct tw_cause before = take_over(thread, lock, row, now);
         if (now)
             blame(thread, lock, row, before, now, 0);
+        if (TW_UNLIKELY(before.thread != thread->number))
+            begin_others_wait(tw_slot_of(lock), lock);
     }
     tw_thread_release(thread);
 }

@@ -11,6 +11,7 @@ static void empty_scopes(struct tw_thread *thread)
     state->excess = 0;
     state->idle = 0;
     state->exclusion = (struct tw_exclusion){0};
+    thread->may_wait_untimed = false;
 }
 
 static void begin_state(struct tw_thread *thread)

@@ -47,10 +47,11 @@ struct tw_scope {
 /* A thread's request for a lock: see exclusion.c. */
 struct tw_exclusion {
     struct tw_lock_row *row; /* NULL if none is open */
+    const struct tw_call *call;
+    uintptr_t address;
     const void *lock;
     uintptr_t frame;
-    bool is_pending, expects_free;
-    uint64_t beat;  /* the thread's next, when it asked */
+    bool is_pending;
     uint64_t turns; /* its latest acquisitions in a row that followed no other thread's */
 };
 

@@ -1,10 +1,12 @@
 /* One thread has a critical section to itself many times, and must then wait for another. That one
- * comes before the request, or with an argument and pausing_tool.c, just after it. */
+ * comes before the request, or with an argument and pausing_tool.c, just after it. If the argument
+ * is `hang`, it never lets go. */
 #include <omp.h>
+#include <string.h>
 
 #include "support/work.h"
 
-static int may_hold, is_held;
+static int may_hold, is_held, hangs;
 static __thread int is_overtaken;
 
 UNHOOKED void let_other_hold(void)
@@ -33,13 +35,13 @@ KEEP static void hold_long(void)
 #pragma omp critical
     {
         __atomic_store_n(&is_held, 1, __ATOMIC_RELEASE);
-        nap(0.2);
+        nap(hangs ? 600 : 0.2);
     }
 }
 
 int main(int argc, char **argv)
 {
-    (void)argv;
+    hangs = argc > 1 && strcmp(argv[1], "hang") == 0;
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 0) {
         for (int i = 0; i <= 1000; i++) {
