@@ -89,11 +89,9 @@ void *tw_mpi_scratch(struct tw_mpi_thread *self, size_t size)
 }
 
 /* All of posting that needs no acquired thread. */
-TW_HOT struct tw_request *post(struct tw_mpi_thread *self, struct tw_mpi_operation operation,
-                               enum tw_mpi_mode mode)
+TW_HOT void post(struct tw_mpi_thread *self, struct tw_request *request,
+                 struct tw_mpi_operation operation, int32_t world_peer, enum tw_mpi_mode mode)
 {
-    int32_t world_peer = tw_world_rank(operation.on, operation.peer);
-    struct tw_request *request = &self->posted[self->posted_count++];
     request->operation.on = operation.on;
     request->operation.action = operation.action;
     request->operation.shape = operation.shape;
@@ -122,13 +120,13 @@ TW_HOT struct tw_request *post(struct tw_mpi_thread *self, struct tw_mpi_operati
     }
     if (mode != TW_MPI_PERSISTENT)
         tw_traffic_number(request, operation.action, mode);
-    return request;
 }
 
 void tw_mpi_post(struct tw_mpi_thread *self, const struct tw_mpi_operation *operation,
                  enum tw_mpi_mode mode)
 {
-    const struct tw_request *request = post(self, *operation, mode);
+    struct tw_request *request = &self->posted[self->posted_count++];
+    post(self, request, *operation, tw_world_rank(operation->on, operation->peer), mode);
     enum tw_mpi_action action = operation->action;
     if (request->persistent || action == TW_MPI_RECEIVE || action == TW_MPI_PROBE)
         return;
@@ -204,11 +202,11 @@ void tw_mpi_leave(struct tw_mpi_thread *self, const struct tw_site *site,
 /* ---- A call that sends or receives one message ----
  * These are the steps above, taken at once, and compiled for each action and mode. */
 
-/* The communicator, if the thread's last call has ended and the message is an ordinary one. */
+/* The communicator, if the message is an ordinary one. */
 TW_HOT struct tw_communicator_record *find_for_message(struct tw_mpi_thread *self, uintptr_t handle,
                                                        enum tw_mpi_action action, int32_t peer)
 {
-    if (TW_UNLIKELY(!self->record || self->site.sp))
+    if (TW_UNLIKELY(!self->record))
         return NULL;
     struct tw_communicator_record *on = tw_mpi_find_recent(self, TW_MPI_COMMUNICATOR, handle);
     if (TW_UNLIKELY(!on || on->local != on->members))
@@ -216,6 +214,21 @@ TW_HOT struct tw_communicator_record *find_for_message(struct tw_mpi_thread *sel
     return TW_LIKELY((uint32_t)peer < on->members) || (action == TW_MPI_RECEIVE && peer == TW_ANY)
                ? on
                : NULL;
+}
+
+/* The common cases of enter(): no call is open, or only this one's Fortran binding. */
+TW_HOT bool try_enter(struct tw_mpi_thread *self, struct tw_thread *thread,
+                      const struct tw_site *site)
+{
+    if (TW_LIKELY(!self->site.sp)) {
+        self->language = IN_C;
+        return open_frame(self, thread, site, false);
+    }
+    if (self->language != IN_FORTRAN || site->call != self->site.call ||
+        site->sp >= self->site.sp || thread->top->exit_key != tw_site_frame(&self->site).sp)
+        return false;
+    self->language = IN_C_FOR_FORTRAN;
+    return true;
 }
 
 TW_HOT struct tw_mpi_thread *try_begin(const struct tw_site *site, uintptr_t communicator,
@@ -226,15 +239,20 @@ TW_HOT struct tw_mpi_thread *try_begin(const struct tw_site *site, uintptr_t com
         return NULL;
     struct tw_mpi_thread *self = tw_mpi_of(thread);
     operation.on = find_for_message(self, communicator, operation.action, operation.peer);
-    if (TW_LIKELY(operation.on && open_frame(self, thread, site, false))) {
-        self->language = IN_C;
-        tw_traffic_put_beginning(self, thread, post(self, operation, mode), operation.action,
+    if (TW_UNLIKELY(!operation.on)) {
+        tw_thread_release(thread);
+        return NULL;
+    }
+    int32_t world_peer = tw_world_rank(operation.on, operation.peer);
+    bool entered = try_enter(self, thread, site);
+    if (TW_LIKELY(entered)) {
+        self->posted_count = 1;
+        post(self, self->posted, operation, world_peer, mode);
+        tw_traffic_put_beginning(self, thread, self->posted, operation.action,
                                  mode == TW_MPI_IMMEDIATE);
-    } else {
-        self = NULL;
     }
     tw_thread_release(thread);
-    return self;
+    return entered ? self : NULL;
 }
 
 static inline struct tw_mpi_operation message(enum tw_mpi_action action, int32_t peer, int32_t tag,
