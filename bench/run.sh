@@ -129,7 +129,7 @@ group_openmp() {
                 tracewrap "$target" "./openmp-$compiler.functions $kind $count" \
                 'tracewrap, profile' "$target" "TRACE_MODE=profile ./openmp-$compiler.functions $kind $count" \
                 "${peer[@]}"
-        done <<<$'region 300000 1.3\nbarrier 300000\ncritical 3000000\nlock 3000000'
+        done <<<$'region 300000 1.3\nbarrier 300000\ncritical 3000000 2\nlock 3000000'
     done
     build calls.{plain,functions}
     compare printed 'an uncontended mutex, locked and unlocked' ns plain '' './calls.plain lock 50000000' \
