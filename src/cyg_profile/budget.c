@@ -12,6 +12,8 @@ enum {
     REVIEW_CALLS = 4096,  /* between reviews, at least */
     RETRY_CALLS = 256,    /* when another thread is reviewing */
     GRACE_NS = 100000000, /* a process gets the budget of this long a run from its start */
+    LARGE_TREE_PATHS = 1024,
+    ROWS_PER_CALL = 3, /* its bucket, its route and its path */
 };
 
 /* Guards every label's `totals`, and the next two variables. */
@@ -59,10 +61,16 @@ static struct tw_label *busiest_short_function(struct tw_label *recent)
     return busiest;
 }
 
-/* How many calls the budget pays for in that many ticks. */
-static double affordable_calls(double ticks)
+/* In ticks. The cost that was measured at the start is that of one path, which stays in the cache.
+ * In a large tree a call waits for each of its rows, about as long as a review does. The limit is
+ * for a review that was interrupted. */
+static double cost_of_call(const struct tw_thread *thread, uint64_t review_ticks)
 {
-    return tw_process.settings.budget * ticks * TW_COST_SCALE / (tw_header->call_cost + 1);
+    double cached = (double)(tw_header->call_cost + 1) / TW_COST_SCALE;
+    if (thread->paths.count < LARGE_TREE_PATHS)
+        return cached;
+    double row = (double)review_ticks / thread->paths.count;
+    return cached + ROWS_PER_CALL * (row < 2 * cached ? row : 2 * cached);
 }
 
 /* Once the thread has overspent, retires until the calls since the last review would have fitted.
@@ -73,15 +81,19 @@ static bool review(struct tw_thread *thread, uint64_t now)
     struct tw_label *recent = NULL, *busiest;
     uint64_t calls = 0;
     bool retired = false;
+    uint64_t start = tw_ticks();
     review_number++;
     TW_EACH_ROW (row, &thread->paths)
         calls += add_to_totals((struct tw_path *)row, now, &recent);
     thread->reviewed_calls += calls;
     process_calls += calls;
 
-    if ((double)thread->reviewed_calls > affordable_calls((double)(now - thread->record->start)) &&
-        (double)process_calls > affordable_calls(GRACE_NS * tw_ticks_per_ns()))
-        while ((double)calls > affordable_calls((double)(now - thread->reviewed_at)) &&
+    /* The calls that the budget pays for in a tick. */
+    double rate =
+        tw_process.settings.budget / cost_of_call(thread, tw_ticks_between(start, tw_ticks()));
+    if ((double)thread->reviewed_calls > rate * (double)(now - thread->record->start) &&
+        (double)process_calls > rate * GRACE_NS * tw_ticks_per_ns())
+        while ((double)calls > rate * (double)(now - thread->reviewed_at) &&
                (busiest = busiest_short_function(recent))) {
             tw_label_retire(busiest);
             calls -= busiest->totals.recent_calls;
