@@ -12,7 +12,7 @@ common:
 arch: common
 output: arch
 core: output
-cyg_profile: core
+cyg_profile: core sampler/frame_rules.h
 sampler: core
 wrap: core sampler/frame_rules.h sampler/native_stack.h
 wrap/redirect: wrap

@@ -44,7 +44,8 @@ dist-bin: all $(STATIC_TOOL) $(if $(SYSROOT),$(BUILD)/sysroot-cc)
 	$(quiet)mk/install.sh install $(STAGE)/bin-tarball /$(PORTABLE_NAME) $(PORTABLE)
 	$(quiet)tree=$(STAGE)/bin-tarball/$(PORTABLE_NAME) && install $(STATIC_TOOL) $$tree/bin && \
 	    cp -R $(BUILD)/share/doc $(BUILD)/share/man $$tree/share && \
-	    rm -f $$tree/lib/tracewrap/*-transport.so $$tree/share/tracewrap/installed-files && \
+	    rm -f $$tree/lib/tracewrap/*-transport.so $$tree/lib/tracewrap/inline_hooks.so \
+	        $$tree/share/tracewrap/installed-files && \
 	    strip --strip-debug $$tree/bin/tcc-wrap $$(find $$tree/lib -name '*.[ao]' -o -name '*.so')
 	$(quiet)$(PACK) $(BUILD)/$(PORTABLE_NAME).tar.gz -C $(STAGE)/bin-tarball $(PORTABLE_NAME)
 	@echo 'Made $(BUILD)/$(PORTABLE_NAME).tar.gz. Its tool runs on any Linux, and the rest needs' \

@@ -5,11 +5,13 @@ wrapped = ${shell sed -n 's/^TW_[A-Z_]*(\([A-Za-z0-9_]*\).*/\1/p' src/wrap/$1/$1
 wrappers = $(foreach name,$(call wrapped,$1),$(GEN)/wrap/$1/$(name).c)
 BASIC_WRAPPERS := $(foreach family,control locks cxx,$(call wrappers,$(family)))
 
+HAS_INLINE_HOOKS := $(wildcard src/arch/$(ARCH)/inline_entries.S)
+
 # Every instrumented module gets these. A shared library gets only these and the stubs.
 FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/attachment.c src/wrap/personality.c \
-    $(GEN)/plain_api.c $(BASIC_WRAPPERS) $(wildcard src/arch/$(ARCH)/fentry.S)
+    $(GEN)/plain_api.c $(BASIC_WRAPPERS) $(wildcard $(addprefix src/arch/$(ARCH)/,fentry.S inline_entries.S))
 STUB_SOURCES := $(FRONT_SOURCES) src/cyg_profile/stubs.c
-RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) $(wildcard src/*.c) \
+RUNTIME_SOURCES := $(filter-out %/stubs.c $(if $(HAS_INLINE_HOOKS),,%/inline.c %/inline_fast.c),$(sort $(FRONT_SOURCES) $(wildcard src/*.c) \
     $(addprefix src/common/,filter.c names.c settings.c unwind_table.c) \
     $(addprefix src/common/,event_list.c event_types.c papi.c) \
     $(wildcard src/arch/$(ARCH)/*.S) \
@@ -18,6 +20,8 @@ RUNTIME_SOURCES := $(filter-out %/stubs.c,$(sort $(FRONT_SOURCES) $(wildcard src
 ifeq ($(ARCH),x86_64)
 $(OBJ)/runtime/src/cyg_profile/fentry_fast.o: EXTRA_CFLAGS := -mgeneral-regs-only
 endif
+$(OBJ)/runtime/src/cyg_profile/inline_fast.o: EXTRA_CFLAGS := -mgeneral-regs-only \
+    $(if $(filter x86_64,$(ARCH)),-mno-red-zone)
 
 GDB_SUPPORT := $(BUILD)/share/tracewrap/tracewrap_gdb.py
 $(OBJ)/runtime/src/core/debugger.o: EXTRA_CFLAGS := -DTW_DEBUGGER_SUPPORT='"$(abspath $(GDB_SUPPORT))"'

@@ -5,8 +5,9 @@ BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libj
     libstb-dev libomp-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
 BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libopen-trace-format2-dev \
     libsqlite3-dev pkgconf
+BUILD_PACKAGES += g++ $(shell gcc -dumpversion 2>/dev/null | sed -n 's/^[0-9]*$$/gcc-&-plugin-dev/p')
 PACKING_PACKAGES := git dpkg-dev libbz2-dev liblzma-dev
-TEST_PACKAGES := g++ gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
+TEST_PACKAGES := gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb strace libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux iproute2 bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler

@@ -23,10 +23,15 @@ rebuild_from_a_run() {
     diff first.out app.out
 }
 
-# hooks_in SYMBOL: how many calls of hooks ./app has in that function.
+# hooks_in SYMBOL: how many entry hooks ./app has in that function. An inline one calls a stub.
 hooks_in() {
     objdump --disassemble="$1" app | awk '/^[0-9a-f]+ <.*>:/ { found = 1 }
-        /<__cyg_profile_func_enter/ { n++ } END { if (found) print n + 0 }'
+        /<__cyg_profile_func_enter/ { n++ }
+        /\t(call|bl)[ \t].*\+0x/ {
+            stub = "objdump -d app --start-address=0x" $(NF - 1) " --stop-address=$((0x" $(NF - 1) " + 6))"
+            n += system(stub " | grep -q __tracewrap_enter") == 0
+        }
+        END { if (found) print n + 0 }'
 }
 
 only_add_particles_is_timed() {

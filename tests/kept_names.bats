@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A run keeps its names whatever becomes of the program, and names stay text whatever they are.
 
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 load support/common
 
 has_its_names() {
@@ -13,6 +14,7 @@ has_its_lines() {
     holds 'fn("first_work") | (.file | endswith("gets_rebuilt.c")) and .line == 11'
 }
 
+# For ordinary calls of hooks. Inline ones carry their functions' names into the run.
 has_offsets_only() {
     local address
     address=$(nm "$1" | awk '$3 == "first_work" { sub(/^0*/, "", $1); print $1 }')
@@ -63,6 +65,7 @@ split_debug_file() {
 }
 
 @test "a run without its copy never takes another build's names, with or without a build id" {
+    export HOOKS=calls
     local id
     for id in sha1 none; do
         rm -rf trace.out
@@ -78,6 +81,7 @@ split_debug_file() {
 }
 
 @test "nor does a run that had room only for a link, when the program is overwritten in place" {
+    export HOOKS=calls
     local id
     for id in sha1 none; do
         rm -rf trace.out
@@ -96,6 +100,7 @@ split_debug_file() {
 }
 
 @test "a stripped program's functions are shown by module and offset" {
+    export HOOKS=calls
     build gets_rebuilt.c
     mv app first
     strip first -o app
@@ -104,6 +109,7 @@ split_debug_file() {
 }
 
 @test "a split debug file gives names and lines, unless it is another build's" {
+    export HOOKS=calls
     build gets_rebuilt.c -g
     cp app first
     split_debug_file

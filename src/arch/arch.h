@@ -7,7 +7,14 @@
  *   tw_arch_strip_signature()    the address in a return address that was read from the stack
  *   TW_VDSO_CLOCK                the vDSO's name for clock_gettime(), or "" to use libc's
  *   TW_HAS_LINK_REGISTER         whether a call leaves its return address in a register
- *   TW_HAS_FENTRY                whether its fentry.S has hooks after inlining */
+ *   TW_HAS_FENTRY                whether its fentry.S has hooks after inlining
+ *   TW_HAS_INLINE_HOOKS          whether it has inline_entries.S, and hook_call.h with these:
+ *
+ *   TW_STUB_JUMP_BYTES           how far into an inline hook's stub its record is
+ *   TW_KEEPS_REGISTERS           the attributes of the C function that such a hook reaches,
+ *   TW_INLINE_HOOK_PARAMETERS    its parameters,
+ *   TW_INLINE_HOOK_CALL()        and inside it, its struct tw_hook_call
+ *   tw_arch_call_slow_path()     calls from there a function that may use any register */
 #ifndef TW_ARCH_ARCH_H
 #define TW_ARCH_ARCH_H
 
@@ -36,8 +43,21 @@ size_t tw_arch_frame_size(uintptr_t function, uintptr_t call_site, uintptr_t sp,
 /* The stack pointer that a longjmp to `buffer` restores, or 0 if that is not known. */
 uintptr_t tw_arch_jump_target(const struct __jmp_buf_tag *buffer);
 
-/* Points a module's hooks after inlining at the runtime. Only with TW_HAS_FENTRY. */
+/* ---- Hooks that keep every register ---- */
+
+/* These point a module's hooks at the runtime. Each exists only with its kind of hook. */
 void tw_arch_connect_fentry(void (**targets)(void));
+void tw_arch_connect_inline_hooks(void (**targets)(void));
+
+/* One call of an inline hook. The two pointers are its function's, and `site` is where it returns.
+ */
+struct tw_hook_call {
+    uintptr_t sp, site, frame_pointer;
+    const struct tw_inline_hook *hook;
+};
+
+typedef void tw_slow_path(uintptr_t sp, uintptr_t site, uintptr_t frame_pointer,
+                          const struct tw_inline_hook *hook);
 
 /* ---- Rewriting ---- */
 

@@ -5,6 +5,7 @@
 
 #include "core/elf_notes.h"
 #include "core/entries.h"
+#include "cpu.h"
 
 const struct tw_entries *tw_runtime;
 
@@ -27,6 +28,10 @@ void tw_connect(void)
     if (runtime && runtime->version == TW_ENTRIES_VERSION && runtime->size >= sizeof *runtime) {
         runtime->attach(&tw_this_module);
         __atomic_store_n(&tw_runtime, runtime, __ATOMIC_RELEASE);
+#if TW_HAS_INLINE_HOOKS
+        extern void (*tw_inline_targets[])(void);
+        runtime->connect_inline_hooks(tw_inline_targets);
+#endif
     } else if (runtime) {
         dprintf(STDERR_FILENO,
                 "tracewrap: a library is not recorded, since it was built with a newer "

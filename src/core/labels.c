@@ -56,7 +56,7 @@ static struct tw_label *make(enum tw_label_kind kind, uint64_t key, uintptr_t ad
                           .module = module};
     if (name)
         memcpy(label->name, name, length);
-    if (name && name[length])
+    if (name && name[length] && kind != TW_LABEL_FUNCTION) /* its debug information has the rest */
         tw_warn("The name \"%.60s...\" was cut to %d bytes.", name, TW_MAX_NAME_BYTES);
     return insert(label);
 }

@@ -99,7 +99,7 @@ static void name_route(struct tw_route *route, const struct tw_label *label,
     if (is_function) {
         uintptr_t host = function_at(frame->hook_site);
         extend(&chain, frame->hook_site);
-        if (host != parent && host != function_at(label->address + 1))
+        if (host != parent && (label->name[0] || host != function_at(label->address + 1)))
             route->variant = tw_hash_word(route->variant ^ host);
     } else if (label->kind != TW_LABEL_PARALLEL) {
         route->variant = chain.hash;

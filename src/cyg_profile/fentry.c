@@ -11,7 +11,8 @@ void tw_fentry_enter_slowly(uintptr_t sp, uintptr_t hook_site)
 {
     struct tw_frame frame = tw_fentry_frame(sp, hook_site);
     struct tw_label *label;
-    struct tw_thread *thread = tw_function_admit(hook_site, TW_FENTRY, &frame, &label);
+    struct tw_function_id function = {hook_site, hook_site, .flags = TW_FENTRY};
+    struct tw_thread *thread = tw_function_admit(&function, &frame, &label);
     if (!thread)
         return;
     tw_unwind_to(thread, sp + sizeof sp, false);

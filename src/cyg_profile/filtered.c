@@ -11,12 +11,25 @@
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status)
     __attribute__((weak));
 
+static struct tw_filter filter_of(const struct tw_module *module)
+{
+    size_t size = 0;
+    const char *note = tw_find_note(&module->image, TW_NOTE_OWNER, TW_NOTE_FILTER, &size);
+    return (struct tw_filter){(const tw_filter_entry *)note, size / sizeof(tw_filter_entry)};
+}
+
 bool tw_is_filtered(const struct tw_label *function)
 {
     const struct tw_module *module = function->module;
     const uint8_t *bits = module ? TW_LOAD(module->filtered) : NULL;
-    uintptr_t offset = bits ? function->address - module->start : 0;
-    return bits && bits[offset / CHAR_BIT] >> offset % CHAR_BIT & 1;
+    if (!bits)
+        return false;
+    if (function->name[0]) { /* its address may be in any function that it was inlined into */
+        struct tw_filter filter = filter_of(module);
+        return tw_filter_has(&filter, function->name, NULL);
+    }
+    uintptr_t offset = function->address - module->start;
+    return bits[offset / CHAR_BIT] >> offset % CHAR_BIT & 1;
 }
 
 static bool is_listed(const struct tw_filter *filter, const char *symbol)
@@ -74,13 +87,11 @@ static void mark_listed(uint8_t *bits, const struct tw_module *module, const cha
 static void module_attached(const struct tw_attachment *attachment, struct tw_module *module)
 {
     (void)attachment;
-    size_t size = 0;
-    const char *note = module && !module->filtered && module->record->file_size && tw_hooks_are_on()
-                           ? tw_find_note(&module->image, TW_NOTE_OWNER, TW_NOTE_FILTER, &size)
-                           : NULL;
-    if (!note)
+    if (!module || module->filtered || !module->record->file_size || !tw_hooks_are_on())
         return;
-    struct tw_filter filter = {(const tw_filter_entry *)note, size / sizeof *filter.hashes};
+    struct tw_filter filter = filter_of(module);
+    if (!filter.hashes)
+        return;
     int fd = tw_open(module->record->path, O_RDONLY);
     long file = TW_SYS(mmap, NULL, module->record->file_size, PROT_READ, MAP_PRIVATE, fd, 0);
     tw_close(fd);

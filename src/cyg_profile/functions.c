@@ -36,13 +36,15 @@ bool tw_hooks_wanted(uintptr_t hook_site, uintptr_t jumping_function)
     return false;
 }
 
-static struct tw_label *new_label(struct tw_thread *thread, uint64_t key, uint16_t flags)
+static struct tw_label *new_label(struct tw_thread *thread, const struct tw_function_id *function)
 {
     uint64_t before = tw_ticks();
-    struct tw_label *label = tw_label_get(TW_LABEL_FUNCTION, key, key, NULL);
+    struct tw_label *label =
+        tw_label_get(TW_LABEL_FUNCTION, function->key, function->address, function->name);
     bool filtered = label && tw_is_filtered(label);
     if (label)
-        __atomic_fetch_or(&label->flags, flags | (filtered ? TW_FILTERED : 0), __ATOMIC_RELAXED);
+        __atomic_fetch_or(&label->flags, function->flags | (filtered ? TW_FILTERED : 0),
+                          __ATOMIC_RELAXED);
     if (filtered) {
         tw_label_retire(label);
         tw_threads_notify_retirement();
@@ -51,12 +53,12 @@ static struct tw_label *new_label(struct tw_thread *thread, uint64_t key, uint16
     return label;
 }
 
-struct tw_thread *tw_function_admit(uint64_t key, uint16_t flags, const struct tw_frame *frame,
-                                    struct tw_label **label)
+struct tw_thread *tw_function_admit(const struct tw_function_id *function,
+                                    const struct tw_frame *frame, struct tw_label **label)
 {
     if (!tw_hooks_wanted(frame->hook_site, 0))
         return NULL;
-    *label = tw_label_find(TW_LABEL_FUNCTION, key);
+    *label = tw_label_find(TW_LABEL_FUNCTION, function->key);
     if (*label && TW_LOAD((*label)->retired)) {
         tw_rewrite_call(frame->hook_site);
         return NULL;
@@ -65,7 +67,7 @@ struct tw_thread *tw_function_admit(uint64_t key, uint16_t flags, const struct t
     if (!thread)
         return NULL;
     if (!*label || !TW_LOAD((*label)->timed))
-        *label = new_label(thread, key, flags);
+        *label = new_label(thread, function);
     if (--thread->calls_to_review <= 0)
         tw_budget_review(thread);
     if (*label && !TW_LOAD((*label)->retired))
@@ -74,18 +76,25 @@ struct tw_thread *tw_function_admit(uint64_t key, uint16_t flags, const struct t
     return NULL;
 }
 
+void tw_function_open(struct tw_thread *thread, struct tw_label *label, struct tw_frame frame,
+                      size_t frame_size)
+{
+    tw_unwind_for_call(thread, &frame, frame_size);
+    frame.path = tw_stack_call_path(thread, label, frame);
+    tw_stack_enter(thread, frame);
+    tw_thread_release(thread);
+}
+
 void tw_function_enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp,
                               uintptr_t hook_site)
 {
     struct tw_frame frame = tw_function_frame(function, call_site, sp, hook_site);
     struct tw_label *label;
-    struct tw_thread *thread = tw_function_admit(function, 0, &frame, &label);
-    if (!thread)
-        return;
-    tw_unwind_for_call(thread, &frame, tw_arch_frame_size(function, call_site, sp, hook_site));
-    frame.path = tw_stack_call_path(thread, label, frame);
-    tw_stack_enter(thread, frame);
-    tw_thread_release(thread);
+    struct tw_thread *thread = tw_function_admit(
+        &(struct tw_function_id){.key = function, .address = function}, &frame, &label);
+    if (thread)
+        tw_function_open(thread, label, frame,
+                         tw_arch_frame_size(function, call_site, sp, hook_site));
 }
 
 /* After a jump, several frames may be of this function and call site. For an exit hook that was
@@ -150,4 +159,10 @@ void tw_function_exit(uintptr_t function, uintptr_t call_site, uintptr_t sp, uin
 {
     if (!tw_function_try_exit(function, call_site, sp, hook_site))
         tw_function_exit_slowly(function, call_site, sp, hook_site);
+}
+
+void tw_connect_inline_hooks(void (**targets)(void))
+{
+    if (TW_HAS_INLINE_HOOKS)
+        tw_arch_connect_inline_hooks(targets);
 }

@@ -45,10 +45,23 @@ static inline bool tw_function_try_exit(uintptr_t function, uintptr_t call_site,
     return done;
 }
 
+/* What a function's label is made from. */
+struct tw_function_id {
+    uint64_t key;
+    uintptr_t address;
+    const char *name; /* or NULL */
+    uint16_t flags;
+};
+
 /* The acquired thread and the label for an entry that the fast path has refused, or NULL if the
- * call is not to be timed. `flags` are for a new label. */
-struct tw_thread *tw_function_admit(uint64_t key, uint16_t flags, const struct tw_frame *frame,
-                                    struct tw_label **label);
+ * call is not to be timed. */
+struct tw_thread *tw_function_admit(const struct tw_function_id *function,
+                                    const struct tw_frame *frame, struct tw_label **label);
+
+/* Opens the admitted call's frame, which is known to reach `frame_size` above its sp, and releases
+ * the thread. */
+void tw_function_open(struct tw_thread *thread, struct tw_label *label, struct tw_frame frame,
+                      size_t frame_size);
 
 /* Whether function hooks do anything. While they do not, this rewrites the busiest of them. */
 bool tw_hooks_wanted(uintptr_t hook_site, uintptr_t jumping_function);

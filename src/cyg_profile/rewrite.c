@@ -8,7 +8,11 @@
 #include "core/entries.h"
 #include "core/process.h"
 #include "core/stack.h"
+#include "cpu.h"
 #include "output/file.h"
+#if TW_HAS_INLINE_HOOKS
+#include "hook_call.h"
+#endif
 
 enum {
     LARGEST_FUNCTION_SEARCHED = 64 * 1024
@@ -28,13 +32,24 @@ static bool readable(const void *module, uintptr_t address, uintptr_t size)
     return segment && segment->p_flags & PF_R;
 }
 
+static bool is_inline_hook(const struct tw_module *module, uintptr_t address)
+{
+#if TW_HAS_INLINE_HOOKS
+    const struct tw_inline_hook *hook = (const void *)(address + TW_STUB_JUMP_BYTES);
+    return readable(module, (uintptr_t)hook, sizeof *hook) && hook->mark == TW_INLINE_HOOK_MARK;
+#else
+    (void)module, (void)address;
+    return false;
+#endif
+}
+
 static bool is_hook(const void *context, uintptr_t address)
 {
     const struct tw_attachment *attachment = ((const struct tw_module *)context)->attachment;
     for (size_t i = 0; address && i < TW_HOOK_COUNT; i++)
         if (address == tw_this_module.hooks[i] || (attachment && address == attachment->hooks[i]))
             return true;
-    return false;
+    return is_inline_hook(context, address);
 }
 
 static int code_protection(const struct tw_module *module)

@@ -209,8 +209,9 @@ enum tw_label_kind {
 
 enum tw_label_flag {
     TW_RETIRED = 1 << 0,
-    TW_FILTERED = 1 << 1, /* retired before its first call, by the build's filter */
-    TW_FENTRY = 1 << 2,   /* its hooks were added after inlining */
+    TW_FILTERED = 1 << 1,     /* retired before its first call, by the build's filter */
+    TW_FENTRY = 1 << 2,       /* its hooks were added after inlining */
+    TW_INLINE_HOOKS = 1 << 3, /* its address is in one of its hooks, and its name is its symbol */
 };
 
 struct tw_label_record {

@@ -25,69 +25,79 @@ enum {
 };
 
 /* Another module may have had the same addresses before. */
-static struct tw_window *current_window(struct tw_rule_reader *reader)
+static struct tw_window *current_window(const struct tw_rule_cursor *cursor)
 {
-    size_t index = reader->at / TW_WINDOW_BYTES % TW_TABLE_WINDOWS;
-    if (reader->owners[index] != reader->table)
+    struct tw_rule_reader *reader = cursor->through;
+    size_t index = cursor->at / TW_WINDOW_BYTES % TW_TABLE_WINDOWS;
+    if (reader->owners[index] != cursor->table)
         tw_window_reset(&reader->windows[index], reader->thread_id);
-    reader->owners[index] = reader->table;
+    reader->owners[index] = cursor->table;
     reader->windows[index].thread_id = reader->thread_id; /* a fork changes it */
     return &reader->windows[index];
 }
 
-/* ---- Numbers. After a failure they are 0. ---- */
-
-static uint64_t fixed(struct tw_rule_reader *reader, size_t size)
+static bool read_bytes(const struct tw_rule_cursor *cursor, uint8_t *out, size_t size)
 {
-    uint64_t value = 0; /* the processors that have an unwinder are little-endian */
-    reader->failed = reader->failed || !tw_peek(current_window(reader), reader->at, &value, size);
-    reader->at += size;
-    return reader->failed ? 0 : value;
+    if (cursor->through)
+        return tw_peek(current_window(cursor), cursor->at, out, size);
+    for (size_t i = 0; i < size; i++)
+        out[i] = ((const uint8_t *)cursor->at)[i];
+    return true;
 }
 
-static uint64_t leb(struct tw_rule_reader *reader, bool is_signed)
+/* ---- Numbers. After a failure they are 0. ---- */
+
+static uint64_t fixed(struct tw_rule_cursor *cursor, size_t size)
+{
+    uint64_t value = 0; /* the processors that have an unwinder are little-endian */
+    cursor->failed = cursor->failed || !read_bytes(cursor, (uint8_t *)&value, size);
+    cursor->at += size;
+    return cursor->failed ? 0 : value;
+}
+
+static uint64_t leb(struct tw_rule_cursor *cursor, bool is_signed)
 {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = fixed(reader, 1);
+        uint64_t byte = fixed(cursor, 1);
         value |= (byte & 0x7f) << shift;
         if (!(byte & 0x80))
             return is_signed && byte & 0x40 && shift < 57 ? value | ~0ULL << (shift + 7) : value;
     }
-    reader->failed = true;
+    cursor->failed = true;
     return 0;
 }
 
-static uint64_t number(struct tw_rule_reader *reader, uint8_t encoding)
+static uint64_t number(struct tw_rule_cursor *cursor, uint8_t encoding)
 {
     switch (encoding & 0x0f) {
     case ULEB128:
     case SLEB128:
-        return leb(reader, (encoding & 0x0f) == SLEB128);
+        return leb(cursor, (encoding & 0x0f) == SLEB128);
     case UDATA2:
-        return fixed(reader, 2);
+        return fixed(cursor, 2);
     case SDATA2:
-        return (uint64_t)(int16_t)fixed(reader, 2);
+        return (uint64_t)(int16_t)fixed(cursor, 2);
     case UDATA4:
-        return fixed(reader, 4);
+        return fixed(cursor, 4);
     case SDATA4:
-        return (uint64_t)(int32_t)fixed(reader, 4);
+        return (uint64_t)(int32_t)fixed(cursor, 4);
     case ABSPTR:
     case UDATA8:
     case SDATA8:
-        return fixed(reader, 8);
+        return fixed(cursor, 8);
     default:
-        reader->failed = true;
+        cursor->failed = true;
         return 0;
     }
 }
 
-static uintptr_t pointer(struct tw_rule_reader *reader)
+static uintptr_t pointer(struct tw_rule_cursor *cursor)
 {
-    unsigned relative_to = reader->pointer_encoding & 0xf0;
-    uintptr_t base = relative_to == PCREL ? reader->at : 0;
-    reader->failed |= relative_to && relative_to != PCREL;
-    return base + number(reader, reader->pointer_encoding);
+    unsigned relative_to = cursor->pointer_encoding & 0xf0;
+    uintptr_t base = relative_to == PCREL ? cursor->at : 0;
+    cursor->failed |= relative_to && relative_to != PCREL;
+    return base + number(cursor, cursor->pointer_encoding);
 }
 
 /* ---- Rules ---- */
@@ -99,15 +109,15 @@ static struct tw_rule rule(enum tw_rule_kind kind, uint64_t base, int64_t offset
     return (struct tw_rule){(uint8_t)kind, (uint8_t)base, (int32_t)offset};
 }
 
-static uint64_t register_number(struct tw_rule_reader *reader)
+static uint64_t register_number(struct tw_rule_cursor *cursor)
 {
-    uint64_t value = leb(reader, false);
+    uint64_t value = leb(cursor, false);
     return value < TW_REGISTERS ? value : TW_BASE_NONE;
 }
 
-static int64_t factored(struct tw_rule_reader *reader, bool is_signed)
+static int64_t factored(struct tw_rule_cursor *cursor, bool is_signed)
 {
-    return (int64_t)(leb(reader, is_signed) * (uint64_t)reader->data_factor);
+    return (int64_t)(leb(cursor, is_signed) * (uint64_t)cursor->data_factor);
 }
 
 static bool combine(unsigned operation, struct tw_term *left, struct tw_term right)
@@ -124,215 +134,215 @@ static bool combine(unsigned operation, struct tw_term *left, struct tw_term rig
 
 /* Reduces an expression to a register plus a constant, read from memory at most once. The address
  * is a constant here. That covers PLT entries, realigned stacks and signal frames. */
-static struct tw_rule expression(struct tw_rule_reader *reader, enum tw_rule_kind kind)
+static struct tw_rule expression(struct tw_rule_cursor *cursor, enum tw_rule_kind kind)
 {
-    uint64_t length = leb(reader, false);
-    uintptr_t end = reader->at + length;
-    struct tw_term *terms = reader->terms;
+    uint64_t length = leb(cursor, false);
+    uintptr_t end = cursor->at + length;
+    struct tw_term *terms = cursor->terms;
     size_t count = 0;
     bool known = true;
-    reader->failed |= length > LONGEST_RECORD;
-    while (known && reader->at < end && !reader->failed) {
-        unsigned operation = (unsigned)fixed(reader, 1);
-        bool room = count < sizeof reader->terms / sizeof *terms;
+    cursor->failed |= length > LONGEST_RECORD;
+    while (known && cursor->at < end && !cursor->failed) {
+        unsigned operation = (unsigned)fixed(cursor, 1);
+        bool room = count < sizeof cursor->terms / sizeof *terms;
         if (room && operation - LIT0 < 32)
             terms[count++] = (struct tw_term){TW_BASE_NONE, operation - LIT0};
         else if (room && !TW_HAS_LINK_REGISTER && operation - BREG0 == tw_arch_kept_registers[0])
             terms[count++] =
-                (struct tw_term){TW_BASE_NONE, (int64_t)(reader->address + leb(reader, true))};
+                (struct tw_term){TW_BASE_NONE, (int64_t)(cursor->address + leb(cursor, true))};
         else if (room && operation - BREG0 < TW_REGISTERS)
             terms[count++] =
-                (struct tw_term){(uint8_t)(operation - BREG0), (int64_t)leb(reader, true)};
-        else if (operation == DEREF && kind == TW_RULE_IS && reader->at == end)
+                (struct tw_term){(uint8_t)(operation - BREG0), (int64_t)leb(cursor, true)};
+        else if (operation == DEREF && kind == TW_RULE_IS && cursor->at == end)
             kind = TW_RULE_AT;
         else if (count >= 2 && combine(operation, &terms[count - 2], terms[count - 1]))
             count--;
         else
             known = false;
     }
-    reader->at = end;
+    cursor->at = end;
     return known && count == 1 ? rule(kind, terms->base, terms->offset)
                                : rule(TW_RULE_UNKNOWN, 0, 0);
 }
 
 /* With NULL, restores the rule that the function started with. */
-static void set_rule(struct tw_rule_reader *reader, uint64_t target, const struct tw_rule *value)
+static void set_rule(struct tw_rule_cursor *cursor, uint64_t target, const struct tw_rule *value)
 {
     for (size_t i = 0; i < TW_KEPT_REGISTERS; i++)
         if (tw_arch_kept_registers[i] == target)
-            reader->rules.kept[i] = value ? *value : reader->initial.kept[i];
+            cursor->rules.kept[i] = value ? *value : cursor->initial.kept[i];
 }
 
-static struct tw_rule register_rule(struct tw_rule_reader *reader, unsigned operation)
+static struct tw_rule register_rule(struct tw_rule_cursor *cursor, unsigned operation)
 {
     switch (operation) {
     case OFFSET_EXTENDED:
     case OFFSET_EXTENDED_SF:
-        return rule(TW_RULE_AT, TW_BASE_CFA, factored(reader, operation == OFFSET_EXTENDED_SF));
+        return rule(TW_RULE_AT, TW_BASE_CFA, factored(cursor, operation == OFFSET_EXTENDED_SF));
     case VAL_OFFSET:
     case VAL_OFFSET_SF:
-        return rule(TW_RULE_IS, TW_BASE_CFA, factored(reader, operation == VAL_OFFSET_SF));
+        return rule(TW_RULE_IS, TW_BASE_CFA, factored(cursor, operation == VAL_OFFSET_SF));
     case REGISTER:
-        return rule(TW_RULE_IS, register_number(reader), 0);
+        return rule(TW_RULE_IS, register_number(cursor), 0);
     case EXPRESSION:
     case VAL_EXPRESSION:
-        return expression(reader, operation == EXPRESSION ? TW_RULE_AT : TW_RULE_IS);
+        return expression(cursor, operation == EXPRESSION ? TW_RULE_AT : TW_RULE_IS);
     case UNDEFINED:
         return rule(TW_RULE_UNDEFINED, 0, 0);
     default:
-        reader->failed |= operation != SAME_VALUE;
+        cursor->failed |= operation != SAME_VALUE;
         return rule(TW_RULE_SAME, 0, 0);
     }
 }
 
-static void define_cfa(struct tw_rule_reader *reader, unsigned operation)
+static void define_cfa(struct tw_rule_cursor *cursor, unsigned operation)
 {
-    struct tw_rule *cfa = &reader->rules.cfa;
+    struct tw_rule *cfa = &cursor->rules.cfa;
     bool keeps_base = operation == DEF_CFA_OFFSET || operation == DEF_CFA_OFFSET_SF;
-    uint64_t base = keeps_base ? cfa->base : register_number(reader);
+    uint64_t base = keeps_base ? cfa->base : register_number(cursor);
     int64_t offset = cfa->offset;
     if (operation == DEF_CFA_SF || operation == DEF_CFA_OFFSET_SF)
-        offset = factored(reader, true);
+        offset = factored(cursor, true);
     else if (operation != DEF_CFA_REGISTER)
-        offset = (int64_t)leb(reader, false);
+        offset = (int64_t)leb(cursor, false);
     *cfa = rule(TW_RULE_IS, base, offset);
 }
 
-static void swap_state(struct tw_rule_reader *reader, bool remember)
+static void swap_state(struct tw_rule_cursor *cursor, bool remember)
 {
-    size_t *count = &reader->remembered_count;
-    if (remember && *count < sizeof reader->remembered / sizeof *reader->remembered)
-        reader->remembered[(*count)++] = reader->rules;
+    size_t *count = &cursor->remembered_count;
+    if (remember && *count < sizeof cursor->remembered / sizeof *cursor->remembered)
+        cursor->remembered[(*count)++] = cursor->rules;
     else if (!remember && *count > 0)
-        reader->rules = reader->remembered[--*count];
+        cursor->rules = cursor->remembered[--*count];
     else
-        reader->failed = true;
+        cursor->failed = true;
 }
 
-static void execute(struct tw_rule_reader *reader)
+static void execute(struct tw_rule_cursor *cursor)
 {
-    unsigned operation = (unsigned)fixed(reader, 1), operand = operation & 0x3f;
+    unsigned operation = (unsigned)fixed(cursor, 1), operand = operation & 0x3f;
     struct tw_rule value;
     switch (operation & 0xc0 ? operation & 0xc0 : operation) {
     case NOP:
     case AARCH64_NEGATE_RA_STATE: /* every return address is stripped, signed or not */
         break;
     case SET_LOC:
-        reader->location = pointer(reader);
+        cursor->location = pointer(cursor);
         break;
     case ADVANCE_LOC:
-        reader->location += operand * reader->code_factor;
+        cursor->location += operand * cursor->code_factor;
         break;
     case ADVANCE_LOC1 ... ADVANCE_LOC4:
-        reader->location += fixed(reader, 1U << (operation - ADVANCE_LOC1)) * reader->code_factor;
+        cursor->location += fixed(cursor, 1U << (operation - ADVANCE_LOC1)) * cursor->code_factor;
         break;
     case OFFSET:
-        value = register_rule(reader, OFFSET_EXTENDED);
-        set_rule(reader, operand, &value);
+        value = register_rule(cursor, OFFSET_EXTENDED);
+        set_rule(cursor, operand, &value);
         break;
     case RESTORE:
     case RESTORE_EXTENDED:
-        set_rule(reader, operation == RESTORE_EXTENDED ? register_number(reader) : operand, NULL);
+        set_rule(cursor, operation == RESTORE_EXTENDED ? register_number(cursor) : operand, NULL);
         break;
     case REMEMBER_STATE:
     case RESTORE_STATE:
-        swap_state(reader, operation == REMEMBER_STATE);
+        swap_state(cursor, operation == REMEMBER_STATE);
         break;
     case DEF_CFA ... DEF_CFA_OFFSET:
     case DEF_CFA_SF ... DEF_CFA_OFFSET_SF:
-        define_cfa(reader, operation);
+        define_cfa(cursor, operation);
         break;
     case DEF_CFA_EXPRESSION:
-        reader->rules.cfa = expression(reader, TW_RULE_IS);
+        cursor->rules.cfa = expression(cursor, TW_RULE_IS);
         break;
     case GNU_ARGS_SIZE:
-        leb(reader, false);
+        leb(cursor, false);
         break;
     default:
-        operand = (unsigned)register_number(reader);
-        value = register_rule(reader, operation);
-        set_rule(reader, operand, &value);
+        operand = (unsigned)register_number(cursor);
+        value = register_rule(cursor, operation);
+        set_rule(cursor, operand, &value);
     }
 }
 
-static void execute_until(struct tw_rule_reader *reader, uintptr_t end)
+static void execute_until(struct tw_rule_cursor *cursor, uintptr_t end)
 {
-    while (reader->at < end && reader->location <= reader->address && !reader->failed)
-        execute(reader);
+    while (cursor->at < end && cursor->location <= cursor->address && !cursor->failed)
+        execute(cursor);
 }
 
 /* ---- Records ---- */
 
 /* Returns the record's end. */
-static uintptr_t open_record(struct tw_rule_reader *reader, uintptr_t record)
+static uintptr_t open_record(struct tw_rule_cursor *cursor, uintptr_t record)
 {
-    reader->at = record;
-    uint64_t length = fixed(reader, 4);
-    reader->failed |= length == 0 || length > LONGEST_RECORD;
-    return reader->at + length;
+    cursor->at = record;
+    uint64_t length = fixed(cursor, 4);
+    cursor->failed |= length == 0 || length > LONGEST_RECORD;
+    return cursor->at + length;
 }
 
 /* `letters` has the first one in its low byte. */
-static void read_augmentation(struct tw_rule_reader *reader, uint64_t letters)
+static void read_augmentation(struct tw_rule_cursor *cursor, uint64_t letters)
 {
-    uint64_t length = leb(reader, false);
-    uintptr_t end = reader->at + length;
+    uint64_t length = leb(cursor, false);
+    uintptr_t end = cursor->at + length;
     for (; letters; letters >>= 8) {
         char letter = (char)letters;
         if (letter == 'R')
-            reader->pointer_encoding = (uint8_t)fixed(reader, 1);
+            cursor->pointer_encoding = (uint8_t)fixed(cursor, 1);
         else if (letter == 'P')
-            number(reader, (uint8_t)fixed(reader, 1));
+            number(cursor, (uint8_t)fixed(cursor, 1));
         else if (letter == 'L')
-            fixed(reader, 1);
-        reader->rules.is_signal_frame |= letter == 'S';
+            fixed(cursor, 1);
+        cursor->rules.is_signal_frame |= letter == 'S';
     }
-    reader->failed |= length > LONGEST_RECORD;
-    reader->at = end;
+    cursor->failed |= length > LONGEST_RECORD;
+    cursor->at = end;
 }
 
 /* The part that many functions share: a CIE. */
-static void read_common(struct tw_rule_reader *reader, uintptr_t record)
+static void read_common(struct tw_rule_cursor *cursor, uintptr_t record)
 {
-    uintptr_t end = open_record(reader, record);
-    uint64_t id = fixed(reader, 4), version = fixed(reader, 1), letters = 0, letter;
-    for (int shift = 0; shift < 64 && (letter = fixed(reader, 1)); shift += 8)
+    uintptr_t end = open_record(cursor, record);
+    uint64_t id = fixed(cursor, 4), version = fixed(cursor, 1), letters = 0, letter;
+    for (int shift = 0; shift < 64 && (letter = fixed(cursor, 1)); shift += 8)
         letters |= letter << shift;
-    reader->code_factor = leb(reader, false);
-    reader->data_factor = (int64_t)leb(reader, true);
-    uint64_t return_register = version == 1 ? fixed(reader, 1) : leb(reader, false);
-    reader->has_augmentation = (char)letters == 'z';
-    reader->failed |= id != 0 || (version != 1 && version != 3) ||
+    cursor->code_factor = leb(cursor, false);
+    cursor->data_factor = (int64_t)leb(cursor, true);
+    uint64_t return_register = version == 1 ? fixed(cursor, 1) : leb(cursor, false);
+    cursor->has_augmentation = (char)letters == 'z';
+    cursor->failed |= id != 0 || (version != 1 && version != 3) ||
                       return_register != tw_arch_kept_registers[0] ||
-                      (letters && !reader->has_augmentation);
-    reader->pointer_encoding = ABSPTR;
-    reader->rules = (struct tw_frame_rules){.cfa.kind = TW_RULE_UNKNOWN};
-    reader->location = reader->remembered_count = 0;
-    if (reader->has_augmentation)
-        read_augmentation(reader, letters >> 8);
-    execute_until(reader, end);
-    reader->initial = reader->rules;
+                      (letters && !cursor->has_augmentation);
+    cursor->pointer_encoding = ABSPTR;
+    cursor->rules = (struct tw_frame_rules){.cfa.kind = TW_RULE_UNKNOWN};
+    cursor->location = cursor->remembered_count = 0;
+    if (cursor->has_augmentation)
+        read_augmentation(cursor, letters >> 8);
+    execute_until(cursor, end);
+    cursor->initial = cursor->rules;
 }
 
 /* The record of the last function that starts at or before the address, or 0. */
-static uintptr_t search(struct tw_rule_reader *reader, const struct tw_unwind_table *table)
+static uintptr_t search(struct tw_rule_cursor *cursor, const struct tw_unwind_table *table)
 {
     enum {
         ENTRY_BYTES = 8
     };
-    reader->at = table->address;
-    uint64_t version = fixed(reader, 1), frame_encoding = fixed(reader, 1);
-    if (version != 1 || fixed(reader, 1) != UDATA4 || fixed(reader, 1) != (DATAREL | SDATA4))
+    cursor->at = table->address;
+    uint64_t version = fixed(cursor, 1), frame_encoding = fixed(cursor, 1);
+    if (version != 1 || fixed(cursor, 1) != UDATA4 || fixed(cursor, 1) != (DATAREL | SDATA4))
         return 0;
-    number(reader, (uint8_t)frame_encoding);
-    uint64_t low = 0, high = fixed(reader, 4);
-    uintptr_t entries = reader->at, found = 0;
-    reader->failed |= high > table->size / ENTRY_BYTES;
-    while (low < high && !reader->failed) {
+    number(cursor, (uint8_t)frame_encoding);
+    uint64_t low = 0, high = fixed(cursor, 4);
+    uintptr_t entries = cursor->at, found = 0;
+    cursor->failed |= high > table->size / ENTRY_BYTES;
+    while (low < high && !cursor->failed) {
         uint64_t middle = low + (high - low) / 2;
-        reader->at = entries + middle * ENTRY_BYTES;
-        if (table->address + number(reader, SDATA4) <= reader->address) {
-            found = table->address + number(reader, SDATA4);
+        cursor->at = entries + middle * ENTRY_BYTES;
+        if (table->address + number(cursor, SDATA4) <= cursor->address) {
+            found = table->address + number(cursor, SDATA4);
             low = middle + 1;
         } else {
             high = middle;
@@ -341,26 +351,42 @@ static uintptr_t search(struct tw_rule_reader *reader, const struct tw_unwind_ta
     return found;
 }
 
+static const struct tw_frame_rules *rules_at(struct tw_rule_cursor *cursor,
+                                             const struct tw_unwind_table *table, uintptr_t address)
+{
+    cursor->failed = false;
+    cursor->table = table;
+    cursor->address = address;
+    uintptr_t record = table->size ? search(cursor, table) : 0;
+    if (!record)
+        return NULL;
+    uintptr_t end = open_record(cursor, record), link = cursor->at;
+    read_common(cursor, link - fixed(cursor, 4));
+    cursor->at = link + 4;
+    cursor->location = pointer(cursor);
+    if (address - cursor->location >= number(cursor, cursor->pointer_encoding))
+        return NULL;
+    uint64_t skipped = cursor->has_augmentation ? leb(cursor, false) : 0;
+    cursor->failed |= skipped > LONGEST_RECORD;
+    cursor->at += skipped;
+    execute_until(cursor, end);
+    return cursor->failed ? NULL : &cursor->rules;
+}
+
 const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader, int thread_id,
                                                const struct tw_unwind_table *table,
                                                uintptr_t address)
 {
-    reader->failed = false;
     reader->thread_id = thread_id;
-    reader->table = table;
-    reader->address = address;
-    uintptr_t record = table->size ? search(reader, table) : 0;
-    if (!record)
-        return NULL;
-    uintptr_t end = open_record(reader, record), link = reader->at;
-    read_common(reader, link - fixed(reader, 4));
-    reader->at = link + 4;
-    reader->location = pointer(reader);
-    if (address - reader->location >= number(reader, reader->pointer_encoding))
-        return NULL;
-    uint64_t skipped = reader->has_augmentation ? leb(reader, false) : 0;
-    reader->failed |= skipped > LONGEST_RECORD;
-    reader->at += skipped;
-    execute_until(reader, end);
-    return reader->failed ? NULL : &reader->rules;
+    reader->cursor.through = reader;
+    return rules_at(&reader->cursor, table, address);
+}
+
+bool tw_own_frame_rules_at(const struct tw_unwind_table *table, uintptr_t address,
+                           struct tw_frame_rules *rules)
+{
+    struct tw_rule_cursor cursor = {0};
+    bool found = rules_at(&cursor, table, address) != NULL;
+    *rules = cursor.rules;
+    return found;
 }

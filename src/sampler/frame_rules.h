@@ -36,9 +36,9 @@ enum {
     TW_TABLE_WINDOWS = 16
 };
 
-/* Starts as zeros. */
-struct tw_rule_reader {
-    int thread_id;
+/* A place in a table, and the rules up to there. */
+struct tw_rule_cursor {
+    struct tw_rule_reader *through; /* or NULL, to read the table directly */
     const struct tw_unwind_table *table;
     uintptr_t at;
     bool failed;
@@ -53,6 +53,12 @@ struct tw_rule_reader {
         uint8_t base;
         int64_t offset;
     } terms[4];
+};
+
+/* Starts as zeros. */
+struct tw_rule_reader {
+    int thread_id;
+    struct tw_rule_cursor cursor;
     /* A table never changes, so its blocks are kept from one search to the next. */
     const struct tw_unwind_table *owners[TW_TABLE_WINDOWS];
     struct tw_window windows[TW_TABLE_WINDOWS];
@@ -62,5 +68,10 @@ struct tw_rule_reader {
 const struct tw_frame_rules *tw_frame_rules_at(struct tw_rule_reader *reader, int thread_id,
                                                const struct tw_unwind_table *table,
                                                uintptr_t address);
+
+/* The same for code that this thread is running, whose table cannot be unloaded. It makes no system
+ * call. Returns false if the table does not cover the address. */
+bool tw_own_frame_rules_at(const struct tw_unwind_table *table, uintptr_t address,
+                           struct tw_frame_rules *rules);
 
 #endif

@@ -14,7 +14,7 @@ setup_file() {
     else
         # Less the stubs, which are a third of the work and have no code of their own for Arm.
         emulate aarch64 "$BATS_FILE_TMPDIR" bin/tcc-wrap include/tracewrap/trace.h lib/libtracewrap.a \
-            lib/libtracewrap-preload.so
+            lib/libtracewrap-preload.so lib/tracewrap/inline_hooks.h
         export QEMU_CPU=neoverse-n1
     fi
 }
@@ -62,6 +62,12 @@ hooked() {
     contains "$(aarch64-linux-gnu-nm app.elf)" __cyg_profile_func_exit_veneer
     hooked -fPIC -shared -o libbump.so
     QEMU_PAGESIZE=16384 rewrites ./libbump.so
+}
+
+@test "inline hooks give the same tree, and keep every register, with SVE and without" {
+    repeats inline_hooks 'so does the header' 'every register' 'leaf function'
+    protect_branches
+    repeats inline_hooks 'every register'
 }
 
 @test "a call through a register is left alone, and its hook returns early" {

@@ -83,6 +83,14 @@ def symbol_at(address: int) -> str:
     return answer.partition(" in section ")[0].rpartition(" + ")[0] or answer.partition(" in ")[0]
 
 
+def demangled(symbol: str) -> str:
+    """An inline hook gives its function's symbol, since its address may be in another function."""
+    try:
+        return ask(f"demangle -l c++ -- {symbol}").strip() if symbol.startswith("_Z") else symbol
+    except gdb.error:
+        return symbol
+
+
 def call_site(return_address: int) -> str:
     line = gdb.find_pc_line(return_address - 1)
     where = f" ({os.path.basename(line.symtab.filename)}:{line.line})" if line.symtab else ""
@@ -115,7 +123,7 @@ def describe(label: Struct) -> str:
     if kind == constant("continued_kind"):
         return describe_primary(label)
     if kind == constant("function_kind"):
-        return symbol_at(address)
+        return demangled(label.text("name")) or symbol_at(address)
     if kind == constant("region_kind"):
         return f'region "{label.text("name")}"'
     if kind == constant("lock_variable_kind"):

@@ -141,6 +141,7 @@ static enum tw_stage read_input(struct tw_command *command, const char *path, co
     bool header = by_name ? is_header(path) : strstr(language, "-header") != NULL;
     if (header || (by_name ? is_source(path) : !tw_starts_with(language, "assembler")))
         tw_words_add(&command->sources, path);
+    command->precompiles |= header;
     return header ? TW_STAGE_OBJECT : TW_STAGE_LINK;
 }
 
@@ -192,6 +193,13 @@ struct tw_words tw_command_compiler_with(const struct tw_command *command, const
     tw_words_add_all(&words, command->compiler.at);
     tw_words_add_all(&words, more);
     return words;
+}
+
+bool tw_command_accepts(const struct tw_command *command, const char *const *flags)
+{
+    struct tw_words probe = tw_command_compiler_with(command, flags);
+    TW_WORDS_ADD(&probe, "-E", "-x", "c", "/dev/null");
+    return tw_words_capture(&probe) != NULL;
 }
 
 const char *tw_command_compiler_name(const struct tw_command *command)

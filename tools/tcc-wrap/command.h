@@ -22,6 +22,7 @@ struct tw_command {
     struct tw_words sources;   /* the inputs that get hooks */
     struct tw_words language;  /* the options that bear on compiling those, less any outputs */
     enum tw_stage stage;
+    bool precompiles; /* a header */
 };
 
 /* `named` is the compiler that the wrapper's own name implies, or NULL. */
@@ -31,6 +32,9 @@ void tw_command_read(struct tw_command *command, const char *named, char **argum
 struct tw_words tw_command_compiler_with(const struct tw_command *command, const char *const *more);
 #define TW_COMPILER_WITH(command, ...)                                                             \
     tw_command_compiler_with(command, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Whether the compiler takes those flags, up to a NULL. */
+bool tw_command_accepts(const struct tw_command *command, const char *const *flags);
 
 /* Without any launcher or directory. */
 const char *tw_command_compiler_name(const struct tw_command *command);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tcc-wrap/inline.h"
 #include "tcc-wrap/leave_out.h"
 #include "tcc-wrap/obstacles.h"
 #include "util/program.h"
@@ -29,18 +30,11 @@ static const char *const hook_flags[][7] = {
     [NO_HOOKS] = {NULL},
 };
 
-static bool accepts(const struct tw_command *command, const char *const *flags)
-{
-    struct tw_words probe = tw_command_compiler_with(command, flags);
-    TW_WORDS_ADD(&probe, "-E", "-x", "c", "/dev/null");
-    return tw_words_capture(&probe) != NULL;
-}
-
 static enum dialect find_dialect(const struct tw_command *command, enum tw_hooks hooks)
 {
     bool named_clang = strstr(tw_command_compiler_name(command), "clang");
     enum dialect dialect = named_clang ? CLANG : hooks == TW_HOOKS_FENTRY ? GCC_FENTRY : GCC;
-    while (dialect < NO_HOOKS && !accepts(command, hook_flags[dialect]))
+    while (dialect < NO_HOOKS && !tw_command_accepts(command, hook_flags[dialect]))
         dialect++;
     return dialect;
 }
@@ -87,7 +81,7 @@ static struct tw_words unhooked_files(const struct tw_command *command,
 static void add_hooks_around(struct tw_words *flags, const struct tw_command *command,
                              struct tw_obstacle obstacle)
 {
-    bool has_fentry = accepts(command, hook_flags[GCC_FENTRY]);
+    bool has_fentry = tw_command_accepts(command, hook_flags[GCC_FENTRY]);
     if (obstacle.is_coroutine)
         tw_complain("note: %s has coroutines, which -finstrument-functions breaks; %s",
                     obstacle.source,
@@ -111,7 +105,10 @@ static void add_gcc_hooks(struct tw_words *flags, const struct tw_command *comma
         add_hooks_around(flags, command, obstacle);
         return;
     }
-    tw_add_filtered_functions(&hooks, command, options);
+    /* The runtime can match a C++ function to a filter only by the address of its code. */
+    bool filters_all = tw_add_filtered_functions(&hooks, command, options);
+    if (filters_all && options->hooks == TW_HOOKS_INLINE)
+        tw_add_inline_hook_flags(&hooks, command);
     tw_words_add_all(flags, hooks.at);
 }
 
@@ -129,7 +126,7 @@ static void warn_of_dialect(const struct tw_command *command, enum tw_hooks hook
                             enum dialect dialect)
 {
     const char *compiler = tw_command_compiler_name(command);
-    if (dialect == NO_HOOKS && accepts(command, NULL))
+    if (dialect == NO_HOOKS && tw_command_accepts(command, NULL))
         tw_complain("warning: %s rejects -finstrument-functions; building with wrappers and "
                     "sampling only",
                     compiler);
@@ -148,7 +145,7 @@ void tw_add_hook_flags(struct tw_words *flags, const struct tw_command *command,
     const char *const debug[] = {debug_flag(command, options), NULL};
     if (wanted)
         warn_of_dialect(command, options->hooks, dialect);
-    if (dialect < OTHER || accepts(command, debug))
+    if (dialect < OTHER || tw_command_accepts(command, debug))
         tw_words_add_all(flags, debug);
     /* trace.mk cannot always tell whether a recipe compiles or links. */
     if (dialect == CLANG && options->print != TW_PRINT_NOTHING)
@@ -162,6 +159,6 @@ void tw_add_hook_flags(struct tw_words *flags, const struct tw_command *command,
 void tw_add_link_time_hook_flags(struct tw_words *flags, const struct tw_command *command,
                                  const struct tw_options *options)
 {
-    if (options->hooks == TW_HOOKS_FENTRY && accepts(command, hook_flags[GCC_FENTRY]))
+    if (options->hooks == TW_HOOKS_FENTRY && tw_command_accepts(command, hook_flags[GCC_FENTRY]))
         tw_words_add_all(flags, hook_flags[GCC_FENTRY]);
 }

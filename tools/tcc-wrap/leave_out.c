@@ -146,25 +146,30 @@ static const char *pattern_for(const char *name)
     return *pattern && !strpbrk(pattern, ", \\") ? pattern : NULL;
 }
 
-void tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *command,
+bool tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *command,
                                const struct tw_options *options)
 {
     const struct tw_filter *filter = &load(options)->functions;
     if (!filter->count)
-        return;
+        return true;
     struct tw_hooked hooked = tw_list_hooked(command, flags);
     struct tw_words unwanted = {0}, wanted = {0}, patterns = {0};
+    bool is_cxx = !hooked.symbols.count; /* for all that is known */
     for (size_t i = 0; i < hooked.symbols.count; i++) {
         const char *symbol = hooked.symbols.at[i], *name = hooked.names.at[i];
         bool listed = tw_filter_has(filter, symbol, strcmp(symbol, name) ? name : NULL);
+        is_cxx |= strcmp(symbol, name) != 0;
         tw_words_add(listed ? &unwanted : &wanted, source_name(command, name));
     }
     /* GCC leaves out every function whose name contains a pattern. */
     const char *wanted_names = tw_words_join(&wanted, '\n');
     size_t bytes = 0;
-    for (size_t i = 0; i < unwanted.count && bytes < MOST_PATTERN_BYTES; i++) {
-        const char *pattern = pattern_for(unwanted.at[i]);
-        if (pattern && !strstr(wanted_names, pattern) && !tw_words_have(&patterns, pattern)) {
+    bool leaves_some = !hooked.symbols.count;
+    for (size_t i = 0; i < unwanted.count; i++) {
+        const char *pattern = bytes < MOST_PATTERN_BYTES ? pattern_for(unwanted.at[i]) : NULL;
+        if (!pattern || strstr(wanted_names, pattern)) {
+            leaves_some = true;
+        } else if (!tw_words_have(&patterns, pattern)) {
             tw_words_add(&patterns, pattern);
             bytes += strlen(pattern) + 1;
         }
@@ -172,6 +177,7 @@ void tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *
     if (patterns.count)
         tw_words_add(flags, tw_format("-finstrument-functions-exclude-function-list=%s",
                                       tw_words_join(&patterns, ',')));
+    return !(is_cxx && leaves_some);
 }
 
 /* A linker turns branch protection off for the whole program if one object does not vouch for it.

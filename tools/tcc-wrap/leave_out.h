@@ -13,8 +13,9 @@ void tw_add_filtered_files(struct tw_words *patterns, const struct tw_command *c
                            const struct tw_options *options);
 
 /* Has GCC leave out the listed functions that it can leave out without losing any other.
- * `flags` holds the rest of the hook flags. */
-void tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *command,
+ * `flags` holds the rest of the hook flags. Returns false if a listed C++ function may keep its
+ * hooks. */
+bool tw_add_filtered_functions(struct tw_words *flags, const struct tw_command *command,
                                const struct tw_options *options);
 
 /* Adds an input to a link that tells the runtime to retire the listed functions. */

@@ -1,9 +1,9 @@
 #include "tcc-wrap/obstacles.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "common/names.h"
+#include "tcc-wrap/tokens.h"
 
 /* A pass over the preprocessed text of the files that get hooks. */
 struct scan {
@@ -35,8 +35,9 @@ static bool emits_no_symbol(const struct scan *scan)
     return !it->is_static && !it->is_forced && (scan->is_c || it->is_gnu);
 }
 
-static void read_token(struct scan *scan, const char *token)
+static void read_token(void *context, const char *token)
 {
+    struct scan *scan = context;
     struct declaration *it = &scan->declaration;
     if (scan->knows_coroutines && TW_IS_AMONG(token, "co_await", "co_yield", "co_return"))
         scan->has_coroutine = true;
@@ -54,33 +55,6 @@ static void read_token(struct scan *scan, const char *token)
         it->is_forced |= TW_IS_AMONG(token, "always_inline", "__always_inline__");
         it->is_gnu |= TW_IS_AMONG(token, "gnu_inline", "__gnu_inline__");
         scan->breaks |= TW_IS_AMONG(token, "naked", "__naked__");
-    }
-}
-
-static char *end_of_token(char *token)
-{
-    char *end = token + 1;
-    if (*token == '"' || *token == '\'') {
-        while (*end && *end != *token)
-            end += *end == '\\' && end[1] ? 2 : 1;
-        return end + (*end != '\0');
-    }
-    if (!isalnum((unsigned char)*token) && *token != '_')
-        return end;
-    while (isalnum((unsigned char)*end) || *end == '_' ||
-           (*end == '\'' && isdigit((unsigned char)*token)))
-        end++;
-    return end;
-}
-
-static void read_line(struct scan *scan, char *line)
-{
-    while (*(line += strspn(line, " \t"))) {
-        char *end = end_of_token(line), next = *end;
-        *end = '\0';
-        read_token(scan, line);
-        *end = next;
-        line = end;
     }
 }
 
@@ -104,7 +78,7 @@ static void read_preprocessed(struct scan *scan, char *text, const struct tw_wor
         else if (tw_starts_with(line, "#define __cpp_impl_coroutine "))
             scan->knows_coroutines = true;
         else if (hooked && line[0] != '#')
-            read_line(scan, line);
+            tw_read_tokens(line, read_token, scan);
     }
 }
 

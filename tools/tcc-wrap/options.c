@@ -75,8 +75,9 @@ static void set_show(struct tw_options *options, const struct option *option, ch
 }
 
 static const struct option table[] = {
-    {"--trace-hooks", "functions|fentry|none",
-     "hooks before inlining (the default), after inlining, or none", set_hooks},
+    {"--trace-hooks", "functions|calls|inline|fentry|none",
+     "hooks before inlining (the default), as calls, inline, after inlining, or none",
+     set_hooks},
     {"--trace-headers", NULL, "also hook functions defined in the program's own headers",
      set_headers},
     {"--trace-filter", "FILE", "leave out what FILE lists; `tracewrap filter` writes one",

@@ -5,6 +5,7 @@
 
 #define TW_HAS_LINK_REGISTER 1
 #define TW_HAS_FENTRY 0
+#define TW_HAS_INLINE_HOOKS 1
 #define TW_VDSO_CLOCK "__kernel_clock_gettime"
 
 /* See counter.c. */

@@ -5,6 +5,7 @@
 
 #define TW_HAS_LINK_REGISTER 0
 #define TW_HAS_FENTRY 0
+#define TW_HAS_INLINE_HOOKS 0
 #define TW_VDSO_CLOCK ""
 
 /* Never called, since tw_arch_counter_name is NULL. */

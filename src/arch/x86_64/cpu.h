@@ -5,6 +5,7 @@
 
 #define TW_HAS_LINK_REGISTER 0
 #define TW_HAS_FENTRY 1
+#define TW_HAS_INLINE_HOOKS 1
 #define TW_VDSO_CLOCK "__vdso_clock_gettime"
 
 static inline uint64_t tw_arch_counter(void)

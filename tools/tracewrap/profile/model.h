@@ -79,6 +79,7 @@ struct tw_function {
     bool timed, retired, filtered;
     bool is_construct; /* an OpenMP region or task */
     bool is_outlined;  /* what a compiler made of the body of one. In paths, it is the construct */
+    bool lacks_symbol; /* only its hooks name it, so samples find just an offset */
     int construct;     /* that one, or TW_NONE if it is not known */
 
     double longest_s;              /* its longest timed call, with its callees; 0 if not known */
@@ -273,6 +274,7 @@ struct tw_run {
     uint64_t samples, lost_events, timeline_bytes;
     double overhead_percent;       /* of hooks, wrappers and samples */
     double build_overhead_percent; /* of what retired functions' hooks leave in the code */
+    bool has_hooks_in_code;        /* which an optimiser had to work around: any but fentry's */
     double budget_percent;
     char **warnings;
     uint64_t threads; /* more than the model's rows, if some of those add threads up */

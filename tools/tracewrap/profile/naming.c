@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/limits.h"
 #include "common/names.h"
 #include "symbols/binary.h"
 #include "symbols/debug_info.h"
@@ -22,6 +23,10 @@ struct image {
         uint64_t key;
         struct tw_place value;
     } * places;
+    struct {
+        uint64_t key;
+        int value;
+    } * hooked; /* the function that the inline hook at an address belongs to */
 };
 
 struct tw_naming {
@@ -198,7 +203,8 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
                                uint64_t address)
 {
     struct tw_place place = {0};
-    if (image->binary && strcmp(tw_binary_section(image->binary, address), "tw_text") == 0) {
+    if (image->binary && (strcmp(tw_binary_section(image->binary, address), "tw_text") == 0 ||
+                          tw_is_in_hook_stub(image->binary, address))) {
         int overhead = tw_name_function(naming, TW_KIND_OVERHEAD, TW_OVERHEAD_NAME);
         arrput(place.frames, (struct tw_place_frame){.function = overhead});
         return place;
@@ -219,6 +225,7 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
                (struct tw_place_frame){.function = plain_function(naming, image, address)});
     place.is_nameless = !scopes && image->binary && strstr(image->name, ".so") &&
                         !tw_binary_symbol(image->binary, address);
+    place.is_offset = !scopes && !(image->binary && tw_binary_symbol(image->binary, address));
     if (place.frames)
         name_if_folded(naming, image, address, &place.frames[0]);
     arrfree(scopes);
@@ -235,6 +242,70 @@ struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_mo
         hmput(image->places, address, place);
     }
     return hmget(image->places, address);
+}
+
+/* `name` is the symbol demangled, or else the same. GCC gives a static function only a bare name,
+ * and a constructor a symbol that is not that of its code. */
+static bool describes(const struct tw_debug_scope *scope, const char *symbol, const char *name,
+                      bool is_inlined)
+{
+    if (strlen(symbol) >= TW_MAX_NAME_BYTES) /* it was cut short */
+        return true;
+    char *linked = scope->linkage_name
+                       ? tw_symbol_name(&(struct tw_symbol){.name = scope->linkage_name})
+                       : NULL;
+    bool is_linked = linked && strcmp(linked, name) == 0;
+    free(linked);
+    if (is_linked || !scope->name || (scope->linkage_name && scope->is_cxx))
+        return is_linked;
+    size_t length = strcspn(scope->name, "< "); /* types are not spelt alike */
+    if (strcmp(symbol, name) != 0)
+        return is_inlined && memmem(name, strlen(name), scope->name, length);
+    /* Fortran's external procedures end with an underscore. */
+    return strncmp(name, scope->name, length) == 0 && !name[length + (name[length] == '_')];
+}
+
+/* The hook's own word for its function decides. The debug information adds where that is defined,
+ * and makes it the same function that samples find. */
+static int look_up_hooked(struct tw_naming *naming, const struct image *image, uint64_t address,
+                          const char *symbol_name, int host)
+{
+    const struct tw_symbol symbol = {.name = symbol_name};
+    const struct tw_symbol *copy = image->binary ? tw_binary_symbol(image->binary, address) : NULL;
+    struct tw_debug_scope *scopes =
+        image->binary ? tw_debug_info_scopes(image->debug_info, address - image->dwarf_bias) : NULL;
+    char *name = tw_symbol_name(&symbol), *host_name = copy ? tw_symbol_name(copy) : NULL;
+    int function = TW_NONE;
+    if (arrlen(scopes) > 1 && describes(&arrlast(scopes), symbol_name, name, true))
+        function = scope_function(naming, image, &arrlast(scopes), &symbol);
+    else if ((host_name && strcmp(host_name, name) == 0) ||
+             (scopes && describes(scopes, symbol_name, name, false)))
+        function = host;
+    if (function == TW_NONE) {
+        copy = image->binary ? tw_binary_symbol_named(image->binary, symbol_name, address) : NULL;
+        function = symbol_function(naming, image, copy ? copy->source : 0, tw_format("%s", name));
+    }
+    free(host_name);
+    free(name);
+    arrfree(scopes);
+    return function;
+}
+
+int tw_name_hooked(struct tw_naming *naming, const struct tw_stored_module *module,
+                   const struct tw_stored_label *label)
+{
+    struct tw_place place = tw_name_code(naming, module, label->address);
+    int host = place.frames[0].function;
+    if (!(label->flags & TW_INLINE_HOOKS))
+        return host;
+    struct image *image = image_of(naming, module);
+    uint64_t address = label->address - (module ? module->bias : 0);
+    if (hmgeti(image->hooked, address) < 0) {
+        int function = look_up_hooked(naming, image, address, label->name, host);
+        naming->model->functions[function].lacks_symbol = place.is_offset;
+        hmput(image->hooked, address, function);
+    }
+    return hmget(image->hooked, address);
 }
 
 struct tw_place tw_place_of(struct tw_naming *naming, int function)
@@ -307,6 +378,7 @@ void tw_naming_free(struct tw_naming *naming)
         for (ptrdiff_t j = 0; j < hmlen(image->places); j++)
             arrfree(image->places[j].value.frames);
         hmfree(image->places);
+        hmfree(image->hooked);
         tw_debug_info_close(image->debug_info);
         tw_variables_close(image->variables);
         tw_binary_close(image->binary);

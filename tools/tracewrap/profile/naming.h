@@ -20,6 +20,7 @@ struct tw_place {
     struct tw_place_frame *frames; /* an array from the outermost function in; never empty */
     bool at_hook_site;             /* of a hook that was added before inlining */
     bool is_nameless;              /* in a library that has no symbol for it */
+    bool is_offset;                /* in any module that has none */
 };
 
 struct tw_naming *tw_naming_new(struct tw_model *model);
@@ -29,6 +30,10 @@ void tw_naming_free(struct tw_naming *naming);
  */
 struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_module *module,
                              uint64_t address);
+
+/* The function that a label of TW_LABEL_FUNCTION stands for. */
+int tw_name_hooked(struct tw_naming *naming, const struct tw_stored_module *module,
+                   const struct tw_stored_label *label);
 
 /* The function of `library` that the call at an address names. Has no frames if it names none. */
 struct tw_place tw_name_callee(struct tw_naming *naming, const struct tw_stored_module *module,

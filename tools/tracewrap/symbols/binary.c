@@ -311,6 +311,22 @@ const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint6
     return NULL;
 }
 
+const struct tw_symbol *tw_binary_symbol_named(const struct tw_binary *binary, const char *name,
+                                               uint64_t address)
+{
+    const struct tw_symbol *nearest = NULL;
+    size_t length = strlen(name);
+    TW_EACH (symbol, binary->symbols)
+        if (strncmp(symbol->name, name, length) == 0 &&
+            tw_symbol_base(symbol->name).length == length &&
+            (!nearest || symbol->address <= address ||
+             (nearest->address <= address &&
+              symbol->address - address < address - nearest->address &&
+              address - nearest->address >= nearest->size)))
+            nearest = symbol;
+    return nearest;
+}
+
 uint64_t tw_binary_function_start(const struct tw_binary *binary, uint64_t address)
 {
     uint64_t start, description;

@@ -24,6 +24,10 @@ void tw_binary_close(struct tw_binary *binary);
 /* The function or variable that holds the address, or NULL. */
 const struct tw_symbol *tw_binary_symbol(const struct tw_binary *binary, uint64_t address);
 
+/* Of the symbols that are `name` or a copy of it, the one nearest to the address, or NULL. */
+const struct tw_symbol *tw_binary_symbol_named(const struct tw_binary *binary, const char *name,
+                                               uint64_t address);
+
 /* All the symbols at the address of `symbol`, of which the last is the one to show. */
 const struct tw_symbol *tw_binary_aliases(const struct tw_binary *binary,
                                           const struct tw_symbol *symbol, size_t *count);

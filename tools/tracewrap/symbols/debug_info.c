@@ -139,16 +139,59 @@ static struct tw_debug_scope describe(Dwarf_Die *die)
     return scope;
 }
 
-/* Moves `die` to its child, block or inlined call, that holds the address. */
+static bool is_inline_hook(Dwarf_Die *die)
+{
+    static const char prefix[] = "__cyg_profile_func_";
+    const char *name = text_of(die, DW_AT_name);
+    return name && strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* Moves `die` to its child, block or inlined call, that holds the address. An inline hook counts as
+ * part of its function. */
 static bool descend(Dwarf_Die *die, Dwarf_Addr address)
 {
     Dwarf_Die child;
     for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child))
         if (dwarf_tag(&child) != DW_TAG_subprogram && dwarf_haspc(&child, address) > 0) {
+            if (is_inline_hook(&child))
+                return false;
             *die = child;
             return true;
         }
     return false;
+}
+
+/* Moves `die` to the inlined call that holds the address, and notes in `scope` where that is made.
+ */
+static bool enter_call(struct tw_debug_scope *scope, Dwarf_Die *die, Dwarf_Addr address)
+{
+    Dwarf_Die inner = *die;
+    for (int depth = 0; depth < DEEPEST_NESTING && descend(&inner, address); depth++)
+        if (dwarf_tag(&inner) == DW_TAG_inlined_subroutine) {
+            scope->at_file = file_of(&inner, DW_AT_call_file, NULL);
+            scope->at_line = number_of(&inner, DW_AT_call_line);
+            *die = inner;
+            return true;
+        }
+    return false;
+}
+
+/* An inline hook has a line of tracewrap's header. It gets that of what follows it in its function.
+ */
+static void find_line(struct tw_debug_scope *scope, Dwarf_Die *unit, Dwarf_Die die,
+                      Dwarf_Addr address)
+{
+    do {
+        Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+        const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+        if (!file)
+            return;
+        if (!strstr(file, "/tracewrap/inline_hooks.h")) {
+            scope->at_file = file;
+            dwarf_lineno(line, &scope->at_line);
+            return;
+        }
+    } while (dwarf_haspc(&die, ++address) > 0 && !enter_call(scope, &die, address));
 }
 
 struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address)
@@ -169,17 +212,8 @@ struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Ad
     struct tw_debug_scope *scopes = NULL;
     Dwarf_Die die = function->die;
     arrput(scopes, describe(&die));
-    for (int depth = 0; depth < DEEPEST_NESTING && descend(&die, address); depth++) {
-        if (dwarf_tag(&die) != DW_TAG_inlined_subroutine)
-            continue;
-        arrlast(scopes).at_file = file_of(&die, DW_AT_call_file, NULL);
-        arrlast(scopes).at_line = number_of(&die, DW_AT_call_line);
+    while (arrlen(scopes) < DEEPEST_NESTING && enter_call(&arrlast(scopes), &die, address))
         arrput(scopes, describe(&die));
-    }
-    Dwarf_Line *line = dwarf_getsrc_die(&unit_range->die, address);
-    if (line) {
-        arrlast(scopes).at_file = dwarf_linesrc(line, NULL, NULL);
-        dwarf_lineno(line, &arrlast(scopes).at_line);
-    }
+    find_line(&arrlast(scopes), &unit_range->die, die, address);
     return scopes;
 }

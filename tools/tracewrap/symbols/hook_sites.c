@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/a64.h"
+#include "common/inline_hook.h"
 
 /* One for each processor. */
 struct decoder {
@@ -79,6 +80,23 @@ static size_t a64_move_length(const struct tw_binary *binary, uint64_t address)
     return prepares ? TW_A64_BYTES : 0;
 }
 
+static bool is_mark(const struct tw_binary *binary, int machine, uint64_t address)
+{
+    const struct tw_inline_hook *hook =
+        (const void *)tw_binary_code(binary, machine, address, sizeof *hook);
+    return hook && hook->mark == TW_INLINE_HOOK_MARK;
+}
+
+/* A linker may make x86-64's jump a shorter one, and put a NOP before it. */
+bool tw_is_in_hook_stub(const struct tw_binary *binary, uint64_t address)
+{
+    bool found = is_mark(binary, EM_X86_64, address + TW_X86_STUB_BYTES) ||
+                 is_mark(binary, EM_X86_64, address + TW_X86_STUB_BYTES - 1);
+    for (uint64_t left = TW_A64_STUB_BYTES; left > 0; left -= TW_A64_BYTES)
+        found = found || is_mark(binary, EM_AARCH64, address + left);
+    return found;
+}
+
 static bool is_hook(const struct tw_binary *binary, uint64_t address)
 {
     static const char prefix[] = "__cyg_profile_func_";
@@ -101,5 +119,7 @@ bool tw_is_at_hook_site(const struct tw_binary *binary, uint64_t address)
 {
     const struct decoder x86 = {x86_branch_target, x86_move_length, 4};
     const struct decoder a64 = {a64_branch_target, a64_move_length, 6};
-    return leads_to_hook(x86, binary, address) || leads_to_hook(a64, binary, address);
+    uint64_t target = x86_branch_target(binary, address) | a64_branch_target(binary, address);
+    return (target && tw_is_in_hook_stub(binary, target)) || leads_to_hook(x86, binary, address) ||
+           leads_to_hook(a64, binary, address);
 }

@@ -43,7 +43,7 @@ static size_t around_hook(struct tw_place place, int function)
     size_t count = arrlenu(place.frames);
     while (count > 0 && place.frames[count - 1].function != function)
         count--;
-    return count ? count - 1 : 1;
+    return count ? count - 1 : !place.is_offset; /* an offset may be that very function */
 }
 
 /* An array, from the outermost function in. */

@@ -44,12 +44,15 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
         return tw_child_node(loader, parent, tw_name_function(naming, TW_KIND_REGION, label->name));
     case TW_LABEL_FUNCTION: {
         const struct tw_stored_module *module = tw_loader_module(loader, label->module);
-        int function = tw_name_code(naming, module, label->address).frames[0].function;
+        int function = tw_name_hooked(naming, module, label);
         char **name = &loader->model->functions[function].name;
         if (label->name[0] && strstr(*name, "+0x")) { /* main, in a stripped program */
             free(*name);
             *name = tw_format("%s", label->name);
         }
+        /* That main is the only function with a name and no hooks. */
+        loader->model->run.has_hooks_in_code |=
+            label->flags & TW_INLINE_HOOKS || !(label->flags & TW_FENTRY || label->name[0]);
         call.function = function;
         return tw_child_node(loader, tw_caller_node(loader, call), function);
     }

@@ -154,9 +154,8 @@ static void note_retired_functions(struct tw_loader *loader)
         const struct tw_stored_label *label = &loader->stored->labels[i];
         if (label->kind != TW_LABEL_FUNCTION || !(label->flags & TW_RETIRED))
             continue;
-        struct tw_place place =
-            tw_name_code(loader->naming, tw_loader_module(loader, label->module), label->address);
-        struct tw_function *function = &loader->model->functions[place.frames[0].function];
+        int index = tw_name_hooked(loader->naming, tw_loader_module(loader, label->module), label);
+        struct tw_function *function = &loader->model->functions[index];
         function->retired = true;
         function->filtered |= (label->flags & TW_FILTERED) != 0;
     }

@@ -171,9 +171,8 @@ static struct tw_place_frame frame_of_site(struct tw_loader *loader,
     const struct tw_stored_label *context = tw_loader_label(loader, label->context);
     if (!frame.in_system_header || !context || context->kind != TW_LABEL_FUNCTION)
         return frame;
-    struct tw_place place =
-        tw_name_code(loader->naming, tw_loader_module(loader, context->module), context->address);
-    return tw_whole_function(loader, place.frames[0].function);
+    return tw_whole_function(
+        loader, tw_name_hooked(loader->naming, tw_loader_module(loader, context->module), context));
 }
 
 /* A function that is reached from several places is a helper, and those places come first. */

@@ -76,6 +76,9 @@ static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_samp
     if (model->functions[function].is_outlined && path->node != TW_ROOT &&
         tw_node_function(model, path->node)->is_construct)
         function = model->nodes[path->node].function;
+    if (place.is_offset && arrlen(stacks->stack) == 1 && path->node != TW_ROOT &&
+        tw_node_function(model, path->node)->lacks_symbol)
+        function = model->nodes[path->node].function;
     model->functions[function].times.sampled_s += cpu_s;
     model->functions[place.frames ? place.frames[0].function : function].sampled_with_inlined_s +=
         cpu_s;

@@ -108,6 +108,8 @@ static size_t functions_covered(const struct tw_model *model, int node, struct t
 {
     int function = model->nodes[tw_enclosing_call(model, node)].function;
     size_t count = frame.depth;
+    if (frame.place.is_offset && function != TW_NONE && model->functions[function].lacks_symbol)
+        return count;
     while (count > 0 && frame.place.frames[count - 1].function != function)
         count--;
     return count;
