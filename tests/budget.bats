@@ -16,7 +16,7 @@ hot_calls_are_retired() {
 }
 
 @test "hooks are rewritten under running threads, in the program and in a library" {
-    for way in "gcc functions" "gcc functions -fno-plt" "gcc functions -fcf-protection" \
+    for way in "gcc functions" "gcc calls" "gcc calls -fno-plt" "gcc calls -fcf-protection" \
         "gcc fentry" "clang functions"; do
         read -r COMPILER HOOKS flags <<<"$way"
         build_hot_calls ${flags:+"$flags"}
@@ -29,12 +29,12 @@ hot_calls_are_retired() {
 
 @test "the exit hook that those tests rewrite is indeed a jump" {
     [[ $(uname -m) == x86_64 ]] || skip "this reads x86-64 assembly"
-    build_hot_calls
+    HOOKS=calls build_hot_calls
     objdump --disassemble=bump app | grep -q 'jmp.*__cyg_profile_func_exit'
 }
 
 @test "where code may not be written, hooks return early and the report says so" {
-    for HOOKS in functions fentry; do
+    for HOOKS in functions calls fentry; do
         build_hot_calls
         status=0
         ./app forbid >app.out || status=$?
@@ -79,15 +79,16 @@ hot_calls_are_retired() {
 }
 
 @test "when the build itself is dear, the report prints the cure, and the cure works" {
-    build_hot_calls
+    HOOKS=calls build_hot_calls
     ./app >app.out
     report
     holds 'warns("--trace-hooks=fentry")' '.run.build_overhead_percent > 1'
-    contains "$(tracewrap report)" "% or more for hooks before inlining"
+    contains "$(tracewrap report)" "%; what they cost the optimiser is unknown"
     HOOKS=fentry build_hot_calls
     ./app >app.out
     report
     holds 'warns("The build itself") | not'
+    lacks "$(tracewrap report)" optimiser
 }
 
 @test "a caller is not blamed alone for sleep that may be a retired function's" {

@@ -16,9 +16,6 @@ char *tw_trust_text(const struct tw_model *model)
                            run->complete ? "complete" : "incomplete",
                            tw_percent(run->overhead_percent, 100).text,
                            run->samples ? ", plus the samples' interrupts" : "");
-    if (run->build_overhead_percent >= notable_percent)
-        tw_append(&text, " and %s or more for hooks before inlining",
-                  tw_percent(run->build_overhead_percent, 100).text);
     tw_append(&text, "; %s retired; %s lost; ", tw_counted(retired, "function").text,
               tw_counted(run->lost_events, "event").text);
     if (run->sampled_s > 0)
@@ -28,6 +25,12 @@ char *tw_trust_text(const struct tw_model *model)
                   run->rate_limit ? run->rate_limit : "");
     else
         tw_append(&text, "no samples%s.", model->metrics ? " of CPU time" : "");
+    if (run->build_overhead_percent >= notable_percent)
+        tw_append(&text,
+                  " Hooks in the code add about %s; what they cost the optimiser is unknown.",
+                  tw_percent(run->build_overhead_percent, 100).text);
+    else if (run->has_hooks_in_code)
+        tw_append(&text, " What hooks cost the optimiser is unknown.");
     if (run->slow_clock)
         tw_append(&text,
                   " Times come from the kernel's clock source (%s), not from the CPU's counter, so "

@@ -270,6 +270,7 @@ static double at_least(struct tw_sampled sampled)
 
 void tw_judge_run(struct tw_loader *loader)
 {
+    const double dear_build_percent = 10;
     struct tw_model *model = loader->model;
     judge_endings(loader, false);
     judge_endings(loader, true);
@@ -284,7 +285,8 @@ void tw_judge_run(struct tw_loader *loader)
     bool filter_helps = false;
     TW_EACH (function, model->functions)
         filter_helps |= function->retired && !function->filtered;
-    if (model->run.build_overhead_percent > model->run.budget_percent && build_s > 0.01)
+    if (model->run.build_overhead_percent > fmax(model->run.budget_percent, dear_build_percent) &&
+        build_s > 0.01)
         WARN("The build itself is likely to cost more than the budget, %.0f%% or more: hooks added "
              "before inlining slow hot functions even once retired. To cure it, rebuild with "
              "`TRACE_WRAP_FLAGS=--trace-hooks=fentry` (x86-64 only)%s.",
