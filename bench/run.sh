@@ -45,6 +45,7 @@ build_variant() {
     case $1 in
     duktape) flags+=(-I/usr/share/duktape /usr/share/duktape/duktape.c "$SOURCES/duktape_shell.c" -lm) ;;
     flock) gcc=g++ clang=clang++ flags+=("$SOURCES/flock.cpp") ;;
+    shallow_water) gcc=gfortran flags+=(-J"$(mkdir -p "modules.$2" && echo "modules.$2")" "$SOURCES/shallow_water.f90") ;;
     # Where its short loops fall in a cache line can be worth 15%, and any relinking moves them.
     solver) flags+=(-falign-loops=64 "$SOURCES/solver.c") ;;
     # Valgrind 3.19 cannot read Clang's DWARF 5.
@@ -56,8 +57,8 @@ build_variant() {
     plain) $gcc "${untraced[@]}" "${flags[@]}" "${@:3}" ;;
     uftrace) $gcc -pg "${untraced[@]}" "${flags[@]}" "${@:3}" ;;
     xray) $clang -fxray-instrument "${untraced[@]}" "${flags[@]}" "${@:3}" ;;
-    filter) tcc-wrap --trace-filter="$1.list" $gcc "${flags[@]}" "${@:3}" ;;
-    *) tcc-wrap --trace-hooks="$2" $gcc "${flags[@]}" "${@:3}" ;;
+    filter) tcc-wrap --trace-filter="$1.list" "$gcc" "${flags[@]}" "${@:3}" ;;
+    *) tcc-wrap --trace-hooks="$2" "$gcc" "${flags[@]}" "${@:3}" ;;
     esac
 }
 
@@ -66,34 +67,46 @@ size_for() {
     awk -v size="$2" -v took="$(seconds "./$1.plain ${3:-} $2")" 'BEGIN { print int(size * 2.3 / took) + 1 }'
 }
 
+# The overhead that the report gives for a run of the command, in percent.
+estimated() {
+    eval "$1" >/dev/null 2>last.err &&
+        tracewrap report --json out | jq '.run | .overhead_percent + .build_overhead_percent'
+}
+
 # whole_program PROGRAM TRIAL_SIZE TARGET_BY_DEFAULT TARGET_FILTERED TARGET_FENTRY [ARGUMENT]
 whole_program() {
-    build "$1".{plain,functions,fentry,uftrace,xray}
-    local size run short
+    local size run short xray=()
+    build "$1".{plain,functions,calls,fentry,uftrace}
     size=$(size_for "$1" "$2" "${6:-}")
     run="${6:-} $size" short="${6:-} $((size / 20 + 1))"
+    if [[ ! -e $SOURCES/$1.f90 ]]; then
+        build "$1.xray"
+        xray=('XRay, basic mode' '' "$XRAY ./$1.xray $short")
+    fi
     seconds "./$1.functions $run" >/dev/null
     tracewrap filter out >"$1.list"
     build "$1.filter"
     local variants=(plain '' "./$1.plain $run"
         'tracewrap, default' "$3" "./$1.functions $run"
         'tracewrap, after one filter rebuild' "$4" "./$1.filter $run"
+        'tracewrap, calls' '' "./$1.calls $run"
         'tracewrap, fentry' "$5" "./$1.fentry $run"
         'gperftools, samples only' '' "$GPERFTOOLS ./$1.plain $run"
         'perf record, samples only' '' "$PERF ./$1.plain $run")
     compare in_turns "$1, in turns with plain" 'CPU s' "${variants[@]}"
     compare seconds "$1, alone" seconds "${variants[@]}"
+    ROUNDS=3 compare estimated "$1, the report's estimate" percent 'tracewrap, default' '' "./$1.functions $run"
     ROUNDS=3 compare seconds "$1, a twentieth as long" seconds plain '' "./$1.plain $short" \
-        'uftrace, -pg' '' "$UFTRACE ./$1.uftrace $short" \
-        'XRay, basic mode' '' "$XRAY ./$1.xray $short"
+        'uftrace, -pg' '' "$UFTRACE ./$1.uftrace $short" "${xray[@]}"
     ROUNDS=1 compare instructions "$1, a twentieth as long" 'M instr.' plain '' "./$1.plain $short" \
         'tracewrap, after one filter rebuild' '' "./$1.filter $short" \
         'tracewrap, fentry' '' "./$1.fentry $short"
 }
 
-group_duktape() { whole_program duktape 20 1.7 1.05 1.03 "$SOURCES/mixed.js"; }
-group_flock() { whole_program flock 300 1.15 1.05 1.03; }
-group_solver() { whole_program solver 10 1.02 1.02 1.02; }
+group_duktape() { whole_program duktape 20 1.10 1.05 1.03 "$SOURCES/mixed.js"; }
+group_flock() { whole_program flock 300 1.05 1.05 1.03; }
+group_solver() { whole_program solver 10 1.03 1.02 1.02; }
+group_shallow_water() { whole_program shallow_water 300 1.05 1.05 1.03; }
 
 group_calls() {
     build calls.{plain,functions,fentry,uftrace,xray}
@@ -266,7 +279,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver instructions calls footprint thinning estimates report replay accuracy mpi heap openmp grain sampling interruptions)
+((${#groups[@]})) || groups=(duktape flock solver shallow_water instructions calls footprint thinning estimates report replay accuracy mpi heap openmp grain sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"
