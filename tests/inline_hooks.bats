@@ -3,7 +3,6 @@
 # test runs with whichever of the two this build has.
 # shellcheck disable=SC2034,SC2119,SC2120 # build reads HOOKS; same_tree gives the builders their flags
 load support/common
-export HOOKS=inline TRACE_WRAP_FLAGS=--trace-hooks=inline
 
 # From here on, tcc-wrap is that of an installation which has only the header.
 remove_plugin() {

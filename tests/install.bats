@@ -133,7 +133,7 @@ offers() {
     same "$(offers _tracewrap tracewrap export --format = s)" sqlite
     same "$(offers _tracewrap tracewrap run -- ./app --t)" ""
     same "$(offers _tcc_wrap tcc-wrap --trace-h)" "--trace-hooks= --trace-headers"
-    same "$(offers _tcc_wrap tcc-wrap --trace-hooks =)" "functions calls inline fentry none"
+    same "$(offers _tcc_wrap tcc-wrap --trace-hooks =)" "functions calls fentry none"
     same "$(offers _tcc_wrap tcc-wrap --trace-filter =)" ""
 }
 

@@ -240,7 +240,7 @@ END
     refuses "nothing to compile"
     refuses "nothing to compile" --trace-show
     refuses "no option --trace-hook;" --trace-hook=none gcc -c a.c
-    refuses '"all": it takes functions|calls|inline|fentry|none' --trace-hooks=all gcc -c a.c
+    refuses '"all": it takes functions|calls|fentry|none' --trace-hooks=all gcc -c a.c
     refuses "--trace-hooks needs a value" --trace-hooks fentry gcc -c a.c
     refuses "--trace-filter needs a value" --trace-filter= gcc -c a.c
     refuses "--trace-show takes no value" --trace-show=yes gcc -c a.c

@@ -107,7 +107,7 @@ static void add_gcc_hooks(struct tw_words *flags, const struct tw_command *comma
     }
     /* The runtime can match a C++ function to a filter only by the address of its code. */
     bool filters_all = tw_add_filtered_functions(&hooks, command, options);
-    if (filters_all && options->hooks == TW_HOOKS_INLINE)
+    if (filters_all && options->hooks != TW_HOOKS_CALLS)
         tw_add_inline_hook_flags(&hooks, command);
     tw_words_add_all(flags, hooks.at);
 }

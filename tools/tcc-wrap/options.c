@@ -75,8 +75,8 @@ static void set_show(struct tw_options *options, const struct option *option, ch
 }
 
 static const struct option table[] = {
-    {"--trace-hooks", "functions|calls|inline|fentry|none",
-     "hooks before inlining (the default), as calls, inline, after inlining, or none",
+    {"--trace-hooks", "functions|calls|fentry|none",
+     "hooks before inlining (the default), the same as ordinary calls, after inlining, or none",
      set_hooks},
     {"--trace-headers", NULL, "also hook functions defined in the program's own headers",
      set_headers},

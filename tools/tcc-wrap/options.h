@@ -7,7 +7,6 @@
 enum tw_hooks {
     TW_HOOKS_FUNCTIONS,
     TW_HOOKS_CALLS,
-    TW_HOOKS_INLINE,
     TW_HOOKS_FENTRY,
     TW_HOOKS_NONE
 };
