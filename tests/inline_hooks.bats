@@ -169,3 +169,10 @@ same_tree() {
     report
     holds 'at("main/other/helper").calls == 2'
 }
+
+@test "arguments on the stack of an earlier call do not move an inlined function's frame" {
+    build inline_hooks/stack_arguments.c
+    ./app
+    report
+    holds '.run.warnings == []' 'at("main/inlined/inner").calls == 100'
+}

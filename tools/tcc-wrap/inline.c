@@ -15,7 +15,8 @@ static bool is_against_inline_hooks(const char *word)
 {
     return TW_IS_AMONG(word, "-mred-zone", "-fshrink-wrap", "-fno-asynchronous-unwind-tables",
                        "-mcmodel=large", "-fsplit-stack", "-finstrument-functions",
-                       "-finstrument-functions-once", "-fopenacc") ||
+                       "-finstrument-functions-once", "-fopenacc",
+                       "-mno-accumulate-outgoing-args") ||
            (tw_starts_with(word, "-foffload") && strcmp(word, "-foffload=disable") != 0);
 }
 
@@ -28,13 +29,13 @@ static bool has_word(const struct tw_command *command, bool (*is_wanted)(const c
 }
 
 /* A hook's call would overwrite the red zone. And frames are told apart by their stack pointers, so
- * a function's frame must be made before its entry hook. */
+ * a function's frame must be made before its entry hook, and not grow for a call's arguments. */
 static struct tw_words frame_flags(void)
 {
     struct tw_words flags = {0};
     tw_words_add(&flags, "-fno-shrink-wrap");
     if (strcmp(TW_MACHINE, "x86_64") == 0)
-        tw_words_add(&flags, "-mno-red-zone");
+        TW_WORDS_ADD(&flags, "-mno-red-zone", "-maccumulate-outgoing-args");
     return flags;
 }
 

@@ -49,7 +49,8 @@ struct tw_loader {
     uint64_t stacks_seen;
     int ranks_expected;
     double overhead_s, busy_s;
-    double hooks_s; /* calls times cost */
+    double hooks_s;   /* calls times cost, and service_s */
+    double service_s; /* elapsed in the runtime's slow paths, with or without a CPU */
     struct tw_sampled {
         double seconds;
         uint64_t count;

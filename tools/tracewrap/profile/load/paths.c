@@ -109,7 +109,10 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
             measure_path(loader, load, i);
             add_path(loader, load, i);
         }
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         loader->hooks_s += load->paths[i].hooks_s;
+        if (load->paths[i].hooks_s > 0)
+            loader->service_s += (double)load->stored->paths[i].service_ticks * loader->tick_s;
+    }
     tw_load_shares(loader, load);
 }

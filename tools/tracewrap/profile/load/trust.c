@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "common/limits.h"
-#include "profile/load/loader.h"
+#include "profile/load/samples.h"
 #include "read/run_files.h"
 
 #define WARN(...) TW_WARN(loader->model, __VA_ARGS__)
@@ -278,6 +278,13 @@ void tw_judge_run(struct tw_loader *loader)
     judge_mpi_wrappers(loader);
     judge_spawns(loader);
     double build_s = at_least(loader->at_hook_sites);
+    /* A thread that lost its CPU in a slow path would have lost it anyway. */
+    if (model->run.samples) {
+        double seen_s = loader->in_runtime.seconds,
+               period_s = model->run.sampled_s / (double)model->run.samples;
+        loader->hooks_s -=
+            fmax(0, loader->service_s - seen_s - tw_sampling_error_s(seen_s, period_s));
+    }
     /* Calls times cost misses wrappers and hooks that return early. Samples see those. */
     loader->overhead_s += fmax(loader->hooks_s, at_least(loader->in_runtime));
     model->run.overhead_percent = overhead_percent(loader->overhead_s, loader->busy_s);
