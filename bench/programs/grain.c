@@ -41,7 +41,6 @@ static void exchanges(long steps)
     }
 }
 
-#define KINDS {"exchange", exchanges}
 #else
 
 static const int rank = 0;
@@ -73,13 +72,21 @@ static void regions(long steps)
     }
 }
 
-#define KINDS {"mutex", mutexes}, {"critical", criticals}, {"region", regions}
 #endif
 
 static const struct kind {
     const char *name;
     void (*run)(long steps);
-} kinds[] = {KINDS, {NULL, NULL}};
+} kinds[] = {
+#ifdef WITH_MPI
+    {"exchange", exchanges},
+#else
+    {"mutex", mutexes},
+    {"critical", criticals},
+    {"region", regions},
+#endif
+    {NULL, NULL},
+};
 
 static int by_value(const void *a, const void *b)
 {

@@ -50,8 +50,9 @@ static size_t count_events(const struct tw_stored_process *process,
     uint64_t latest = 0;
     tw_timeline_open(&timeline, process, stream);
     for (struct tw_event event; tw_timeline_next(&timeline, &event); count++) {
-        assert(event.ticks >= latest && event.kind >= TW_EVENT_ENTER &&
-               event.kind < TW_EVENT_KINDS);
+        assert(event.ticks >= latest);
+        assert(event.kind == TW_EVENT_GAP ||
+               (event.kind >= TW_EVENT_ENTER && event.kind < TW_EVENT_KINDS));
         latest = event.ticks;
     }
     return count;

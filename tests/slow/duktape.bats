@@ -16,7 +16,7 @@ setup_file() {
     runs_as_plain "$SCRIPT" 30
     report
     holds '.run.complete' 'at("main/duk_destroy_heap").calls == 1' 'warns("coroutines") | not' \
-        'any(.functions[]; .retired)' 'warns("tracewrap filter")'
+        'any(.functions[]; .retired)' 'warns("The build itself") | not'
 }
 
 @test "its hottest functions are perf's" {

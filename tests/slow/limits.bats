@@ -11,7 +11,7 @@ load ../support/unharmed
     contains "$output" "5,717 calls went untimed, past the limit of 524,288 functions"
 }
 
-@test "libraries past the limit are timed without names" {
+@test "libraries past the limit are timed without their files" {
     build sharing/plugin.c -shared -fPIC
     mv app plugin.so
     tee ./{1..900}.so <plugin.so >/dev/null
@@ -23,7 +23,8 @@ load ../support/unharmed
     build sharing/loads_plugins.c -ldl
     ONE_CALL=1 TRACE_BUDGET=unlimited ./app ./?/*.so
     report_without_paths
-    holds 'calls("use") == 4500 and calls("in_plugin") > 4080 and calls("in_plugin") < 4096' \
+    holds 'calls("use") == 4500' \
+        '[.functions[] | select(.name == "in_plugin" and .file) | .calls] | add | . > 4080 and . < 4096' \
         '[.functions[].calls] | add == 1 + 3 * 4500' 'warns("More than 4096 libraries")'
 }
 

@@ -1,4 +1,4 @@
-/* An OMPT tool that calls the program's on_request() between a request for a lock and its taking. */
+/* An OMPT tool that calls the program's on_request() before a requested lock is taken. */
 #include <omp-tools.h>
 
 void on_request(void);
