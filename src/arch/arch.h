@@ -34,6 +34,11 @@ extern const bool tw_arch_counter_is_required;
 /* Before the first reading. */
 void tw_arch_counter_init(void);
 
+/* ---- Vectors ---- */
+
+/* The name of the widest that it offers, if those are wider than 128 bits; else "". */
+const char *tw_arch_wide_vectors(void);
+
 /* ---- Frames ---- */
 
 /* How far above `sp` the stack frame is known to reach, of a function that is in its entry hook. */

@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "common/version.h"
 #include "core/clock.h"
 #include "output/file.h"
@@ -76,6 +77,7 @@ void tw_describe_process(void)
     tw_file_note(TW_CHUNK_PROPERTY, "version=", TW_VERSION);
     tw_file_note(TW_CHUNK_PROPERTY, "clock=", tw_clock_is_counter ? "counter" : "monotonic");
     tw_file_note(TW_CHUNK_PROPERTY, "clock_source=", tw_clock_source());
+    tw_file_note(TW_CHUNK_PROPERTY, "vectors=", tw_arch_wide_vectors());
     describe_cpus();
     describe_command();
     for (char **variable = environ; variable && *variable; variable++)

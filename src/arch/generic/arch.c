@@ -10,6 +10,11 @@ void tw_arch_counter_init(void)
 {
 }
 
+const char *tw_arch_wide_vectors(void)
+{
+    return "";
+}
+
 size_t tw_arch_frame_size(uintptr_t function, uintptr_t call_site, uintptr_t sp,
                           uintptr_t hook_site)
 {
