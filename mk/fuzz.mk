@@ -14,7 +14,7 @@ $(OBJ)/fuzz/%.o: COVERAGE := -fsanitize=fuzzer-no-link
 # stb_ds shifts into an int's sign bit and has an array of open size. It is not worth steering by.
 $(OBJ)/fuzz/tools/tracewrap/base/containers.o: COVERAGE := -fno-sanitize=shift-base,array-bounds
 
-$(BUILD)/tests/fuzz/reader: $(call objects,fuzz,$(READER_SOURCES))
+$(BUILD)/tests/fuzz/reader $(BUILD)/tests/fuzz/machine_code: $(call objects,fuzz,$(READER_SOURCES))
 $(BUILD)/tests/fuzz/settings: $(call objects,fuzz,src/common/settings.c src/common/event_types.c)
 $(BUILD)/tests/fuzz/filter: $(call objects,fuzz,src/common/filter.c src/common/names.c)
 
@@ -38,7 +38,7 @@ $(BUILD)/tests/races: $(call objects,races,tests/support/races.c $(LOCK_FREE_SOU
 
 # ---- The timeline's checker, and a runtime whose counter the program sets ----
 
-$(BUILD)/tests/replay $(BUILD)/tests/show_events: $(BUILD)/tests/%: \
+$(BUILD)/tests/replay $(BUILD)/tests/show_events $(BUILD)/tests/show_instructions: $(BUILD)/tests/%: \
     $(call objects,programs,tests/support/%.c $(READER_SOURCES))
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@

@@ -2,12 +2,12 @@
 
 WRAP_SOURCES := $(wildcard tools/tcc-wrap/*.c tools/util/*.c) $(addprefix src/common/,filter.c mpi_library.c names.c)
 TOOL_SOURCES := $(wildcard tools/util/*.c tools/tracewrap/*/*.c tools/tracewrap/profile/load/*.c \
-    tools/tracewrap/analysis/*/*.c) \
+    tools/tracewrap/symbols/*/*.c tools/tracewrap/analysis/*/*.c) \
     $(addprefix src/common/,event_list.c event_types.c names.c papi.c settings.c unwind_table.c)
 TOOL_CPPFLAGS := -Itools/tracewrap -Itools
 TOOL_LDLIBS := -ldw -lelf -ljansson -liberty -lm
 
-include mk/transport.mk mk/export.mk mk/html.mk
+include mk/transport.mk mk/export.mk mk/decoder.mk mk/html.mk
 
 # The tool without its command line, for test programs.
 READER_SOURCES := $(sort $(filter-out tools/tracewrap/cli/%,$(TOOL_SOURCES)) src/common/filter.c)

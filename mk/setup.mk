@@ -4,7 +4,7 @@
 BUILD_PACKAGES := gcc libc6-dev binutils libdw-dev libelf-dev libiberty-dev libjansson-dev \
     libstb-dev libomp-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
 BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libopen-trace-format2-dev \
-    libsqlite3-dev pkgconf
+    libsqlite3-dev libcapstone-dev pkgconf
 BUILD_PACKAGES += g++ $(shell gcc -dumpversion 2>/dev/null | sed -n 's/^[0-9]*$$/gcc-&-plugin-dev/p')
 PACKING_PACKAGES := git dpkg-dev libbz2-dev liblzma-dev
 TEST_PACKAGES := gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \

@@ -224,3 +224,24 @@ teardown() {
         done
     done
 }
+
+@test "a loop's finding leads to its source, which stays text and can be left out" {
+    sed 's|/\* The first line.*|/* </script><img src=x onerror=alert(1)> */|' "$PROGRAMS/loops/two_loops.c" >two_loops.c
+    tcc-wrap gcc -O3 -I"$ROOT/tests" two_loops.c -o app
+    ./app >app.out
+    view
+    finding scalar_loop
+    contains "$(text_of '#source [aria-current]')" 'scalar; div or sqrt'
+    contains "$(text_of '#source')" '/* </script><img src=x onerror=alert(1)> */'
+    click "//section[@id='loops']//tr[contains(., 'vectorised')]//button"
+    contains "$(text_of '#source [aria-current]')" 'vectorised, 128 bits'
+    click '.frame[aria-label=main]'
+    same "$(text_of '#source-name')" main
+
+    tracewrap export --format html --no-source -o page.html
+    lacks "$(<page.html)" 'c[i - 1]'
+    open_page page.html
+    finding scalar_loop
+    contains "$(text_of '#source')" "without the source's text"
+    contains "$(text_of '#source [aria-current]')" scalar
+}

@@ -5,6 +5,7 @@
 
 load ../support/common
 load ../support/emulated
+load ../support/loops
 
 setup_file() {
     if [[ $(uname -m) == aarch64 ]]; then
@@ -154,4 +155,15 @@ EOF
 
 @test "trace.h works" {
     repeats recording 'trace_finalize completes'
+}
+
+@test "loops are found in its code" {
+    LEVEL=-O3 HOOKS=none build loops/loop_shapes.c -lm
+    ./app 0.4
+    report
+    has_the_shapes
+    LEVEL=-O3 build loops/loop_shapes.c -lm
+    ./app 0.1
+    report
+    holds "$(loop loop_shapes.c helper).has_hook"
 }

@@ -62,8 +62,8 @@ setup_file() {
 
 @test "from the source tarball, with none of the optional libraries" {
     tar -xf "$BATS_FILE_TMPDIR"/tracewrap-*[0-9].[0-9].tar.gz
-    mkdir -p hidden/{otf2,protobuf-c} tools
-    echo '#error' | tee hidden/{mpi,papi,sqlite3,zlib,otf2/OTF2_Definitions,protobuf-c/protobuf-c}.h
+    mkdir -p hidden/{otf2,protobuf-c,capstone} tools
+    echo '#error' | tee hidden/{mpi,papi,sqlite3,zlib,otf2/OTF2_Definitions,protobuf-c/protobuf-c,capstone/capstone}.h
     for tool in make cc as ld ar nm objcopy readelf sed awk grep find cmp xargs $(dpkg -L coreutils | grep bin/.); do
         ln -s "$(command -v "$tool")" tools
     done
@@ -78,6 +78,7 @@ setup_file() {
     tracewrap export --format html -o run.html
     run -2 tracewrap export --format sqlite -o run.db
     contains "$output" "install libsqlite3-dev"
+    contains "$(tracewrap report --focus count_word)" "Install libcapstone-dev"
 }
 
 @test "from the binary tarball, whose tool needs no library" {

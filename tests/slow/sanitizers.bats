@@ -52,8 +52,8 @@ seeds() {
 @test "a run's copy of the program may be damaged too" {
     local program copy size round
     program=$(made fuzz/reader)
-    build outgrows_its_disk.c -g
-    run -7 ./app 1000 3
+    build loops/loop_shapes.c -g -lm
+    ./app 0.03
     copy=$(echo trace.out/*/modules/*-app)
     size=$(stat -c %s app)
     RANDOM=1
@@ -71,6 +71,19 @@ seeds() {
         FUZZ_RUN=${copy%/modules/*} sanitized "$program" -timeout=20 -detect_leaks=0 trace.out/*/*.twr \
             >log 2>&1 || fail "round $round" "$(tail -n 60 log)"
     done
+}
+
+@test "fuzzing the decoders and the search for loops" {
+    local compiler
+    mkdir corpus
+    for compiler in gcc clang aarch64-linux-gnu-gcc; do
+        hash "$compiler" || continue
+        "$compiler" -O3 -ffunction-sections -I"$ROOT/tests" -c "$PROGRAMS/loops/loop_shapes.c" -o shapes.o
+        for name in with_switch with_inlined_loop long_arrays; do
+            "$("$compiler" -print-prog-name=objcopy)" -O binary -j ".text.$name" shapes.o "corpus/$compiler-$name"
+        done
+    done
+    fuzz machine_code 30000 -max_len=1000
 }
 
 @test "fuzzing the settings" {

@@ -160,3 +160,16 @@ void tw_load_or_die(struct tw_model *model, const char *operand, struct tw_selec
     tw_settings_read(&settings, getenv, NULL);
     tw_die_if(tw_model_load(model, operand ? operand : settings.output, selection));
 }
+
+void tw_check_source_paths(const char **moves)
+{
+    TW_EACH (move, moves) {
+        const char *equals = strchr(*move, '=');
+        char *copy = tw_format("%s", equals ? equals + 1 : *move), *directory = tw_trim(copy);
+        struct stat status;
+        if (stat(directory, &status) != 0 || !S_ISDIR(status.st_mode))
+            tw_die("--source-path takes a directory, or OLD=NEW, and there is no directory \"%s\"",
+                   directory);
+        free(copy);
+    }
+}

@@ -48,6 +48,11 @@ const char **tw_parse_operands(const struct tw_subcommand *command, const struct
 /* An option's seconds, or its number with a unit; `otherwise` for NULL. Exits after a mistake. */
 double tw_read_time(const char *option, const char *text, double otherwise);
 
+#define TW_SOURCE_PATH_HELP "where the sources are now, or OLD=NEW; may be repeated"
+
+/* Exits unless each of that option's values leads to a directory. */
+void tw_check_source_paths(const char **moves);
+
 void tw_print_version(void);
 
 /* Exits with the message, unless it is NULL. */

@@ -155,9 +155,10 @@ static void repeat_warnings(const struct tw_model *model)
 int tw_command_export(const struct tw_subcommand *command, int argc, char **argv)
 {
     struct tw_model model;
-    struct tw_export export = {.model = &model,
+    struct tw_source_finder sources = {0};
+    struct tw_export export = {.model = &model, .sources = &sources,
                                .selection = {.rank = TW_EVERY, .thread = TW_EVERY}};
-    const char *name = NULL, *from = NULL, *to = NULL, *shortest = NULL, *table = NULL;
+    const char *name = NULL, *from = NULL, *to = NULL, *shortest = NULL, *table = NULL, *move;
     char *names = list_of("one of: ", format_name),
          *tables = list_of("for csv, one of: ", table_name);
     const struct tw_option options[] = {
@@ -170,10 +171,13 @@ int tw_command_export(const struct tw_subcommand *command, int argc, char **argv
         {"min-duration", "leave shorter calls out of a timeline", .text = &shortest,
          .value_name = "S"},
         {"table", tables, .text = &table, .value_name = "T"},
+        {"no-source", "for html: leave out the text of source files", .flag = &sources.is_off},
+        {"source-path", "for html: " TW_SOURCE_PATH_HELP, .text = &move, .value_name = "DIR", .texts = &sources.moves},
         {0},
     };
     const char *run = tw_parse_arguments(command, options, argc, argv);
     struct format format = choose_format(name, table, &export);
+    tw_check_source_paths(sources.moves);
     free(names);
     free(tables);
     export.from_s = tw_read_time("from", from, 0);
@@ -201,6 +205,7 @@ int tw_command_export(const struct tw_subcommand *command, int argc, char **argv
     tw_output_finish(&output);
     tw_progress_end();
     repeat_warnings(&model);
+    tw_source_finder_free(&sources);
     tw_model_free(&model);
     return 0;
 }

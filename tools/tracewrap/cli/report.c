@@ -8,6 +8,7 @@
 #include "replay/range.h"
 #include "replay/workers.h"
 #include "text/focus.h"
+#include "text/listing.h"
 #include "text/reports.h"
 #include "json/json.h"
 
@@ -32,7 +33,21 @@ static struct tw_change read_change(const char *text)
     return (struct tw_change){name, percent / 100};
 }
 
-static void report_focus(struct tw_model *model, const char *name,
+static void report_source(const struct tw_model *model, const char *name,
+                          struct tw_source_finder *sources, const struct tw_terminal *terminal,
+                          bool json)
+{
+    char *error = NULL;
+    struct tw_listing *listings = tw_list_named(model, sources, name, &error);
+    tw_die_if(error);
+    if (json)
+        tw_listings_json(model, listings, terminal->out);
+    else
+        tw_listings_text(model, listings, terminal);
+    tw_listings_free(listings);
+}
+
+static void report_focus(struct tw_model *model, const char *name, struct tw_source_finder *sources,
                          const struct tw_terminal *terminal, int top, bool json)
 {
     char *error = NULL;
@@ -42,7 +57,7 @@ static void report_focus(struct tw_model *model, const char *name,
         tw_focus_json(model, focus, terminal->out);
     } else {
         tw_make_names_brief(model);
-        tw_focus_text(model, focus, terminal, top);
+        tw_focus_text(model, focus, sources, terminal, top);
     }
     tw_focus_free(focus);
 }
@@ -64,13 +79,19 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
     bool json = false, tree = false, all = false;
     int top = 0, step = -1;
     const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
+    const char *source = NULL, *move;
+    struct tw_source_finder sources = {0};
     struct tw_selection selection = {.rank = TW_EVERY, .thread = TW_EVERY};
     const struct tw_option options[] = {
         {"all", "print every finding, warning and table", .flag = &all},
         {"json", "print everything, as JSON", .flag = &json},
         {"tree", "print the call tree", .flag = &tree},
-        {"focus", "print one function's callers, callees and hot lines", .text = &focus,
+        {"focus", "print one function's callers, callees, loops and hot lines", .text = &focus,
          .value_name = "NAME"},
+        {"source", "print a function's or file's source, with time by line and loop",
+         .text = &source, .value_name = "NAME"},
+        {"source-path", TW_SOURCE_PATH_HELP, .text = &move, .value_name = "DIR",
+         .texts = &sources.moves},
         {"top", "rows in each table (10 with --all), or in the tree (200)", .number = &top,
          .least = 1},
         {"rank", "only this MPI rank", .number = &selection.rank},
@@ -94,8 +115,11 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
         tw_die("--to must be later than --from");
     if (step >= 0 && (from || to))
         tw_die("--step does not go with --from or --to");
-    if (changes && (focus || (tree && !json)))
-        tw_die("--what-if does not go with --tree or --focus");
+    if (changes && (focus || source || (tree && !json)))
+        tw_die("--what-if does not go with --tree, --focus or --source");
+    if (source && (focus || tree))
+        tw_die("--source does not go with --tree or --focus");
+    tw_check_source_paths(sources.moves);
 
     struct tw_model model;
     tw_load_or_die(&model, run, selection);
@@ -104,14 +128,16 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
         narrow_to_step(&model, selection, (uint64_t)step);
     if (from || to)
         tw_die_if(tw_model_narrow(&model, selection, from_s, to_s));
-    if (!focus && (json || !tree))
+    if (!focus && !source && (json || !tree))
         tw_die_if(tw_analyse_waits(&model, selection, changes));
     struct tw_terminal terminal = tw_terminal_for(stdout);
     terminal.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
-    if (!focus && !json)
+    if (!focus && !source && !json)
         tw_make_names_brief(&model);
-    if (focus)
-        report_focus(&model, focus, &terminal, top ? top : TABLE_ROWS, json);
+    if (source)
+        report_source(&model, source, &sources, &terminal, json);
+    else if (focus)
+        report_focus(&model, focus, &sources, &terminal, top ? top : TABLE_ROWS, json);
     else if (json)
         tw_report_json(&model, stdout);
     else if (tree)
@@ -120,6 +146,7 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
         tw_report_all(&model, &terminal, top ? top : TABLE_ROWS);
     else
         tw_report_screen(&model, &terminal, top, run);
+    tw_source_finder_free(&sources);
     tw_model_free(&model);
     TW_EACH (change, changes)
         free((char *)change->name);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analysis/listing.h"
 #include "profile/load/load.h"
 
 /* What a writer is given. It need not check what it writes to `out`. If anything else goes wrong it
@@ -17,6 +18,7 @@ struct tw_export {
     struct tw_selection selection;
     double from_s, to_s; /* the replay knows nothing of these three */
     double min_duration_s;
+    struct tw_source_finder *sources; /* for html */
     int table; /* for csv: an index in tw_flat_tables() */
 };
 

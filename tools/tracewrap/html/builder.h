@@ -14,6 +14,7 @@ enum {
 struct tw_html_builder {
     const struct tw_model *model;
     struct tw_html_choice *choice;
+    struct tw_source_finder *sources;
     int divisor;    /* of every limit */
     int *functions; /* an array of those that have been named */
     int *places;    /* by function: 1 + its index in that */
@@ -45,6 +46,10 @@ int *tw_sorted_indices(ptrdiff_t count, int (*compare)(const void *, const void 
 json_t *tw_html_nodes(struct tw_html_builder *builder);
 json_t *tw_html_functions(struct tw_html_builder *builder);
 json_t *tw_html_lines(struct tw_html_builder *builder);
+
+/* profile_source.c */
+json_t *tw_html_loops(struct tw_html_builder *builder);
+json_t *tw_html_sources(struct tw_html_builder *builder);
 
 /* profile_steps.c */
 json_t *tw_html_steps(struct tw_html_builder *builder);

@@ -33,16 +33,22 @@
  *            max: ?number, last: ?number}} Series
  * @typedef {{step: number, at_s: number, time_s: number, cause: string}} SlowStep
  * @typedef {{func: number, where: string, self_s: number, total_s: number}} Line
+ * @typedef {{func: number, place: string, summary: string, line: number, end_line: number,
+ *            own_s: number, total_s: number, events: ?Record<string, number>}} Loop
+ * @typedef {{func: number, file: string, problem: string, loops: Loop[],
+ *            lines: [number, string, number, number][]}} Listing  number, text, self and total time
  *
  * @typedef {object} Profile
  * @property {{program: string, complete: boolean, wall_s: number, active_s: number, ranks: number,
  *             processes: number, threads: number, trust: string, crowding: string,
  *             warnings: string[]}} run
- * @property {{kind: string, text: string, advice: string, work: number}[]} findings
+ * @property {{kind: string, text: string, advice: string, work: number, line: number}[]} findings
  * @property {string} ending  where a run that died was, and any deadlock, as lines of text
  * @property {Func[]} functions
  * @property {number[][]} nodes  parent, function, calls, self and total time; the largest first
  * @property {Line[]} lines
+ * @property {Loop[]} loops
+ * @property {Listing[]} sources
  * @property {Thread[]} threads
  * @property {LockRow[]} locks
  * @property {Wait[]} waits

@@ -122,7 +122,9 @@ function showFocus(index) {
     make("h3", "", "Callers"), neighbourTable(index, true),
     make("h3", "", "Callees"), neighbourTable(index, false),
     make("h3", "", "Source lines, by CPU time"), lineTable(index),
+    hasSource(index) ? button("link", () => goToSource(index, 0), "Show the source →") : "",
     make("p", "note", profile.left_out["call path"] ? "Calls on the paths that were left out are not counted here." : ""));
+  showSource(index, 0);
   heading.tabIndex = -1;
   if (hadFocus) heading.focus({preventScroll: true});
 }

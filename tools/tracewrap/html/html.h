@@ -15,7 +15,7 @@ struct tw_html_choice {
 
 /* Each returns JSON of at most `room` bytes, for the caller to free. The first fills `choice`,
  * whose members the caller frees too. */
-char *tw_html_profile(const struct tw_model *model, const struct tw_finding *findings, size_t room,
+char *tw_html_profile(const struct tw_export *export, const struct tw_finding *findings, size_t room,
                       struct tw_html_choice *choice);
 char *tw_html_timeline(const struct tw_export *export, const struct tw_finding *findings,
                        size_t room, const struct tw_html_choice *choice);

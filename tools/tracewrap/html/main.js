@@ -29,16 +29,17 @@ function blame(work) {
 
 /** @param {?TimelinePanel} timeline @param {FlameGraph} flame */
 function showFindings(timeline, flame) {
-  const buttons = profile.findings.map(({kind, text, advice, work}, i) => {
-    const place = recorded && recorded.places[i];
+  const buttons = profile.findings.map(({kind, text, advice, work, line}, i) => {
+    const place = recorded && recorded.places[i], inSource = line > 0 && hasSource(work);
     const element = button("", () => {
       buttons.forEach(each => each.setAttribute("aria-current", String(each === element)));
       blame(work);
       flame.draw();
-      if (timeline && place) timeline.goTo(place, work);
+      if (inSource) goToSource(work, line);
+      else if (timeline && place) timeline.goTo(place, work);
       else byId("flame").scrollIntoView({block: "nearest"});
     }, make("b", "", kind), make("span", "words", make("span", "text", text), make("span", "advice", advice)),
-    make("span", "link", place ? "In the timeline →" : "In the flame graph →"));
+    make("span", "link", inSource ? "In the source →" : place ? "In the timeline →" : "In the flame graph →"));
     return element;
   });
   byId("finding-list").append(...buttons.map(each => make("li", "", each)));
@@ -108,6 +109,7 @@ function start() {
   showFunctions(() => true);
   if (profile.functions.length) showFocus(0);
   if (profile.findings.length) blame(profile.findings[0].work);
+  showLoops();
   showTables();
   setTheme(system.matches);
   showContents();

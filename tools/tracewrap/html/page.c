@@ -12,6 +12,7 @@ enum {
     X("units.js")                                                                                  \
     X("widgets.js")                                                                                \
     X("functions.js")                                                                              \
+    X("source.js") \
     X("flame.js")                                                                                  \
     X("track.js")                                                                                  \
     X("timeline_view.js")                                                                          \
@@ -42,7 +43,7 @@ void tw_export_html(const struct tw_export *export)
 {
     struct tw_html_choice choice;
     struct tw_finding *findings = tw_find(export->model);
-    char *profile = tw_html_profile(export->model, findings, PROFILE_ROOM, &choice);
+    char *profile = tw_html_profile(export, findings, PROFILE_ROOM, &choice);
     char *timeline = tw_html_timeline(export, findings, TIMELINE_ROOM, &choice);
     fprintf(export->out,
             "%s<style>\n%s</style>\n%s"

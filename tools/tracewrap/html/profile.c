@@ -40,7 +40,7 @@ static json_t *findings_json(struct tw_html_builder *builder, const struct tw_fi
         int work = finding->work ? (int)(finding->work - builder->model->functions) : TW_NONE;
         char *text = tw_text_and_gain(builder->model, finding);
         json_array_append_new(
-            list, json_pack("{s:i, s:s, s:o, s:o}", "work", tw_html_function(builder, work), "kind",
+            list, json_pack("{s:i, s:i, s:s, s:o, s:o}", "work", tw_html_function(builder, work), "line", finding->line, "kind",
                             tw_finding_kind_name(finding->kind), "text", tw_html_text(text),
                             "advice", tw_html_text(finding->advice)));
         free(text);
@@ -134,6 +134,8 @@ static const struct part {
     {"ending", ending_json},
     {"nodes", tw_html_nodes},
     {"lines", tw_html_lines},
+    {"loops", tw_html_loops},
+    {"sources", tw_html_sources},
     {"threads", tw_html_threads},
     {"locks", tw_html_locks},
     {"waits", tw_html_waits},
@@ -180,15 +182,16 @@ static char *build_profile(struct tw_html_builder *builder, const struct tw_find
     return json;
 }
 
-char *tw_html_profile(const struct tw_model *model, const struct tw_finding *findings, size_t room,
+char *tw_html_profile(const struct tw_export *export, const struct tw_finding *findings, size_t room,
                       struct tw_html_choice *choice)
 {
+    const struct tw_model *model = export->model;
     *choice =
         (struct tw_html_choice){.nodes = tw_zeroed(arrlenu(model->nodes), sizeof(int)),
                                 .threads = tw_zeroed(arrlenu(model->threads) + 1, sizeof(int))};
     for (int divisor = 1;; divisor *= 2) {
         char *json =
-            build_profile(&(struct tw_html_builder){model, choice, .divisor = divisor}, findings);
+            build_profile(&(struct tw_html_builder){model, choice, export->sources, .divisor = divisor}, findings);
         if (strlen(json) <= room || divisor > TW_HTML_MOST_NODES)
             return json;
         free(json);

@@ -1,3 +1,4 @@
+#include "schema/tables.h"
 #include "json/json.h"
 #include "json/parts.h"
 
@@ -20,10 +21,14 @@ static json_t *focus_json(const struct tw_model *model, const struct tw_focus *f
         json_array_append_new(lines, json_pack("{s:s, s:i, s:f, s:f}", "file", line->file, "line",
                                                line->line, "sampled_s", line->self_s, "total_s",
                                                line->total_s));
-    return json_pack("{s:s, s:s?, s:o, s:o, s:o, s:o}", "name", function->name, "file",
+    json_t *loops = json_array();
+    TW_EACH (loop, model->loops)
+        if (loop->function == focus->function)
+            json_array_append_new(loops, tw_json_row(model, &tw_loops_table, loop));
+    return json_pack("{s:s, s:s?, s:o, s:o, s:o, s:o, s:o}", "name", function->name, "file",
                      function->file, "line", tw_json_line(function->file, function->line),
                      "callers", neighbours_json(model, focus->callers), "callees",
-                     neighbours_json(model, focus->callees), "lines", lines);
+                     neighbours_json(model, focus->callees), "lines", lines, "loops", loops);
 }
 
 void tw_focus_json(const struct tw_model *model, const struct tw_focus *focus, FILE *out)

@@ -8,6 +8,7 @@
 #include "analysis/comparison.h"
 #include "analysis/focus.h"
 #include "analysis/hang.h"
+#include "analysis/listing.h"
 
 void tw_report_json(const struct tw_model *model, FILE *out);
 
@@ -17,6 +18,7 @@ json_t *tw_json_row(const struct tw_model *model, const struct tw_table_schema *
                     const void *row);
 
 /* `focus` is an array. */
+void tw_listings_json(const struct tw_model *model, const struct tw_listing *listings, FILE *out);
 void tw_focus_json(const struct tw_model *model, const struct tw_focus *focus, FILE *out);
 
 void tw_status_json(const struct tw_model *model, const struct tw_hang *hang, FILE *out);

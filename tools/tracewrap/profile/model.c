@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "profile/loops.h"
 #include "profile/metrics.h"
 #include "profile/series.h"
 #include "profile/steps.h"
@@ -99,7 +100,10 @@ void tw_model_free(struct tw_model *model)
     TW_EACH (line, model->lines)
         free(line->file);
     arrfree(model->lines);
+    tw_loops_free(model->loops);
+    shfree(model->source_files);
     tw_metrics_free(model);
+    free(model->run.vectors);
     free(model->run.slow_clock);
     free(model->run.rate_limit);
     tw_thread_statuses_free(model->statuses, model->rank_states);

@@ -14,6 +14,7 @@
 #include "profile/io_heap.h"
 #include "profile/thread_status.h"
 #include "profile/traffic.h"
+#include "symbols/source_text.h"
 
 enum tw_function_kind {
     TW_KIND_FUNCTION,
@@ -86,6 +87,7 @@ struct tw_function {
     double sampled_with_inlined_s; /* in its machine code, as perf counts */
     int slowest_rank;              /* with most estimated_self_s less no_cpu_s, and how much */
     double slowest_rank_s;
+    double unoptimised_s; /* CPU time in machine code of it that was built without optimisation */
 };
 
 #define TW_ROOT 0
@@ -110,6 +112,11 @@ struct tw_line {
     char *file;
     double self_s, total_s; /* the total has the untimed calls that the line makes */
     uint64_t last_stack;    /* the loader's own */
+};
+
+struct tw_source_file {
+    char *key;    /* its path */
+    double value; /* the Unix time at which the first module that has code of it was made */
 };
 
 struct tw_lock_site {
@@ -269,6 +276,7 @@ struct tw_run {
     double wall_s;
     double active_s; /* what shares are shares of: all estimated self time, less idle waits */
     double sampled_s, requested_hz;
+    char *vectors;    /* wider than 128 bits, that all its hosts have; else empty or NULL */
     char *slow_clock; /* the kernel's clock source, if a process could not read the CPU's counter */
     char *rate_limit; /* why samples came only at the kernel's tick, or NULL */
     uint64_t samples, lost_events, timeline_bytes;
@@ -288,7 +296,9 @@ struct tw_model {
     int *ranking; /* functions, by estimated_self_s */
     struct tw_node *nodes;
     struct tw_line *lines;
-    struct tw_metric *metrics; /* see metrics.h */
+    struct tw_loop *loops;               /* see loops.h; the largest sampled_s first */
+    struct tw_source_file *source_files; /* a hash map */
+    struct tw_metric *metrics;           /* see metrics.h */
     struct tw_lock *locks;
     int *lock_ranking;     /* by contention, and then by waiting for work */
     struct tw_wait *waits; /* likewise */
@@ -310,13 +320,6 @@ void tw_model_free(struct tw_model *model);
 /* Takes over the text. A repeat is dropped. */
 void tw_model_warn(struct tw_model *model, char *warning);
 #define TW_WARN(model, ...) tw_model_warn(model, tw_format(__VA_ARGS__))
-
-/* Clang spells the path of libstdc++'s headers through its own directory. */
-static inline bool tw_is_system_header(const char *file)
-{
-    return file &&
-           (strstr(file, "/usr/include/") || (strstr(file, "/include/") && strstr(file, "/c++/")));
-}
 
 static inline bool tw_is_in_libc(const struct tw_function *function)
 {

@@ -5,35 +5,16 @@
 
 #include "common/limits.h"
 #include "common/names.h"
-#include "symbols/binary.h"
-#include "symbols/debug_info.h"
 #include "symbols/hook_sites.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_names.h"
 #include "symbols/variables.h"
 
-/* One build of one file, shared by all the processes that loaded it. */
-struct image {
-    char *name;
-    struct tw_binary *binary; /* may be NULL */
-    struct tw_debug_info *debug_info;
-    struct tw_variables *variables; /* made on first use */
-    Dwarf_Addr dwarf_bias;
-    struct {
-        uint64_t key;
-        struct tw_place value;
-    } * places;
-    struct {
-        uint64_t key;
-        int value;
-    } * hooked; /* the function that the inline hook at an address belongs to */
-};
-
 struct tw_naming {
     struct tw_model *model;
     struct {
         char *key;
-        struct image *value;
+        struct tw_image *value;
     } * images;
     struct {
         char *key;
@@ -45,10 +26,10 @@ struct tw_naming {
     } * wholes; /* by function */
 };
 
-static struct image *image_of(struct tw_naming *naming, const struct tw_stored_module *module)
+static struct tw_image *image_of(struct tw_naming *naming, const struct tw_stored_module *module)
 {
     const char *key = module ? module->copy : "";
-    struct image *image = shget(naming->images, key);
+    struct tw_image *image = shget(naming->images, key);
     if (image)
         return image;
     image = tw_zeroed(1, sizeof *image);
@@ -56,6 +37,7 @@ static struct image *image_of(struct tw_naming *naming, const struct tw_stored_m
     image->name = tw_valid_copy(module ? basename(module->path) : "[unknown code]");
     if (!module || module->path[0] != '/')
         return image;
+    image->built_s = (double)module->file_mtime_ns / 1e9;
     image->binary = tw_binary_open(module, naming->model->run.directory);
     if (image->binary)
         image->debug_info = tw_debug_info_open(tw_binary_dwarf(image->binary, &image->dwarf_bias));
@@ -65,6 +47,26 @@ static struct image *image_of(struct tw_naming *naming, const struct tw_stored_m
                 "functions are shown as offsets.",
                 image->name);
     return image;
+}
+
+const struct tw_image *tw_image_of(struct tw_naming *naming, const struct tw_stored_module *module)
+{
+    return image_of(naming, module);
+}
+
+const char *tw_name_file(struct tw_naming *naming, const struct tw_image *image,
+                         const char *directory, const char *file)
+{
+    if (!file)
+        return NULL;
+    struct tw_source_file **files = &naming->model->source_files;
+    char *joined = tw_source_path(directory, file), *path = tw_valid_copy(joined);
+    if (shgeti(*files, path) < 0 || image->built_s < shget(*files, path))
+        shput(*files, path, image->built_s);
+    const char *kept = shgetp(*files, path)->key;
+    free(joined);
+    free(path);
+    return kept;
 }
 
 #define BODY_NAME "omp body"
@@ -116,17 +118,8 @@ int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const
                   (struct tw_function){.name = tw_valid_copy(name), .kind = kind});
 }
 
-static char *source_path(const struct tw_debug_scope *scope)
-{
-    if (!scope->file || scope->file[0] == '/' || !scope->directory)
-        return tw_valid_copy(scope->file);
-    char *joined = tw_format("%s/%s", scope->directory, scope->file), *path = tw_valid_copy(joined);
-    free(joined);
-    return path;
-}
-
 /* `symbol` is that of the machine code, for a scope that is not inlined. */
-static int scope_function(struct tw_naming *naming, const struct image *image,
+static int scope_function(struct tw_naming *naming, const struct tw_image *image,
                           const struct tw_debug_scope *scope, const struct tw_symbol *symbol)
 {
     /* Clang describes all parts of a coroutine as the coroutine. */
@@ -136,7 +129,7 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
     char *linked = linkage_name ? tw_demangle(linkage_name) : NULL;
     struct tw_function function = {
         .name = linked ? linked : tw_valid_copy(scope->name ? scope->name : TW_UNNAMED),
-        .file = source_path(scope),
+        .file = tw_valid_copy(tw_name_file(naming, image, scope->directory, scope->file)),
         .module = tw_valid_copy(image->name),
         .line = scope->line};
     /* GCC gives static C++ functions and lambdas only a bare name, which many may share. */
@@ -152,14 +145,17 @@ static int scope_function(struct tw_naming *naming, const struct image *image,
         known->name = tw_symbol_name(symbol);
         known->is_outlined = false;
         name_if_outlined(known);
-        known->file = known->file ? known->file : tw_valid_copy(scope->at_file);
+        known->file =
+            known->file
+                ? known->file
+                : tw_valid_copy(tw_name_file(naming, image, scope->at_directory, scope->at_file));
         known->line = known->line ? known->line : scope->at_line;
     }
     return index;
 }
 
 /* Takes over `name`. */
-static int symbol_function(struct tw_naming *naming, const struct image *image, int source,
+static int symbol_function(struct tw_naming *naming, const struct tw_image *image, int source,
                            char *name)
 {
     return intern(naming, tw_format("symbol %p %d %s", (const void *)image, source, name),
@@ -167,7 +163,7 @@ static int symbol_function(struct tw_naming *naming, const struct image *image, 
 }
 
 /* For code without debug information. */
-static int plain_function(struct tw_naming *naming, const struct image *image, uint64_t address)
+static int plain_function(struct tw_naming *naming, const struct tw_image *image, uint64_t address)
 {
     const struct tw_binary *binary = image->binary;
     const struct tw_symbol *symbol = binary ? tw_binary_symbol(binary, address) : NULL;
@@ -186,7 +182,7 @@ static int plain_function(struct tw_naming *naming, const struct image *image, u
 
 /* If the frame's code serves several functions, it gets all their names. Its place in the source
  * stays that of the one which the debug information describes. */
-static void name_if_folded(struct tw_naming *naming, const struct image *image, uint64_t address,
+static void name_if_folded(struct tw_naming *naming, const struct tw_image *image, uint64_t address,
                            struct tw_place_frame *frame)
 {
     const struct tw_binary *binary = image->binary;
@@ -199,7 +195,7 @@ static void name_if_folded(struct tw_naming *naming, const struct image *image, 
     function->name = name;
 }
 
-static struct tw_place look_up(struct tw_naming *naming, const struct image *image,
+static struct tw_place look_up(struct tw_naming *naming, const struct tw_image *image,
                                uint64_t address)
 {
     struct tw_place place = {0};
@@ -215,8 +211,10 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
     TW_EACH (scope, scopes) {
         const struct tw_symbol *symbol =
             scope == scopes ? tw_binary_symbol(image->binary, address) : NULL;
-        struct tw_place_frame frame = {scope_function(naming, image, scope, symbol), scope->at_file,
-                                       scope->at_line, tw_is_system_header(scope->file)};
+        struct tw_place_frame frame = {
+            scope_function(naming, image, scope, symbol),
+            tw_name_file(naming, image, scope->at_directory, scope->at_file), scope->at_line,
+            tw_is_system_header(scope->file)};
         arrput(place.frames, frame);
         place.at_hook_site = !scope->by_clang && tw_is_at_hook_site(image->binary, address);
     }
@@ -235,13 +233,26 @@ static struct tw_place look_up(struct tw_naming *naming, const struct image *ima
 struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_module *module,
                              uint64_t address)
 {
-    struct image *image = image_of(naming, module);
+    struct tw_image *image = image_of(naming, module);
     address = module ? address - module->bias : 0;
     if (hmgeti(image->places, address) < 0) {
         struct tw_place place = look_up(naming, image, address);
         hmput(image->places, address, place);
     }
     return hmget(image->places, address);
+}
+
+int tw_name_instance(struct tw_naming *naming, const struct tw_image *image, uint64_t start,
+                     Dwarf_Die *call)
+{
+    if (call) {
+        struct tw_debug_scope scope = tw_debug_scope_of(call);
+        return scope_function(naming, image, &scope, NULL);
+    }
+    struct tw_place place = look_up(naming, image, start);
+    int function = place.frames[0].function;
+    arrfree(place.frames);
+    return function;
 }
 
 /* `name` is the symbol demangled, or else the same. GCC gives a static function only a bare name,
@@ -267,7 +278,7 @@ static bool describes(const struct tw_debug_scope *scope, const char *symbol, co
 
 /* The hook's own word for its function decides. The debug information adds where that is defined,
  * and makes it the same function that samples find. */
-static int look_up_hooked(struct tw_naming *naming, const struct image *image, uint64_t address,
+static int look_up_hooked(struct tw_naming *naming, const struct tw_image *image, uint64_t address,
                           const char *symbol_name, int host)
 {
     const struct tw_symbol symbol = {.name = symbol_name};
@@ -298,7 +309,7 @@ int tw_name_hooked(struct tw_naming *naming, const struct tw_stored_module *modu
     int host = place.frames[0].function;
     if (!(label->flags & TW_INLINE_HOOKS))
         return host;
-    struct image *image = image_of(naming, module);
+    struct tw_image *image = image_of(naming, module);
     uint64_t address = label->address - (module ? module->bias : 0);
     if (hmgeti(image->hooked, address) < 0) {
         int function = look_up_hooked(naming, image, address, label->name, host);
@@ -333,7 +344,7 @@ struct tw_place tw_name_callee(struct tw_naming *naming, const struct tw_stored_
 char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *module,
                        uint64_t address, char **identity)
 {
-    const struct image *image = image_of(naming, module);
+    const struct tw_image *image = image_of(naming, module);
     address -= module ? module->bias : 0;
     const struct tw_symbol *symbol =
         image->binary ? tw_binary_symbol(image->binary, address) : NULL;
@@ -344,7 +355,7 @@ char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *
 char *tw_name_part(struct tw_naming *naming, const struct tw_stored_module *module,
                    uint64_t address, uint64_t size, bool has_siblings)
 {
-    struct image *image = image_of(naming, module);
+    struct tw_image *image = image_of(naming, module);
     address -= module ? module->bias : 0;
     const struct tw_symbol *symbol =
         image->binary ? tw_binary_symbol(image->binary, address) : NULL;
@@ -366,6 +377,7 @@ struct tw_naming *tw_naming_new(struct tw_model *model)
 {
     struct tw_naming *naming = tw_zeroed(1, sizeof *naming);
     naming->model = model;
+    sh_new_arena(model->source_files);
     sh_new_arena(naming->images);
     sh_new_arena(naming->functions);
     return naming;
@@ -374,7 +386,7 @@ struct tw_naming *tw_naming_new(struct tw_model *model)
 void tw_naming_free(struct tw_naming *naming)
 {
     for (ptrdiff_t i = 0; i < shlen(naming->images); i++) {
-        struct image *image = naming->images[i].value;
+        struct tw_image *image = naming->images[i].value;
         for (ptrdiff_t j = 0; j < hmlen(image->places); j++)
             arrfree(image->places[j].value.frames);
         hmfree(image->places);

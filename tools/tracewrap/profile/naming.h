@@ -5,6 +5,8 @@
 
 #include "profile/model.h"
 #include "read/reader.h"
+#include "symbols/binary.h"
+#include "symbols/debug_info.h"
 
 struct tw_naming;
 
@@ -23,6 +25,24 @@ struct tw_place {
     bool is_offset;                /* in any module that has none */
 };
 
+/* One build of one file, shared by all the processes that loaded it. */
+struct tw_image {
+    char *name;
+    struct tw_binary *binary; /* may be NULL */
+    struct tw_debug_info *debug_info;
+    struct tw_variables *variables; /* made on first use */
+    Dwarf_Addr dwarf_bias;
+    double built_s; /* Unix time */
+    struct {
+        uint64_t key;
+        struct tw_place value;
+    } * places;
+    struct {
+        uint64_t key;
+        int value;
+    } * hooked; /* the function that the inline hook at an address belongs to */
+};
+
 struct tw_naming *tw_naming_new(struct tw_model *model);
 void tw_naming_free(struct tw_naming *naming);
 
@@ -30,6 +50,17 @@ void tw_naming_free(struct tw_naming *naming);
  */
 struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_module *module,
                              uint64_t address);
+
+const struct tw_image *tw_image_of(struct tw_naming *naming, const struct tw_stored_module *module);
+
+/* The function that starts at an image's own address or, unless `call` is NULL, the one which that
+ * call inlined into it. */
+int tw_name_instance(struct tw_naming *naming, const struct tw_image *image, uint64_t start,
+                     Dwarf_Die *call);
+
+/* The whole path of a source file, which lasts as long as the naming. NULL stays NULL. */
+const char *tw_name_file(struct tw_naming *naming, const struct tw_image *image,
+                         const char *directory, const char *file);
 
 /* The function that a label of TW_LABEL_FUNCTION stands for. */
 int tw_name_hooked(struct tw_naming *naming, const struct tw_stored_module *module,

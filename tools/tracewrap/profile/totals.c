@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/loops.h"
 #include "profile/metrics.h"
 #include "profile/openmp.h"
 
@@ -118,6 +119,8 @@ static bool *find_used_functions(const struct tw_model *model)
             used[node->function] = true;
     TW_EACH (line, model->lines)
         used[line->function] = true;
+    TW_EACH (loop, model->loops)
+        used[loop->function] = true;
     return used;
 }
 

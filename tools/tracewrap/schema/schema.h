@@ -2,21 +2,21 @@
  *
  * A table is two functions: one lists its rows, and the other a row's columns.
  *
- *     static void loop_rows(struct tw_writer *out)
+ *     static void line_rows(struct tw_writer *out)
  *     {
- *         TW_EACH (loop, out->model->loops)
- *             tw_add_row(out, loop);
+ *         TW_EACH (line, out->model->lines)
+ *             tw_add_row(out, line);
  *     }
  *
- *     static void loop_columns(struct tw_writer *out, const void *row)
+ *     static void line_columns(struct tw_writer *out, const void *row)
  *     {
- *         const struct tw_loop *loop = row;
- *         TW_PUT_FUNCTION(out, "function", loop->function);
- *         TW_PUT_REAL(out, "sampled_s", loop->sampled_s);
+ *         const struct tw_line *line = row;
+ *         TW_PUT_FUNCTION(out, "function", line->function);
+ *         TW_PUT_REAL(out, "self_s", line->self_s);
  *     }
  *
- *     const struct tw_table_schema tw_loops_table = {
- *         .name = "loops", .row_is = "a loop", .rows = loop_rows, .columns = loop_columns};
+ *     const struct tw_table_schema tw_lines_table = {
+ *         .name = "lines", .row_is = "a line", .rows = line_rows, .columns = line_columns};
  *
  * It appears everywhere once report.c, or the table that it is nested in, names it with TW_PUT_LIST
  * or TW_PUT_RECORD. The order of columns is promised, so a new one goes last.

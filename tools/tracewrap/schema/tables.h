@@ -16,6 +16,9 @@ extern const struct tw_table_schema tw_functions_table, tw_paths_table, tw_lines
 extern const struct tw_table_schema tw_metrics_table, tw_metric_totals_table;
 void tw_metric_keys(struct tw_writer *out, enum tw_measured what, int index);
 
+/* loops.c */
+extern const struct tw_table_schema tw_loops_table;
+
 /* values.c */
 extern const struct tw_table_schema tw_series_table, tw_marks_table, tw_counters_table;
 

@@ -24,7 +24,8 @@ struct resolved_slot {
 /* A word that gets the address of another module's symbol. */
 struct import {
     uint64_t key; /* the word's address */
-    const char *value;
+    const char *name;
+    uint64_t definition; /* in this binary, or 0 */
 };
 
 struct tw_binary {
@@ -32,8 +33,8 @@ struct tw_binary {
     Dwfl_Module *module;
     bool of_system;
     int machine;
-    struct tw_symbol *symbols; /* sorted by address */
-    struct elf_section *sections;
+    struct tw_symbol *symbols;                /* sorted by address */
+    struct elf_section *sections, *constants; /* of code, and of all else that is loaded */
     struct resolved_slot *slots;
     struct import *imports; /* a hash map */
     struct tw_unwind_table unwind;
@@ -159,7 +160,9 @@ static void read_imports(struct tw_binary *binary, Elf *elf, Elf_Data *relocatio
     for (int i = 0; gelf_getrela(relocations, i, &each); i++)
         if ((GELF_R_TYPE(each.r_info) == lazy || GELF_R_TYPE(each.r_info) == eager) &&
             gelf_getsym(symbols, (int)GELF_R_SYM(each.r_info), &symbol))
-            hmput(binary->imports, each.r_offset, elf_strptr(elf, header.sh_link, symbol.st_name));
+            hmputs(binary->imports,
+                   ((struct import){each.r_offset, elf_strptr(elf, header.sh_link, symbol.st_name),
+                                    symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value}));
 }
 
 static void read_sections(struct tw_binary *binary)
@@ -176,6 +179,9 @@ static void read_sections(struct tw_binary *binary)
             gelf_getshdr(each, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         if (name && header.sh_flags & SHF_EXECINSTR)
             arrput(binary->sections,
+                   ((struct elf_section){header.sh_addr, header.sh_size, name, each}));
+        else if (name && header.sh_flags & SHF_ALLOC && header.sh_type != SHT_NOBITS)
+            arrput(binary->constants,
                    ((struct elf_section){header.sh_addr, header.sh_size, name, each}));
         if (name && header.sh_type == SHT_RELA && !binary->of_system)
             read_resolved_slots(binary, elf_getdata(each, NULL));
@@ -227,6 +233,7 @@ void tw_binary_close(struct tw_binary *binary)
     dwfl_end(binary->session);
     arrfree(binary->symbols);
     arrfree(binary->sections);
+    arrfree(binary->constants);
     arrfree(binary->slots);
     hmfree(binary->imports);
     free(binary);
@@ -286,7 +293,13 @@ const struct tw_symbol *tw_binary_version_in_slot(const struct tw_binary *binary
 const char *tw_binary_import(const struct tw_binary *binary, uint64_t slot)
 {
     struct import *imports = binary->imports;
-    return imports ? hmget(imports, slot) : NULL;
+    return imports ? hmgets(imports, slot).name : NULL;
+}
+
+uint64_t tw_binary_own_import(const struct tw_binary *binary, uint64_t slot)
+{
+    struct import *imports = binary->imports;
+    return imports ? hmgets(imports, slot).definition : 0;
 }
 
 const char *tw_binary_section(const struct tw_binary *binary, uint64_t address)
@@ -297,18 +310,60 @@ const char *tw_binary_section(const struct tw_binary *binary, uint64_t address)
     return "";
 }
 
-const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint64_t address,
-                              size_t size)
+static const uint8_t *bytes_in(const struct elf_section *sections, uint64_t address, size_t size)
 {
-    if (binary->machine != machine)
-        return NULL;
-    TW_EACH (section, binary->sections) {
+    TW_EACH (section, sections) {
         uint64_t offset = address - section->address;
         Elf_Data *data = offset < section->size ? elf_rawdata(section->contents, NULL) : NULL;
         if (data && data->d_buf && offset < data->d_size && size <= data->d_size - offset)
             return (const uint8_t *)data->d_buf + offset;
     }
     return NULL;
+}
+
+const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint64_t address,
+                              size_t size)
+{
+    return binary->machine == machine ? bytes_in(binary->sections, address, size) : NULL;
+}
+
+const uint8_t *tw_binary_bytes(const struct tw_binary *binary, uint64_t address, size_t size)
+{
+    const uint8_t *bytes = bytes_in(binary->constants, address, size);
+    return bytes ? bytes : bytes_in(binary->sections, address, size);
+}
+
+int tw_binary_machine(const struct tw_binary *binary)
+{
+    return binary->machine;
+}
+
+bool tw_binary_is_of_system(const struct tw_binary *binary)
+{
+    return binary->of_system;
+}
+
+/* Compilers all describe a function with 32-bit fields, of which the start counts from itself. */
+struct tw_extent tw_binary_extent(const struct tw_binary *binary, uint64_t address)
+{
+    const struct tw_symbol *symbol = tw_binary_symbol(binary, address);
+    if (symbol && symbol->size > 1)
+        return (struct tw_extent){symbol->address, symbol->size};
+    struct {
+        uint32_t length, common_part;
+        int32_t start;
+        uint32_t size;
+    } fields;
+    uint64_t start, at;
+    const uint8_t *bytes = tw_unwind_table_find(&binary->unwind, address, &start, &at)
+                               ? tw_binary_bytes(binary, at, sizeof fields)
+                               : NULL;
+    if (!bytes)
+        return (struct tw_extent){0};
+    memcpy(&fields, bytes, sizeof fields);
+    bool holds = at + offsetof(__typeof__(fields), start) + (uint64_t)fields.start == start &&
+                 address - start < fields.size;
+    return holds ? (struct tw_extent){start, fields.size} : (struct tw_extent){0};
 }
 
 const struct tw_symbol *tw_binary_symbol_named(const struct tw_binary *binary, const char *name,

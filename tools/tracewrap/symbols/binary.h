@@ -39,6 +39,9 @@ const struct tw_symbol *tw_binary_version_in_slot(const struct tw_binary *binary
 /* The symbol whose address the loader puts in that slot, or NULL. */
 const char *tw_binary_import(const struct tw_binary *binary, uint64_t slot);
 
+/* That symbol's address, if this binary defines it too; else 0. */
+uint64_t tw_binary_own_import(const struct tw_binary *binary, uint64_t slot);
+
 /* The name of the section that holds it, or "". */
 const char *tw_binary_section(const struct tw_binary *binary, uint64_t address);
 
@@ -46,6 +49,21 @@ const char *tw_binary_section(const struct tw_binary *binary, uint64_t address);
  */
 const uint8_t *tw_binary_code(const struct tw_binary *binary, int machine, uint64_t address,
                               size_t size);
+
+/* The same of anything that is loaded from the file, on any machine. */
+const uint8_t *tw_binary_bytes(const struct tw_binary *binary, uint64_t address, size_t size);
+
+int tw_binary_machine(const struct tw_binary *binary);
+
+/* Whether it is one of the system's libraries, which a user does not build. */
+bool tw_binary_is_of_system(const struct tw_binary *binary);
+
+struct tw_extent {
+    uint64_t start, size;
+};
+
+/* The function or cold part that holds the address, by symbols or unwind tables; or zeros. */
+struct tw_extent tw_binary_extent(const struct tw_binary *binary, uint64_t address);
 
 /* The start of the function that holds it, from unwind tables; else the address itself. */
 uint64_t tw_binary_function_start(const struct tw_binary *binary, uint64_t address);

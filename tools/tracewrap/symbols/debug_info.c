@@ -117,7 +117,24 @@ static const char *file_of(Dwarf_Die *die, unsigned name, const char **directory
     return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-static struct tw_debug_scope describe(Dwarf_Die *die)
+const char *tw_debug_directory(Dwarf_Die *unit)
+{
+    return text_of(unit, DW_AT_comp_dir);
+}
+
+const char *tw_debug_call_site(Dwarf_Die *die, int *line)
+{
+    *line = number_of(die, DW_AT_call_line);
+    return file_of(die, DW_AT_call_file, NULL);
+}
+
+const char *tw_debug_producer(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    return dwarf_diecu(die, &unit, NULL, NULL) ? text_of(&unit, DW_AT_producer) : NULL;
+}
+
+struct tw_debug_scope tw_debug_scope_of(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die origin = *die, unit = *die;
@@ -168,8 +185,7 @@ static bool enter_call(struct tw_debug_scope *scope, Dwarf_Die *die, Dwarf_Addr 
     Dwarf_Die inner = *die;
     for (int depth = 0; depth < DEEPEST_NESTING && descend(&inner, address); depth++)
         if (dwarf_tag(&inner) == DW_TAG_inlined_subroutine) {
-            scope->at_file = file_of(&inner, DW_AT_call_file, NULL);
-            scope->at_line = number_of(&inner, DW_AT_call_line);
+            scope->at_file = tw_debug_call_site(&inner, &scope->at_line);
             *die = inner;
             return true;
         }
@@ -194,11 +210,12 @@ static void find_line(struct tw_debug_scope *scope, Dwarf_Die *unit, Dwarf_Die d
     } while (dwarf_haspc(&die, ++address) > 0 && !enter_call(scope, &die, address));
 }
 
-struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address)
+bool tw_debug_info_function(struct tw_debug_info *info, Dwarf_Addr address, Dwarf_Die *unit_die,
+                            Dwarf_Die *function_die)
 {
     struct range *unit_range = find_range(info->ranges, address);
     if (!unit_range)
-        return NULL;
+        return false;
     struct unit *unit = &info->units[unit_range->unit];
     if (!unit->indexed) {
         index_functions(&unit->functions, &unit_range->die, 0);
@@ -207,13 +224,23 @@ struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Ad
     }
     struct range *function = find_range(unit->functions, address);
     if (!function)
-        return NULL;
+        return false;
+    *unit_die = unit_range->die;
+    *function_die = function->die;
+    return true;
+}
 
+struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address)
+{
     struct tw_debug_scope *scopes = NULL;
-    Dwarf_Die die = function->die;
-    arrput(scopes, describe(&die));
+    Dwarf_Die unit, die;
+    if (!tw_debug_info_function(info, address, &unit, &die))
+        return NULL;
+    arrput(scopes, tw_debug_scope_of(&die));
     while (arrlen(scopes) < DEEPEST_NESTING && enter_call(&arrlast(scopes), &die, address))
-        arrput(scopes, describe(&die));
-    find_line(&arrlast(scopes), &unit_range->die, die, address);
+        arrput(scopes, tw_debug_scope_of(&die));
+    find_line(&arrlast(scopes), &unit, die, address);
+    TW_EACH (scope, scopes)
+        scope->at_directory = tw_debug_directory(&unit);
     return scopes;
 }

@@ -13,6 +13,7 @@ struct tw_debug_scope {
     const char *directory; /* against which a relative file is meant */
     const char *file;      /* where the function is defined */
     int line;
+    const char *at_directory;
     const char *at_file; /* where in it the address is, or the call that the address is inside */
     int at_line;
     Dwarf_Off origin; /* the same for all copies of a function in one compilation */
@@ -25,5 +26,19 @@ void tw_debug_info_close(struct tw_debug_info *info);
 
 /* An array, from the outermost function in. NULL if nothing is known. */
 struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Addr address);
+
+/* Finds the function whose machine code holds the address, and the unit that has its lines. */
+bool tw_debug_info_function(struct tw_debug_info *info, Dwarf_Addr address, Dwarf_Die *unit_die,
+                            Dwarf_Die *function_die);
+
+/* Of a function or an inlined call. The scope has no `at_file`. */
+struct tw_debug_scope tw_debug_scope_of(Dwarf_Die *die);
+const char *tw_debug_producer(Dwarf_Die *die);
+
+/* The file of an inlined call, or NULL. */
+const char *tw_debug_call_site(Dwarf_Die *die, int *line);
+
+/* Against which a unit's relative files are meant, or NULL. */
+const char *tw_debug_directory(Dwarf_Die *unit);
 
 #endif

@@ -87,3 +87,8 @@ const char *tw_imported_callee(const struct tw_binary *binary, uint64_t return_a
 {
     return tw_binary_import(binary, slot_of_call(binary, return_address));
 }
+
+uint64_t tw_own_callee(const struct tw_binary *binary, uint64_t return_address)
+{
+    return tw_binary_own_import(binary, slot_of_call(binary, return_address));
+}

@@ -11,4 +11,7 @@ uint64_t tw_past_plt_entry(const struct tw_binary *binary, uint64_t address);
 /* The symbol of another module's that the call which returns to that address names, or NULL. */
 const char *tw_imported_callee(const struct tw_binary *binary, uint64_t return_address);
 
+/* Where that symbol is, if this module defines it too; else 0. */
+uint64_t tw_own_callee(const struct tw_binary *binary, uint64_t return_address);
+
 #endif

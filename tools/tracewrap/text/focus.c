@@ -1,8 +1,6 @@
 #include "text/focus.h"
 
 #include "base/units.h"
-#include "common/trim.h"
-#include "output/format.h"
 #include "text/reports.h"
 
 static void print_neighbours(const struct tw_model *model, const struct tw_terminal *terminal,
@@ -27,28 +25,17 @@ static void print_neighbours(const struct tw_model *model, const struct tw_termi
     tw_grid_section(&grid, terminal, callers ? "Called from" : "Calls", arrlen(list) - top);
 }
 
-/* A file that has changed since the run began would show the wrong text. */
-static void add_source_cell(struct tw_grid *grid, const struct tw_line *line, double start_s)
+static const char *text_of_line(const struct tw_listing *listings, const struct tw_line *wanted)
 {
-    struct stat status;
-    bool usable = stat(line->file, &status) == 0 && S_ISREG(status.st_mode) &&
-                  (double)tw_mtime_ns(&status) / 1e9 <= start_s;
-    FILE *file = usable ? fopen(line->file, "re") : NULL;
-    char *text = NULL;
-    size_t size = 0;
-    int number = 0;
-    while (file && number < line->line && getline(&text, &size, file) >= 0)
-        number++;
-    char *valid = tw_valid_copy(number && number == line->line ? tw_trim(text) : "");
-    tw_grid_cell(grid, "%s", valid);
-    free(valid);
-    free(text);
-    if (file)
-        fclose(file);
+    TW_EACH (listing, listings)
+        TW_EACH (line, strcmp(listing->file, wanted->file) == 0 ? listing->lines : NULL)
+            if (line->number == wanted->line && line->text)
+                return line->text + strspn(line->text, " ");
+    return "";
 }
 
-static void print_lines(const struct tw_model *model, const struct tw_terminal *terminal,
-                        const struct tw_line *lines, int top)
+static void print_lines(const struct tw_terminal *terminal, const struct tw_line *lines,
+                        const struct tw_listing *listings, int top)
 {
     static const struct tw_column columns[] = {
         {"total", false, 0}, {"self", false, 2}, {"line", true, 0}, {"source", true, 1}, {0}};
@@ -57,18 +44,20 @@ static void print_lines(const struct tw_model *model, const struct tw_terminal *
         tw_grid_cell(&grid, "~%s", tw_seconds(lines[i].total_s).text);
         tw_grid_cell(&grid, "~%s", tw_seconds(lines[i].self_s).text);
         tw_grid_cell(&grid, "%s:%d", basename(lines[i].file), lines[i].line);
-        add_source_cell(&grid, &lines[i], model->processes[0].start_s);
+        tw_grid_cell(&grid, "%s", text_of_line(listings, &lines[i]));
     }
     tw_terminal_heading(terminal, "Hot lines (CPU time; total has untimed callees too)");
     tw_grid_print(&grid, terminal);
     tw_terminal_left_out(terminal, arrlen(lines) - top);
+    if (lines && listings && listings->problem)
+        tw_text_warning(terminal, listings->problem);
     if (!lines)
         tw_terminal_paragraph(terminal, TW_PLAIN, "  ",
                               tw_format("None: it has no samples, or was built without -g."));
 }
 
 static void print_focus(const struct tw_model *model, const struct tw_terminal *terminal,
-                        const struct tw_focus *focus, int top)
+                        const struct tw_focus *focus, struct tw_source_finder *sources, int top)
 {
     static const struct tw_column columns[] = {
         {"self", false, 0}, {"total", false, 0}, {"calls", false, 1}, {"where", true, 2}, {0}};
@@ -83,15 +72,21 @@ static void print_focus(const struct tw_model *model, const struct tw_terminal *
         tw_text_legend(model, terminal);
     print_neighbours(model, terminal, focus, true, top);
     print_neighbours(model, terminal, focus, false, top);
-    if (function->kind == TW_KIND_FUNCTION)
-        print_lines(model, terminal, focus->lines, top);
+    if (function->kind != TW_KIND_FUNCTION)
+        return;
+    int *alone = TW_COPY(&focus->function, 1);
+    struct tw_listing *listings = tw_list_functions(model, sources, alone);
+    tw_text_loops_of(model, terminal, focus->function, top);
+    print_lines(terminal, focus->lines, listings, top);
+    tw_listings_free(listings);
+    arrfree(alone);
 }
 
 void tw_focus_text(const struct tw_model *model, const struct tw_focus *focus,
-                   const struct tw_terminal *terminal, int top)
+                   struct tw_source_finder *sources, const struct tw_terminal *terminal, int top)
 {
     tw_text_title(model, terminal);
     TW_EACH (each, focus)
-        print_focus(model, terminal, each, top);
+        print_focus(model, terminal, each, sources, top);
     tw_text_trust(model, terminal);
 }

@@ -241,6 +241,7 @@ void tw_report_all(const struct tw_model *model, const struct tw_terminal *termi
     tw_findings_free(findings);
     tw_text_functions(model, terminal, top);
     tw_text_trust(model, terminal);
+    tw_text_loops(model, terminal, top);
     tw_text_steps(model, terminal, top);
     tw_text_wait_states(model, terminal, top);
     tw_text_regions(model, terminal, top);

@@ -27,6 +27,13 @@ typedef void tw_section(const struct tw_model *model, const struct tw_terminal *
 tw_section tw_text_functions, tw_text_regions, tw_text_locks, tw_text_awaited, tw_text_series,
     tw_text_threads, tw_text_steps, tw_text_openmp, tw_text_io_heap;
 
+/* The loops with the most time of their own; those of one function; and, from a tool that cannot
+ * find any, a sentence that says so. */
+tw_section tw_text_loops;
+void tw_text_loops_of(const struct tw_model *model, const struct tw_terminal *terminal,
+                      int function, int top);
+void tw_text_missing_decoder(const struct tw_terminal *terminal);
+
 /* Other sources than CPU time, and counters. */
 tw_section tw_text_metrics;
 

@@ -112,8 +112,13 @@ static tw_section *table_for(const struct tw_finding *finding)
     case TW_FINDING_SLOWDOWN:
     case TW_FINDING_SLOW_STEP:
         return tw_text_steps;
+    case TW_FINDING_SCALAR_LOOP:
+    case TW_FINDING_NARROW_VECTORS:
+        return tw_text_loops;
     default:
-        return finding->reason == TW_REASON_NO_CPU ? tw_text_threads : NULL;
+        return finding->reason == TW_REASON_NO_CPU ? tw_text_threads
+               : finding->line                     ? tw_text_loops
+                                                   : NULL;
     }
 }
 
@@ -193,6 +198,11 @@ static void print_next(const struct tw_model *model, const struct tw_terminal *t
         suggest(terminal, "status", NULL, run, "where each thread stands");
     else if (work)
         suggest(terminal, "report --focus", work->name, run, "its callers and hot lines");
+    const struct tw_finding *loop = NULL;
+    TW_EACH (finding, findings)
+        loop = !loop && finding->line && finding - findings < MOST_FINDINGS ? finding : loop;
+    if (loop && model->run.complete)
+        suggest(terminal, "report --source", loop->work->name, run, "its lines and loops");
     suggest(terminal, "report --all", NULL, run, "every finding and table");
 }
 
@@ -276,7 +286,7 @@ void tw_report_screen(const struct tw_model *model, const struct tw_terminal *te
     keep_up_to(&screen, TRUST, 8);
     print_next(model, begin_part(&screen), findings, run);
     tw_terminal_paragraph(&screen.draft, TW_DIM, "  ", tw_format("Run: %s", model->run.directory));
-    keep_up_to(&screen, NEXT, 7);
+    keep_up_to(&screen, NEXT, 8);
     add_the_optional(&screen, findings);
     if (!top)
         lengthen_functions(&screen);

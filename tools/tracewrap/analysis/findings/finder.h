@@ -27,6 +27,7 @@ void tw_find_no_cpu(struct tw_finder *finder); /* after those about the program'
 void tw_find_over_time(struct tw_finder *finder);
 /* A function that an earlier finding blames gets none of its own from this. */
 void tw_find_hot_code(struct tw_finder *finder);
+void tw_find_loops(struct tw_finder *finder); /* after that */
 
 /* ---- kinds.c ---- */
 

@@ -61,6 +61,7 @@ struct tw_finding *tw_find(const struct tw_model *model)
     join_waits_to_their_causes(&finder, about_waiting);
     tw_find_no_cpu(&finder);
     tw_find_hot_code(&finder);
+    tw_find_loops(&finder);
     tw_find_over_time(&finder);
     TW_SORT(finder.findings, by_gain);
     TW_EACH (finding, finder.findings)

@@ -32,6 +32,9 @@ enum tw_finding_kind {
     TW_FINDING_BLOCKED,
     TW_FINDING_BLOCKED_IN_CALL,
     TW_FINDING_REGION,
+    TW_FINDING_SCALAR_LOOP,
+    TW_FINDING_NARROW_VECTORS,
+    TW_FINDING_UNOPTIMISED,
     TW_FINDING_SLOWDOWN,
     TW_FINDING_SLOW_STEP,
     TW_FINDING_MEMORY,
@@ -55,6 +58,7 @@ struct tw_finding {
     const struct tw_function *work; /* to blame */
     const struct tw_function *call; /* in which others wait for that, */
     const struct tw_node *site;     /* and on which path */
+    int line;                       /* of the loop in `work` to look at, or 0 */
 };
 
 /* An array of them all, the largest gain first. */

@@ -137,6 +137,18 @@ static const struct kind kinds[] = {
     [TW_FINDING_REGION] = {"region",
                            {"{Function} holds {share}, over {passes}."},
                            {"Tune what it calls, the largest first; --focus lists that."}},
+    [TW_FINDING_SCALAR_LOOP] = {"scalar_loop",
+                                {"{Loop} takes {share} and is scalar.{note}"},
+                                {"{advice}"}},
+    [TW_FINDING_NARROW_VECTORS] =
+        {"narrow_vectors",
+         {"Loops that take {share} were built for {used}, on a machine with {offered}. The largest "
+          "is in {function}."},
+         {"Rebuild with {flag}, on the kind of machine that runs the job."}},
+    [TW_FINDING_UNOPTIMISED] =
+        {"unoptimised",
+         {"Code that takes {share} was built without optimisation, most of all {function}.{note}"},
+         {"Rebuild with -O2 before you tune anything else, and run it again."}},
     [TW_FINDING_SLOWDOWN] =
         {"slowdown",
          {"From {at} on (step {step}), steps take {factor} times as long, {after} against "

@@ -60,6 +60,17 @@ static void read_settings(struct tw_loader *loader)
     tw_load_sources(loader, &settings.events);
 }
 
+/* Where hosts differ, the narrowest counts. */
+static void read_vectors(struct tw_loader *loader)
+{
+    char **kept = &loader->model->run.vectors;
+    const char *own = tw_property(loader->stored, "vectors");
+    if (*kept && *own && strcmp(*kept, "AVX-512") != 0)
+        return;
+    free(*kept);
+    *kept = tw_valid_copy(own);
+}
+
 /* Libraries start threads that only sleep. Those are left out. */
 static bool recorded_something(const struct tw_stored_thread *thread)
 {
@@ -242,6 +253,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
     tw_note_callers(loader);
     read_clock(loader);
     read_settings(loader);
+    read_vectors(loader);
     struct tw_process process = {
         .pid = header->pid,
         .rank = rank,
@@ -294,6 +306,7 @@ void tw_load_end(struct tw_loader *loader)
     model->run.wall_s = wall_time(model->processes);
     tw_io_heap_finish(&model->io_heap);
     tw_give_lines_to_constructs(model);
+    tw_load_loops(loader);
     tw_model_finish(model);
     tw_judge_run(loader);
     tw_naming_free(loader->naming);

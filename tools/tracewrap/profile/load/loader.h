@@ -47,6 +47,7 @@ struct tw_loader {
         int value;
     } * lines;
     uint64_t stacks_seen;
+    struct tw_code_hit *code_hits; /* a hash map: see loops.c */
     int ranks_expected;
     double overhead_s, busy_s;
     double hooks_s;   /* calls times cost, and service_s */
@@ -191,6 +192,9 @@ void tw_load_openmp(struct tw_loader *loader, struct tw_thread_load *loads);
 
 /* Once all is loaded: the source lines of a region's body count as the region's. */
 void tw_give_lines_to_constructs(struct tw_model *model);
+
+/* loops.c: once all is loaded. */
+void tw_load_loops(struct tw_loader *loader);
 
 /* Moves up to that much of a worker's idle time to a barrier's node. Returns how much it was. */
 double tw_move_idle_time(struct tw_loader *loader, struct tw_thread_load *worker, int barrier,

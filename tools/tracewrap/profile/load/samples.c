@@ -96,11 +96,14 @@ static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_samp
         return (struct tw_hit){.path = path, .node = path->node, .in_runtime = true};
     }
     add_lines(stacks, cpu_s);
+    bool is_in_call =
+        path->node != TW_ROOT && tw_is_wrapped_call(tw_node_function(model, path->node));
+    if (!is_in_call)
+        tw_note_code_hits(stacks, sample, TW_CPU_TIME, cpu_s);
     struct tw_hit hit = {.path = path, .node = tw_stack_hang(stacks, path->node)};
     model->nodes[hit.node].times.sampled_s += cpu_s;
     /* What a library does inside a wrapped call stays with that call. */
-    hit.moves = hit.node != path->node &&
-                (path->node == TW_ROOT || !tw_is_wrapped_call(tw_node_function(model, path->node)));
+    hit.moves = hit.node != path->node && !is_in_call;
     if (hit.moves)
         tw_note_sampled_node(stacks->load, sample, hit.node);
     return hit;
@@ -114,8 +117,9 @@ static void add_to_metric(struct tw_stacks *stacks, const struct tw_sample_row *
         return;
     tw_stack_read(stacks, sample, node);
     metric->samples += sample->count;
-    tw_metric_add(metric, tw_stack_hang(stacks, node), stacks->load->index,
-                  (double)sample->weight / (metric->is_time ? 1e9 : 1));
+    double amount = (double)sample->weight / (metric->is_time ? 1e9 : 1);
+    tw_note_code_hits(stacks, sample, (int)(metric - stacks->loader->model->metrics), amount);
+    tw_metric_add(metric, tw_stack_hang(stacks, node), stacks->load->index, amount);
 }
 
 /* The kernel's code for reading clocks has no names. It counts as the libc call that it serves. */

@@ -38,6 +38,10 @@ void tw_stack_read(struct tw_stacks *stacks, const struct tw_sample_row *row, in
 /* The node that the stack in hand leads to from there. */
 int tw_stack_hang(struct tw_stacks *stacks, int node);
 
+/* loops.c: notes the addresses of the stack in hand, with an amount of a metric or TW_CPU_TIME. */
+void tw_note_code_hits(struct tw_stacks *stacks, const struct tw_sample_row *sample, int metric,
+                       double amount);
+
 /* The place of each of the thread's rows of I/O and heap totals, as an array for the caller to
  * free. */
 struct tw_source_place *tw_place_io_heap(struct tw_loader *loader, struct tw_thread_load *load);
