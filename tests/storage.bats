@@ -200,12 +200,13 @@ one_warning() {
 @test "a file with a block of zeros or noise in it is reported as damaged" {
     use_app
     finishes ./app 10 100
-    local file source
+    local file source at
     file=$(echo trace.out/*/*.twr)
+    at=$(grep -abo 'region 20' "$file" | cut -d: -f1) # which was written after all of `early`
     cp "$file" whole
     for source in /dev/zero app; do
         cp whole "$file"
-        dd if="$source" of="$file" bs=4096 seek=2 count=2 conv=notrunc status=none
+        dd if="$source" of="$file" bs=64 seek=$((at / 64)) count=128 conv=notrunc status=none
         report
         holds '.run.complete == false' 'warns("is damaged")' 'calls("early") == 10'
     done

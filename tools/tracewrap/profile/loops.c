@@ -44,7 +44,7 @@ int tw_vector_bits(const struct tw_instruction_mix *mix)
 char *tw_loop_place(const struct tw_loop *loop)
 {
     if (!loop->file)
-        return tw_format("+0x%" PRIx64, loop->offset);
+        return tw_format("0x%" PRIx64, loop->address);
     char *text = tw_format("%s:%d", basename(loop->file), loop->line);
     if (loop->end_line > loop->line)
         tw_append(&text, "-%d", loop->end_line);

@@ -25,7 +25,7 @@ struct tw_loop {
     int function; /* that it is written in */
     char *file;   /* NULL without debug information, when each version is a loop by itself */
     int line, end_line;
-    uint64_t offset;                    /* then: from the start of the function */
+    uint64_t address;                   /* then: in its binary */
     int depth;                          /* within its function, from 1 */
     double sampled_s, self_s;           /* CPU time in its code: with inner loops, and without */
     double total_s;                     /* the first, and the untimed functions that it calls */
@@ -59,7 +59,7 @@ static inline bool tw_stands_out(const struct tw_instruction_mix *mix, double pa
     return part_s > mix->time_s / 5;
 }
 
-/* The caller frees these: "advec.f90:203-241" or "+0x40", and "scalar; divides, has a hook". */
+/* The caller frees these: "advec.f90:203-241" or "0x1a40", and "scalar; divides, has a hook". */
 char *tw_loop_place(const struct tw_loop *loop);
 char *tw_loop_summary(const struct tw_loop *loop);
 

@@ -242,17 +242,10 @@ struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_mo
     return hmget(image->places, address);
 }
 
-int tw_name_instance(struct tw_naming *naming, const struct tw_image *image, uint64_t start,
-                     Dwarf_Die *call)
+int tw_name_inlined(struct tw_naming *naming, const struct tw_image *image, Dwarf_Die *call)
 {
-    if (call) {
-        struct tw_debug_scope scope = tw_debug_scope_of(call);
-        return scope_function(naming, image, &scope, NULL);
-    }
-    struct tw_place place = look_up(naming, image, start);
-    int function = place.frames[0].function;
-    arrfree(place.frames);
-    return function;
+    struct tw_debug_scope scope = tw_debug_scope_of(call);
+    return scope_function(naming, image, &scope, NULL);
 }
 
 /* `name` is the symbol demangled, or else the same. GCC gives a static function only a bare name,

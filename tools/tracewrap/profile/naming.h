@@ -53,10 +53,8 @@ struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_mo
 
 const struct tw_image *tw_image_of(struct tw_naming *naming, const struct tw_stored_module *module);
 
-/* The function that starts at an image's own address or, unless `call` is NULL, the one which that
- * call inlined into it. */
-int tw_name_instance(struct tw_naming *naming, const struct tw_image *image, uint64_t start,
-                     Dwarf_Die *call);
+/* The function of an inlined call. */
+int tw_name_inlined(struct tw_naming *naming, const struct tw_image *image, Dwarf_Die *call);
 
 /* The whole path of a source file, which lasts as long as the naming. NULL stays NULL. */
 const char *tw_name_file(struct tw_naming *naming, const struct tw_image *image,

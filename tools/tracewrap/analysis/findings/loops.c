@@ -39,8 +39,7 @@ static const char *loop_phrase(struct tw_finder *finder, const struct tw_loop *l
     const struct tw_function *function = &finder->model->functions[loop->function];
     const char *place = tw_phrase_keep(finder, tw_loop_place(loop));
     const char *name = tw_phrase_keep(finder, tw_brief_name(function));
-    return loop->file ? TW_PHRASE("the loop at %s, in %s,", place, name)
-                      : TW_PHRASE("the loop at %s%s", name, place);
+    return TW_PHRASE("the loop at %s, in %s,", place, name);
 }
 
 static const char *advice_for(const struct tw_loop *loop)

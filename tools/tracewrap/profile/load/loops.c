@@ -16,6 +16,7 @@ struct tw_code_hit {
         int64_t metric;
     } key;
     double value;
+    int function; /* that its frame counts as: in a stripped library, the entry point */
 };
 
 /* ---- Noting ---- */
@@ -29,7 +30,7 @@ static void note(struct tw_loader *loader, struct tw_stack_frame frame, int metr
     struct code_hit_key key = {tw_image_of(loader->naming, frame.module),
                                frame.address - frame.module->bias, metric};
     amount += hmget(loader->code_hits, key);
-    hmput(loader->code_hits, key, amount);
+    hmputs(loader->code_hits, ((struct tw_code_hit){key, amount, frame.place.frames->function}));
 }
 
 /* Time in a recursion counts once, at the innermost call. */
@@ -37,13 +38,16 @@ void tw_note_code_hits(struct tw_stacks *stacks, const struct tw_sample_row *sam
                        double amount)
 {
     TW_EACH (frame, stacks->stack) {
-        bool is_own = frame == stacks->stack && frame->address == sample->address;
-        bool counts = frame->place.frames && (is_own || metric == TW_CPU_TIME);
+        struct tw_stack_frame at = *frame;
+        bool is_own =
+            frame == stacks->stack && at.module == tw_loader_module(stacks->loader, sample->module);
+        bool counts = at.place.frames && (is_own || metric == TW_CPU_TIME);
         for (const struct tw_stack_frame *inner = stacks->stack; counts && inner < frame; inner++)
-            counts = !inner->place.frames ||
-                     inner->place.frames->function != frame->place.frames->function;
+            counts =
+                !inner->place.frames || inner->place.frames->function != at.place.frames->function;
+        at.address = is_own ? sample->address : at.address;
         if (counts)
-            note(stacks->loader, *frame, is_own ? metric : CALLEE_TIME, amount);
+            note(stacks->loader, at, is_own ? metric : CALLEE_TIME, amount);
     }
 }
 
@@ -86,10 +90,9 @@ static struct tw_loop_sources *sources_of(struct loop_loader *loops, const struc
 /* An OpenMP body's loops are its construct's. */
 static int function_of(struct loop_loader *loops, int instance)
 {
-    const struct hit_function_key *key = &loops->function->key;
-    int index =
-        tw_name_instance(loops->loader->naming, key->image, key->start,
-                         instance > 0 ? &loops->found.origins.instances[instance].die : NULL);
+    int index = instance > 0 ? tw_name_inlined(loops->loader->naming, loops->function->key.image,
+                                               &loops->found.origins.instances[instance].die)
+                             : loops->function->hits->function;
     int construct = loops->loader->model->functions[index].construct;
     return construct == TW_NONE ? index : construct;
 }
@@ -98,8 +101,7 @@ static struct tw_loop new_loop(struct loop_loader *loops, const struct tw_source
 {
     const struct hit_function_key *key = &loops->function->key;
     const struct tw_statement *statement = &source->statement;
-    struct tw_loop loop = {function_of(loops, statement->instance),
-                           .offset = source->address - key->start,
+    struct tw_loop loop = {function_of(loops, statement->instance), .address = source->address,
                            .is_of_system = tw_binary_is_of_system(key->image->binary),
                            .compilation = loops->found.compilation};
     if (statement->file) {
@@ -107,7 +109,7 @@ static struct tw_loop new_loop(struct loop_loader *loops, const struct tw_source
                                                tw_debug_directory(&loops->found.origins.unit),
                                                statement->file));
         loop.line = statement->line;
-        loop.offset = 0;
+        loop.address = 0;
     }
     return loop;
 }
@@ -123,7 +125,7 @@ static struct tw_loop *model_loop(struct loop_loader *loops, int index)
     int known =
         tw_index_for(&loops->indices,
                      tw_format("%d %s:%d %llx", fresh.function, fresh.file ? fresh.file : "",
-                               fresh.line, (long long)(fresh.file ? 0 : source->address)),
+                               fresh.line, (long long)fresh.address),
                      arrlen(*all));
     if (known == arrlen(*all))
         arrput(*all, fresh);
