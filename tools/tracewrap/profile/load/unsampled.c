@@ -63,6 +63,39 @@ static void place(struct pool *pool, enum taker taker)
     pool->no_cpu_s -= no_cpu_s;
 }
 
+static double doubtful_delay_s(const struct member *member)
+{
+    return member->waits ? 0 : fmin(member->path->no_cpu_s, member->chance_s);
+}
+
+/* A starved thread has few samples, and each brings all the delay since the one before. Chance
+ * could then explain any sleep. But if the thread has gone without a CPU for about as long as its
+ * MPI calls lack, that is where it did. */
+static void serve_starved_polls(struct pool *pool)
+{
+    double room = 0, doubtful = 0;
+    TW_EACH (member, pool->members) {
+        room += room_s(member, POLLING);
+        doubtful += doubtful_delay_s(member);
+    }
+    if (!(room > 0) || pool->no_cpu_s + doubtful < room / 2)
+        return;
+    double lacking_s = room - pool->cpu_s - pool->no_cpu_s;
+    TW_EACH (member, lacking_s > 0 && doubtful > 0 ? pool->members : NULL) {
+        double seconds = doubtful_delay_s(member) * fmin(1, lacking_s / doubtful);
+        member->path->no_cpu_s -= seconds;
+        member->path->blocked_s += seconds;
+        pool->no_cpu_s += seconds;
+    }
+    double kept = fmax(0, 1 - room / (pool->cpu_s + pool->no_cpu_s));
+    double cpu_s = kept * pool->cpu_s, no_cpu_s = kept * pool->no_cpu_s;
+    pool->cpu_s -= cpu_s;
+    pool->no_cpu_s -= no_cpu_s;
+    place(pool, POLLING);
+    pool->cpu_s += cpu_s;
+    pool->no_cpu_s += no_cpu_s;
+}
+
 /* A wait that sleeps lacks samples anyway, which hides any that it got too many. */
 static double doubtful_s(const struct member *member)
 {
@@ -149,6 +182,7 @@ void tw_place_unsampled_time(const struct tw_model *model, struct tw_thread_load
         arrfree(pool->members);
     }
     take_from_waits(&all);
+    serve_starved_polls(&all);
     for (enum taker taker = LIKELY; taker <= ANY; taker++)
         place(&all, taker);
     arrfree(all.members);
