@@ -177,14 +177,15 @@ static void list_together(const struct tw_model *model, struct tw_source_finder 
 {
     const struct tw_function *host = &model->functions[functions[0]];
     struct {
-        const char *key;
+        char *key;
+        bool value;
     } *files = NULL;
     TW_SORT(functions, tw_compare_ints);
     if (host->file)
-        shputs(files, (__typeof__(*files)){host->file});
+        shput(files, host->file, true);
     TW_EACH (line, model->lines)
         if (tw_has_int(functions, line->function))
-            shputs(files, (__typeof__(*files)){line->file});
+            shput(files, line->file, true);
     for (ptrdiff_t i = 0; i < shlen(files); i++)
         arrput(*listings, list(model, finder, files[i].key, functions,
                                tw_is_same_file(files[i].key, host->file) ? host->line : 0));

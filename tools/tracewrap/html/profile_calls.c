@@ -74,8 +74,9 @@ json_t *tw_html_functions(struct tw_html_builder *builder)
                             "estimated", !whole || moved, "critical_s",
                             tw_json_real(critical_s[*index + 1])));
     }
-    json_object_set_new(builder->left_out, "function",
-                        json_integer(arrlen(model->functions) - arrlen(builder->functions)));
+    json_object_set_new(
+        builder->left_out, "function",
+        json_real(fmax(0, (double)(arrlen(model->ranking) - arrlen(builder->functions)))));
     free(critical_s);
     return list;
 }

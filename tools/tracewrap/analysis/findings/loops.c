@@ -162,6 +162,8 @@ static void name_main_loop(struct tw_finder *finder, struct tw_finding *finding)
     if (scalar && scalar != main && scalar_s > finding->time_s / 8 && scalar_s < finding->time_s &&
         is_notable(finder->model, scalar_s, 0)) {
         finding->line = scalar->line;
+        free(finding->advice);
+        finding->advice = tw_format("%s", advice_for(scalar));
         tw_append(&finding->text, " Scalar loops take %s of that, most of all the one at %s%s.",
                   tw_seconds(scalar_s).text, tw_phrase_keep(finder, tw_loop_place(scalar)),
                   scalar->has_hook ? ", which holds a hook of tracewrap's" : "");
