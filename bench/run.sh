@@ -262,6 +262,8 @@ source "$ROOT/bench/sampling.bash"
 source "$ROOT/bench/long_jobs.bash"
 # shellcheck source=bench/hot_paths.bash
 source "$ROOT/bench/hot_paths.bash"
+# shellcheck source=bench/gate.bash
+source "$ROOT/bench/gate.bash"
 
 # Without --raw, heaptrack interprets as it records, and is far slower over this many call stacks.
 group_heap() {
@@ -279,7 +281,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver shallow_water instructions calls footprint thinning estimates report replay accuracy mpi heap openmp grain sampling interruptions)
+((${#groups[@]})) || groups=(duktape flock solver shallow_water instructions calls footprint thinning estimates report replay gate accuracy mpi heap openmp grain sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

@@ -102,3 +102,51 @@ compare() {
     run -2 tracewrap diff usual.1 missing
     contains "$output" "there is no missing"
 }
+
+@test "directories give all their runs to --base and --new" {
+    mkdir before after
+    ln -s "$BATS_FILE_TMPDIR"/usual.* before
+    ln -s "$BATS_FILE_TMPDIR"/slower.* after
+    compare --base before --new after
+    holds '[.base.runs, .new.runs] == [5, 5]'
+    mkdir flat
+    ln -s "$BATS_FILE_TMPDIR"/usual.*/* flat
+    contains "$(tracewrap diff flat after/slower.1)" "Of the 5 runs in flat, only the newest"
+}
+
+@test "a region whose total grew in one pass fails, though its median held" {
+    build one_slow_pass.c
+    TRACE_OUTPUT=usual ./app
+    TRACE_OUTPUT=spike ./app spike
+    run -1 tracewrap diff --region pass --fail-above 10 usual spike
+    contains "$output" 'The mean pass of "pass"'
+    contains "$output" 'The median pass went from'
+}
+
+@test "a run that died does not pass" {
+    build one_slow_pass.c
+    TRACE_OUTPUT=usual ./app
+    TRACE_OUTPUT=died run ./app abort
+    run -2 tracewrap diff --fail-above 10 usual died
+    contains "$output" "FAILED"
+    lacks "$output" "No regression"
+    run -0 tracewrap diff usual died
+    contains "$output" "is incomplete"
+}
+
+@test "a lack of CPU is no regression, and --cpu does not see it" {
+    build one_slow_pass.c
+    cpu=$(taskset -pc $$ | sed 's/.*[ ,-]//')
+    TRACE_OUTPUT=alone ./app busy
+    for other in {1..5}; do TRACE_OUTPUT=shared.$other taskset -c "$cpu" ./app busy & pids+=($!); done
+    wait "${pids[@]}"
+    run -0 tracewrap diff --fail-above 20 alone shared.1
+    contains "$output" "Most of the change is a lack of CPU"
+    compare --cpu --fail-above 20 alone shared.1
+    holds '.regression == false and .cpu' '.new.time_s | near(0.2)'
+    TRACE_OUTPUT=asleep ./app
+    run -1 tracewrap diff --cpu --fail-above 20 asleep alone
+    TRACE_EVENTS=none TRACE_OUTPUT=unsampled ./app
+    run -2 tracewrap diff --cpu alone unsampled
+    contains "$output" "needs samples"
+}

@@ -245,3 +245,15 @@ teardown() {
     contains "$(text_of '#source')" "without the source's text"
     contains "$(text_of '#source [aria-current]')" scalar
 }
+
+@test "the page of scaling has the curve and the losses, and names stay text" {
+    build known_losses.c
+    mv app '<b>app'
+    for threads in 2 4 8; do TRACE_OUTPUT=runs/$threads './<b>app' $threads >app.out; done
+    tracewrap scaling --html page.html runs >answer
+    open_page page.html
+    same "$(text_of h1)" '<b>app: strong scaling'
+    contains "$(<answer)" "$(text_of '#answer p')"
+    contains "$(text_of '#losses')" $'serial\tread_mesh (known_losses.c:'
+    shows 'all("#curve circle").length == 3' 'one("#curve polyline").getBBox().width > 400'
+}

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/passes.h"
+#include "analysis/run_times.h"
 #include "profile/late_work.h"
-#include "profile/lookup.h"
 
 /* A change below this share of the whole is not listed. */
 static const double negligible = 0.005;
@@ -32,15 +31,6 @@ struct comparer {
     bool has_hooks;        /* some run has timed a function other than main */
     double sample_s;       /* what one sample stands for, in the units of the comparison */
     double whole_s;        /* the largest run's active time, likewise */
-};
-
-/* The run that is being added. */
-struct run {
-    const struct tw_model *model;
-    enum tw_side side;
-    int index;
-    double scale;
-    const struct tw_function *region; /* or NULL */
 };
 
 static char *bare_key(const struct tw_function *function, const char *bare, bool with_line)
@@ -100,7 +90,7 @@ static void note_timed_functions(struct comparer *comparer, const struct tw_mode
 /* ---- Adding up ---- */
 
 static void add_time(struct comparer *comparer, enum tw_subject subject, const char *key,
-                     const struct run *run, int owner, int node)
+                     const struct tw_compared_run *run, int owner, int node)
 {
     if (shgeti(comparer->items[subject], key) < 0) {
         struct item item = {.key = (char *)key, .model = run->model, .node = owner};
@@ -113,7 +103,11 @@ static void add_time(struct comparer *comparer, enum tw_subject subject, const c
     }
     struct item *item = shgetp(comparer->items[subject], key);
     const struct tw_function *function = tw_node_function(run->model, node);
-    double time_s = run->model->nodes[node].times.estimated_self_s * run->scale;
+    const struct tw_comparison *result = comparer->result;
+    const struct tw_times *times = &run->model->nodes[node].times;
+    double left_out_s = (result->by_cpu || result->lacked_cpu ? times->no_cpu_s : 0) +
+                        (result->by_cpu ? times->blocked_s : 0);
+    double time_s = fmax(0, times->estimated_self_s - left_out_s) * run->scale;
     double share = run->model->run.ranks > 1
                        ? fmin(1, function->slowest_rank_s /
                                      (function->times.estimated_self_s - function->times.no_cpu_s))
@@ -142,7 +136,7 @@ static bool is_named_by_samples(const struct comparer *comparer, const struct tw
 
 /* A function stands for itself if any run has timed it, whether or not this one has. So retiring
  * and inlining move no time. */
-static void add_node(struct comparer *comparer, const struct run *run, int node,
+static void add_node(struct comparer *comparer, const struct tw_compared_run *run, int node,
                      struct position position)
 {
     const struct tw_function *function = tw_node_function(run->model, node);
@@ -173,63 +167,18 @@ static void add_node(struct comparer *comparer, const struct run *run, int node,
         add_node(comparer, run, *child, position);
 }
 
-/* ---- Runs ---- */
-
-/* Sets run->region, or returns a message for the caller to free. */
-static char *find_region(struct run *run, const char *name)
+static void add_run(struct comparer *comparer, const struct tw_compared_run *run)
 {
-    char *problem = NULL, *error = NULL;
-    int *found = tw_look_up(run->model, name, &problem);
-    TW_EACH (index, found) {
-        const struct tw_function *function = &run->model->functions[*index];
-        if (!run->region && function->times.calls && tw_is_fully_timed(function))
-            run->region = function;
-    }
-    const char *directory = run->model->run.directory;
-    if (problem)
-        error = tw_format("--region, in %s: %s", directory, problem);
-    else if (!run->region)
-        error = tw_format("the run %s has no region or timed function \"%s\"", directory, name);
-    free(problem);
-    arrfree(found);
-    return error;
-}
-
-/* `by_run` gets the run's time, and `by_pass` those of its region's passes. */
-static char *add_run(struct comparer *comparer, struct run run, double **by_run, double **by_pass)
-{
-    struct tw_comparison *result = comparer->result;
-    const struct tw_run *about = &run.model->run;
-    double time_s = about->wall_s;
-    if (result->region) {
-        char *error = find_region(&run, result->region);
-        const struct tw_function *region = run.region;
-        if (!region)
-            return error;
-        double *lengths_s = tw_pass_lengths(run.model, region->name);
-        time_s = lengths_s ? tw_median(lengths_s)
-                           : region->times.inclusive_s / (double)region->times.calls;
-        TW_EACH (length_s, lengths_s)
-            arrput(*by_pass, *length_s);
-        arrfree(lengths_s);
-        result->passes[run.side] += region->times.calls;
-        run.scale = fmax(1, about->ranks) / (double)region->times.calls;
-    }
-    arrput(*by_run, time_s);
-    if (!about->complete)
-        arrput(result->warnings, tw_format("The run %s is incomplete.", about->directory));
-    if (run.index > 0 && about->ranks != result->ranks[run.side])
-        return tw_format("the runs of one side must have the same number of ranks, and %s does not",
-                         about->directory);
-    result->ranks[run.side] = about->ranks;
-    comparer->whole_s = fmax(comparer->whole_s, about->active_s * run.scale);
+    const struct tw_run *about = &run->model->run;
+    comparer->whole_s =
+        fmax(comparer->whole_s,
+             (comparer->result->by_cpu ? about->sampled_s : about->active_s) * run->scale);
     if (about->samples)
         comparer->sample_s =
-            fmax(comparer->sample_s, about->sampled_s / (double)about->samples * run.scale);
-    TW_EACH (child, run.model->nodes[TW_ROOT].children)
-        add_node(comparer, &run, *child,
-                 (struct position){.owner = TW_ROOT, .in_region = !result->region});
-    return NULL;
+            fmax(comparer->sample_s, about->sampled_s / (double)about->samples * run->scale);
+    TW_EACH (child, run->model->nodes[TW_ROOT].children)
+        add_node(comparer, run, *child,
+                 (struct position){.owner = TW_ROOT, .in_region = !run->region});
 }
 
 /* ---- Judging ---- */
@@ -306,14 +255,15 @@ static void judge_items(struct comparer *comparer, enum tw_subject subject)
     TW_SORT_WITH(*list, by_weight, comparer->result);
 }
 
-char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES],
-                 const char *region)
+char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES])
 {
-    *result = (struct tw_comparison){
-        .region = region, .runs = {(int)arrlen(sides[TW_BASE]), (int)arrlen(sides[TW_NEW])}};
     struct comparer comparer = {.result = result};
-    double *by_run[TW_SIDES] = {0}, *by_pass[TW_SIDES] = {0};
-    char *error = NULL;
+    struct tw_compared_run *runs = NULL;
+    char *error = tw_compare_run_times(result, sides, &runs);
+    if (error) {
+        arrfree(runs);
+        return error;
+    }
     sh_new_arena(comparer.timed);
     sh_new_arena(comparer.paths);
     for (int subject = 0; subject < TW_SUBJECTS; subject++)
@@ -325,34 +275,32 @@ char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_S
     for (int side = 0; side < TW_SIDES; side++)
         TW_EACH (model, sides[side])
             note_timed_functions(&comparer, model);
-    for (int side = 0; side < TW_SIDES; side++) {
-        TW_EACH (model, sides[side])
-            if (!error)
-                error = add_run(&comparer,
-                                (struct run){model, side, (int)(model - sides[side]), 1, NULL},
-                                &by_run[side], &by_pass[side]);
-        result->time_s[side] = tw_median(by_run[side]);
-    }
-    /* Runs differ by more than the passes of one run do, so where there are enough, they decide. */
-    result->evidence = tw_test_difference(by_run[TW_BASE], by_run[TW_NEW]);
-    if (result->evidence == TW_UNTESTED)
-        result->evidence = tw_test_difference(by_pass[TW_BASE], by_pass[TW_NEW]);
+    TW_EACH (run, runs)
+        add_run(&comparer, run);
     for (int subject = 0; subject < TW_SUBJECTS; subject++)
         judge_items(&comparer, subject);
-    for (int side = 0; side < TW_SIDES; side++) {
-        arrfree(by_run[side]);
-        arrfree(by_pass[side]);
-    }
+    arrfree(runs);
     shfree(comparer.full_names);
     shfree(comparer.timed);
     shfree(comparer.paths);
-    return error;
+    return NULL;
 }
 
-bool tw_is_regression(const struct tw_comparison *comparison, double percent)
+static bool has_grown(const double time_s[TW_SIDES], enum tw_evidence evidence, double percent)
 {
-    return comparison->evidence != TW_NOISE &&
-           comparison->time_s[TW_NEW] > comparison->time_s[TW_BASE] * (1 + percent / 100);
+    return evidence != TW_NOISE && time_s[TW_NEW] > time_s[TW_BASE] * (1 + percent / 100);
+}
+
+enum tw_judgement tw_judge(const struct tw_comparison *comparison, double percent)
+{
+    if (comparison->is_incomplete)
+        return TW_CANNOT_JUDGE;
+    if (!has_grown(comparison->time_s, comparison->evidence, percent))
+        return TW_PASSES;
+    return comparison->lacked_cpu &&
+                   !has_grown(comparison->work_s, comparison->work_evidence, percent)
+               ? TW_LACKED_CPU
+               : TW_REGRESSES;
 }
 
 void tw_comparison_free(struct tw_comparison *comparison)

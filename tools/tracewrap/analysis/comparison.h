@@ -29,24 +29,37 @@ struct tw_difference {
     enum tw_evidence evidence;
 };
 
+enum tw_judgement {
+    TW_PASSES,
+    TW_REGRESSES,
+    TW_LACKED_CPU,   /* it would have regressed, but for the time in which it had no CPU */
+    TW_CANNOT_JUDGE, /* a run is incomplete */
+};
+
 struct tw_comparison {
     const char *region; /* or NULL, for whole runs */
+    bool by_cpu;        /* all times are CPU time outside waits, summed over threads */
+    bool is_incomplete;
+    bool lacked_cpu; /* that explains most of the change, and the differences leave it out */
     int runs[TW_SIDES], ranks[TW_SIDES];
     uint64_t passes[TW_SIDES];
-    double time_s[TW_SIDES]; /* wall time, or that of a pass */
-    enum tw_evidence evidence;
+    double time_s[TW_SIDES]; /* wall time, or the mean of a pass: the median over a side's runs */
+    double median_pass_s[TW_SIDES]; /* 0 without a region and a timeline */
+    double no_cpu_s[TW_SIDES];      /* summed over threads */
+    double work_s[TW_SIDES];        /* likewise: outside waits, less that */
+    enum tw_evidence evidence, work_evidence;
     struct tw_difference
         *differences[TW_SUBJECTS]; /* arrays; what explains the change comes first */
     char **warnings;
 };
 
-/* Each side is an array of models, which must outlast the result. Returns NULL, or a message for
- * the caller to free. The result is to be freed in either case. */
-char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES],
-                 const char *region);
+/* Set `region` and `by_cpu` first. Each side is an array of models, which must outlast the result.
+ * Returns NULL, or a message for the caller to free. The result is to be freed in either case. */
+char *tw_compare(struct tw_comparison *result, struct tw_model *const sides[TW_SIDES]);
 void tw_comparison_free(struct tw_comparison *comparison);
 
-/* Whether the time grew by more than that many percent, and not by noise as far as can be told. */
-bool tw_is_regression(const struct tw_comparison *comparison, double percent);
+/* It regresses if the time grew by more than that many percent, and not by noise as far as can be
+ * told. */
+enum tw_judgement tw_judge(const struct tw_comparison *comparison, double percent);
 
 #endif

@@ -35,3 +35,27 @@ enum tw_evidence tw_test_difference(double *base, double *new)
     }
     return fabs(wins - pairs / 2) >= deviations * spread ? TW_REAL : TW_NOISE;
 }
+
+static double mean_value(const double *values)
+{
+    double sum = 0;
+    TW_EACH (value, values)
+        sum += *value;
+    return sum / (double)arrlen(values);
+}
+
+enum tw_evidence tw_test_totals(double *base, double *new)
+{
+    const double deviations = 5;
+    enum tw_evidence by_ranks = tw_test_difference(base, new);
+    if (by_ranks != TW_NOISE)
+        return by_ranks;
+    double change = mean_value(new) - mean_value(base), squares = 0;
+    const double *quicker = change > 0 ? base : new;
+    double mean = mean_value(quicker);
+    TW_EACH (value, quicker)
+        squares += (*value - mean) * (*value - mean);
+    double variance = squares / (double)(arrlen(quicker) - 1) *
+                      (1 / (double)arrlen(base) + 1 / (double)arrlen(new));
+    return fabs(change) > deviations * sqrt(variance) ? TW_REAL : TW_NOISE;
+}

@@ -15,4 +15,8 @@ double tw_median(double *values);
  * Each direction raises a false alarm about once in 40 times. It needs three values a side. */
 enum tw_evidence tw_test_difference(double *base, double *new);
 
+/* The same, but a few very long values count too: those that move their side's mean farther than
+ * the other side's scatter could. */
+enum tw_evidence tw_test_totals(double *base, double *new);
+
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/estimates/estimates.h"
+#include "analysis/pop.h"
 #include "analysis/reasons.h"
 #include "base/units.h"
 #include "profile/late_work.h"
@@ -232,11 +233,34 @@ char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
         judge_replay(model, &pass);
     }
     analysis->critical = by_function(model, pass.critical);
+    TW_EACH (share, pass.critical)
+        arrput(analysis->critical_nodes,
+               ((struct tw_seconds_by_index){share->node, share->seconds}));
     if (is_whole && model->tracks) {
+        analysis->pop = tw_find_pop(model);
         analysis->efficiency = tw_find_efficiency(model);
         analysis->misplacements = tw_find_misplacements(model);
     }
     arrfree(pass.critical);
     free(saving);
     return error;
+}
+
+double tw_gain_of_ideal_network(const struct tw_model *model)
+{
+    const struct tw_wait_analysis *analysis = model->wait_analysis;
+    if (!analysis->replayed || analysis->is_partial)
+        return NAN;
+    double *saving = tw_zeroed(arrlenu(model->nodes), sizeof *saving);
+    for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
+        const struct tw_function *function = tw_node_function(model, node);
+        saving[node] = function->kind == TW_KIND_MPI ? !tw_starts_or_ends_mpi(function)
+                                                     : saving[model->nodes[node].parent];
+    }
+    struct tw_pass pass = {.to_s = INFINITY, .tracing = true, .saving = saving};
+    run_pass(model, &pass);
+    arrfree(pass.waits);
+    arrfree(pass.critical);
+    free(saving);
+    return pass.to_s - pass.predicted_s;
 }

@@ -11,4 +11,8 @@
 char *tw_analyse_waits(struct tw_model *model, struct tw_selection selection,
                        const struct tw_change *changes);
 
+/* After that: how much shorter the run would be if MPI's calls took no time but their waits. This
+ * replays it again. NAN without a whole timeline. */
+double tw_gain_of_ideal_network(const struct tw_model *model);
+
 #endif

@@ -1,6 +1,8 @@
 #define STB_DS_IMPLEMENTATION
 #include "base/containers.h"
 
+#include <stdint.h>
+
 void *tw_copy_array(const void *elements, size_t count, size_t size)
 {
     if (!count)
@@ -25,4 +27,9 @@ void tw_free_texts(char **texts)
 bool tw_has_int(const int *sorted, int value)
 {
     return sorted && bsearch(&value, sorted, arrlenu(sorted), sizeof value, tw_compare_ints);
+}
+
+int tw_compare_words(const void *a, const void *b)
+{
+    return TW_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }

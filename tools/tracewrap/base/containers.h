@@ -1,4 +1,5 @@
-/* Growing arrays (arr*) and hash maps (hm*, sh*) come from stb_ds. */
+/* Growing arrays (arr*) and hash maps (hm*, sh*) come from stb_ds. Its shputs() may spoil a key
+ * that is there already, so use that only for new ones. */
 #ifndef TW_BASE_CONTAINERS_H
 #define TW_BASE_CONTAINERS_H
 
@@ -48,6 +49,9 @@ void *tw_copy_array(const void *elements, size_t count, size_t size);
 #define TW_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 int tw_compare_ints(const void *a, const void *b);
+
+/* For elements that begin with a uint64_t. */
+int tw_compare_words(const void *a, const void *b);
 
 /* Whether an array that is sorted by that has the value. */
 bool tw_has_int(const int *sorted, int value);

@@ -32,6 +32,7 @@ int tw_command_report(const struct tw_subcommand *command, int argc, char **argv
 int tw_command_export(const struct tw_subcommand *command, int argc, char **argv);
 int tw_command_status(const struct tw_subcommand *command, int argc, char **argv);
 int tw_command_diff(const struct tw_subcommand *command, int argc, char **argv);
+int tw_command_scaling(const struct tw_subcommand *command, int argc, char **argv);
 int tw_command_filter(const struct tw_subcommand *command, int argc, char **argv);
 int tw_command_events(const struct tw_subcommand *command, int argc, char **argv);
 int tw_command_config(const struct tw_subcommand *command, int argc, char **argv);

@@ -16,6 +16,7 @@ static const struct tw_subcommand commands[] = {
      tw_command_status},
     {"diff", "RUN_A RUN_B", "Says what grew or shrank from one run, or set of runs, to another",
      tw_command_diff},
+    {"scaling", "RUN...", "Says why more ranks or threads did not help", tw_command_scaling},
     {"filter", "[RUN]", "Prints a list of functions to leave out of the next build",
      tw_command_filter},
     {"events", "", "Lists the events that can be sampled and counted here", tw_command_events},

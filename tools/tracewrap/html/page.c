@@ -12,7 +12,7 @@ enum {
     X("units.js")                                                                                  \
     X("widgets.js")                                                                                \
     X("functions.js")                                                                              \
-    X("source.js") \
+    X("source.js")                                                                                 \
     X("flame.js")                                                                                  \
     X("track.js")                                                                                  \
     X("timeline_view.js")                                                                          \
@@ -39,18 +39,23 @@ static const char head[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<title>tracewrap</title>\n";
 
+void tw_html_head(FILE *out)
+{
+    fprintf(out, "%s<style>\n%s</style>\n", head, tw_html_style);
+}
+
 void tw_export_html(const struct tw_export *export)
 {
     struct tw_html_choice choice;
     struct tw_finding *findings = tw_find(export->model);
     char *profile = tw_html_profile(export, findings, PROFILE_ROOM, &choice);
     char *timeline = tw_html_timeline(export, findings, TIMELINE_ROOM, &choice);
+    tw_html_head(export->out);
     fprintf(export->out,
-            "%s<style>\n%s</style>\n%s"
-            "<script id=\"profile-data\" type=\"application/json\">%s</script>\n"
+            "%s<script id=\"profile-data\" type=\"application/json\">%s</script>\n"
             "<script id=\"timeline-data\" type=\"application/json\">%s</script>\n"
             "<script>\n%s</script>\n</html>\n",
-            head, tw_html_style, tw_html_body, profile, timeline, tw_html_script);
+            tw_html_body, profile, timeline, tw_html_script);
     free(profile);
     free(timeline);
     free(choice.nodes);

@@ -25,9 +25,12 @@ static json_t *differences_json(const struct tw_difference *differences)
 
 static json_t *side_json(const struct tw_comparison *comparison, enum tw_side side)
 {
-    return json_pack("{s:i, s:i, s:I, s:f}", "runs", comparison->runs[side], "ranks",
-                     comparison->ranks[side], "passes", (json_int_t)comparison->passes[side],
-                     "time_s", comparison->time_s[side]);
+    return json_pack(
+        "{s:i, s:i, s:I, s:f, s:o, s:o}", "runs", comparison->runs[side], "ranks",
+        comparison->ranks[side], "passes", (json_int_t)comparison->passes[side], "time_s",
+        comparison->time_s[side], "median_pass_s",
+        tw_json_real(comparison->median_pass_s[side] > 0 ? comparison->median_pass_s[side] : NAN),
+        "no_cpu_s", tw_json_real(comparison->no_cpu_s[side]));
 }
 
 void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *out)
@@ -38,13 +41,18 @@ void tw_diff_json(const struct tw_comparison *comparison, double limit, FILE *ou
         json_array_append_new(warnings, json_string(text));
         free(text);
     }
-    json_t *all =
-        json_pack("{s:s?, s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "region", comparison->region,
-                  "base", side_json(comparison, TW_BASE), "new", side_json(comparison, TW_NEW),
-                  "evidence", evidence_names[comparison->evidence], "regression",
-                  isnan(limit) ? json_null() : json_boolean(tw_is_regression(comparison, limit)),
-                  "functions", differences_json(comparison->differences[TW_OF_FUNCTION]), "paths",
-                  differences_json(comparison->differences[TW_OF_PATH]), "waits",
-                  differences_json(comparison->differences[TW_OF_WAIT]), "warnings", warnings);
+    enum tw_judgement judgement = tw_judge(comparison, limit);
+    json_t *all = json_pack(
+        "{s:s?, s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "region", comparison->region, "base",
+        side_json(comparison, TW_BASE), "new", side_json(comparison, TW_NEW), "evidence",
+        evidence_names[comparison->evidence], "regression",
+        isnan(limit) || judgement == TW_CANNOT_JUDGE ? json_null()
+                                                     : json_boolean(judgement == TW_REGRESSES),
+        "functions", differences_json(comparison->differences[TW_OF_FUNCTION]), "paths",
+        differences_json(comparison->differences[TW_OF_PATH]), "waits",
+        differences_json(comparison->differences[TW_OF_WAIT]), "warnings", warnings);
+    all = tw_json_with(all,
+                       json_pack("{s:b, s:b, s:b}", "cpu", comparison->by_cpu, "lacked_cpu",
+                                 comparison->lacked_cpu, "complete", !comparison->is_incomplete));
     tw_json_print(out, all, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
 }

@@ -45,6 +45,7 @@ void tw_wait_analysis_free(struct tw_wait_analysis *analysis)
     arrfree(analysis->delays);
     arrfree(analysis->misplacements);
     arrfree(analysis->critical);
+    arrfree(analysis->critical_nodes);
     arrfree(analysis->coverage);
     free(analysis);
 }

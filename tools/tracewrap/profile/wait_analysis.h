@@ -2,7 +2,7 @@
 #ifndef TW_PROFILE_WAIT_ANALYSIS_H
 #define TW_PROFILE_WAIT_ANALYSIS_H
 
-#include "profile/model.h"
+#include "profile/own_code.h"
 
 /* Suppose that a function or region, with its callees, took `factor` times as long. */
 struct tw_change {
@@ -39,6 +39,36 @@ static inline double tw_parallel_efficiency(const struct tw_efficiency *efficien
     return efficiency->load_balance * efficiency->communication * efficiency->unblocked;
 }
 
+/* Their product is a parallel efficiency. */
+struct tw_pop_factors {
+    double load_balance, communication;
+};
+
+/* See analysis/pop.h. Without MPI, each process counts as a rank. */
+struct tw_pop {
+    int ranks, workers; /* workers: the threads that share the work, over all ranks */
+    bool has_mpi;
+    double runtime_s;                       /* less MPI_Init and MPI_Finalize */
+    double useful_s, most_outside_mpi_s;    /* of all workers; on one rank */
+    struct tw_pop_factors all, mpi, openmp; /* the first is the product of the others */
+    double serialisation, transfer;         /* these make up MPI's communication; or NAN */
+};
+
+static inline double tw_pop_product(struct tw_pop_factors factors)
+{
+    return factors.load_balance * factors.communication;
+}
+
+static inline bool tw_is_hybrid(const struct tw_pop *pop)
+{
+    return pop->has_mpi && pop->workers > pop->ranks;
+}
+
+static inline int tw_threads_of_each(const struct tw_pop *pop)
+{
+    return (pop->workers + pop->ranks / 2) / pop->ranks;
+}
+
 struct tw_misplacement {
     const char *kind; /* shared_cpus or slow_host */
     int *processes;   /* an array; all on one host */
@@ -72,7 +102,10 @@ struct tw_wait_analysis {
     uint64_t unmatched;
     struct tw_critical_function *critical; /* an array, the longest first */
     struct tw_delay *delays;               /* likewise */
+    struct tw_seconds_by_index
+        *critical_nodes; /* the critical path by node: an array, with repeats */
     struct tw_efficiency efficiency;
+    struct tw_pop pop;
     struct tw_misplacement *misplacements;
 
     const struct tw_change *changes; /* the caller's array */

@@ -147,3 +147,44 @@ char *tw_run_files_find(struct tw_run_files *run, const char *path)
                 " files",
         path);
 }
+
+static bool is_run(const char *directory)
+{
+    char **files = list(directory, is_process_file);
+    bool has_files = files;
+    tw_free_texts(files);
+    return has_files;
+}
+
+static void add_once(char ***runs, const char *directory)
+{
+    struct stat own, other;
+    TW_EACH (run, stat(directory, &own) == 0 ? *runs : NULL)
+        if (stat(*run, &other) == 0 && other.st_dev == own.st_dev && other.st_ino == own.st_ino)
+            return;
+    arrput(*runs, tw_format("%s", directory));
+}
+
+/* Returns whether it found any. Each job may have had a directory of runs to itself. */
+static bool add_runs_in(char ***runs, const char *path, int levels)
+{
+    if (is_run(path)) {
+        add_once(runs, path);
+        return true;
+    }
+    char **entries = levels > 0 ? list(path, is_visible) : NULL;
+    bool found = false;
+    TW_EACH (entry, entries)
+        found |= add_runs_in(runs, *entry, levels - 1);
+    tw_free_texts(entries);
+    return found;
+}
+
+char **tw_every_run(const char **paths)
+{
+    char **runs = NULL;
+    TW_EACH (path, paths)
+        if (!add_runs_in(&runs, *path, 2))
+            add_once(&runs, *path);
+    return runs;
+}

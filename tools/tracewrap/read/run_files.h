@@ -13,6 +13,10 @@ char *tw_run_files_find(struct tw_run_files *run, const char *path);
 
 void tw_run_files_free(struct tw_run_files *run);
 
+/* For an array of paths, all the runs that they are or hold, each once, for tw_free_texts(). A path
+ * that has none is kept, so that loading it says why. */
+char **tw_every_run(const char **paths);
+
 /* The directories of the runs that MPI_Comm_spawn made inside that one, for tw_free_texts(). */
 char **tw_spawned_runs(const char *directory);
 

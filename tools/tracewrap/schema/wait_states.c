@@ -65,6 +65,13 @@ static void efficiency_rows(struct tw_writer *out)
         tw_add_row(out, &out->model->wait_analysis->efficiency);
 }
 
+static void factor_columns(struct tw_writer *out, struct tw_pop_factors factors)
+{
+    TW_PUT_REAL(out, "parallel", tw_pop_product(factors));
+    TW_PUT_REAL(out, "load_balance", factors.load_balance);
+    TW_PUT_REAL(out, "communication", factors.communication);
+}
+
 static void efficiency_columns(struct tw_writer *out, const void *row)
 {
     const struct tw_efficiency *efficiency = row;
@@ -73,6 +80,13 @@ static void efficiency_columns(struct tw_writer *out, const void *row)
     TW_PUT_REAL(out, "communication", efficiency->communication);
     TW_PUT_INTEGER(out, "parties", efficiency->parties);
     TW_PUT_REAL(out, "unblocked", efficiency->unblocked);
+    const struct tw_pop *pop = TW_OF_ROW(out, &out->model->wait_analysis->pop);
+    TW_OBJECT (out, "hybrid", tw_is_hybrid(pop))
+        factor_columns(out, TW_OF_ROW(out, pop->all));
+    TW_OBJECT (out, "mpi", tw_is_hybrid(pop))
+        factor_columns(out, TW_OF_ROW(out, pop->mpi));
+    TW_OBJECT (out, "openmp", tw_is_hybrid(pop))
+        factor_columns(out, TW_OF_ROW(out, pop->openmp));
 }
 
 const struct tw_table_schema tw_efficiency_table = {

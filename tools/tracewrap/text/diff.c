@@ -24,8 +24,7 @@ static struct tw_number signed_percent(const double time_s[TW_SIDES])
     return number;
 }
 
-static void print_verdict(const struct tw_comparison *comparison, double limit,
-                          const struct tw_terminal *terminal)
+static char *headline(const struct tw_comparison *comparison)
 {
     static const char *const evidence[] = {
         [TW_NOISE] = "That is within the noise.",
@@ -33,28 +32,76 @@ static void print_verdict(const struct tw_comparison *comparison, double limit,
         [TW_UNTESTED] =
             "To tell that from noise, give three or more runs a side, or a --region that repeats."};
     const double *time_s = comparison->time_s;
-    char *what = comparison->region ? tw_format("A pass of \"%s\"", comparison->region)
-                                    : tw_format("Wall time");
-    tw_terminal_paragraph(terminal, TW_BOLD, "",
-                          tw_format("%s went from %s to %s (%s). %s", what,
-                                    tw_seconds(time_s[TW_BASE]).text,
-                                    tw_seconds(time_s[TW_NEW]).text, signed_percent(time_s).text,
-                                    evidence[comparison->evidence]));
-    free(what);
-    const int *ranks = comparison->ranks;
-    if (ranks[TW_BASE] != ranks[TW_NEW] && time_s[TW_NEW] > 0)
-        tw_terminal_paragraph(terminal, TW_PLAIN, "",
-                              tw_format("From %.0f to %.0f ranks, the speed-up is %.2f of an ideal "
-                                        "%.2f. Scaling was lost where the sum over ranks grew.",
-                                        fmax(1, ranks[TW_BASE]), fmax(1, ranks[TW_NEW]),
-                                        time_s[TW_BASE] / time_s[TW_NEW],
-                                        fmax(1, ranks[TW_NEW]) / fmax(1, ranks[TW_BASE])));
+    char *text = comparison->region
+                     ? tw_format("The mean %s \"%s\"",
+                                 comparison->by_cpu ? "CPU time of a pass of" : "pass of",
+                                 comparison->region)
+                     : tw_format(comparison->by_cpu ? "CPU time" : "Wall time");
+    tw_append(&text, " went from %s to %s (%s). %s", tw_seconds(time_s[TW_BASE]).text,
+              tw_seconds(time_s[TW_NEW]).text, signed_percent(time_s).text,
+              evidence[comparison->evidence]);
+    return text;
+}
+
+static char *judgement_text(const struct tw_comparison *comparison, double limit)
+{
+    switch (tw_judge(comparison, limit)) {
+    case TW_REGRESSES:
+        return tw_format("REGRESSION: the limit is %g%%.", limit);
+    case TW_LACKED_CPU:
+        return tw_format("No regression above %g%% in the work itself.", limit);
+    case TW_CANNOT_JUDGE:
+        return tw_format("FAILED: an incomplete run cannot be held to the limit of %g%%.", limit);
+    default:
+        return tw_format("No regression above %g%%.", limit);
+    }
+}
+
+/* Takes over the text. */
+static void print_plain(const struct tw_terminal *terminal, char *text)
+{
+    tw_terminal_paragraph(terminal, TW_PLAIN, "", text);
+}
+
+static void print_verdict(const struct tw_comparison *comparison, double limit,
+                          const struct tw_terminal *terminal)
+{
+    const double *time_s = comparison->time_s, *median_s = comparison->median_pass_s;
+    const int *ranks = comparison->ranks, *runs = comparison->runs;
+    enum tw_side slower = time_s[TW_NEW] > time_s[TW_BASE] ? TW_NEW : TW_BASE;
+    enum tw_judgement judgement = tw_judge(comparison, limit);
+    tw_terminal_paragraph(terminal, TW_BOLD, "", headline(comparison));
     if (!isnan(limit))
-        tw_terminal_paragraph(
-            terminal, tw_is_regression(comparison, limit) ? TW_ALERT : TW_PLAIN, "",
-            tw_format(tw_is_regression(comparison, limit) ? "REGRESSION: the limit is %g%%."
-                                                          : "No regression above %g%%.",
-                      limit));
+        tw_terminal_paragraph(terminal,
+                              judgement == TW_REGRESSES || judgement == TW_CANNOT_JUDGE ? TW_ALERT
+                                                                                        : TW_PLAIN,
+                              "", judgement_text(comparison, limit));
+    if (comparison->lacked_cpu)
+        print_plain(
+            terminal,
+            tw_format(
+                "Most of the change is a lack of CPU: threads of the %s runs had none for %s, "
+                "against %s. The work itself changed by %s. The tables leave that time out.",
+                slower == TW_NEW ? "new" : "base", tw_seconds(comparison->no_cpu_s[slower]).text,
+                tw_seconds(comparison->no_cpu_s[!slower]).text,
+                signed_percent(comparison->work_s).text));
+    if (median_s[TW_BASE] > 0 && median_s[TW_NEW] > 0)
+        print_plain(
+            terminal,
+            tw_format(
+                "The median pass went from %s to %s (%s). The tables have means for one pass.",
+                tw_seconds(median_s[TW_BASE]).text, tw_seconds(median_s[TW_NEW]).text,
+                signed_percent(median_s).text));
+    if (runs[TW_BASE] > 1 || runs[TW_NEW] > 1)
+        print_plain(terminal, tw_format("Each time is the median over a side's runs, %d and %d.",
+                                        runs[TW_BASE], runs[TW_NEW]));
+    if (ranks[TW_BASE] != ranks[TW_NEW] && time_s[TW_NEW] > 0 && !comparison->by_cpu)
+        print_plain(terminal,
+                    tw_format("From %.0f to %.0f ranks, the speed-up is %.2f of an ideal %.2f. "
+                              "`tracewrap scaling` says why.",
+                              fmax(1, ranks[TW_BASE]), fmax(1, ranks[TW_NEW]),
+                              time_s[TW_BASE] / time_s[TW_NEW],
+                              fmax(1, ranks[TW_NEW]) / fmax(1, ranks[TW_BASE])));
     TW_EACH (warning, comparison->warnings)
         tw_terminal_paragraph(terminal, TW_ALERT, "! ", tw_format("%s", *warning));
 }

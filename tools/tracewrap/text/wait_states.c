@@ -144,6 +144,19 @@ void tw_text_balance(const struct tw_model *model, const struct tw_terminal *ter
                       by_ranks ? "communication" : "synchronisation",
                       tw_percent(efficiency->communication, 1).text,
                       tw_percent(efficiency->unblocked, 1).text));
+    const struct tw_pop *pop = &analysis->pop;
+    if (efficiency->parties && tw_is_hybrid(pop))
+        tw_terminal_paragraph(
+            terminal, TW_PLAIN, "  ",
+            tw_format(
+                "Over all %d threads it is %s: %s from MPI, times %s from %s (load balance %s, "
+                "synchronisation %s).",
+                pop->workers, tw_percent(tw_pop_product(pop->all), 1).text,
+                tw_percent(tw_pop_product(pop->mpi), 1).text,
+                tw_percent(tw_pop_product(pop->openmp), 1).text,
+                model->openmp.regions ? "OpenMP" : "threads",
+                tw_percent(pop->openmp.load_balance, 1).text,
+                tw_percent(pop->openmp.communication, 1).text));
     for (int i = 0; i < arrlen(analysis->misplacements) && i < top; i++)
         tw_terminal_paragraph(terminal, TW_ALERT, "  ! ",
                               tw_format("%s", analysis->misplacements[i].text));
