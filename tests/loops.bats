@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Loops, what the compiler made of them, and `report --source`.
-# shellcheck disable=SC2030,SC2031 # each test has its own environment
+# shellcheck disable=SC2030,SC2031,SC2034 # each test has its own environment; build reads HOOKS
 load support/common
 load support/loops
 load support/sampling

@@ -78,7 +78,7 @@ setup_file() {
     tracewrap export --format html -o run.html
     run -2 tracewrap export --format sqlite -o run.db
     contains "$output" "install libsqlite3-dev"
-    contains "$(tracewrap report --focus count_word)" "Install libcapstone-dev"
+    contains "$(tracewrap report --focus main)" "Install libcapstone-dev"
 }
 
 @test "from the binary tarball, whose tool needs no library" {

@@ -19,12 +19,15 @@ int main(int argc, char **argv)
     size_t size = fread(code, 1, sizeof code, file);
     fclose(file);
     struct tw_instruction *all = NULL;
-    bool is_whole = tw_decode(strcmp(argv[1], "x86_64") == 0 ? EM_X86_64 : EM_AARCH64, code, size, 0, &all);
+    bool is_whole =
+        tw_decode(strcmp(argv[1], "x86_64") == 0 ? EM_X86_64 : EM_AARCH64, code, size, 0, &all);
     TW_EACH (each, all)
         printf("%" PRIx64 " %s%s%s %d\n", each->address,
-               !(each->traits & TW_IS_FLOATING) ? "other" : each->traits & TW_IS_PACKED ? "packed" : "scalar",
-               each->traits & TW_IS_DIVISION ? ",division" : "", each->traits & TW_IS_GATHER ? ",gather" : "",
-               each->bits);
+               !(each->traits & TW_IS_FLOATING) ? "other"
+               : each->traits & TW_IS_PACKED    ? "packed"
+                                                : "scalar",
+               each->traits & TW_IS_DIVISION ? ",division" : "",
+               each->traits & TW_IS_GATHER ? ",gather" : "", each->bits);
     arrfree(all);
     return !is_whole;
 }

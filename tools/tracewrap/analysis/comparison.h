@@ -40,7 +40,7 @@ struct tw_comparison {
     const char *region; /* or NULL, for whole runs */
     bool by_cpu;        /* all times are CPU time outside waits, summed over threads */
     bool is_incomplete;
-    bool lacked_cpu; /* that explains most of the change, and the differences leave it out */
+    bool lacked_cpu; /* that explains most of the change */
     int runs[TW_SIDES], ranks[TW_SIDES];
     uint64_t passes[TW_SIDES];
     double time_s[TW_SIDES]; /* wall time, or the mean of a pass: the median over a side's runs */

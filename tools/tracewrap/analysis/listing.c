@@ -74,8 +74,10 @@ static struct tw_found_source source_of(const struct tw_model *model,
 {
     if (finder->is_off)
         return (struct tw_found_source){0};
-    if (shgeti(finder->found, file) < 0)
-        shputs(finder->found, look_for(model, finder, file));
+    if (shgeti(finder->found, file) < 0) {
+        struct tw_found_source found = look_for(model, finder, file);
+        shputs(finder->found, found);
+    }
     return shgets(finder->found, file);
 }
 

@@ -5,7 +5,7 @@
 #include "profile/tracks.h"
 
 /* One rank's threads, or a lone process's. */
-struct team {
+struct pop_team {
     const struct tw_profile_thread *first, *end; /* the first is the main one */
     int threads;
     double useful_s, most_useful_s;
@@ -18,7 +18,7 @@ static double useful_time(const struct tw_profile_thread *thread)
 
 /* A library's helper sleeps for all its life. So may the workers of a program that waits for
  * devices or files, but somebody joins those. */
-static bool is_worker(const struct tw_model *model, const struct team *team,
+static bool is_worker(const struct tw_model *model, const struct pop_team *team,
                       const struct tw_profile_thread *thread)
 {
     const struct tw_track *tracks = model->tracks->tracks;
@@ -54,7 +54,7 @@ static int count_at_once(const struct tw_model *model, const int *workers)
 }
 
 /* Whether the main thread is one of the team, and does not just work before and after it. */
-static bool works_along(const struct tw_model *model, const struct team *team, double longest_s)
+static bool works_along(const struct tw_model *model, const struct pop_team *team, double longest_s)
 {
     const struct tw_profile_thread *main = team->first;
     double idle_s =
@@ -63,7 +63,7 @@ static bool works_along(const struct tw_model *model, const struct team *team, d
            idle_s < 0.9 * longest_s;
 }
 
-static void measure_team(const struct tw_model *model, struct team *team)
+static void measure_team(const struct tw_model *model, struct pop_team *team)
 {
     int *workers = NULL;
     double longest_s = 0;
@@ -96,9 +96,11 @@ struct tw_pop tw_find_pop(const struct tw_model *model)
 {
     struct tw_pop pop = {.has_mpi = model->run.ranks > 0, .serialisation = NAN, .transfer = NAN};
     double most_useful_s = 0, outside_s = 0;
+    if (!model->threads)
+        return pop;
     const struct tw_profile_thread *end = model->threads + arrlen(model->threads);
-    for (struct team team = {.first = model->threads}; team.first && team.first < end;
-         team = (struct team){.first = team.end}) {
+    for (struct pop_team team = {.first = model->threads}; team.first < end;
+         team = (struct pop_team){.first = team.end}) {
         for (team.end = team.first; team.end < end && team.end->process == team.first->process;)
             team.end++;
         if (model->run.ranks && !tw_is_a_rank(&model->processes[team.first->process]))

@@ -156,8 +156,8 @@ int tw_command_export(const struct tw_subcommand *command, int argc, char **argv
 {
     struct tw_model model;
     struct tw_source_finder sources = {0};
-    struct tw_export export = {.model = &model, .sources = &sources,
-                               .selection = {.rank = TW_EVERY, .thread = TW_EVERY}};
+    struct tw_export export = {
+        .model = &model, .sources = &sources, .selection = {.rank = TW_EVERY, .thread = TW_EVERY}};
     const char *name = NULL, *from = NULL, *to = NULL, *shortest = NULL, *table = NULL, *move;
     char *names = list_of("one of: ", format_name),
          *tables = list_of("for csv, one of: ", table_name);
@@ -172,7 +172,8 @@ int tw_command_export(const struct tw_subcommand *command, int argc, char **argv
          .value_name = "S"},
         {"table", tables, .text = &table, .value_name = "T"},
         {"no-source", "for html: leave out the text of source files", .flag = &sources.is_off},
-        {"source-path", "for html: " TW_SOURCE_PATH_HELP, .text = &move, .value_name = "DIR", .texts = &sources.moves},
+        {"source-path", "for html: " TW_SOURCE_PATH_HELP, .text = &move, .value_name = "DIR",
+         .texts = &sources.moves},
         {0},
     };
     const char *run = tw_parse_arguments(command, options, argc, argv);

@@ -73,84 +73,110 @@ static void narrow_to_step(struct tw_model *model, struct tw_selection selection
                 (unsigned long long)span.last);
 }
 
+/* What the command line asks for. */
+struct report_request {
+    const char *run, *focus, *source;
+    bool json, tree, all, has_range;
+    int top, step;
+    double from_s, to_s;
+    struct tw_change *changes; /* an array */
+    struct tw_selection selection;
+    struct tw_source_finder sources;
+};
+
+static void read_request(struct report_request *request, const struct tw_subcommand *command,
+                         int argc, char **argv)
+{
+    const char *from = NULL, *to = NULL, *latest, **what_ifs = NULL;
+    const struct tw_option options[] = {
+        {"all", "print every finding, warning and table", .flag = &request->all},
+        {"json", "print everything, as JSON", .flag = &request->json},
+        {"tree", "print the call tree", .flag = &request->tree},
+        {"focus", "print one function's callers, callees, loops and hot lines",
+         .text = &request->focus, .value_name = "NAME"},
+        {"source", "print a function's or file's source, with time by line and loop",
+         .text = &request->source, .value_name = "NAME"},
+        {"source-path", TW_SOURCE_PATH_HELP, .text = &latest, .value_name = "DIR",
+         .texts = &request->sources.moves},
+        {"top", "rows in each table (10 with --all), or in the tree (200)", .number = &request->top,
+         .least = 1},
+        {"rank", "only this MPI rank", .number = &request->selection.rank},
+        {"thread", "only this thread of each process; the main thread is 0",
+         .number = &request->selection.thread},
+        {"from", "only from this many seconds into the run", .text = &from, .value_name = "S"},
+        {"to", "only up to this many", .text = &to, .value_name = "S"},
+        {"steps", "take this function or region as the program's step",
+         .text = &request->selection.steps, .value_name = "NAME"},
+        {"step", "only this step; the first is 0", .number = &request->step},
+        {"what-if", "predict the wall time, for X like solve=50%; may be repeated", .text = &latest,
+         .value_name = "X", .texts = &what_ifs},
+        {0},
+    };
+    request->run = tw_parse_arguments(command, options, argc, argv);
+    request->has_range = from || to;
+    request->from_s = tw_read_time("from", from, 0);
+    request->to_s = tw_read_time("to", to, INFINITY);
+    TW_EACH (text, what_ifs)
+        arrput(request->changes, read_change(*text));
+    arrfree(what_ifs);
+    if (request->from_s >= request->to_s)
+        tw_die("--to must be later than --from");
+    if (request->step >= 0 && request->has_range)
+        tw_die("--step does not go with --from or --to");
+    if (request->changes &&
+        (request->focus || request->source || (request->tree && !request->json)))
+        tw_die("--what-if does not go with --tree or --focus, nor with --source");
+    if (request->source && (request->focus || request->tree))
+        tw_die("--source does not go with --tree or --focus");
+    tw_check_source_paths(request->sources.moves);
+}
+
+static void report_whole(struct tw_model *model, const struct report_request *request,
+                         const struct tw_terminal *terminal)
+{
+    int top = request->top;
+    if (request->json || !request->tree)
+        tw_die_if(tw_analyse_waits(model, request->selection, request->changes));
+    if (request->json) {
+        tw_report_json(model, terminal->out);
+        return;
+    }
+    tw_make_names_brief(model);
+    if (request->tree)
+        tw_report_tree(model, terminal, top ? top : TREE_ROWS);
+    else if (request->all)
+        tw_report_all(model, terminal, top ? top : TABLE_ROWS);
+    else
+        tw_report_screen(model, terminal, top, request->run);
+}
+
 int tw_command_report(const struct tw_subcommand *command, int argc, char **argv)
 {
     bool launched = tw_workers_start(argv);
-    bool json = false, tree = false, all = false;
-    int top = 0, step = -1;
-    const char *focus = NULL, *from = NULL, *to = NULL, *what_if, **what_ifs = NULL;
-    const char *source = NULL, *move;
-    struct tw_source_finder sources = {0};
-    struct tw_selection selection = {.rank = TW_EVERY, .thread = TW_EVERY};
-    const struct tw_option options[] = {
-        {"all", "print every finding, warning and table", .flag = &all},
-        {"json", "print everything, as JSON", .flag = &json},
-        {"tree", "print the call tree", .flag = &tree},
-        {"focus", "print one function's callers, callees, loops and hot lines", .text = &focus,
-         .value_name = "NAME"},
-        {"source", "print a function's or file's source, with time by line and loop",
-         .text = &source, .value_name = "NAME"},
-        {"source-path", TW_SOURCE_PATH_HELP, .text = &move, .value_name = "DIR",
-         .texts = &sources.moves},
-        {"top", "rows in each table (10 with --all), or in the tree (200)", .number = &top,
-         .least = 1},
-        {"rank", "only this MPI rank", .number = &selection.rank},
-        {"thread", "only this thread of each process; the main thread is 0",
-         .number = &selection.thread},
-        {"from", "only from this many seconds into the run", .text = &from, .value_name = "S"},
-        {"to", "only up to this many", .text = &to, .value_name = "S"},
-        {"steps", "take this function or region as the program's step", .text = &selection.steps,
-         .value_name = "NAME"},
-        {"step", "only this step; the first is 0", .number = &step},
-        {"what-if", "predict the wall time, for X like solve=50%; may be repeated",
-         .text = &what_if, .value_name = "X", .texts = &what_ifs},
-        {0},
-    };
-    const char *run = tw_parse_arguments(command, options, argc, argv);
-    double from_s = tw_read_time("from", from, 0), to_s = tw_read_time("to", to, INFINITY);
-    struct tw_change *changes = NULL;
-    TW_EACH (text, what_ifs)
-        arrput(changes, read_change(*text));
-    if (from_s >= to_s)
-        tw_die("--to must be later than --from");
-    if (step >= 0 && (from || to))
-        tw_die("--step does not go with --from or --to");
-    if (changes && (focus || source || (tree && !json)))
-        tw_die("--what-if does not go with --tree, --focus or --source");
-    if (source && (focus || tree))
-        tw_die("--source does not go with --tree or --focus");
-    tw_check_source_paths(sources.moves);
+    struct report_request request = {.step = -1,
+                                     .selection = {.rank = TW_EVERY, .thread = TW_EVERY}};
+    read_request(&request, command, argc, argv);
 
     struct tw_model model;
-    tw_load_or_die(&model, run, selection);
-    tw_die_if(tw_find_steps(&model, selection.steps));
-    if (step >= 0)
-        narrow_to_step(&model, selection, (uint64_t)step);
-    if (from || to)
-        tw_die_if(tw_model_narrow(&model, selection, from_s, to_s));
-    if (!focus && !source && (json || !tree))
-        tw_die_if(tw_analyse_waits(&model, selection, changes));
+    tw_load_or_die(&model, request.run, request.selection);
+    tw_die_if(tw_find_steps(&model, request.selection.steps));
+    if (request.step >= 0)
+        narrow_to_step(&model, request.selection, (uint64_t)request.step);
+    if (request.has_range)
+        tw_die_if(tw_model_narrow(&model, request.selection, request.from_s, request.to_s));
     struct tw_terminal terminal = tw_terminal_for(stdout);
     terminal.colour &= !launched; /* a launcher may give it a terminal, wherever the output goes */
-    if (!focus && !source && !json)
-        tw_make_names_brief(&model);
-    if (source)
-        report_source(&model, source, &sources, &terminal, json);
-    else if (focus)
-        report_focus(&model, focus, &sources, &terminal, top ? top : TABLE_ROWS, json);
-    else if (json)
-        tw_report_json(&model, stdout);
-    else if (tree)
-        tw_report_tree(&model, &terminal, top ? top : TREE_ROWS);
-    else if (all)
-        tw_report_all(&model, &terminal, top ? top : TABLE_ROWS);
+    if (request.source)
+        report_source(&model, request.source, &request.sources, &terminal, request.json);
+    else if (request.focus)
+        report_focus(&model, request.focus, &request.sources, &terminal,
+                     request.top ? request.top : TABLE_ROWS, request.json);
     else
-        tw_report_screen(&model, &terminal, top, run);
-    tw_source_finder_free(&sources);
+        report_whole(&model, &request, &terminal);
+    tw_source_finder_free(&request.sources);
     tw_model_free(&model);
-    TW_EACH (change, changes)
+    TW_EACH (change, request.changes)
         free((char *)change->name);
-    arrfree(changes);
-    arrfree(what_ifs);
+    arrfree(request.changes);
     return 0;
 }

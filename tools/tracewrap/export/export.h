@@ -19,7 +19,7 @@ struct tw_export {
     double from_s, to_s; /* the replay knows nothing of these three */
     double min_duration_s;
     struct tw_source_finder *sources; /* for html */
-    int table; /* for csv: an index in tw_flat_tables() */
+    int table;                        /* for csv: an index in tw_flat_tables() */
 };
 
 void tw_export_perfetto(const struct tw_export *export);

@@ -40,9 +40,9 @@ static json_t *findings_json(struct tw_html_builder *builder, const struct tw_fi
         int work = finding->work ? (int)(finding->work - builder->model->functions) : TW_NONE;
         char *text = tw_text_and_gain(builder->model, finding);
         json_array_append_new(
-            list, json_pack("{s:i, s:i, s:s, s:o, s:o}", "work", tw_html_function(builder, work), "line", finding->line, "kind",
-                            tw_finding_kind_name(finding->kind), "text", tw_html_text(text),
-                            "advice", tw_html_text(finding->advice)));
+            list, json_pack("{s:i, s:i, s:s, s:o, s:o}", "work", tw_html_function(builder, work),
+                            "line", finding->line, "kind", tw_finding_kind_name(finding->kind),
+                            "text", tw_html_text(text), "advice", tw_html_text(finding->advice)));
         free(text);
     }
     return list;
@@ -182,16 +182,17 @@ static char *build_profile(struct tw_html_builder *builder, const struct tw_find
     return json;
 }
 
-char *tw_html_profile(const struct tw_export *export, const struct tw_finding *findings, size_t room,
-                      struct tw_html_choice *choice)
+char *tw_html_profile(const struct tw_export *export, const struct tw_finding *findings,
+                      size_t room, struct tw_html_choice *choice)
 {
     const struct tw_model *model = export->model;
     *choice =
         (struct tw_html_choice){.nodes = tw_zeroed(arrlenu(model->nodes), sizeof(int)),
                                 .threads = tw_zeroed(arrlenu(model->threads) + 1, sizeof(int))};
     for (int divisor = 1;; divisor *= 2) {
-        char *json =
-            build_profile(&(struct tw_html_builder){model, choice, export->sources, .divisor = divisor}, findings);
+        char *json = build_profile(
+            &(struct tw_html_builder){model, choice, export->sources, .divisor = divisor},
+            findings);
         if (strlen(json) <= room || divisor > TW_HTML_MOST_NODES)
             return json;
         free(json);

@@ -159,8 +159,10 @@ static bool is_run(const char *directory)
 static void add_once(char ***runs, const char *directory)
 {
     struct stat own, other;
-    TW_EACH (run, stat(directory, &own) == 0 ? *runs : NULL)
-        if (stat(*run, &other) == 0 && other.st_dev == own.st_dev && other.st_ino == own.st_ino)
+    bool exists = stat(directory, &own) == 0;
+    TW_EACH (run, *runs)
+        if (exists && stat(*run, &other) == 0 && other.st_dev == own.st_dev &&
+            other.st_ino == own.st_ino)
             return;
     arrput(*runs, tw_format("%s", directory));
 }

@@ -81,7 +81,8 @@ static void print_verdict(const struct tw_comparison *comparison, double limit,
             terminal,
             tw_format(
                 "Most of the change is a lack of CPU: threads of the %s runs had none for %s, "
-                "against %s. The work itself changed by %s. The tables leave that time out.",
+                "against %s. The work itself changed by %s. The tables include that time, unless "
+                "you give --cpu.",
                 slower == TW_NEW ? "new" : "base", tw_seconds(comparison->no_cpu_s[slower]).text,
                 tw_seconds(comparison->no_cpu_s[!slower]).text,
                 signed_percent(comparison->work_s).text));

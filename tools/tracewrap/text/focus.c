@@ -28,8 +28,9 @@ static void print_neighbours(const struct tw_model *model, const struct tw_termi
 static const char *text_of_line(const struct tw_listing *listings, const struct tw_line *wanted)
 {
     TW_EACH (listing, listings)
-        TW_EACH (line, strcmp(listing->file, wanted->file) == 0 ? listing->lines : NULL)
-            if (line->number == wanted->line && line->text)
+        TW_EACH (line, listing->lines)
+            if (line->number == wanted->line && line->text &&
+                strcmp(listing->file, wanted->file) == 0)
                 return line->text + strspn(line->text, " ");
     return "";
 }

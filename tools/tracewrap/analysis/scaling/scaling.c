@@ -98,18 +98,20 @@ static void find_speedups(struct tw_scaling *scaling)
 
 char *tw_find_scaling(struct tw_scaling *scaling)
 {
+    if (!scaling->runs)
+        return tw_format("scaling needs runs");
     TW_SORT(scaling->runs, by_size);
     const struct tw_scaled_run *first = scaling->runs, *end = first + arrlen(first);
     TW_EACH (run, scaling->runs)
         if (!is_same_program(first, run))
             return tw_format("the runs %s and %s are of different programs, %s and %s",
                              first->directory, run->directory, first->program, run->program);
-    if (!first || first->pop.workers == end[-1].pop.workers) {
-        char *size = first ? tw_size_text(&first->pop) : NULL;
+    if (first->pop.workers == end[-1].pop.workers) {
+        char *size = tw_size_text(&first->pop);
         char *error =
             tw_format("scaling needs runs of two sizes or more, and these all have as many "
                       "workers as %s; `tracewrap diff` compares runs of one size",
-                      size ? size : "none");
+                      size);
         free(size);
         return error;
     }

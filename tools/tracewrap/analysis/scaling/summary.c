@@ -7,13 +7,13 @@
 #include "profile/metrics.h"
 #include "profile/own_code.h"
 
-struct summary {
+struct run_summary {
     const struct tw_model *model;
     struct tw_scaled_run *run;
     ptrdiff_t *entries; /* by function: 1 + its index in the run's */
 };
 
-static struct tw_scaled_function *entry_for(struct summary *summary, int node)
+static struct tw_scaled_function *entry_for(struct run_summary *summary, int node)
 {
     const struct tw_model *model = summary->model;
     int index = model->nodes[tw_program_code(model, node)].function;
@@ -53,7 +53,7 @@ static const struct tw_metric *find_instructions(const struct tw_model *model)
     return NULL;
 }
 
-static void add_work(struct summary *summary)
+static void add_work(struct run_summary *summary)
 {
     const struct tw_model *model = summary->model;
     const struct tw_metric *instructions = find_instructions(model);
@@ -73,7 +73,7 @@ static void add_work(struct summary *summary)
     free(is_parallel);
 }
 
-static void add_critical(struct summary *summary, int node, double seconds)
+static void add_critical(struct run_summary *summary, int node, double seconds)
 {
     const struct tw_times *times = &summary->model->nodes[node].times;
     double part =
@@ -103,7 +103,7 @@ static double *most_on_one_thread(const struct tw_model *model, int workers)
 
 /* Each function holds the run up by its busiest thread's excess over the mean, as far as there is
  * waiting for that to explain. What is left of the waiting stays with the calls that waited. */
-static void estimate_critical_path(struct summary *summary)
+static void estimate_critical_path(struct run_summary *summary)
 {
     const struct tw_model *model = summary->model;
     int workers = summary->run->pop.workers;
@@ -167,8 +167,8 @@ char *tw_add_scaled_run(struct tw_scaling *scaling, struct tw_model *model)
     struct tw_scaled_run run = {
         tw_valid_copy(about->directory), tw_format("%s", about->program), .wall_s = about->wall_s,
         .has_critical_path = has_critical_path(model), .pop = model->wait_analysis->pop};
-    struct summary summary = {model, &run,
-                              tw_zeroed(arrlenu(model->functions) + 1, sizeof(ptrdiff_t))};
+    struct run_summary summary = {model, &run,
+                                  tw_zeroed(arrlenu(model->functions) + 1, sizeof(ptrdiff_t))};
     sh_new_arena(run.functions);
     TW_EACH (function, model->functions)
         if (!run.main_file && function->file && strcmp(function->name, "main") == 0)

@@ -5,7 +5,7 @@
 #include "profile/load/stacks.h"
 
 enum {
-    MOST_DECODED_BYTES = 1500 * 1000, /* of the functions with the most time */
+    MOST_DECODED_BYTES = 1000 * 1000, /* of the functions with the most time */
     CALLEE_TIME = TW_CPU_TIME - 1     /* in place of a metric */
 };
 
@@ -267,29 +267,51 @@ static int by_function_hits(const void *a, const void *b)
     return order ? order : TW_ORDER(left->key.start, right->key.start);
 }
 
-/* An array, with the most time first. */
-static struct hit_function *group_hits(struct loop_loader *loops)
+static void add_to_function(struct hit_function **map, struct tw_extent extent,
+                            const struct tw_code_hit *hit)
 {
-    struct hit_function *map = NULL;
-    for (ptrdiff_t i = 0; i < hmlen(loops->loader->code_hits); i++) {
-        const struct tw_code_hit *hit = &loops->loader->code_hits[i];
-        const struct tw_image *image = hit->key.image;
-        struct tw_extent extent = image->binary ? tw_binary_extent(image->binary, hit->key.address)
-                                                : (struct tw_extent){0};
-        if (!extent.size)
-            continue;
-        extent = tw_owner_of(sources_of(loops, image)->code, extent);
-        struct hit_function_key key = {image, extent.start};
-        if (hmgeti(map, key) < 0)
-            hmputs(map, ((struct hit_function){key, .size = extent.size}));
-        struct hit_function *function = hmgetp(map, key);
-        function->time_s += hit->key.metric < 0 ? hit->value : 0;
-        arrput(function->hits, *hit);
-    }
+    struct hit_function_key key = {hit->key.image, extent.start};
+    if (hmgeti(*map, key) < 0)
+        hmputs(*map, ((struct hit_function){key, .size = extent.size}));
+    struct hit_function *function = hmgetp(*map, key);
+    function->time_s += hit->key.metric < 0 ? hit->value : 0;
+    arrput(function->hits, *hit);
+}
+
+/* Turns the hash map into an array, with the most time first. */
+static struct hit_function *in_order(struct hit_function *map)
+{
     struct hit_function *functions = TW_COPY(map, hmlenu(map));
     hmfree(map);
     TW_SORT(functions, by_function_hits);
     return functions;
+}
+
+/* An array of the functions to decode. A cold part's hits go to its function. */
+static struct hit_function *group_hits(struct loop_loader *loops)
+{
+    struct hit_function *pieces = NULL, *functions = NULL;
+    for (ptrdiff_t i = 0; i < hmlen(loops->loader->code_hits); i++) {
+        const struct tw_code_hit *hit = &loops->loader->code_hits[i];
+        const struct tw_binary *binary = hit->key.image->binary;
+        struct tw_extent extent =
+            binary ? tw_binary_extent(binary, hit->key.address) : (struct tw_extent){0};
+        if (extent.size)
+            add_to_function(&pieces, extent, hit);
+    }
+    pieces = in_order(pieces);
+    uint64_t bytes = 0;
+    TW_EACH (piece, pieces) {
+        struct tw_extent extent = {piece->key.start, piece->size};
+        for (ptrdiff_t i = 0; bytes < MOST_DECODED_BYTES && i < arrlen(piece->hits); i++)
+            add_to_function(&functions,
+                            tw_owner_of(sources_of(loops, piece->key.image)->code, extent),
+                            &piece->hits[i]);
+        bytes += piece->size;
+        arrfree(piece->hits);
+    }
+    arrfree(pieces);
+    return in_order(functions);
 }
 
 static int by_loop_time(const void *a, const void *b)
@@ -305,11 +327,8 @@ void tw_load_loops(struct tw_loader *loader)
     struct loop_loader loops = {.loader = loader};
     sh_new_arena(loops.indices);
     struct hit_function *functions = group_hits(&loops);
-    uint64_t decoded = 0;
     TW_EACH (function, functions) {
-        if (decoded < MOST_DECODED_BYTES)
-            load_function(&loops, function);
-        decoded += function->size;
+        load_function(&loops, function);
         arrfree(function->hits);
     }
     arrfree(functions);

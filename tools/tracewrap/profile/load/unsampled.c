@@ -73,16 +73,18 @@ static double doubtful_delay_s(const struct member *member)
  * MPI calls lack, that is where it did. */
 static void serve_starved_polls(struct pool *pool)
 {
+    const double least_delay_s = 0.1; /* a start alone may bring as much */
     double room = 0, doubtful = 0;
     TW_EACH (member, pool->members) {
         room += room_s(member, POLLING);
         doubtful += doubtful_delay_s(member);
     }
-    if (!(room > 0) || pool->no_cpu_s + doubtful < room / 2)
+    if (!(room > 0) || pool->no_cpu_s + doubtful < fmax(room / 2, least_delay_s))
         return;
-    double lacking_s = room - pool->cpu_s - pool->no_cpu_s;
-    TW_EACH (member, lacking_s > 0 && doubtful > 0 ? pool->members : NULL) {
-        double seconds = doubtful_delay_s(member) * fmin(1, lacking_s / doubtful);
+    double lacking_s = fmax(0, room - pool->cpu_s - pool->no_cpu_s);
+    double part = doubtful > 0 ? fmin(1, lacking_s / doubtful) : 0;
+    TW_EACH (member, pool->members) {
+        double seconds = doubtful_delay_s(member) * part;
         member->path->no_cpu_s -= seconds;
         member->path->blocked_s += seconds;
         pool->no_cpu_s += seconds;

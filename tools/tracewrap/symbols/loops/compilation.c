@@ -7,7 +7,7 @@ static bool looks_unoptimised(const struct tw_flow_graph *graph)
     enum {
         FEWEST_ACCESSES = 8
     };
-    int in_frame = 0;
+    ptrdiff_t in_frame = 0;
     TW_EACH (instruction, graph->instructions) {
         if (instruction->traits & TW_USES_LAST_REGISTER)
             return false;
@@ -26,7 +26,7 @@ struct tw_compilation tw_compilation_of(const struct tw_flow_graph *graph, const
     /* An attribute may optimise one function of a file, so the flags alone do not show it. */
     bool may_be_unoptimised = !level || *level == '0';
     if (compilation.by_gcc && may_be_unoptimised && strstr(producer, " -g")) {
-        int in_frame = 0;
+        ptrdiff_t in_frame = 0;
         TW_EACH (instruction, graph->instructions)
             in_frame += (instruction->traits & TW_USES_FRAME) != 0;
         compilation.is_unoptimised = in_frame * 10 >= arrlen(graph->instructions);

@@ -8,7 +8,7 @@
 
 enum {
     LARGEST_FUNCTION = 1 << 20,
-    LARGEST_CALLEE = 1 << 12, /* that is read to see whether it returns */
+    LARGEST_CALLEE = 1 << 11, /* that is read to see whether it returns */
     MOST_PARTS = 32
 };
 
@@ -97,9 +97,33 @@ static struct callee look_into(struct tw_code_reader *reader, const struct tw_in
     return callee;
 }
 
-/* An edge from a call that never returns to whatever follows it could close a false loop. */
+struct jump_target {
+    uint64_t address;
+};
+
+/* What follows a call that never returns, perhaps after padding, is reached by a jump. */
+static bool may_end_block(const struct jump_target *targets, const struct tw_instruction *call)
+{
+    enum {
+        MOST_PADDING = 15
+    };
+    uint64_t next = call->address + call->size;
+    size_t before = TW_COUNT_UP_TO(targets, address, next + MOST_PADDING);
+    return before > 0 && targets[before - 1].address >= next;
+}
+
+/* An edge from a call that never returns to whatever follows it could close a false loop. Reading
+ * callees takes time, so it is done only where it can matter. */
 static void mark_calls(struct tw_code_reader *reader, struct tw_instruction *instructions)
 {
+    struct jump_target *targets = NULL;
+    bool has_tables = false;
+    TW_EACH (each, instructions) {
+        if (each->flow == TW_FLOW_BRANCH || each->flow == TW_FLOW_JUMP)
+            arrput(targets, (struct jump_target){each->value});
+        has_tables |= each->flow == TW_FLOW_INDIRECT;
+    }
+    TW_SORT(targets, tw_compare_words);
     TW_EACH (call, instructions) {
         if (call->flow != TW_FLOW_CALL)
             continue;
@@ -109,12 +133,14 @@ static void mark_calls(struct tw_code_reader *reader, struct tw_instruction *ins
             call->traits |= TW_IS_HOOK;
         } else if (tw_read_math_call(name, call)) {
             continue;
-        } else if (tw_never_returns(name) || !look_into(reader, call).returns) {
+        } else if (tw_never_returns(name) || ((has_tables || may_end_block(targets, call)) &&
+                                              !look_into(reader, call).returns)) {
             call->flow = TW_FLOW_STOP;
         } else if (symbol && symbol->source && look_into(reader, call).has_hook) {
             call->traits |= TW_CALLS_HOOKED;
         }
     }
+    arrfree(targets);
 }
 
 /* ---- Parts ---- */

@@ -87,12 +87,12 @@ static void join_versions(struct tw_function_loops *found, const struct tw_state
                       ? add_version(found, *statement, graph->instructions[loop->header].address)
                       : outer;
         arrput(source_of, own);
-        if (outer >= 0)
+        if (outer >= 0 && found->loops)
             nest(found->loops, own, outer);
     }
     for (int i = 0; i < arrlen(found->loops); i++)
         settle_extent(found->loops, i);
-    for (int i = 0; source_of && i < arrlen(graph->nodes); i++) {
+    for (int i = 0; found->loops && source_of && i < arrlen(graph->nodes); i++) {
         int loop = graph->nodes[i].loop < 0 ? -1 : source_of[graph->nodes[i].loop];
         unsigned hooks = TW_IS_HOOK | (found->compilation.by_clang ? 0 : TW_CALLS_HOOKED);
         if (loop >= 0 && graph->instructions[i].traits & hooks)

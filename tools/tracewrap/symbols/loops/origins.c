@@ -63,7 +63,7 @@ struct tw_origins tw_find_origins(struct tw_debug_info *info, Dwarf_Addr bias,
         return search.origins;
     arrput(search.origins.instances, ((struct tw_instance){-1, function, {0}}));
     for (int i = 0; i < arrlen(graph->instructions); i++)
-        arrput(search.origins.of, (struct tw_origin){0});
+        arrput(search.origins.of, (struct tw_code_origin){0});
     find_instances(&search, &function, 0, 0);
     find_lines(&search);
     return search.origins;

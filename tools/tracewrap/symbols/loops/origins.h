@@ -17,7 +17,7 @@ struct tw_instance {
     struct tw_position call; /* in the parent */
 };
 
-struct tw_origin {
+struct tw_code_origin {
     int instance;
     struct tw_position position;
     bool starts_row; /* of the line table. One that does not may have no line of its own */
@@ -26,7 +26,7 @@ struct tw_origin {
 /* The pointers are arrays, which are NULL for code without debug information. */
 struct tw_origins {
     struct tw_instance *instances;
-    struct tw_origin *of; /* by instruction */
+    struct tw_code_origin *of; /* by instruction */
     Dwarf_Die unit;
 };
 
