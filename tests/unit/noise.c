@@ -62,9 +62,17 @@ static void sides_that_mingle_or_tie_do_not(void **state)
     assert_int_equal(judge("12345", "12349"), TW_NOISE);
 }
 
+static void a_slow_run_does_not_hide_a_change(void **state)
+{
+    (void)state;
+    assert_int_equal(judge("11229", "44556"), TW_REAL);
+    assert_int_equal(judge("11229", "12289"), TW_NOISE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_median_ignores_an_outlier),
+                                       cmocka_unit_test(a_slow_run_does_not_hide_a_change),
                                        cmocka_unit_test(too_few_values_decide_nothing),
                                        cmocka_unit_test(sides_that_hardly_overlap_differ),
                                        cmocka_unit_test(sides_that_mingle_or_tie_do_not)};

@@ -16,6 +16,36 @@ double tw_median(double *values)
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : 0;
 }
 
+struct moments {
+    double count, mean, variance;
+};
+
+/* Of the first `count` values, which are two or more. */
+static struct moments moments_of(const double *values, size_t count)
+{
+    struct moments moments = {.count = (double)count};
+    for (size_t i = 0; i < count; i++)
+        moments.mean += values[i] / moments.count;
+    for (size_t i = 0; i < count; i++)
+        moments.variance += pow(values[i] - moments.mean, 2) / (moments.count - 1);
+    return moments;
+}
+
+/* Other work only ever adds time, and one such run in five would hide any change from the ranks. */
+static bool quicker_halves_differ(const double *base, const double *new)
+{
+    enum {
+        FEWEST = 5,
+        ERRORS = 3
+    };
+    if (arrlen(base) < FEWEST || arrlen(new) < FEWEST)
+        return false;
+    struct moments a = moments_of(base, (arrlenu(base) + 1) / 2),
+                   b = moments_of(new, (arrlenu(new) + 1) / 2);
+    return fabs(b.mean - a.mean) >
+           ERRORS * sqrt(a.variance / a.count + b.variance / b.count) + 1e-9 * a.mean;
+}
+
 enum tw_evidence tw_test_difference(double *base, double *new)
 {
     const double deviations = 1.95;
@@ -33,29 +63,18 @@ enum tw_evidence tw_test_difference(double *base, double *new)
             not_above++;
         wins += (double)(below + not_above) / 2;
     }
-    return fabs(wins - pairs / 2) >= deviations * spread ? TW_REAL : TW_NOISE;
-}
-
-static double mean_value(const double *values)
-{
-    double sum = 0;
-    TW_EACH (value, values)
-        sum += *value;
-    return sum / (double)arrlen(values);
+    return fabs(wins - pairs / 2) >= deviations * spread || quicker_halves_differ(base, new)
+               ? TW_REAL
+               : TW_NOISE;
 }
 
 enum tw_evidence tw_test_totals(double *base, double *new)
 {
-    const double deviations = 5;
-    enum tw_evidence by_ranks = tw_test_difference(base, new);
-    if (by_ranks != TW_NOISE)
-        return by_ranks;
-    double change = mean_value(new) - mean_value(base), squares = 0;
-    const double *quicker = change > 0 ? base : new;
-    double mean = mean_value(quicker);
-    TW_EACH (value, quicker)
-        squares += (*value - mean) * (*value - mean);
-    double variance = squares / (double)(arrlen(quicker) - 1) *
-                      (1 / (double)arrlen(base) + 1 / (double)arrlen(new));
-    return fabs(change) > deviations * sqrt(variance) ? TW_REAL : TW_NOISE;
+    const double errors = 5;
+    enum tw_evidence evidence = tw_test_difference(base, new);
+    if (evidence != TW_NOISE)
+        return evidence;
+    struct moments a = moments_of(base, arrlenu(base)), b = moments_of(new, arrlenu(new));
+    double variance = (b.mean > a.mean ? a : b).variance * (1 / a.count + 1 / b.count);
+    return fabs(b.mean - a.mean) > errors * sqrt(variance) + 1e-9 * a.mean ? TW_REAL : TW_NOISE;
 }

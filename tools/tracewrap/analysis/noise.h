@@ -11,8 +11,8 @@ enum tw_evidence {
 /* Both take arrays, and sort them. */
 double tw_median(double *values);
 
-/* Whether one side's values are larger than chance would make them, by Mann and Whitney's test.
- * Each direction raises a false alarm about once in 40 times. It needs three values a side. */
+/* Whether one side's values are larger than chance would make them: by Mann and Whitney's test or,
+ * with five values a side, by the means of their quicker halves. It needs three values a side. */
 enum tw_evidence tw_test_difference(double *base, double *new);
 
 /* The same, but a few very long values count too: those that move their side's mean farther than
