@@ -34,8 +34,8 @@ tree() {
     TRACE_BUDGET=unlimited ./app >/dev/null
     report
     holds '.run.warnings == []'
-    value '(.paths[] | select(.calls > 0) | [.path, .calls]),
-        (.functions[] | select(.calls > 0) | [.name, .file, .line, .calls])' | sort
+    value "(.paths[] | select(.calls > 0) | [.path, .calls]),
+        (.functions[] | select(.calls > 0) | [${PLACE:-.name, .file, .line}, .calls])" | sort
 }
 
 build_shared_names() {
@@ -71,9 +71,12 @@ same_tree() {
 
 @test "so does the header" {
     remove_plugin
-    same_tree build_shared_names "-Og -std=c11 -pedantic -Werror -DFORCED=" "-O3 -flto -DFORCED=" "-fPIC -fno-plt"
+    same_tree build_shared_names "-Og -std=c11 -pedantic -Werror -DFORCED=" "-O3 -DFORCED=" "-fPIC -fno-plt"
     holds '[.functions[] | select(.name == "helper")] | length == 2'
-    same_tree build_overloads "-fPIC -fno-plt" "-O3 -flto"
+    # GCC 15 keeps no place for a static C++ function of which only hooks are left.
+    PLACE=.name same_tree build_overloads "-fPIC -fno-plt" -O3
+    build_overloads -flto
+    PLACE=.name tree | diff expected -
 }
 
 @test "so does the plugin in Fortran" {
@@ -101,7 +104,9 @@ same_tree() {
     build_plain inline_hooks/leaf_functions.c
     for way in : remove_plugin; do
         $way
-        build inline_hooks/leaf_functions.c -flto -c
+        flags=(-flto)
+        [[ $(tcc-wrap --trace-show gcc -c a.c) == *-fplugin* ]] || flags=()
+        build inline_hooks/leaf_functions.c "${flags[@]}" -c
         mv app leaf.o
         tcc-wrap gcc -O2 -flto leaf.o -o app
         has_inline_hooks

@@ -59,9 +59,11 @@ static bool add_plugin(struct tw_words *flags, const struct tw_command *command)
 /* ---- The header ---- */
 
 /* Nothing may come before a module's first line, and the header must be allowed its tricks. */
+/* Under LTO, GCC 15 does not say which inlined function a hook from the header is in. */
 static bool is_against_header(const char *word)
 {
     return tw_starts_with(word, "-fmodule") || tw_starts_with(word, "-traditional") ||
+           strcmp(word, "-flto") == 0 || tw_starts_with(word, "-flto=") ||
            TW_IS_AMONG(word, "-Wsystem-headers", "-fpreprocessed", "-fdirectives-only");
 }
 

@@ -269,6 +269,24 @@ static bool describes(const struct tw_debug_scope *scope, const char *symbol, co
     return strncmp(name, scope->name, length) == 0 && !name[length + (name[length] == '_')];
 }
 
+/* GCC 15 keeps no record of an inlined call of which only hooks are left. */
+static int only_neighbour_named(struct tw_naming *naming, const struct tw_image *image,
+                                uint64_t address, const struct tw_symbol *symbol, const char *name)
+{
+    struct tw_debug_scope *scopes =
+        tw_debug_info_neighbours(image->debug_info, address - image->dwarf_bias);
+    const struct tw_debug_scope *found = NULL;
+    int count = 0;
+    TW_EACH (scope, scopes)
+        if (describes(scope, symbol->name, name, false)) {
+            found = scope;
+            count++;
+        }
+    int function = count == 1 ? scope_function(naming, image, found, symbol) : TW_NONE;
+    arrfree(scopes);
+    return function;
+}
+
 /* The hook's own word for its function decides. The debug information adds where that is defined,
  * and makes it the same function that samples find. */
 static int look_up_hooked(struct tw_naming *naming, const struct tw_image *image, uint64_t address,
@@ -285,6 +303,8 @@ static int look_up_hooked(struct tw_naming *naming, const struct tw_image *image
     else if ((host_name && strcmp(host_name, name) == 0) ||
              (scopes && describes(scopes, symbol_name, name, false)))
         function = host;
+    else if (scopes)
+        function = only_neighbour_named(naming, image, address, &symbol, name);
     if (function == TW_NONE) {
         copy = image->binary ? tw_binary_symbol_named(image->binary, symbol_name, address) : NULL;
         function = symbol_function(naming, image, copy ? copy->source : 0, tw_format("%s", name));

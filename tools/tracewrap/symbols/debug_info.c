@@ -244,3 +244,15 @@ struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Ad
         scope->at_directory = tw_debug_directory(&unit);
     return scopes;
 }
+
+struct tw_debug_scope *tw_debug_info_neighbours(struct tw_debug_info *info, Dwarf_Addr address)
+{
+    struct tw_debug_scope *scopes = NULL;
+    struct range *unit = find_range(info->ranges, address);
+    Dwarf_Die die;
+    for (int end = !unit || dwarf_child(&unit->die, &die); !end; end = dwarf_siblingof(&die, &die))
+        if (dwarf_tag(&die) == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration) &&
+            !dwarf_hasattr(&die, DW_AT_abstract_origin))
+            arrput(scopes, tw_debug_scope_of(&die));
+    return scopes;
+}

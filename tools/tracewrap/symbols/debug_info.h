@@ -31,6 +31,10 @@ struct tw_debug_scope *tw_debug_info_scopes(struct tw_debug_info *info, Dwarf_Ad
 bool tw_debug_info_function(struct tw_debug_info *info, Dwarf_Addr address, Dwarf_Die *unit_die,
                             Dwarf_Die *function_die);
 
+/* An array, for the caller to free: the functions that are defined in the source file which the
+ * code at the address was compiled from, with or without code of their own. */
+struct tw_debug_scope *tw_debug_info_neighbours(struct tw_debug_info *info, Dwarf_Addr address);
+
 /* Of a function or an inlined call. The scope has no `at_file`. */
 struct tw_debug_scope tw_debug_scope_of(Dwarf_Die *die);
 const char *tw_debug_producer(Dwarf_Die *die);

@@ -45,6 +45,15 @@ static struct tw_scaled_function *entry_for(struct run_summary *summary, int nod
     return &summary->run->functions[*entry - 1];
 }
 
+/* In code that mostly sleeps, samples are too few to place that time, and it is left as sleep. */
+static double without_cpu(const struct tw_model *model, int node)
+{
+    const struct tw_times *times = &model->nodes[node].times;
+    bool sleeps = node != TW_ROOT && !tw_is_wait(tw_node_function(model, node)) &&
+                  times->blocked_s > times->estimated_self_s / 2;
+    return sleeps ? 0 : fmin(times->no_cpu_s, times->estimated_self_s);
+}
+
 static const struct tw_metric *find_instructions(const struct tw_model *model)
 {
     TW_EACH (metric, model->metrics)
@@ -61,7 +70,7 @@ static void add_work(struct run_summary *summary)
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
         const struct tw_times *times = &model->nodes[node].times;
         struct tw_scaled_function *entry = entry_for(summary, node);
-        double work_s = fmax(0, times->estimated_self_s - times->no_cpu_s);
+        double work_s = times->estimated_self_s - without_cpu(model, node);
         is_parallel[node] =
             is_parallel[model->nodes[node].parent] || tw_node_function(model, node)->is_construct;
         if (entry->is_wait)
@@ -76,8 +85,9 @@ static void add_work(struct run_summary *summary)
 static void add_critical(struct run_summary *summary, int node, double seconds)
 {
     const struct tw_times *times = &summary->model->nodes[node].times;
-    double part =
-        times->estimated_self_s > 0 ? fmin(1, times->no_cpu_s / times->estimated_self_s) : 0;
+    double part = times->estimated_self_s > 0
+                      ? without_cpu(summary->model, node) / times->estimated_self_s
+                      : 0;
     entry_for(summary, node)->critical_s += seconds * (1 - part);
     summary->run->no_cpu_s += seconds * part;
 }

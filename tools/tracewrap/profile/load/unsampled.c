@@ -20,11 +20,13 @@ struct member {
     double chance_s; /* the most that its samples are likely to have missed */
     bool is_likely;  /* that is all they lack, on this path and on the function's */
     bool waits;      /* and so is expected to sleep */
-    bool polls;      /* as MPI does, often giving up the CPU before a tick can sample it */
+    bool is_mpi;
+    bool polls; /* as MPI does, often giving up the CPU before a tick can sample it */
 };
 
 /* The paths that get a pool's time, in turn. */
 enum taker {
+    IN_MPI, /* only in a starved thread. It has MPI's start and end, which both poll and sleep */
     LIKELY,
     POLLING,
     POSSIBLE, /* as far as chance goes */
@@ -40,7 +42,9 @@ static double room_s(const struct member *member, enum taker taker)
 {
     if (taker == POSSIBLE)
         return fmin(member->path->blocked_s, member->chance_s);
-    bool takes = taker == ANY || (taker == LIKELY ? member->is_likely : member->polls);
+    bool takes = taker == ANY || (taker == LIKELY    ? member->is_likely
+                                  : taker == POLLING ? member->polls
+                                                     : member->is_mpi);
     return takes ? member->path->blocked_s : 0;
 }
 
@@ -94,8 +98,11 @@ static void serve_starved_polls(struct pool *pool)
     pool->cpu_s -= cpu_s;
     pool->no_cpu_s -= no_cpu_s;
     place(pool, POLLING);
-    pool->cpu_s += cpu_s;
+    cpu_s += pool->cpu_s;
+    pool->cpu_s = 0; /* the work that has no samples needs that */
     pool->no_cpu_s += no_cpu_s;
+    place(pool, IN_MPI);
+    pool->cpu_s = cpu_s;
 }
 
 /* A wait that sleeps lacks samples anyway, which hides any that it got too many. */
@@ -177,8 +184,8 @@ void tw_place_unsampled_time(const struct tw_model *model, struct tw_thread_load
             member->waits = function && tw_is_wait(function);
             member->is_likely &=
                 !member->waits && pool->missing_s <= tw_sampling_error_s(pool->sampled_s, period_s);
-            member->polls =
-                member->waits && function->kind == TW_KIND_MPI && !tw_starts_or_ends_mpi(function);
+            member->is_mpi = member->waits && function->kind == TW_KIND_MPI;
+            member->polls = member->is_mpi && !tw_starts_or_ends_mpi(function);
             arrput(all.members, *member);
         }
         arrfree(pool->members);

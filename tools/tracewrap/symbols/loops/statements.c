@@ -170,11 +170,15 @@ static bool by_text_from(const struct statement_search *search, int loop,
                          struct tw_statement *statement, int line)
 {
     const struct tw_source_text *text = text_of(search, statement);
-    int above = line_above(search, loop, statement), first = line;
+    int parent = search->graph->loops[loop].parent, first = line;
+    /* A parent that had no line to go by may have taken this loop's. */
+    int above =
+        line_above(search, loop, statement) - (parent >= 0 && search->found[parent].is_borrowed);
     int farthest = FARTHEST_LINE + (statement->end_line - statement->line) / 4;
     for (; (line > above || line == statement->line) && first - line < farthest; line--) {
         int last = tw_end_of_loop(text, line);
         if (last && last >= statement->line && ends_by(search, loop, statement, last)) {
+            statement->is_borrowed = !statement->is_certain || line != statement->line;
             statement->line = line;
             statement->end_line = statement->end_line < last ? statement->end_line : last;
             statement->is_certain = statement->is_in_text = true;
@@ -230,10 +234,12 @@ static bool by_other_version(const struct statement_search *search, int loop,
     const struct tw_machine_loop *loops = search->graph->loops;
     for (int other = 0; other < arrlen(loops); other++) {
         const struct tw_statement *version = &search->found[other];
+        bool is_surer = version->is_in_text || (version->is_certain && !statement->is_certain);
+        if (!is_surer ||
+            (loops[other].has_inner_loops && loops[other].parent != loops[loop].parent))
+            continue;
         int inside = 0;
-        TW_EACH (node, version->is_certain && loops[other].parent == loops[loop].parent
-                           ? loops[loop].body
-                           : NULL) {
+        TW_EACH (node, loops[loop].body) {
             int line = line_in(search, *node, version);
             inside += line >= version->line && line <= version->end_line;
         }
@@ -302,8 +308,8 @@ struct tw_statement *tw_find_statements(const struct tw_flow_graph *graph,
     }
     TW_EACH (statement, search.found) {
         int loop = (int)(statement - search.found);
-        if (statement->file && !statement->is_certain &&
-            !by_other_version(&search, loop, statement))
+        if (statement->file && !statement->is_in_text &&
+            !by_other_version(&search, loop, statement) && !statement->is_certain)
             by_guard(&search, loop, statement);
     }
     for (int loop = (int)arrlen(search.found) - 1; loop >= 0; loop--)

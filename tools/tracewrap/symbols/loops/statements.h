@@ -9,8 +9,9 @@ struct tw_statement {
     int instance;
     const char *file; /* NULL if it is not known */
     int line, end_line;
-    bool is_in_text; /* a loop was seen to begin on that line */
-    bool is_certain; /* that, or the loop's own branch has the line */
+    bool is_in_text;  /* a loop was seen to begin on that line */
+    bool is_borrowed; /* only the text has it: the lines of the loop's code are all later */
+    bool is_certain;  /* that, or the loop's own branch has the line */
 };
 
 /* An array, with one for each of the graph's loops. `sources` gives the text of files. */
