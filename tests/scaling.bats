@@ -49,7 +49,7 @@ names_each_loss() {
     run -0 tracewrap scaling runs
     contains "$output" "From 1 rank to 4 ranks the speed-up is"
     contains "$output" "read_mesh, which only rank 0 runs"
-    contains "$output" "rebalance, which grows with the ranks"
+    holds 'any(.losses[]; .name == "rebalance" and .text == "which grows with the ranks")'
 }
 
 @test "OpenMP: the same" {

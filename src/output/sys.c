@@ -112,11 +112,16 @@ void tw_descriptor_turn_end(void)
         continue;
 }
 
+bool tw_descriptors_are_scarce(void)
+{
+    return TW_LOAD(descriptor_users) >= 8;
+}
+
 size_t tw_read_file(const char *path, char *text, size_t size)
 {
     text[0] = '\0';
     /* What a handler reads it can do without, so most of the turns are left for the file. */
-    if ((tw_in_handler() && TW_LOAD(descriptor_users) >= 8) || !tw_descriptor_turn_begin())
+    if ((tw_in_handler() && tw_descriptors_are_scarce()) || !tw_descriptor_turn_begin())
         return 0;
     int fd = tw_open(path, O_RDONLY);
     long length = TW_SYS(read, fd, text, size - 1);

@@ -71,6 +71,9 @@ void tw_close(int fd);
 bool tw_descriptor_turn_begin(void);
 void tw_descriptor_turn_end(void);
 
+/* Whether so many turns are taken that a handler may soon get none. */
+bool tw_descriptors_are_scarce(void);
+
 /* Reads up to size - 1 bytes of a file and ends them with a NUL. Returns their number. */
 size_t tw_read_file(const char *path, char *text, size_t size);
 

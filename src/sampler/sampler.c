@@ -88,7 +88,9 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
         return;
     struct tw_sampling *sampling = tw_sampling_of(thread);
     uint64_t start = tw_ticks();
-    if (start < sampling->quiet_until)
+    /* Many threads may have lost their CPUs while they extend the file. A sample that could not do
+     * so would be lost, where one that is passed over goes into the next. */
+    if (start < sampling->quiet_until || tw_descriptors_are_scarce())
         return;
     TW_HOLD_FLOATS();
     int saved_errno = errno;

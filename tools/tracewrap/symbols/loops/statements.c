@@ -234,9 +234,13 @@ static bool by_other_version(const struct statement_search *search, int loop,
     const struct tw_machine_loop *loops = search->graph->loops;
     for (int other = 0; other < arrlen(loops); other++) {
         const struct tw_statement *version = &search->found[other];
-        bool is_surer = version->is_in_text || (version->is_certain && !statement->is_certain);
-        if (!is_surer ||
-            (loops[other].has_inner_loops && loops[other].parent != loops[loop].parent))
+        bool is_innermost = !loops[other].has_inner_loops;
+        bool may_be_it =
+            statement->is_certain
+                ? version->is_in_text && is_innermost && tw_is_in_same_text(version, statement)
+                : version->is_certain &&
+                      (is_innermost || loops[other].parent == loops[loop].parent);
+        if (!may_be_it)
             continue;
         int inside = 0;
         TW_EACH (node, loops[loop].body) {
