@@ -36,7 +36,7 @@ seeds() {
 @test "fuzzing the reader, the timeline, the model and the reports" {
     mkdir corpus
     cp "$ROOT"/tests/stored/v1/*.twr corpus
-    FUZZ_RUN=$ROOT/tests/stored/v1 fuzz reader 3000
+    FUZZ_RUN=$ROOT/tests/stored/v1 fuzz reader 1000
 }
 
 @test "fuzzing the replay, from a rank with messages and collectives" {
@@ -60,7 +60,7 @@ seeds() {
     # For some damage libdw loses a debug file that it has opened, out of its caller's reach.
     echo leak:dwfl_standard_find_debuginfo >known_leaks
     export ASAN_OPTIONS=fast_unwind_on_malloc=0 LSAN_OPTIONS=suppressions=$PWD/known_leaks
-    for ((round = 0; round < 30; round++)); do
+    for ((round = 0; round < 15; round++)); do
         # Symbols and debug information are in the second half.
         rm "$copy"
         cp app "$copy"

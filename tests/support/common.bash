@@ -94,7 +94,11 @@ runs_as_plain() {
 
 # report [ARGUMENT...] reads the newest run into report.json, for the next two.
 report() {
-    tracewrap report --json "$@" >report.json
+    tracewrap report --json "$@" >report.json || return
+    [[ ${EMULATED-} ]] || return 0
+    # qemu uses CPU time of its own for each thread that it starts, and the warning about that is true.
+    jq 'if .run then .run.warnings |= map(select(contains("did not see start") | not)) else . end' \
+        report.json >emulated.json && mv emulated.json report.json
 }
 
 # value FILTER prints part of the report, and holds FILTER... checks that each is true of it.

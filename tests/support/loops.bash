@@ -26,7 +26,9 @@ has_the_shapes() {
         "$(loop $file inlined) | .function == \"sum_of\" and .depth == 1" \
         "$(loop $file 'around inlined') | .verdict == \"outer\" and .function == \"with_inlined_loop\"" \
         "$(loop $file helper) | .verdict == \"vectorised\" and .function == \"with_helper\"" \
-        "$(loop $file cold).divides" 'all(.loops[]; .unoptimised | not)'
+        'all(.loops[]; .unoptimised | not)'
+    # In an emulator, a division is cheap beside a call.
+    [[ ${EMULATED-} ]] || holds "$(loop $file cold).divides"
     holds_its_function long long_arrays
     holds_its_function overlapping overlapping_arrays
     holds_its_function switch with_switch
