@@ -48,6 +48,7 @@ enum tw_loss {
     TW_THINNED_EVENTS,    /* and their events, without samples */
     TW_TIMELINE_BEHIND,   /* buffers that a mirror has yet to copy, to keep within its bound */
     TW_UNSEEN_CPU_NS,     /* CPU time of threads that were not being recorded */
+    TW_LOST_COMMANDS,     /* of devices: past the limits, or dropped by the driver */
     TW_LOSS_SLOTS = 16
 };
 
@@ -132,6 +133,10 @@ enum tw_chunk_kind {
     TW_CHUNK_SNAPSHOT, /* this and the next two are in format_series.h */
     TW_CHUNK_STEPS,
     TW_CHUNK_EXCERPT,
+    TW_CHUNK_QUEUE, /* this and the next three are in format_devices.h */
+    TW_CHUNK_DEVICE_WAIT,
+    TW_CHUNK_LAUNCHES,     /* rows */
+    TW_CHUNK_DEVICE_BLAME, /* rows */
 };
 
 enum tw_chunk_state {
@@ -198,6 +203,10 @@ enum tw_label_kind {
     TW_LABEL_VACANT,    /* a frame for the time between two threads that share a record */
     TW_LABEL_CALLER,    /* address: where a call returns to; context: the next caller out, or 0. The
                            context of a futex's call or site, and the `callers` of a path */
+    TW_LABEL_LAUNCH,    /* a call, like TW_LABEL_LOCKING, that gives a device a command */
+    TW_LABEL_DEVICE_WAIT, /* likewise: one that waits for commands, and may launch one first */
+    TW_LABEL_KERNEL,      /* name, which may be mangled */
+    TW_LABEL_COPY,        /* name; context: an enum tw_command_kind */
 };
 
 /* The name of a worker's wait between regions, and the kind of lock that a team's barrier is. */
@@ -486,5 +495,7 @@ struct tw_value_row {
     double sum, min, max, last;
     uint64_t last_ticks;
 };
+
+#include "output/format_devices.h"
 
 #endif

@@ -45,6 +45,8 @@ enum tw_event_kind {
     TW_EVENT_SETTLED,    /* the ticket of an earlier event in this stream, then its true number */
     TW_EVENT_POLLING, /* u64: 0 in a loop of polls; or that event's time, in the call ending it */
     TW_EVENT_BLAMED,  /* struct tw_blame_event */
+    TW_EVENT_LAUNCH,  /* a command's number: the open call launches it */
+    TW_EVENT_COMMAND, /* struct tw_command_event: follows the entry of a command, in a lane */
     TW_EVENT_KINDS,
     TW_EVENT_GAP = 64 /* never stored: see read/timeline.h */
 };
@@ -65,6 +67,14 @@ struct tw_blame_event {
     uint32_t thread, path; /* that took the lock */
     uint32_t waited;
     uint32_t span; /* about how far back from the event that waiting lies */
+};
+
+struct __attribute__((packed, aligned(4))) tw_command_event {
+    uint32_t number;       /* from 1 in the process, in order of launch */
+    uint32_t thread, path; /* of the call that launched it; path 0: not known */
+    uint32_t after;        /* of the commands that it had to follow, the last to end; or 0 */
+    uint64_t launched;     /* when that call was entered */
+    uint64_t bytes;
 };
 
 /* All ranks of a communicator know it by the same number, which is never 0. */
