@@ -137,6 +137,13 @@ child_adds() {
     warnings_are "never pushed"
 }
 
+@test "a first call leaves room on the stack for a sample" {
+    build life_cycle/stack_depth.c
+    TRACE_EVENTS=none ./app >app.out
+    report
+    holds 'fn("first_call").calls == 1' "$(measured bytes) | . > 200 and . < 2048"
+}
+
 # bats test_tags=scale
 @test "past 1,024 threads, ended ones are added up by start function, and take no more room" {
     build life_cycle/successive_threads.c

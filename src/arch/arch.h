@@ -7,6 +7,7 @@
  *   tw_arch_strip_signature()    the address in a return address that was read from the stack
  *   TW_VDSO_CLOCK                the vDSO's name for clock_gettime(), or "" to use libc's
  *   TW_HAS_LINK_REGISTER         whether a call leaves its return address in a register
+ *   TW_SAVE_AREA_BYTES           room that each thread keeps for a hook to save registers in
  *   TW_HAS_FENTRY                whether its fentry.S has hooks after inlining
  *   TW_HAS_INLINE_HOOKS          whether it has inline_entries.S, and hook_call.h with these:
  *

@@ -18,6 +18,9 @@
 
 __thread struct tw_thread *tw_self __attribute__((tls_model("initial-exec")));
 
+/* For the hooks that are written in assembly. */
+const size_t tw_save_area_offset = offsetof(struct tw_thread, save_area);
+
 /* The state of threads that are beginning, have ended, or could not be given one. */
 static struct tw_thread nobody;
 

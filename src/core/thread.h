@@ -6,6 +6,7 @@
 
 #include "common/settings.h"
 #include "core/labels.h"
+#include "cpu.h"
 #include "output/events.h"
 #include "output/table.h"
 
@@ -73,6 +74,7 @@ struct tw_thread {
     void *(*routine)(void *);
     int (*c11_routine)(void *);
     void *argument;
+    char save_area[TW_SAVE_AREA_BYTES] __attribute__((aligned(64)));
 } __attribute__((aligned(64)));
 
 /* NULL until the thread is first seen. */

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #define TW_HAS_LINK_REGISTER 0
+#define TW_SAVE_AREA_BYTES 0
 #define TW_HAS_FENTRY 0
 #define TW_HAS_INLINE_HOOKS 0
 #define TW_VDSO_CLOCK ""

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "save_area.h"
+
 #define TW_HAS_LINK_REGISTER 0
 #define TW_HAS_FENTRY 1
 #define TW_HAS_INLINE_HOOKS 1

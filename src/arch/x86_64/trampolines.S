@@ -2,10 +2,12 @@
  * all are kept. The fast paths use only general registers; the slow ones may use any. */
 #include <cet.h>
 
+#include "save_area.h"
+
 /* x87, SSE, AVX and AVX-512: all that libc may touch. */
 #define SAVED_STATE 0xe7
-#define XSAVE_BYTES 2688
 #define XSAVE_HEADER 512
+#define IN_USE (TW_SAVE_AREA_BYTES - 64)
 
 .macro begin name
     .globl \name
@@ -68,9 +70,9 @@
     xor %edx, %edx
     cmpb $0, tw_arch_has_xsave(%rip)
     je 1f
-    \with_xsave (%rsp)
+    \with_xsave (%r10)
     jmp 2f
-1:  \without (%rsp)
+1:  \without (%r10)
 2:
 .endm
 
@@ -84,17 +86,32 @@ tw_arch_has_xsave:
     trampoline tw_arch_fentry_enter, tw_fentry_try_enter, tw_fentry_enter_slowly
     trampoline tw_arch_fentry_return, tw_fentry_try_return, tw_fentry_return_slowly
 
-/* Calls the function in %rax with the arguments as they are. */
+/* Calls the function in %rax with the arguments as they are. The vector registers go to the
+ * thread's save area, since a small stack has no room for them and a sample's signal frame at once.
+ * They go on the stack only if the thread has no area yet, or an interrupted hook is using it. */
     begin tw_arch_keep_registers
-    sub $XSAVE_BYTES, %rsp
+    mov tw_self@gottpoff(%rip), %r10
+    mov %fs:(%r10), %r10
+    test %r10, %r10
+    jz 3f
+    add tw_save_area_offset(%rip), %r10
+    lock btsl $0, IN_USE(%r10)
+    jnc 4f
+3:  sub $TW_SAVE_AREA_BYTES, %rsp
     and $-64, %rsp
+    mov %rsp, %r10
+4:  and $-16, %rsp
+    push %r10
+    push %r10
     .irp word, 0, 1, 2, 3, 4, 5, 6, 7
-    movq $0, XSAVE_HEADER + 8 * \word(%rsp)
+    movq $0, XSAVE_HEADER + 8 * \word(%r10)
     .endr
     move_vectors xsave64, fxsave64
     mov -3 * 8(%rbp), %rdx
     call *-8(%rbp)
+    pop %r10
     move_vectors xrstor64, fxrstor64
+    movl $0, IN_USE(%r10)
     restore_and_return
     finish tw_arch_keep_registers
 
