@@ -233,6 +233,10 @@ struct tw_label_record {
     char name[];
 };
 
+enum tw_thread_flag {
+    TW_DRIVER_THREAD = 1 << 0, /* a device's driver started it */
+};
+
 struct tw_thread_record {
     uint64_t last; /* the latest entry or exit */
     uint64_t start;
@@ -249,7 +253,7 @@ struct tw_thread_record {
      * `handle` are the latest one's, and the times between them are frames of TW_LABEL_VACANT. */
     uint64_t successors;
     uint32_t start_function; /* then a label, or 0 if they differ in that or it is not known */
-    uint32_t reserved;
+    uint32_t flags;
     uint64_t cpu_ns; /* by its CPU clock, when that was last read */
     /* The rest is noted only by a thread that goes short of CPUs. */
     uint16_t cpu_count, first_cpu, last_cpu; /* of its affinity */

@@ -86,6 +86,7 @@ struct tw_launch_row {
     uint64_t calls, ticks, bytes;
     uint64_t idle_ticks;    /* before their launches, while the whole device had nothing to do */
     uint64_t latency_ticks; /* from when each was launched and free to run, until it began */
+    uint64_t longest_latency_ticks; /* as a rule the first, in which a driver builds the kernel */
 };
 
 /* The time for which a thread's call waited while those commands ran. Of commands that ran at the
