@@ -1,5 +1,6 @@
 #include "support/invent.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,14 +16,17 @@ enum {
 
 static struct invented process;
 static double now_s, end_s;
-static uint32_t labels, threads, collectives;
+static uint32_t labels, threads, queues, collectives, commands;
 static struct {
+    uint32_t number;
     struct tw_thread_record *record;
     struct tw_events events;
     struct tw_path_row *paths, *top;
     const char *names[MOST_PATHS];
     uint32_t count;
     bool in_window;
+    struct tw_launch_row *launches; /* of a queue: one of each for a path */
+    struct tw_device_blame_row *blame;
 } thread;
 
 static void *need(void *memory)
@@ -42,14 +46,20 @@ static uint64_t ticks_at(double at_s)
 static void *add_chunk(enum tw_chunk_kind kind, size_t size, size_t detail)
 {
     struct tw_chunk *chunk = need(tw_chunk_new(size + TW_CHUNK_ALIGN));
-    chunk->thread = threads - 1;
+    chunk->thread = thread.number;
     chunk->detail = (uint32_t)detail;
     tw_chunk_publish(chunk, kind);
-    return kind == TW_CHUNK_PATHS ? (char *)chunk + TW_CHUNK_ALIGN : (char *)(chunk + 1);
+    bool has_rows =
+        kind == TW_CHUNK_PATHS || kind == TW_CHUNK_LAUNCHES || kind == TW_CHUNK_DEVICE_BLAME;
+    return has_rows ? (char *)chunk + TW_CHUNK_ALIGN : (char *)(chunk + 1);
 }
 
 static enum tw_label_kind kind_of(const char *name)
 {
+    if (*name && tw_is_lane(thread.number))
+        return strncmp(name, "copy", 4) ? TW_LABEL_KERNEL : TW_LABEL_COPY;
+    if (strncmp(name, "cl", 2) == 0 && isupper((unsigned char)name[2]))
+        return strcmp(name, "clFinish") ? TW_LABEL_LAUNCH : TW_LABEL_DEVICE_WAIT;
     if (strncmp(name, "pthread_", 8) != 0)
         return !*name ? TW_LABEL_THREAD : strncmp(name, "MPI_", 4) ? TW_LABEL_REGION : TW_LABEL_MPI;
     return strstr(name, "lock")      ? TW_LABEL_LOCKING
@@ -201,18 +211,97 @@ static void end_thread(void)
     thread.record->end = ticks_at(now_s);
 }
 
-void invent_thread(double start_s)
+static void begin_thread(uint32_t number, double start_s)
 {
     end_thread();
     memset(&thread, 0, sizeof thread);
     now_s = start_s;
-    tw_events_init(&thread.events, TW_CHUNK_EVENTS, threads++, true, 0);
+    thread.number = number;
+    tw_events_init(&thread.events, TW_CHUNK_EVENTS, number, true, 0);
     thread.record = add_chunk(TW_CHUNK_THREAD, sizeof *thread.record, 0);
     thread.record->start = ticks_at(now_s);
     thread.paths =
         add_chunk(TW_CHUNK_PATHS, MOST_PATHS * sizeof *thread.paths, sizeof *thread.paths);
     enter("");
     pass_until(now_s);
+}
+
+void invent_thread(double start_s)
+{
+    begin_thread(threads++, start_s);
+}
+
+struct invented_launch launch(double seconds)
+{
+    enter("clEnqueue");
+    struct invented_launch made = {++commands, thread.number, thread.top->row.id, .at_s = now_s};
+    put_token(TW_EVENT_LAUNCH, made.number);
+    pass_until(now_s + seconds);
+    leave();
+    return made;
+}
+
+void finish_until(struct invented_launch *launch, double until_s)
+{
+    enter("clFinish");
+    launch->waiter_path = thread.top->row.id;
+    launch->awaited_s = now_s;
+    pass_until(until_s);
+    if (until_s > launch->awaited_s)
+        put_token(TW_EVENT_WOKEN, tw_device_wait_token(thread.number));
+    leave();
+}
+
+void invent_queue(double start_s)
+{
+    begin_thread(TW_FIRST_LANE + queues, start_s);
+    snprintf(thread.record->name, sizeof thread.record->name, "queue %u", queues);
+    struct tw_queue_record *queue = add_chunk(TW_CHUNK_QUEUE, sizeof *queue, 0);
+    *queue = (struct tw_queue_record){thread.number, .index = queues++, .api = "OpenCL",
+                                      .device_name = "invented"};
+    thread.launches =
+        add_chunk(TW_CHUNK_LAUNCHES, MOST_PATHS * sizeof *thread.launches, sizeof *thread.launches);
+    thread.blame =
+        add_chunk(TW_CHUNK_DEVICE_BLAME, MOST_PATHS * sizeof *thread.blame, sizeof *thread.blame);
+}
+
+void run_command(const char *name, const struct invented_launch *launch, double from_s,
+                 double seconds)
+{
+    bool is_copy = kind_of(name) == TW_LABEL_COPY;
+    double free_s = now_s, until_s = from_s + seconds;
+    struct tw_command_event command = {launch->number, launch->thread, launch->path,
+                                       .launched = ticks_at(launch->at_s),
+                                       .bytes = is_copy ? 1024 : 0};
+    pass_until(from_s);
+    enter(name);
+    put(TW_EVENT_COMMAND, &command, sizeof command);
+    uint32_t path = thread.top->row.id, id = path - 1;
+    struct tw_launch_row *row = &thread.launches[id - 1];
+    *row = (struct tw_launch_row){
+        .row.id = id,
+        .path = path,
+        .kind = is_copy ? TW_COMMAND_TO_DEVICE : TW_COMMAND_KERNEL,
+        .launch_thread = launch->thread,
+        .launch_path = launch->path,
+        .calls = row->calls + 1,
+        .ticks = row->ticks + ticks_at(until_s) - ticks_at(from_s),
+        .bytes = row->bytes + command.bytes,
+        .idle_ticks = row->idle_ticks + tw_ticks_between(ticks_at(free_s), command.launched),
+        .latency_ticks =
+            row->latency_ticks + ticks_at(from_s) - ticks_at(fmax(free_s, launch->at_s))};
+    pass_until(until_s);
+    if (launch->waiter_path && launch->awaited_s < until_s) {
+        struct tw_device_blame_row *blame = &thread.blame[id - 1];
+        *blame = (struct tw_device_blame_row){.row.id = id,
+                                              .launch = id,
+                                              .waiter_thread = launch->thread,
+                                              .waiter_path = launch->waiter_path,
+                                              .ticks = blame->ticks + ticks_at(until_s) -
+                                                       ticks_at(fmax(from_s, launch->awaited_s))};
+        put_token(TW_EVENT_RELEASE, tw_device_wait_token(launch->thread));
+    }
+    leave();
 }
 
 static void write_process(const char *directory, void (*body)(int rank))

@@ -40,4 +40,21 @@ void send_until(int peer, int tag, double until_s);
 void receive_until(int peer, int tag, double until_s);
 void allreduce_until(double until_s);
 
+/* A call that launches a command; and a wait for that, which has no need to if it ends at once. */
+struct invented_launch {
+    uint32_t number, thread, path;
+    double at_s;
+    uint32_t waiter_path;
+    double awaited_s;
+};
+struct invented_launch launch(double seconds);
+void finish_until(struct invented_launch *launch, double until_s);
+
+/* Like invent_thread(), for a queue. Its commands are kernels, but for copies of 1 KiB to the
+ * device, whose names begin with "copy". Each name must have one launching path and one waiting
+ * path. */
+void invent_queue(double start_s);
+void run_command(const char *name, const struct invented_launch *launch, double from_s,
+                 double seconds);
+
 #endif

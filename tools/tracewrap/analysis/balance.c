@@ -9,10 +9,12 @@
 static const double slow = 1.2;     /* times the work of the other hosts' ranks */
 static const double kept_off = 0.1; /* of the time that they wanted a CPU */
 
+/* While a thread waits for its device, the device does that thread's work. */
 static double outside_waits_s(const struct tw_model *model, const struct tw_profile_thread *thread)
 {
-    return fmax(0, thread->time_s -
-                       (model->run.ranks > 1 ? thread->waiting_s[TW_KIND_MPI] : thread->wait_s));
+    return fmax(0, thread->time_s - (model->run.ranks > 1
+                                         ? thread->waiting_s[TW_KIND_MPI]
+                                         : thread->wait_s - thread->waiting_s[TW_KIND_DEVICE]));
 }
 
 static double useful_s(const struct tw_model *model, const struct tw_profile_thread *thread)
@@ -34,6 +36,8 @@ static bool only_sleeps(const struct tw_profile_thread *thread)
 /* A thread that only starts and joins the others has no share of the work to be fair about. */
 static bool takes_part(const struct tw_model *model, const struct tw_profile_thread *thread)
 {
+    if (!tw_is_program_thread(thread))
+        return false;
     if (model->run.ranks > 1)
         return thread->number == 0 && model->processes[thread->process].rank >= 0 &&
                thread->waiting_s[TW_KIND_MPI] > 0;
@@ -189,7 +193,8 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
     double own_s = own->sampled_s + own->kept_off_s, used_s = 0, running_s = 0, most_s = 0;
     TW_EACH (other, model->threads) {
         struct tw_cpus its = cpus_of(model, other);
-        if (strcmp(model->processes[other->process].host, model->processes[own->process].host) !=
+        if (!tw_is_program_thread(other) ||
+            strcmp(model->processes[other->process].host, model->processes[own->process].host) !=
                 0 ||
             its.first < cpus.first || its.last > cpus.last || its.count > cpus.count)
             continue;

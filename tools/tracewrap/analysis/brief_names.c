@@ -16,7 +16,8 @@ static char *without_parameters(const char *name, bool keeps_start)
 
 char *tw_brief_name(const struct tw_function *function)
 {
-    if (function->kind != TW_KIND_FUNCTION && !function->is_construct)
+    if (function->kind != TW_KIND_FUNCTION && function->kind != TW_KIND_KERNEL &&
+        !function->is_construct)
         return tw_format("%s", function->name);
     return without_parameters(function->name, function->is_construct);
 }

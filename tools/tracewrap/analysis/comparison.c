@@ -104,7 +104,9 @@ static void add_time(struct comparer *comparer, enum tw_subject subject, const c
     struct item *item = shgetp(comparer->items[subject], key);
     const struct tw_function *function = tw_node_function(run->model, node);
     const struct tw_times *times = &run->model->nodes[node].times;
-    double left_out_s = comparer->result->by_cpu ? times->no_cpu_s + times->blocked_s : 0;
+    double off_cpu_s =
+        tw_is_command(function) ? times->estimated_self_s : times->no_cpu_s + times->blocked_s;
+    double left_out_s = comparer->result->by_cpu ? off_cpu_s : 0;
     double time_s = fmax(0, times->estimated_self_s - left_out_s) * run->scale;
     double share = run->model->run.ranks > 1
                        ? fmin(1, function->slowest_rank_s /

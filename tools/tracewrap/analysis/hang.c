@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/units.h"
+
 /* What is seen through a copy, or from another host, may be this far behind. */
 static const double stale_s = 3;
 
@@ -92,6 +94,27 @@ static struct tw_wait_for wait_for_others(const struct tw_model *model, int inde
     return wait_for;
 }
 
+/* A device may yet finish, so this needs no other thread and is never part of a deadlock. */
+static struct tw_wait_for wait_for_device(const struct tw_model *model, int index)
+{
+    const struct tw_awaited_command *oldest = &model->statuses[index].command;
+    if (!oldest->count)
+        return (struct tw_wait_for){tw_format("a device"), NULL};
+    const struct tw_function *command = &model->functions[oldest->function];
+    char *text = NULL;
+    if (oldest->count > 1 && oldest->may_have_ended)
+        tw_append(&text, "one of %s, the oldest being ", tw_counted(oldest->count, "command").text);
+    tw_append(&text, "%s %s on %s, launched %s ago",
+              command->kind == TW_KIND_KERNEL ? "kernel" : "a", command->name, oldest->queue,
+              tw_seconds(oldest->age_s).text);
+    int caller = oldest->site == TW_ROOT ? TW_ROOT : model->nodes[oldest->site].parent;
+    if (caller != TW_ROOT)
+        tw_append(&text, " by %s", tw_node_function(model, caller)->name);
+    if (oldest->count > 1 && !oldest->may_have_ended)
+        tw_append(&text, ", and %s after it", tw_counted(oldest->count - 1, "command").text);
+    return (struct tw_wait_for){text, NULL};
+}
+
 static struct tw_wait_for describe(const struct tw_model *model, int index)
 {
     switch (model->statuses[index].awaited) {
@@ -103,6 +126,8 @@ static struct tw_wait_for describe(const struct tw_model *model, int index)
         return wait_for_others(model, index);
     case TW_AWAITS_MPI:
         return tw_wait_for_mpi(model, index);
+    case TW_AWAITS_DEVICE:
+        return wait_for_device(model, index);
     default:
         return (struct tw_wait_for){0};
     }

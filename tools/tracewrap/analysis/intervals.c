@@ -27,9 +27,9 @@ static void add_thread(const struct tw_model *model, int thread,
         double seconds = tw_node_seconds_at(node, to) - tw_node_seconds_at(node, from);
         const struct tw_function *function = tw_node_function(model, node->node);
         sums.function_s[function - model->functions] += seconds;
-        *(function->kind == TW_KIND_WAIT ? &interval->idle_s
-          : tw_is_wait(function)         ? &interval->wait_s
-                                         : &interval->work_s) += seconds;
+        *(tw_is_idle_wait(function) ? &interval->idle_s
+          : tw_is_wait(function)    ? &interval->wait_s
+                                    : &interval->work_s) += seconds;
     }
     TW_EACH (value, series->values) {
         sums.values[value->value].count +=

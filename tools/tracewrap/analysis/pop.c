@@ -11,9 +11,10 @@ struct pop_team {
     double useful_s, most_useful_s;
 };
 
+/* While a thread waits for its device, the device does that thread's work. */
 static double useful_time(const struct tw_profile_thread *thread)
 {
-    return fmax(0, thread->time_s - thread->wait_s);
+    return fmax(0, thread->time_s - thread->wait_s + thread->waiting_s[TW_KIND_DEVICE]);
 }
 
 /* A library's helper sleeps for all its life. So may the workers of a program that waits for
@@ -22,6 +23,8 @@ static bool is_worker(const struct tw_model *model, const struct pop_team *team,
                       const struct tw_profile_thread *thread)
 {
     const struct tw_track *tracks = model->tracks->tracks;
+    if (!tw_is_program_thread(thread))
+        return false;
     if (thread->waiting_s[TW_KIND_BARRIER] > 0)
         return true;
     double cpu_s = fmax(thread->cpu_s, thread->sampled_s);

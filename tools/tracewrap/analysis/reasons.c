@@ -267,7 +267,8 @@ static struct amounts weigh_reasons(struct judge *judge, const struct tw_wait *w
     const struct tw_model *model = judge->model;
     int thread = wait->cause_thread, node = wait->cause_node;
     bool is_call = node != TW_ROOT && tw_is_wait(tw_node_function(model, node));
-    bool compares = wait->kind != TW_WAIT_LOCK && wait->kind != TW_WAIT_JOIN;
+    bool compares = wait->kind != TW_WAIT_LOCK && wait->kind != TW_WAIT_JOIN &&
+                    wait->kind != TW_WAIT_DEVICE_IDLE;
     /* An OpenMP lock knows only its nearest untimed caller, so samples may have another node. */
     bool by_function = !is_call && node != TW_ROOT && (compares || !model->nodes[node].timed);
     int key = by_function ? ~model->nodes[node].function : node;
@@ -307,7 +308,7 @@ static void split(struct judge *judge, struct tw_wait wait, struct tw_wait **row
     struct amounts parts = late && late->spent ? weigh_reasons(judge, &wait) : (struct amounts){0};
     drop_noise(&parts, late ? late->period_s : 0);
     if (!(sum(parts) > 0 && isfinite(sum(parts)))) {
-        wait.reason = late && late->spent ? TW_REASON_WORK : TW_REASON_UNKNOWN;
+        wait.reason = late && (late->spent || late->is_queue) ? TW_REASON_WORK : TW_REASON_UNKNOWN;
         arrput(*rows, wait);
         return;
     }

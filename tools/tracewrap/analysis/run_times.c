@@ -47,7 +47,8 @@ static struct tw_times add_up_work(const struct tw_compared_run *run)
         if (!counts[node] || tw_is_wait(function))
             continue;
         sum.self_s += (times->estimated_self_s - times->no_cpu_s) * run->scale;
-        sum.blocked_s += times->blocked_s * run->scale;
+        sum.blocked_s +=
+            (tw_is_command(function) ? times->estimated_self_s : times->blocked_s) * run->scale;
     }
     free(counts);
     return sum;

@@ -12,6 +12,21 @@
 
 /* ---- Changes ---- */
 
+/* A function's time includes its waits for a device. So where it is changed, the commands that it
+ * waits for are too, by the part of their time that it waits. */
+static void pass_savings_to_commands(const struct tw_model *model,
+                                     const struct tw_change *const *change_of, double *saving)
+{
+    TW_EACH (wait, model->waits) {
+        const struct tw_node *command = &model->nodes[wait->cause_node];
+        if (wait->kind == TW_WAIT_DEVICE && !change_of[command->function] &&
+            command->times.self_s > 0)
+            saving[wait->cause_node] =
+                fmin(1, saving[wait->cause_node] +
+                            saving[wait->node] * wait->wait_s / command->times.self_s);
+    }
+}
+
 /* By node. Where changed functions nest, the innermost counts. */
 static char *find_savings(const struct tw_model *model, const struct tw_change *changes,
                           double *saving)
@@ -32,6 +47,7 @@ static char *find_savings(const struct tw_model *model, const struct tw_change *
         const struct tw_change *change = change_of[model->nodes[node].function];
         saving[node] = change ? 1 - change->factor : saving[model->nodes[node].parent];
     }
+    pass_savings_to_commands(model, change_of, saving);
     free((void *)change_of);
     return error;
 }
@@ -169,6 +185,25 @@ static void run_pass(const struct tw_model *model, struct tw_pass *pass)
     }
 }
 
+/* A whole timeline says what the host did while a device was idle, where totals only suggest it. Of
+ * a thread's wait for a device, only the part in which commands ran has a cause. */
+static void take_waits(struct tw_model *model, const struct tw_pass *pass)
+{
+    bool replaces = tw_knows_idle_causes(model->wait_analysis);
+    size_t kept = 0;
+    TW_EACH (wait, model->waits)
+        if (wait->kind != TW_WAIT_DEVICE_IDLE || !replaces)
+            model->waits[kept++] = *wait;
+    TW_SHORTEN(model->waits, kept);
+    TW_EACH (wait, pass->waits)
+        if (wait->kind == TW_WAIT_DEVICE_IDLE
+                ? replaces
+                : wait->kind != TW_WAIT_DEVICE ||
+                      (wait->cause_node != TW_ROOT &&
+                       tw_is_command(tw_node_function(model, wait->cause_node))))
+            arrput(model->waits, *wait);
+}
+
 static void replay(struct tw_model *model, struct tw_pass *pass)
 {
     struct tw_wait_analysis *analysis = model->wait_analysis;
@@ -192,8 +227,7 @@ static void replay(struct tw_model *model, struct tw_pass *pass)
         TW_EACH (recording, model->tracks->recordings)
             analysis->is_partial |= recording->windowed || recording->header.timeline_end;
     }
-    TW_EACH (wait, pass->waits)
-        arrput(model->waits, *wait);
+    take_waits(model, pass);
     arrfree(pass->waits);
 }
 

@@ -61,7 +61,8 @@ struct tw_number tw_percent(double part, double whole)
 
 static const char *plural_ending(const char *noun)
 {
-    return strchr(noun, '\0')[-1] == 's' ? "es" : "s";
+    const char *end = strchr(noun, '\0');
+    return end[-1] == 's' || (end - noun > 1 && strcmp(end - 2, "ch") == 0) ? "es" : "s";
 }
 
 struct tw_number tw_counted(uint64_t count, const char *noun)

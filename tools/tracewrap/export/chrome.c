@@ -127,6 +127,20 @@ static void on_message(void *context, const struct tw_range_message *message)
     put_message_end(context, message, false);
 }
 
+/* A flow's end with no binding point belongs to the next slice to begin. */
+static void on_launch(void *context, const struct tw_range_launch *launch)
+{
+    const struct chrome *chrome = context;
+    if (!launch->from.shown)
+        return;
+    for (int is_end = 0; is_end <= 1; is_end++) {
+        const struct tw_message_end *own = is_end ? &launch->to : &launch->from;
+        open_event(chrome, is_end ? 'f' : 's', own->thread, own->at_ns);
+        fprintf(chrome->out, ",\"name\":\"launch\",\"cat\":\"launch\",\"id\":%" PRIu64 "}",
+                launch->number);
+    }
+}
+
 static void put_names(const struct chrome *chrome, const struct tw_export *export)
 {
     const char *separator = "";
@@ -161,7 +175,8 @@ void tw_export_chrome(const struct tw_export *export)
                                                       .wait = on_wait,
                                                       .gap = on_gap,
                                                       .value = on_value,
-                                                      .message = on_message});
+                                                      .message = on_message,
+                                                      .launch = on_launch});
     fputs("\n]}\n", export->out);
     for (ptrdiff_t i = 0; i < arrlen(model->functions); i++)
         free(chrome.functions[i]);

@@ -123,6 +123,17 @@ static void on_message(void *context, const struct tw_range_message *message)
     }
 }
 
+static void on_launch(void *context, const struct tw_range_launch *launch)
+{
+    for (int is_end = 0; is_end <= 1 && launch->from.shown; is_end++) {
+        const struct tw_message_end *own = is_end ? &launch->to : &launch->from;
+        add_late(context, own->thread,
+                 (struct tw_step){own->at_ns, TW_STEP_LAUNCH, own->node,
+                                  .bytes = is_end ? launch->bytes : 0, .request = launch->number},
+                 true);
+    }
+}
+
 static void on_collective(void *context, const struct tw_collective_event *event,
                           const struct tw_slice *members)
 {
@@ -169,6 +180,7 @@ struct tw_ordered *tw_ordered_new(const struct tw_export *export,
                                                       .gap = on_gap,
                                                       .value = on_value,
                                                       .message = on_message,
+                                                      .launch = on_launch,
                                                       .collective = on_collective});
     return ordered;
 }

@@ -16,6 +16,8 @@ enum tw_step_kind {
     TW_STEP_RECEIVE_REQUEST,
     TW_STEP_COLLECTIVE_BEGIN,
     TW_STEP_COLLECTIVE_END,
+    /* In the call that launches a kernel or a copy, and in that itself, with the same `request`. */
+    TW_STEP_LAUNCH,
     TW_STEP_GAP_BEGIN,
     TW_STEP_GAP_END,
 };
@@ -34,7 +36,7 @@ struct tw_step {
             int32_t peer; /* or root */
             int32_t tag;
             uint64_t bytes;   /* or, for a collective, a number that its two steps share */
-            uint64_t request; /* of a receive, or 0 */
+            uint64_t request; /* of a receive or a launch, or 0 */
         };
     };
 };

@@ -115,6 +115,19 @@ static OTF2_ErrorCode put_value(const struct location *location, const struct tw
         &(OTF2_Type){OTF2_TYPE_DOUBLE}, &(OTF2_MetricValue){.floating_point = step->value});
 }
 
+/* OTF2 has no event that joins a launch to its command, so both get one number as a parameter. */
+static void put_launch(const struct location *location, const struct tw_step *step)
+{
+    OTF2_TimeStamp at = (OTF2_TimeStamp)step->at_ns;
+    tw_otf2_check(location->otf2,
+                  OTF2_EvtWriter_ParameterUnsignedInt(location->writer, NULL, at,
+                                                      TW_OTF2_LAUNCH_PARAMETER, step->request));
+    if (step->bytes)
+        tw_otf2_check(location->otf2,
+                      OTF2_EvtWriter_ParameterUnsignedInt(location->writer, NULL, at,
+                                                          TW_OTF2_BYTES_PARAMETER, step->bytes));
+}
+
 static void put_step(void *context, const struct tw_step *step)
 {
     const struct location *location = context;
@@ -131,6 +144,8 @@ static void put_step(void *context, const struct tw_step *step)
             otf2, OTF2_EvtWriter_MeasurementOnOff(
                       location->writer, NULL, (OTF2_TimeStamp)step->at_ns,
                       step->kind == TW_STEP_GAP_END ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF));
+    else if (step->kind == TW_STEP_LAUNCH)
+        put_launch(location, step);
     else
         tw_otf2_check(otf2, (step->kind == TW_STEP_VALUE ? put_value : put_mpi)(location, step));
 }

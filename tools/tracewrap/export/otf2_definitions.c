@@ -77,6 +77,8 @@ struct tw_otf2_call tw_otf2_call_of(const struct tw_function *function)
     enum tw_function_kind kind = function->kind;
     if (kind == TW_KIND_MPI)
         return mpi_call_named(function->name);
+    if (kind == TW_KIND_TRANSFER)
+        return (struct tw_otf2_call){.role = OTF2_REGION_ROLE_DATA_TRANSFER};
     if (function->is_construct)
         return (struct tw_otf2_call){.role = strncmp(function->name, "omp task", 8) == 0
                                                  ? OTF2_REGION_ROLE_TASK
@@ -90,8 +92,22 @@ struct tw_otf2_call tw_otf2_call_of(const struct tw_function *function)
                                              : OTF2_REGION_ROLE_FUNCTION};
 }
 
-static OTF2_Paradigm paradigm_of(const struct tw_function *function)
+/* A function does not say which interface it belongs to, so that must be the run's only one. */
+static OTF2_Paradigm paradigm_of_devices(const struct tw_device *devices)
 {
+    TW_EACH (device, devices)
+        if (strcmp(device->api, devices->api) != 0)
+            return OTF2_PARADIGM_UNKNOWN;
+    const char *api = devices ? devices->api : "";
+    return strcasecmp(api, "OpenCL") == 0 ? OTF2_PARADIGM_OPENCL
+           : strcasecmp(api, "CUDA") == 0 ? OTF2_PARADIGM_CUDA
+                                          : OTF2_PARADIGM_UNKNOWN;
+}
+
+static OTF2_Paradigm paradigm_of(const struct tw_model *model, const struct tw_function *function)
+{
+    if (tw_is_command(function) || function->kind == TW_KIND_DEVICE)
+        return paradigm_of_devices(model->devices.list);
     if (function->kind == TW_KIND_MPI)
         return OTF2_PARADIGM_MPI;
     if (function->is_construct ||
@@ -166,10 +182,22 @@ static void define_locations(struct definitions *definitions)
                OTF2_LOCATION_GROUP_TYPE_PROCESS,
                tw_otf2_place(&hosts, model->processes[groups[i].key].host) + 1,
                OTF2_UNDEFINED_LOCATION_GROUP);
-    for (uint32_t i = 0; i < arrlenu(ids.threads); i++)
+    ptrdiff_t first_device = hmlen(groups);
+    TW_EACH (device, model->devices.list)
+        DEFINE(definitions, LocationGroup,
+               (OTF2_LocationGroupRef)(first_device + (device - model->devices.list)),
+               string(definitions, device->name), OTF2_LOCATION_GROUP_TYPE_ACCELERATOR,
+               tw_otf2_place(&hosts, model->processes[device->process].host) + 1,
+               (OTF2_LocationGroupRef)hmgeti(groups, (uint64_t)device->process));
+    for (uint32_t i = 0; i < arrlenu(ids.threads); i++) {
+        const struct tw_profile_thread *thread = &model->threads[i];
+        ptrdiff_t group = thread->is_queue ? first_device + thread->device
+                                           : hmgeti(groups, (uint64_t)thread->process);
         DEFINE(definitions, Location, i, string(definitions, ids.threads[i].name),
-               OTF2_LOCATION_TYPE_CPU_THREAD, definitions->otf2->event_counts[i],
-               (OTF2_LocationGroupRef)hmgeti(groups, (uint64_t)model->threads[i].process));
+               thread->is_queue ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM
+                                : OTF2_LOCATION_TYPE_CPU_THREAD,
+               definitions->otf2->event_counts[i], (OTF2_LocationGroupRef)group);
+    }
     hmfree(groups);
     shfree(hosts);
     tw_viewer_ids_free(&ids);
@@ -181,7 +209,7 @@ static void define_regions(struct definitions *definitions)
     TW_EACH (function, model->functions) {
         OTF2_StringRef name = string(definitions, function->name), none = string(definitions, "");
         DEFINE(definitions, Region, (OTF2_RegionRef)(function - model->functions), name, name, none,
-               tw_otf2_call_of(function).role, paradigm_of(function), OTF2_REGION_FLAG_NONE,
+               tw_otf2_call_of(function).role, paradigm_of(model, function), OTF2_REGION_FLAG_NONE,
                function->file ? string(definitions, function->file) : OTF2_UNDEFINED_STRING,
                function->file ? (uint32_t)function->line : 0, 0);
     }
@@ -193,6 +221,12 @@ static void define_values(struct definitions *definitions)
     OTF2_StringRef none = string(definitions, "");
     DEFINE(definitions, Parameter, TW_OTF2_MARK_PARAMETER, string(definitions, "mark"),
            OTF2_PARAMETER_TYPE_STRING);
+    if (definitions->otf2->export->model->devices.list) {
+        DEFINE(definitions, Parameter, TW_OTF2_LAUNCH_PARAMETER, string(definitions, "launch"),
+               OTF2_PARAMETER_TYPE_UINT64);
+        DEFINE(definitions, Parameter, TW_OTF2_BYTES_PARAMETER, string(definitions, "bytes"),
+               OTF2_PARAMETER_TYPE_UINT64);
+    }
     for (uint32_t i = 0; i < shlenu(metrics); i++) {
         DEFINE(definitions, MetricMember, i, string(definitions, metrics[i].key), none,
                OTF2_METRIC_TYPE_USER, OTF2_METRIC_ABSOLUTE_POINT, OTF2_TYPE_DOUBLE,

@@ -1,5 +1,5 @@
 /* The definitions of an OTF2 archive, and what they need to know of its events. A location is
- * one of the model's threads, a location group a process, and a region a function. */
+ * one of the model's threads, a location group a process or a device, and a region a function. */
 #ifndef TW_EXPORT_OTF2_DEFINITIONS_H
 #define TW_EXPORT_OTF2_DEFINITIONS_H
 
@@ -7,7 +7,11 @@
 
 #include "export/export.h"
 
-#define TW_OTF2_MARK_PARAMETER 0
+enum {
+    TW_OTF2_MARK_PARAMETER,
+    TW_OTF2_LAUNCH_PARAMETER,
+    TW_OTF2_BYTES_PARAMETER,
+};
 
 /* In each hash map, the place of an entry is its reference. */
 struct tw_otf2 {

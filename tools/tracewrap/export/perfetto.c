@@ -31,6 +31,7 @@ struct perfetto {
     FILE *out;
     uint8_t *bytes;
     bool begun;
+    uint64_t launch;                 /* the flow that ends at the next slice to begin, or 0 */
     struct number *interned[TABLES]; /* hash maps */
     struct function_ids {
         uint64_t name, category;
@@ -169,7 +170,10 @@ static void on_begin(void *context, int thread, int node, int64_t at_ns)
         TW_SET(event, source_iid, (uint64_t)index + 1);
     event.n_category_iids = 1;
     event.category_iids = &perfetto->functions[index].category;
+    event.n_terminating_flow_ids = perfetto->launch != 0;
+    event.terminating_flow_ids = &perfetto->launch;
     put_event(perfetto, &event, at_ns);
+    perfetto->launch = 0;
 }
 
 static void on_end(void *context, const struct tw_slice *call)
@@ -201,7 +205,7 @@ static void on_gap(void *context, const struct tw_slice *span)
               (struct annotation[]){{"length_ns", span->end_ns - span->begin_ns}, {0}});
 }
 
-/* ---- Marks, counters and messages ---- */
+/* ---- Marks, counters, messages and launches ---- */
 
 static uint64_t track_of_counter(struct perfetto *perfetto, int process,
                                  const struct tw_value_label *label)
@@ -258,6 +262,20 @@ static void on_message(void *context, const struct tw_range_message *message)
     }
 }
 
+static void on_launch(void *context, const struct tw_range_launch *launch)
+{
+    struct perfetto *perfetto = context;
+    Tw__Perfetto__Event event =
+        event_on(thread_track(launch->from.thread), TW__PERFETTO__EVENT__TYPE__INSTANT);
+    if (!launch->from.shown)
+        return;
+    perfetto->launch = launch->number;
+    event.n_flow_ids = 1;
+    event.flow_ids = &perfetto->launch;
+    put_named(perfetto, event, launch->from.at_ns, "[launch]", "launch",
+              (struct annotation[]){{launch->bytes ? "bytes" : NULL, (int64_t)launch->bytes}, {0}});
+}
+
 /* ---- The whole ---- */
 
 static void put_tracks(struct perfetto *perfetto, const struct tw_export *export)
@@ -302,7 +320,8 @@ void tw_export_perfetto(const struct tw_export *export)
                                                       .wait = on_wait,
                                                       .gap = on_gap,
                                                       .value = on_value,
-                                                      .message = on_message});
+                                                      .message = on_message,
+                                                      .launch = on_launch});
     for (int table = 0; table < TABLES; table++)
         shfree(perfetto.interned[table]);
     hmfree(perfetto.counters);

@@ -9,6 +9,8 @@
 struct thread_calls {
     struct tw_slice *open; /* an array */
     ptrdiff_t begun;       /* how many of those the writer knows of */
+    bool has_launch;
+    struct tw_matched_launch launch; /* of a queue's open command */
 };
 
 struct export_range {
@@ -17,7 +19,7 @@ struct export_range {
     int64_t from_ns, to_ns, shortest_ns;
     struct thread_calls *threads;
     struct tw_slice *members;
-    uint64_t messages;
+    uint64_t links; /* messages and launches */
     bool has_gaps;
     double reached_s, length_s;
 };
@@ -45,6 +47,8 @@ static struct tw_slice span_of(const struct export_range *range, const struct tw
                              clipped(range, tw_nanoseconds(interval->end_s))};
 }
 
+static void pass_on_launch(struct export_range *range, struct thread_calls *calls);
+
 /* The thread's open calls have lasted at least until `at_ns`. */
 static void begin_calls(struct export_range *range, int thread, int64_t at_ns)
 {
@@ -53,6 +57,8 @@ static void begin_calls(struct export_range *range, int thread, int64_t at_ns)
         const struct tw_slice *call = &calls->open[calls->begun];
         if (call->begin_ns > at_ns || !is_kept(range, call->begin_ns, at_ns))
             return;
+        if (calls->has_launch)
+            pass_on_launch(range, calls);
         if (range->writer->begin)
             range->writer->begin(range->writer->context, thread, call->node,
                                  clipped(range, call->begin_ns));
@@ -80,6 +86,7 @@ static void on_exit_call(void *context, const struct tw_interval *call)
         return;
     int64_t at_ns = tw_nanoseconds(call->end_s);
     begin_calls(range, thread, at_ns);
+    calls->has_launch = false;
     int64_t begin_ns = arrpop(calls->open).begin_ns;
     if (calls->begun <= arrlen(calls->open))
         return;
@@ -121,8 +128,8 @@ static void on_value(void *context, int thread, uint32_t id, double value, doubl
     range->writer->value(range->writer->context, thread, label, value, at_ns);
 }
 
-static struct tw_message_end message_end(struct export_range *range, int thread, int node,
-                                         double at_s)
+static struct tw_message_end end_at(const struct export_range *range, int thread, int node,
+                                    double at_s)
 {
     struct tw_message_end end = {.thread = thread,
                                  .node = node,
@@ -130,6 +137,13 @@ static struct tw_message_end message_end(struct export_range *range, int thread,
                                  .at_ns = tw_nanoseconds(at_s)};
     end.in_time = in_time(range, end.at_ns);
     end.shown = end.in_time && tw_shows_thread(range->export, thread);
+    return end;
+}
+
+static struct tw_message_end message_end(struct export_range *range, int thread, int node,
+                                         double at_s)
+{
+    struct tw_message_end end = end_at(range, thread, node, at_s);
     if (end.shown)
         begin_calls(range, thread, end.at_ns);
     return end;
@@ -148,8 +162,28 @@ static void on_message(void *context, const struct tw_matched_message *matched)
     if ((!message.from.shown && !message.to.shown) ||
         message.to.at_ns - message.from.at_ns < range->shortest_ns)
         return;
-    message.number = ++range->messages;
+    message.number = ++range->links;
     range->writer->message(range->writer->context, &message);
+}
+
+static void on_launch(void *context, const struct tw_matched_launch *launch)
+{
+    struct export_range *range = context;
+    range->threads[launch->to_thread].has_launch = true;
+    range->threads[launch->to_thread].launch = *launch;
+}
+
+static void pass_on_launch(struct export_range *range, struct thread_calls *calls)
+{
+    const struct tw_matched_launch *matched = &calls->launch;
+    calls->has_launch = false;
+    struct tw_range_launch launch = {
+        .number = ++range->links,
+        .from = message_end(range, matched->from_thread, matched->from_node, matched->launched_s),
+        .to = end_at(range, matched->to_thread, matched->to_node, matched->started_s),
+        .bytes = matched->bytes};
+    if (launch.to.shown)
+        range->writer->launch(range->writer->context, &launch);
 }
 
 /* It is kept whole or not at all, since a viewer pairs up the members' collectives by counting. */
@@ -195,6 +229,7 @@ void tw_replay_range(const struct tw_export *export, const struct tw_range_write
                                     .gap = writer->gap ? on_gap : NULL,
                                     .value = writer->value ? on_value : NULL,
                                     .message = writer->message ? on_message : NULL,
+                                    .launch = writer->launch ? on_launch : NULL,
                                     .collective = writer->collective ? on_collective : NULL});
     for (ptrdiff_t i = 0; i < arrlen(model->threads); i++)
         arrfree(range.threads[i].open);

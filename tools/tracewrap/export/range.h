@@ -28,6 +28,13 @@ struct tw_range_message {
     const struct tw_matched_message *matched;
 };
 
+/* From the entry of a call to the start of the kernel or copy that it launched, which is shown. */
+struct tw_range_launch {
+    uint64_t number; /* from 1, and unlike any message's */
+    struct tw_message_end from, to;
+    uint64_t bytes;
+};
+
 /* Any function may be NULL. */
 struct tw_range_writer {
     void *context;
@@ -37,6 +44,8 @@ struct tw_range_writer {
     void (*value)(void *context, int thread, const struct tw_value_label *label, double value,
                   int64_t at_ns);
     void (*message)(void *context, const struct tw_range_message *message);
+    /* Comes just before the `begin` of its command. */
+    void (*launch)(void *context, const struct tw_range_launch *launch);
     void (*gap)(void *context, const struct tw_slice *span); /* thinning left no events in it */
     /* `members` is an array, and has the ranks that are not shown too. */
     void (*collective)(void *context, const struct tw_collective_event *event,

@@ -75,6 +75,16 @@ static void message_columns(struct tw_writer *out, const void *row)
     TW_PUT_INTEGER(out, "communicator", message->communicator);
 }
 
+static void launch_columns(struct tw_writer *out, const void *row)
+{
+    const struct tw_range_launch *launch = row;
+    message_end_columns(out, "from", TW_OF_ROW(out, &launch->from));
+    TW_PUT_REAL(out, "launched_s", seconds(launch->from.at_ns));
+    message_end_columns(out, "to", TW_OF_ROW(out, &launch->to));
+    TW_PUT_REAL(out, "started_s", seconds(launch->to.at_ns));
+    TW_PUT_COUNT(out, "bytes", launch->bytes);
+}
+
 static void collective_columns(struct tw_writer *out, const void *row)
 {
     const struct collective_member *member = row;
@@ -106,6 +116,8 @@ const struct tw_table_schema tw_timeline_tables[TW_TIMELINE_TABLES] = {
          .columns = collective_columns},
     [TW_TABLE_READINGS] = {"readings", "one mark, or one value of a counter",
                            .columns = reading_columns},
+    [TW_TABLE_LAUNCHES] = {"launches", "one kernel or copy, from its launch to its start",
+                           .columns = launch_columns},
 };
 
 /* ---- Rows ---- */
@@ -144,6 +156,12 @@ static void on_message(void *context, const struct tw_range_message *message)
         sink->add_row(sink->context, TW_TABLE_MESSAGES, message);
 }
 
+static void on_launch(void *context, const struct tw_range_launch *launch)
+{
+    const struct row_sink *sink = context;
+    sink->add_row(sink->context, TW_TABLE_LAUNCHES, launch);
+}
+
 static void on_collective(void *context, const struct tw_collective_event *event,
                           const struct tw_slice *members)
 {
@@ -162,5 +180,6 @@ void tw_timeline_rows(const struct tw_export *export, tw_timeline_row *add_row, 
                                                       .wait = on_wait,
                                                       .value = on_value,
                                                       .message = on_message,
+                                                      .launch = on_launch,
                                                       .collective = on_collective});
 }

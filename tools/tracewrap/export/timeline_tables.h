@@ -12,6 +12,7 @@ enum tw_timeline_table {
     TW_TABLE_MESSAGES,
     TW_TABLE_COLLECTIVES,
     TW_TABLE_READINGS,
+    TW_TABLE_LAUNCHES,
     TW_TIMELINE_TABLES
 };
 

@@ -34,8 +34,10 @@ struct tw_viewer_ids tw_viewer_ids_of(const struct tw_model *model)
         bool is_main = is_first && thread->tid == model->processes[thread->process].pid;
         int id = is_main && ids.processes ? ids.processes[thread->process].id
                                           : take_id(&taken, thread->tid);
-        char *name =
-            tw_format("thread %u%s%s", thread->number, *thread->name ? ": " : "", thread->name);
+        char *name = thread->is_queue ? tw_format("%s: %s", thread->name,
+                                                  model->devices.list[thread->device].name)
+                                      : tw_format("thread %u%s%s", thread->number,
+                                                  *thread->name ? ": " : "", thread->name);
         arrput(ids.threads, ((struct tw_viewer_id){id, name}));
     }
     hmfree(taken);

@@ -331,7 +331,7 @@ static void write_drawing(struct drawing *drawing, FILE *out)
 {
     fprintf(out, "{\"from_s\":%.9f,\"length\":%" PRId64 ",\"events\":%" PRId64 ",\"wait_kinds\":[",
             drawing->prescan->from_s, drawing->length, drawing->prescan->events);
-    for (enum tw_wait_kind kind = 0; kind <= TW_WAIT_COLLECTIVE; kind++)
+    for (enum tw_wait_kind kind = 0; kind < TW_WAIT_KINDS; kind++)
         fprintf(out, "%s\"%s\"", kind ? "," : "", tw_wait_kind_name(kind));
     fprintf(out, "],\"has_gaps\":%s", tw_has_gaps(drawing->export->model) ? "true" : "false");
     write_tracks(drawing, out);

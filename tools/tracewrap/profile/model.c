@@ -43,6 +43,14 @@ int tw_enclosing_call(const struct tw_model *model, int node)
     return node;
 }
 
+int tw_host_rows(const struct tw_model *model)
+{
+    int count = 0;
+    TW_EACH (thread, model->threads)
+        count += !thread->is_queue;
+    return count;
+}
+
 int tw_compare_nodes(const void *a, const void *b, void *nodes)
 {
     int left = *(const int *)a, right = *(const int *)b;
@@ -116,6 +124,7 @@ void tw_model_free(struct tw_model *model)
         free(region->name);
     arrfree(model->openmp.regions);
     tw_io_heap_free(&model->io_heap);
+    tw_devices_free(&model->devices);
     arrfree(model->processes);
     arrfree(model->threads);
     arrfree(model->functions);

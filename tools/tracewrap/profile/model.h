@@ -11,6 +11,7 @@
 
 #include "base/containers.h"
 #include "base/strings.h"
+#include "profile/devices.h"
 #include "profile/io_heap.h"
 #include "profile/thread_status.h"
 #include "profile/traffic.h"
@@ -19,11 +20,14 @@
 enum tw_function_kind {
     TW_KIND_FUNCTION,
     TW_KIND_REGION,
-    TW_KIND_CALL, /* a wrapped call that does work of its own */
+    TW_KIND_CALL,   /* a wrapped call that does work of its own */
+    TW_KIND_KERNEL, /* this and the next run on a device: see devices.h */
+    TW_KIND_TRANSFER,
     TW_KIND_MPI,
     TW_KIND_LOCK, /* a call that takes a lock */
     TW_KIND_BARRIER,
     TW_KIND_WAIT,     /* a call that waits for work or for other threads */
+    TW_KIND_DEVICE,   /* a call that waits for a device */
     TW_KIND_FOLDED,   /* parent of the calls that are past the call tree's limits */
     TW_KIND_OVERHEAD, /* samples that hit tracewrap itself */
 };
@@ -35,7 +39,8 @@ static inline const char *tw_kind_name(enum tw_function_kind kind)
         [TW_KIND_MPI] = "mpi",           [TW_KIND_LOCK] = "lock",
         [TW_KIND_BARRIER] = "barrier",   [TW_KIND_CALL] = "call",
         [TW_KIND_WAIT] = "wait",         [TW_KIND_FOLDED] = "folded",
-        [TW_KIND_OVERHEAD] = "overhead"};
+        [TW_KIND_OVERHEAD] = "overhead", [TW_KIND_KERNEL] = "kernel",
+        [TW_KIND_TRANSFER] = "transfer", [TW_KIND_DEVICE] = "device"};
     return names[kind];
 }
 
@@ -154,12 +159,16 @@ enum tw_wait_kind {
     TW_WAIT_LATE_SENDER, /* this and the next two are known only from the timeline */
     TW_WAIT_LATE_RECEIVER,
     TW_WAIT_COLLECTIVE,
+    TW_WAIT_DEVICE,      /* a thread waits for a kernel or a copy */
+    TW_WAIT_DEVICE_IDLE, /* a device has nothing to do until the command at `node` is launched */
+    TW_WAIT_KINDS
 };
 
 static inline const char *tw_wait_kind_name(enum tw_wait_kind kind)
 {
-    static const char *const names[] = {"lock",        "barrier",       "condition", "join",
-                                        "late_sender", "late_receiver", "collective"};
+    static const char *const names[] = {"lock",       "barrier",     "condition",
+                                        "join",       "late_sender", "late_receiver",
+                                        "collective", "device",      "device_idle"};
     return names[kind];
 }
 
@@ -224,6 +233,8 @@ struct tw_process {
     int first_status, status_count;
     double start_s; /* Unix time */
     double wall_s, wait_s, mpi_s;
+    int driver_threads;  /* a device driver's, whose samples are left out, */
+    double driver_cpu_s; /* and their CPU time. A device that is the CPU runs its kernels in them */
     double throttled_s, quota_cpus; /* by a cgroup, if its threads went short of CPUs */
 };
 
@@ -251,8 +262,13 @@ struct tw_cpus {
     int count, first, last;
 };
 
+/* A thread, or a lane of a device's queue. A process's queues come after its threads. */
 struct tw_profile_thread {
     int process;
+    bool is_queue;
+    bool is_of_driver; /* a device's driver started it, and has called the program from it */
+    int device;        /* of a queue: its place in devices.list, */
+    double busy_s;     /* and the time in its commands */
     uint32_t number;
     int tid;
     uint64_t count; /* of threads that it adds up, which ran one after another */
@@ -262,12 +278,18 @@ struct tw_profile_thread {
     double kept_off_s; /* ready but without a CPU, within its waits too */
     /* These four make up time_s. All but the first come from samples, and are NAN without. */
     double wait_s, running_s, descheduled_s, blocked_s;
-    double waiting_s[TW_KIND_WAIT + 1]; /* wait_s by kind of call */
-    struct tw_spent *spent;             /* an array, without trifles; NULL without samples */
-    double period_s;                    /* the CPU time that one sample stands for */
-    struct tw_cpus cpus;                /* zeros unless it went short of them */
-    int nice;                           /* likewise */
+    double waiting_s[TW_KIND_DEVICE + 1]; /* wait_s by kind of call */
+    struct tw_spent *spent;               /* an array, without trifles; NULL without samples */
+    double period_s;                      /* the CPU time that one sample stands for */
+    struct tw_cpus cpus;                  /* zeros unless it went short of them */
+    int nice;                             /* likewise */
 };
+
+/* Only these have a share in the host's work, and count as threads. */
+static inline bool tw_is_program_thread(const struct tw_profile_thread *thread)
+{
+    return !thread->is_queue && !thread->is_of_driver;
+}
 
 struct tw_run {
     char *directory, *program;
@@ -313,6 +335,7 @@ struct tw_model {
     struct tw_rank_state *rank_states;      /* by rank */
     struct tw_openmp openmp;
     struct tw_io_heap io_heap;
+    struct tw_devices devices;
 };
 
 void tw_model_free(struct tw_model *model);
@@ -330,7 +353,18 @@ static inline bool tw_is_in_libc(const struct tw_function *function)
 
 static inline bool tw_is_wait(const struct tw_function *function)
 {
-    return function->kind >= TW_KIND_MPI && function->kind <= TW_KIND_WAIT;
+    return function->kind >= TW_KIND_MPI && function->kind <= TW_KIND_DEVICE;
+}
+
+/* Whether the work that such a call waits for stands in its place, in shares of the time. */
+static inline bool tw_is_idle_wait(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_WAIT || function->kind == TW_KIND_DEVICE;
+}
+
+static inline bool tw_is_command(const struct tw_function *function)
+{
+    return function->kind == TW_KIND_KERNEL || function->kind == TW_KIND_TRANSFER;
 }
 
 static inline bool tw_is_wrapped_call(const struct tw_function *function)
@@ -360,7 +394,8 @@ static inline bool tw_may_be_stale(const struct tw_process *process)
 
 static inline bool tw_is_waiting_for_work(const struct tw_wait *wait)
 {
-    return wait->kind == TW_WAIT_CONDITION || wait->kind == TW_WAIT_JOIN;
+    return wait->kind == TW_WAIT_CONDITION || wait->kind == TW_WAIT_JOIN ||
+           wait->kind == TW_WAIT_DEVICE_IDLE;
 }
 
 /* Whether its count and times cover every call. */
@@ -375,11 +410,19 @@ static inline struct tw_function *tw_node_function(const struct tw_model *model,
     return &model->functions[model->nodes[node].function];
 }
 
+static inline const char *tw_node_name(const struct tw_model *model, int node)
+{
+    return node == TW_ROOT ? TW_OUTSIDE_NAME : tw_node_function(model, node)->name;
+}
+
 /* Whether a node is `above` or one of its descendants. */
 bool tw_is_under(const struct tw_model *model, int node, int above);
 
 /* The node itself or, for a region's, that of the call that the region is in. */
 int tw_enclosing_call(const struct tw_model *model, int node);
+
+/* How many of the model's threads are not queues. */
+int tw_host_rows(const struct tw_model *model);
 
 static inline int tw_rank_of_thread(const struct tw_model *model, int thread)
 {

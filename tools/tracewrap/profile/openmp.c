@@ -49,7 +49,8 @@ static void add_up_nodes(struct tw_model *model, const int *regions)
             region->barrier_s += times->self_s;
         if (region && (kind == TW_KIND_BARRIER || kind == TW_KIND_LOCK))
             region->wait_s += times->self_s;
-        if (!region && kind != TW_KIND_WAIT && kind != TW_KIND_OVERHEAD)
+        if (!region && kind != TW_KIND_WAIT && kind != TW_KIND_OVERHEAD &&
+            !tw_is_command(tw_node_function(model, i)))
             tw_add_seconds(&serial, model->nodes[i].function, times->estimated_self_s);
     }
     model->openmp.serial_function = largest(serial, &model->openmp.serial_function_s);

@@ -66,3 +66,8 @@ int tw_own_code_in(const struct tw_model *model, struct tw_work *work, int node)
         node = model->nodes[node].parent;
     return node;
 }
+
+int tw_launcher_of(const struct tw_model *model, const struct tw_launch_site *site)
+{
+    return site->node == TW_ROOT ? TW_ROOT : tw_own_code(model, model->nodes[site->node].parent);
+}

@@ -9,6 +9,7 @@ void tw_thread_statuses_free(struct tw_thread_status *statuses, struct tw_rank_s
             free(hold->file);
         arrfree(status->holds);
         arrfree(status->operations);
+        free(status->command.queue);
     }
     TW_EACH (state, states) {
         for (ptrdiff_t i = 0; i < hmlen(state->communicators); i++)

@@ -22,6 +22,17 @@ enum tw_awaiting {
     TW_AWAITS_THREAD,
     TW_AWAITS_OTHERS, /* whichever thread of its process signals, posts or arrives */
     TW_AWAITS_MPI,
+    TW_AWAITS_DEVICE,
+};
+
+/* The oldest of the unfinished kernels and copies that a thread waits for. */
+struct tw_awaited_command {
+    uint32_t count; /* of them all; if 0, the rest is not set */
+    int function;
+    int site; /* the node of the call that launched it, or TW_ROOT */
+    char *queue;
+    double age_s;        /* since its launch */
+    bool may_have_ended; /* its driver reports late */
 };
 
 struct tw_thread_status {
@@ -38,6 +49,7 @@ struct tw_thread_status {
     struct tw_hold *holds;
     struct tw_awaited *operations; /* of its MPI call */
     bool any_will_do, operations_unlisted;
+    struct tw_awaited_command command;
 };
 
 /* What an unfinished rank has done that others may be waiting for. */

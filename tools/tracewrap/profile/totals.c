@@ -131,7 +131,7 @@ static void rank_functions(struct tw_model *model)
         const struct tw_function *function = &model->functions[i];
         if (used[i])
             arrput(model->ranking, i);
-        if (function->kind != TW_KIND_WAIT && function->kind != TW_KIND_OVERHEAD)
+        if (!tw_is_idle_wait(function) && function->kind != TW_KIND_OVERHEAD)
             model->run.active_s += function->times.estimated_self_s;
     }
     free(used);
@@ -154,5 +154,6 @@ void tw_model_finish(struct tw_model *model)
         TW_SORT_WITH(node->children, tw_compare_nodes, model->nodes);
     rank_locks(model);
     tw_openmp_finish(model);
+    tw_devices_finish(&model->devices);
     TW_SORT(model->messages, by_ranks);
 }

@@ -112,6 +112,13 @@ struct tw_wait_analysis {
     double predicted_wall_s;
 };
 
+/* Whether the causes of devices' idle time were seen on the timeline, not inferred from totals. */
+static inline bool tw_knows_idle_causes(const struct tw_wait_analysis *analysis)
+{
+    return analysis && analysis->replayed && !analysis->is_estimate &&
+           (analysis->is_range || !analysis->is_partial);
+}
+
 void tw_wait_analysis_free(struct tw_wait_analysis *analysis);
 
 /* What a partial analysis covers, for the caller to free. */

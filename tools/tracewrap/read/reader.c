@@ -133,6 +133,10 @@ static bool read_rows(struct tw_stored_thread *thread, const struct tw_chunk *ch
         return false;
     if (chunk->kind == TW_CHUNK_PATHS)
         READ_ROWS(thread->paths, chunk, body);
+    if (chunk->kind == TW_CHUNK_LAUNCHES)
+        READ_ROWS(thread->launches, chunk, body);
+    if (chunk->kind == TW_CHUNK_DEVICE_BLAME)
+        READ_ROWS(thread->device_blame, chunk, body);
     if (chunk->kind == TW_CHUNK_SAMPLES)
         READ_ROWS(thread->samples, chunk, body);
     if (chunk->kind == TW_CHUNK_CALLERS)
@@ -234,6 +238,12 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
     case TW_CHUNK_HELD:
         return !cut && take(&body, body.size, &thread_of(process, chunk->thread)->held,
                             sizeof(struct tw_held_record));
+    case TW_CHUNK_QUEUE:
+        return !cut && take(&body, body.size, &thread_of(process, chunk->thread)->queue,
+                            sizeof(struct tw_queue_record));
+    case TW_CHUNK_DEVICE_WAIT:
+        return !cut && take(&body, body.size, &thread_of(process, chunk->thread)->device_wait,
+                            sizeof(struct tw_device_wait_record));
     case TW_CHUNK_SNAPSHOT:
         return read_snapshot(thread_of(process, chunk->thread), body);
     case TW_CHUNK_STEPS: {
@@ -250,6 +260,8 @@ static bool read_chunk(struct tw_stored_process *process, const struct tw_chunk 
     case TW_CHUNK_CALLERS:
     case TW_CHUNK_IO_HEAP:
     case TW_CHUNK_TEAMS:
+    case TW_CHUNK_LAUNCHES:
+    case TW_CHUNK_DEVICE_BLAME:
         return read_rows(thread_of(process, chunk->thread), chunk, body);
     case TW_CHUNK_EVENTS:
     case TW_CHUNK_SAMPLE_EVENTS:
@@ -441,6 +453,8 @@ void tw_stored_process_free(struct tw_stored_process *process)
         arrfree(thread->teams);
         arrfree(thread->traffic);
         arrfree(thread->values);
+        arrfree(thread->launches);
+        arrfree(thread->device_blame);
         TW_EACH (snapshot, thread->snapshots)
             free(*snapshot);
         arrfree(thread->snapshots);

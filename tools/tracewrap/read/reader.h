@@ -48,7 +48,9 @@ struct tw_stored_thread {
     struct tw_thread_record record;
     struct tw_held_record held;
     struct tw_mpi_wait_record mpi_wait;
-    struct tw_path_row *paths; /* arrays; this one is sorted by id */
+    struct tw_device_wait_record device_wait;
+    struct tw_queue_record queue; /* of a lane */
+    struct tw_path_row *paths;    /* arrays; this one is sorted by id */
     struct tw_sample_row *samples;
     struct tw_count_row *counts;
     struct tw_sample_row *callers;
@@ -58,6 +60,8 @@ struct tw_stored_thread {
     struct tw_team_row *teams;
     struct tw_traffic_row *traffic;
     struct tw_value_row *values;
+    struct tw_launch_row *launches;
+    struct tw_device_blame_row *device_blame;
     struct tw_snapshot_record **snapshots; /* the whole ones, in order of time */
     struct tw_steps_record *steps;
     struct tw_excerpt_record *excerpts;
@@ -83,6 +87,7 @@ struct tw_stored_process {
     struct tw_stored_label *labels;
     struct tw_stored_thread *threads;
     uint64_t timeline_bytes;
+    uint64_t from, to; /* not from the file: if `to` is set, the totals are of this time alone */
 };
 
 /* Each returns NULL, or why the file is of no use at all. Free `process` in either case.

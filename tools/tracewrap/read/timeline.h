@@ -33,6 +33,8 @@ struct tw_event {
         uint32_t token;                        /* RELEASE, WOKEN */
         struct tw_link_event link;             /* likewise */
         struct tw_blame_event blame;           /* BLAMED */
+        struct tw_command_event command;       /* COMMAND */
+        uint32_t launch;                       /* LAUNCH: the command's number */
         uint64_t marked;                       /* POLLING */
         struct {
             uint32_t ticket, number;

@@ -66,9 +66,9 @@ static bool fits_model(const struct tw_model *model, const struct tw_pass *pass)
 {
     bool fits = true;
     TW_EACH (wait, pass->waits)
-        fits &= tw_is_mpi_wait(wait->kind) && wait->lock == TW_NONE &&
-                IS_INDEX(wait->process, model->processes) && IS_INDEX(wait->node, model->nodes) &&
-                IS_INDEX(wait->cause_node, model->nodes) &&
+        fits &= (tw_is_mpi_wait(wait->kind) || wait->kind == TW_WAIT_DEVICE_IDLE) &&
+                wait->lock == TW_NONE && IS_INDEX(wait->process, model->processes) &&
+                IS_INDEX(wait->node, model->nodes) && IS_INDEX(wait->cause_node, model->nodes) &&
                 (wait->cause_thread == TW_NONE || IS_INDEX(wait->cause_thread, model->threads));
     TW_EACH (share, pass->critical)
         fits &= IS_INDEX(share->node, model->nodes) && IS_INDEX(share->thread, model->threads);

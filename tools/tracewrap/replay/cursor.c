@@ -173,7 +173,8 @@ static bool synchronise(struct tw_engine *engine, struct tw_cursor *cursor, doub
     const struct tw_event *event = &cursor->event;
     bool is_release = event->kind == TW_EVENT_RELEASE;
     bool is_seen_by_others = is_release || event->kind == TW_EVENT_SEND ||
-                             event->kind == TW_EVENT_RECEIVED || event->kind == TW_EVENT_COLLECTIVE;
+                             event->kind == TW_EVENT_LAUNCH || event->kind == TW_EVENT_RECEIVED ||
+                             event->kind == TW_EVENT_COLLECTIVE;
     if (is_seen_by_others && !may_go(engine, cursor, is_release ? at_s : cursor->now_s))
         return false;
     if (is_release) {
@@ -183,6 +184,29 @@ static bool synchronise(struct tw_engine *engine, struct tw_cursor *cursor, doub
     }
     tw_synchronise(engine, cursor, event);
     return true;
+}
+
+/* A queue enters a command only at the event after the entry, which says what it had to wait for.
+ */
+static bool change_command(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
+{
+    enum tw_event_kind kind = cursor->event.kind;
+    uint32_t path = cursor->command_path;
+    if (kind != TW_EVENT_ENTER &&
+        !may_go(engine, cursor, kind == TW_EVENT_EXIT ? at_s : just_after(at_s)))
+        return false;
+    cursor->command_path = kind == TW_EVENT_ENTER ? cursor->event.path : 0;
+    if (kind == TW_EVENT_EXIT) {
+        tw_cursor_work(engine, cursor, at_s);
+        tw_end_command(engine, cursor);
+        return change_call(engine, cursor, at_s);
+    }
+    if (kind == TW_EVENT_ENTER || !path || path >= cursor->path_count ||
+        cursor->paths[path].node == TW_NONE)
+        return true;
+    tw_begin_command(engine, cursor, cursor->paths[path].node, at_s);
+    cursor->event = (struct tw_event){TW_EVENT_ENTER, cursor->event.ticks, .path = path};
+    return change_call(engine, cursor, at_s);
 }
 
 /* Its time in the gap is nobody's work. */
@@ -211,9 +235,12 @@ static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
     double at_s = tw_clock_seconds(&cursor->clock, event->ticks);
     switch (event->kind) {
     case TW_EVENT_ENTER:
-    case TW_EVENT_RESUME:
     case TW_EVENT_EXIT:
+        return (cursor->is_queue ? change_command : change_call)(engine, cursor, at_s);
+    case TW_EVENT_RESUME:
         return change_call(engine, cursor, at_s);
+    case TW_EVENT_COMMAND:
+        return !cursor->is_queue || change_command(engine, cursor, at_s);
     case TW_EVENT_GAP:
         skip_gap(engine, cursor, at_s);
         return true;
@@ -245,6 +272,7 @@ static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
     case TW_EVENT_COLLECTIVE:
     case TW_EVENT_COLLECTED:
     case TW_EVENT_RELEASE:
+    case TW_EVENT_LAUNCH:
         return synchronise(engine, cursor, at_s);
     default:
         return true;
@@ -252,7 +280,8 @@ static bool take_event(struct tw_engine *engine, struct tw_cursor *cursor)
 }
 
 /* Calls that are open when a whole timeline ends went on for as long as the thread did. A thread
- * that the process's exit cut off, or that was left waiting, was not holding the run up. */
+ * that the process's exit cut off, or that was left waiting, was not holding the run up. Nor was an
+ * idle queue. */
 static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_track *track = &engine->model->tracks->tracks[cursor->thread];
@@ -265,8 +294,9 @@ static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
         is_whole |= cursor->has_event;
         end_s = fmin(end_s, engine->pass->to_s);
     }
-    bool was_cut_off = recording->header.flags & TW_SEALED && !track->end &&
-                       engine->model->threads[cursor->thread].number != 0;
+    bool was_cut_off = cursor->is_queue ? cursor->top->node == TW_ROOT
+                                        : recording->header.flags & TW_SEALED && !track->end &&
+                                              engine->model->threads[cursor->thread].number != 0;
     if (!may_go(engine, cursor, cursor->now_s))
         return false;
     if (engine->roles[cursor->top->node] != TW_WORKS)

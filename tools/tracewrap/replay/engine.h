@@ -58,6 +58,7 @@ enum tw_role {
     TW_POSTS, /* begins a receive */
     TW_PROBES,
     TW_JOINS,
+    TW_AWAITS_COMMANDS, /* of a device */
 };
 
 /* Time that samples have found in an untimed callee, and that is yet to be moved there. */
@@ -104,6 +105,10 @@ struct tw_cursor {
     const void *reading;                  /* where its next events lie */
     struct tw_batch_reader batches;
     struct tw_event sample;
+
+    bool is_queue;
+    uint32_t
+        command_path; /* of an entry that is put off until the next event has told its launch */
 
     uint32_t task_pool; /* that it last took from */
     struct {
@@ -213,6 +218,11 @@ void tw_synchronise(struct tw_engine *engine, struct tw_cursor *cursor,
                     const struct tw_event *event);
 void tw_synchronise_post(struct tw_engine *engine, struct tw_cursor *cursor);
 void tw_synchronise_end(struct tw_engine *engine, struct tw_cursor *cursor);
+
+/* devices.c: a queue's cursor has a TW_EVENT_COMMAND, and is taken to its start; and that command
+ * has ended. */
+void tw_begin_command(struct tw_engine *engine, struct tw_cursor *queue, int node, double at_s);
+void tw_end_command(struct tw_engine *engine, struct tw_cursor *queue);
 
 /* The open call returns at `at_s`. Returns false if it `may_block` and the other side of something
  * has not been seen yet. The cursor is then woken when it is. */

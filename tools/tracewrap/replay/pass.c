@@ -16,6 +16,8 @@ static enum tw_role role_of(const struct tw_function *function)
     const char *name = function->name;
     if (tw_is_join(function))
         return TW_JOINS;
+    if (function->kind == TW_KIND_DEVICE)
+        return TW_AWAITS_COMMANDS;
     if (function->kind != TW_KIND_MPI)
         return tw_is_wait(function) ? TW_WAITS : TW_WORKS;
     if (strncmp(name, "MPI_Irecv", 9) == 0 || strncmp(name, "MPI_Start", 9) == 0)
@@ -92,6 +94,7 @@ static void begin_cursor(struct tw_engine *engine, int thread, FILE **files)
                                  .batches = cursor->batches,
                                  .event_chunks = cursor->event_chunks,
                                  .sample_chunks = cursor->sample_chunks,
+                                 .is_queue = model->threads[thread].is_queue,
                                  .knows_past = true,
                                  .is_fresh = true,
                                  .ready_s = -INFINITY,

@@ -8,6 +8,7 @@
 #include "read/call_stack.h"
 #include "read/semaphores.h"
 #include "replay/engine.h"
+#include "replay/range_devices.h"
 #include "replay/range_series.h"
 #include "replay/range_teams.h"
 
@@ -222,6 +223,8 @@ static struct tw_curves *recount_threads(struct recount recount,
     TW_EACH (curves, all) {
         struct tw_stored_thread *thread = recount.thread = &stored->threads[curves - all];
         struct tw_sample_row *whole = TW_COPY(thread->samples, arrlenu(thread->samples));
+        struct tw_path_row *commands =
+            TW_COPY(thread->paths, thread->launches ? arrlenu(thread->paths) : 0);
         *curves = tw_curves_make(stored, thread, &edges);
         if (recount.from_series) {
             tw_recount_from_series(
@@ -232,7 +235,10 @@ static struct tw_curves *recount_threads(struct recount recount,
             recount_thread(recount, recording->end);
         }
         share_out_system_time(thread, whole);
+        if (commands)
+            tw_recount_commands(stored, thread, commands, recount.from_series);
         arrfree(whole);
+        arrfree(commands);
         tw_curves_clip(curves, recount.from, recount.to);
         thread->curves = curves;
     }
@@ -252,6 +258,8 @@ static void load_part(struct tw_loader *loader, struct tw_model *part,
                               .from = tw_clock_ticks(&recording->clock, range->from_s),
                               .to = tw_clock_ticks(&recording->clock, range->to_s)};
     ptrdiff_t before = arrlen(part->processes);
+    stored.from = recount.from;
+    stored.to = recount.to;
     /* Locks that were taken at once leave no events, so their rows cannot be made again. */
     tw_mark_turn_taking(&stored);
     tw_recount_teams(&stored, recount.from, recount.to);

@@ -56,6 +56,7 @@ void tw_resolve_wake_up(struct tw_engine *engine, struct tw_cursor *cursor, uint
     cursor->awaited_token = token;
     tw_cursor_await(engine, cursor, &found->timestamp,
                     kind == TW_KIND_LOCK                           ? TW_WAIT_LOCK
+                    : kind == TW_KIND_DEVICE                       ? TW_WAIT_DEVICE
                     : kind == TW_KIND_BARRIER                      ? TW_WAIT_BARRIER
                     : engine->roles[cursor->top->node] == TW_JOINS ? TW_WAIT_JOIN
                                                                    : TW_WAIT_CONDITION,

@@ -40,6 +40,13 @@ struct tw_matched_collective {
     struct tw_interval *members; /* an array of those that were recorded */
 };
 
+/* From the entry of the call that launched a kernel or a copy to its start on a queue. */
+struct tw_matched_launch {
+    int from_thread, from_node, to_thread, to_node;
+    double launched_s, started_s; /* never in the other order */
+    uint64_t bytes;
+};
+
 /* The first part of a call, up to the moment at which `by_thread` did what it was waiting for. */
 struct tw_wait_interval {
     enum tw_wait_kind kind;
@@ -58,6 +65,7 @@ struct tw_observer {
     void (*value)(void *context, int thread, uint32_t label, double value, double at_s);
     void (*message)(void *context, const struct tw_matched_message *message);
     void (*collective)(void *context, const struct tw_matched_collective *collective);
+    void (*launch)(void *context, const struct tw_matched_launch *launch); /* before its entry */
     void (*wait)(void *context, const struct tw_wait_interval *wait);
     /* At the end, in order of time: where the critical path runs. The node is TW_NONE. Asking for
      * this takes memory for each step of the path from one thread to another. */

@@ -22,11 +22,12 @@ struct tw_synchronisation *tw_synchronisation_new(const struct tw_engine *engine
     struct tw_synchronisation *sync = tw_zeroed(1, sizeof *sync);
     int expected = 0, present = 0;
     sync->ended_s = tw_zeroed(arrlenu(model->processes), sizeof(double));
+    sync->devices = tw_device_replay_new(model);
     TW_EACH (recording, model->tracks->recordings)
         expected = recording->header.ranks > expected ? recording->header.ranks : expected;
     TW_EACH (turn, engine->schedule) {
         int number = turn->cursor->rank;
-        if (number < 0 || number >= MOST_RANKS)
+        if (number < 0 || number >= MOST_RANKS || turn->cursor->is_queue)
             continue;
         while (arrlen(sync->ranks) <= number)
             arrput(sync->ranks, NULL);
@@ -54,7 +55,7 @@ void tw_synchronise_end(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     struct tw_rank *rank = tw_rank_numbered(engine, cursor->rank);
     double *ended_s = &engine->sync->ended_s[cursor->process];
-    if (rank && --rank->running_threads == 0)
+    if (rank && !cursor->is_queue && --rank->running_threads == 0)
         engine->sync->ended++;
     if (engine->model->tracks->tracks[cursor->thread].end)
         *ended_s = fmax(*ended_s, fmin(cursor->now_s, engine->pass->to_s) - cursor->saved_s);
@@ -85,6 +86,10 @@ void tw_synchronise(struct tw_engine *engine, struct tw_cursor *cursor,
         if (event->link.pool && engine->pass->saving)
             tw_make_task(engine, cursor, event->link.pool);
         is_awaited = tw_open_kind(engine, cursor) == TW_KIND_BARRIER;
+        break;
+    case TW_EVENT_LAUNCH:
+        tw_launch_command(engine, cursor, event->launch);
+        is_awaited = false;
         break;
     case TW_EVENT_WOKEN: /* which then stands in for its own arrival */
         if (arrlen(cursor->pending) > 0 && arrlast(cursor->pending).kind == TW_EVENT_RELEASE)
@@ -133,6 +138,8 @@ bool tw_resolve(struct tw_engine *engine, struct tw_cursor *cursor, double at_s,
     /* A join that did not have to wait does not say which thread it was for. */
     if (role == TW_JOINS && !cursor->awaited.is_set)
         cursor->ready_s = fmax(cursor->ready_s, engine->sync->ended_s[cursor->process]);
+    if (role == TW_AWAITS_COMMANDS)
+        tw_await_own_commands(engine, cursor);
     tw_cursor_resume(engine, cursor);
     return true;
 }
@@ -146,6 +153,7 @@ void tw_synchronisation_free(struct tw_engine *engine)
     arrfree(sync->ranks);
     tw_releases_free(sync);
     tw_task_pools_free(sync);
+    tw_device_replay_free(engine);
     free(sync->ended_s);
     free(sync);
 }

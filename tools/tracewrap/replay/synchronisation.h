@@ -30,6 +30,7 @@ struct tw_synchronisation {
     uint64_t opened; /* counts them */
     struct tw_release *releases;
     struct tw_task_pool *task_pools;
+    struct tw_device_replay *devices; /* NULL if the run has none */
     double *ended_s; /* by process: the prediction for the last of its threads that have ended */
 };
 
@@ -85,6 +86,12 @@ void tw_collective_instances_free(struct tw_engine *engine);
 void tw_release(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);
 void tw_resolve_wake_up(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);
 void tw_releases_free(struct tw_synchronisation *sync);
+
+/* devices.c */
+struct tw_device_replay *tw_device_replay_new(const struct tw_model *model);
+void tw_launch_command(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t number);
+void tw_await_own_commands(const struct tw_engine *engine, struct tw_cursor *cursor);
+void tw_device_replay_free(struct tw_engine *engine);
 
 /* task_pools.c: only for a prediction. */
 void tw_make_task(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);

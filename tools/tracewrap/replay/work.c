@@ -91,7 +91,7 @@ void tw_cursor_work(struct tw_engine *engine, struct tw_cursor *cursor, double u
     const struct tw_pass *pass = engine->pass;
     if (!(until_s > cursor->now_s))
         return;
-    if (!pass->tracing) {
+    if (!pass->tracing || (cursor->is_queue && cursor->top->node == TW_ROOT)) {
         cursor->now_s = until_s;
         return;
     }
@@ -230,7 +230,7 @@ void tw_cursor_resume(struct tw_engine *engine, struct tw_cursor *cursor)
     double predicted_s = cursor->is_fresh && awaited->is_set ? awaited->predicted_s
                                                              : tw_cursor_prediction(engine, cursor);
     if (awaited->is_set && !pass->aligning) {
-        if (!cursor->is_fresh)
+        if (!cursor->is_fresh && !cursor->is_queue)
             note_wait(engine, cursor);
         predicted_s = fmax(predicted_s, awaited->predicted_s);
         tw_path_log_drop(&engine->path_log, cursor->chain);

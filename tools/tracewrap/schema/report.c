@@ -27,6 +27,9 @@ static void report_columns(struct tw_writer *out, const void *row)
     TW_PUT_RECORD(out, "steps", &tw_steps_table);
     TW_PUT_RECORD(out, "series", &tw_time_series_table);
     TW_PUT_LIST(out, "loops", &tw_loops_table);
+    TW_PUT_LIST(out, "devices", &tw_devices_table);
+    TW_PUT_LIST(out, "kernels", &tw_kernels_table);
+    TW_PUT_LIST(out, "transfers", &tw_transfers_table);
     TW_OPTIONAL (out, out->model->wait_analysis) {
         TW_PUT_LIST(out, "critical_path", &tw_critical_path_table);
         TW_PUT_RECORD(out, "replay", &tw_replay_table);

@@ -128,10 +128,12 @@ const struct tw_table_schema tw_processes_table = {
     .columns = process_columns,
 };
 
+/* JSON has queues under `devices` alone. A table has them too, since others refer to their ids. */
 static void thread_rows(struct tw_writer *out)
 {
     TW_EACH (thread, out->model->threads)
-        tw_add_row(out, thread);
+        if (!thread->is_queue || !out->in_json)
+            tw_add_row(out, thread);
 }
 
 static void thread_columns(struct tw_writer *out, const void *row)
@@ -159,6 +161,10 @@ static void thread_columns(struct tw_writer *out, const void *row)
         TW_PUT_REAL(out, out->in_json ? "idle" : "idle_s", thread->waiting_s[TW_KIND_WAIT]);
     }
     TW_PUT_INTEGER(out, "count", thread->count);
+    TW_OBJECT (out, out->in_json ? "waiting_s" : "waiting", true)
+        TW_PUT_REAL(out, out->in_json ? "device" : "device_s", thread->waiting_s[TW_KIND_DEVICE]);
+    if (!out->in_json)
+        TW_PUT_BOOLEAN(out, "is_queue", thread->is_queue);
     if (out->in_json)
         tw_metric_keys(out, TW_PER_THREAD, (int)(thread - model->threads));
 }

@@ -37,6 +37,9 @@ extern const struct tw_table_schema tw_mpi_table;
 void tw_bytes_columns(struct tw_writer *out, enum tw_measured what, int index);
 void tw_over_ranks_columns(struct tw_writer *out, int function);
 
+/* devices.c */
+extern const struct tw_table_schema tw_devices_table, tw_kernels_table, tw_transfers_table;
+
 /* io_heap.c */
 extern const struct tw_table_schema tw_io_table, tw_heap_table;
 

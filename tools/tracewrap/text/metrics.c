@@ -79,7 +79,7 @@ static void print_metric(const struct tw_model *model, const struct tw_terminal 
     fputc('\n', terminal->out);
     tw_terminal_paragraph(terminal, TW_BOLD, "", heading);
     add_rows(&grid, model, metric, TW_PER_FUNCTION, top);
-    if (arrlen(model->threads) > 1)
+    if (tw_host_rows(model) > 1)
         add_rows(&grid, model, metric, TW_PER_THREAD, top);
     tw_grid_print(&grid, terminal);
 }
@@ -91,7 +91,7 @@ static void print_ratio(const struct tw_model *model, const struct tw_terminal *
         {"total", false, 0}, {"function", true, 0}, {"where", true, 1}, {0}};
     static const enum tw_measured kinds[] = {TW_PER_FUNCTION, TW_PER_THREAD};
     struct tw_grid grid = {columns, NULL};
-    for (int i = 0; i < 1 + (arrlen(model->threads) > 1); i++) {
+    for (int i = 0; i < 1 + (tw_host_rows(model) > 1); i++) {
         int *order = largest(model, ratio->below, kinds[i], top);
         TW_EACH (index, order) {
             tw_grid_cell(&grid, "%.3g", tw_ratio_of(ratio, kinds[i], *index));

@@ -92,6 +92,7 @@ void tw_text_place_cell(struct tw_grid *grid, const struct tw_function *function
     else
         tw_grid_cell(grid, "%s",
                      function->kind == TW_KIND_REGION ? "region"
+                     : tw_is_command(function)        ? "device"
                      : function->module               ? function->module
                                                       : "");
 }

@@ -159,23 +159,26 @@ static void add_state_cells(struct tw_grid *grid, const struct tw_profile_thread
     static const char *const awaited[] = {[TW_KIND_MPI] = "MPI",
                                           [TW_KIND_LOCK] = "locks",
                                           [TW_KIND_BARRIER] = "barriers",
-                                          [TW_KIND_WAIT] = "work"};
+                                          [TW_KIND_WAIT] = "work",
+                                          [TW_KIND_DEVICE] = "devices"};
     const double sampled_s[] = {thread->running_s, thread->descheduled_s, thread->blocked_s};
     for (size_t i = 0; i < sizeof sampled_s / sizeof *sampled_s; i++)
         tw_grid_cell(grid, isnan(sampled_s[i]) ? "-" : "~%s",
                      tw_percent(sampled_s[i], thread->time_s).text);
     size_t most = TW_KIND_MPI;
-    for (size_t i = most; i <= TW_KIND_WAIT; i++)
+    for (size_t i = most; i <= TW_KIND_DEVICE; i++)
         most = thread->waiting_s[i] > thread->waiting_s[most] ? i : most;
     TW_CELL(grid, tw_percent(thread->wait_s, thread->time_s));
     tw_grid_cell(grid, "%s", thread->wait_s > 0 ? awaited[most] : "");
 }
 
-/* Rows that add threads up follow their main thread, or a thousand others would hide them. */
+/* Rows that add threads up follow their main thread, or a thousand others would hide them. Queues
+ * come last. */
 static int sums_first(const void *a, const void *b)
 {
     const struct tw_profile_thread *left = a, *right = b;
-    int order = TW_ORDER(left->process, right->process);
+    int order = TW_ORDER(left->is_queue, right->is_queue);
+    order = order ? order : TW_ORDER(left->process, right->process);
     order = order ? order : TW_ORDER(left->number > 0, right->number > 0);
     order = order ? order : TW_ORDER(right->count, left->count);
     return order ? order : TW_ORDER(left->number, right->number);
@@ -188,11 +191,12 @@ void tw_text_threads(const struct tw_model *model, const struct tw_terminal *ter
         {"descheduled", false, 3}, {"blocked", false, 5}, {"waiting", false, 2},
         {"for", true, 4},          {"name", true, 6},     {0}};
     struct tw_grid grid = {columns, NULL};
-    if (arrlen(model->threads) < 2 && !(model->threads && model->threads[0].name[0]))
+    int rows = tw_host_rows(model);
+    if (rows < 2 && !(model->threads && model->threads[0].name[0]))
         return;
     struct tw_profile_thread *threads = TW_COPY(model->threads, arrlenu(model->threads));
     TW_SORT(threads, sums_first);
-    for (int i = 0; i < arrlen(model->threads) && i < top; i++) {
+    for (int i = 0; i < rows && i < top; i++) {
         const struct tw_profile_thread *thread = &threads[i];
         const struct tw_process *process = &model->processes[thread->process];
         if (model->run.ranks && process->rank < 0)
@@ -211,7 +215,7 @@ void tw_text_threads(const struct tw_model *model, const struct tw_terminal *ter
                     arrlen(model->processes) == 1 ? "Threads"
                     : model->run.ranks            ? "Threads (rank:thread)"
                                                   : "Threads (pid:thread)",
-                    arrlen(model->threads) - top);
+                    rows - top);
 }
 
 void tw_text_regions(const struct tw_model *model, const struct tw_terminal *terminal, int top)
@@ -244,6 +248,9 @@ void tw_report_all(const struct tw_model *model, const struct tw_terminal *termi
     tw_text_loops(model, terminal, top);
     tw_text_steps(model, terminal, top);
     tw_text_wait_states(model, terminal, top);
+    tw_text_devices(model, terminal, top);
+    tw_text_idle_devices(model, terminal, top);
+    print_kind(model, terminal, top, TW_KIND_DEVICE, "Waits for devices (not counted in shares)");
     tw_text_regions(model, terminal, top);
     tw_text_openmp(model, terminal, top);
     tw_text_locks(model, terminal, top);

@@ -109,6 +109,8 @@ static tw_section *table_for(const struct tw_finding *finding)
         return tw_text_awaited;
     case TW_FINDING_IDLE_WORKERS:
         return tw_text_threads;
+    case TW_FINDING_IDLE_DEVICE:
+        return tw_text_idle_devices;
     case TW_FINDING_SLOWDOWN:
     case TW_FINDING_SLOW_STEP:
         return tw_text_steps;
@@ -256,6 +258,7 @@ static void add_the_optional(struct screen *screen, const struct tw_finding *fin
                   arrlen(model->run.warnings) - warned);
     else
         screen->room++;
+    add_table(screen, tw_text_devices);
     TW_EACH (table, tables)
         add_table(screen, *table);
     arrfree(tables);

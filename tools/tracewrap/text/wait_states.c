@@ -10,6 +10,11 @@ static char *thread_name(const struct tw_model *model, int index)
 {
     const struct tw_profile_thread *thread = &model->threads[index];
     const struct tw_process *process = &model->processes[thread->process];
+    if (thread->is_queue && process->rank >= 0)
+        return tw_format("rank %d %s", process->rank, thread->name);
+    if (thread->is_queue)
+        return arrlen(model->processes) > 1 ? tw_format("%d %s", process->pid, thread->name)
+                                            : tw_format("%s", thread->name);
     if (process->rank >= 0)
         return tw_format(thread->number ? "rank %d:%u" : "rank %d", process->rank, thread->number);
     return arrlen(model->processes) > 1 ? tw_format("%d:%u", process->pid, thread->number)

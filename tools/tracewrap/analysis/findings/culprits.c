@@ -142,6 +142,8 @@ bool tw_is_noise(const struct tw_finding *finding)
 enum tw_reason tw_reason_under(const struct tw_model *model, int node)
 {
     double by_reason[TW_REASONS] = {0};
+    if (node != TW_ROOT && tw_is_command(tw_node_function(model, node)))
+        return TW_REASON_WORK;
     if (!tw_knows_reasons(model))
         return TW_REASON_UNKNOWN;
     for (int i = node; i < arrlen(model->nodes); i++) {

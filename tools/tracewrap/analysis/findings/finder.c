@@ -25,6 +25,10 @@ static const char *name_at(struct tw_finder *finder, const struct tw_function *f
     if (function->kind == TW_KIND_REGION)
         return TW_PHRASE("region \"%s\"", function->name);
     const char *name = tw_phrase_keep(finder, tw_brief_name(function));
+    if (function->kind == TW_KIND_KERNEL)
+        return TW_PHRASE("kernel %s", name);
+    if (function->kind == TW_KIND_TRANSFER)
+        return TW_PHRASE("the %s", name);
     if (file)
         return TW_PHRASE("%s (%s:%d)", name, basename(file), line);
     if (function->module && !strstr(function->name, function->module))

@@ -21,6 +21,7 @@ void tw_find_locks(struct tw_finder *finder);
 void tw_find_mpi(struct tw_finder *finder);
 void tw_find_openmp(struct tw_finder *finder);
 void tw_find_idle_workers(struct tw_finder *finder);
+void tw_find_devices(struct tw_finder *finder);
 void tw_find_allocation(struct tw_finder *finder);
 void tw_find_page_faults(struct tw_finder *finder);
 void tw_find_no_cpu(struct tw_finder *finder); /* after those about the program's own waste */
@@ -28,6 +29,9 @@ void tw_find_over_time(struct tw_finder *finder);
 /* A function that an earlier finding blames gets none of its own from this. */
 void tw_find_hot_code(struct tw_finder *finder);
 void tw_find_loops(struct tw_finder *finder); /* after that */
+
+/* devices.c: the finding for a kernel or a copy that takes much of the time. */
+void tw_describe_command(struct tw_finder *finder, const struct tw_function *function);
 
 /* ---- kinds.c ---- */
 

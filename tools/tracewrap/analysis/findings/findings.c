@@ -55,6 +55,7 @@ struct tw_finding *tw_find(const struct tw_model *model)
     tw_find_mpi(&finder);
     tw_find_openmp(&finder);
     tw_find_idle_workers(&finder);
+    tw_find_devices(&finder);
     ptrdiff_t about_waiting = arrlen(finder.findings);
     tw_find_allocation(&finder);
     tw_find_page_faults(&finder);

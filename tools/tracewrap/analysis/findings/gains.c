@@ -15,12 +15,12 @@ double tw_concurrency(const struct tw_model *model)
 static bool is_mostly_work(const struct tw_model *model, double length_s)
 {
     double work_s = 0;
-    if (!tw_knows_reasons(model) && model->run.ranks < 2)
+    if (!tw_knows_reasons(model) && model->run.ranks < 2 && !model->devices.list)
         return false;
     TW_EACH (entry, model->wait_analysis->critical) {
         const struct tw_function *function =
             entry->function == TW_NONE ? NULL : &model->functions[entry->function];
-        if (function && function->kind != TW_KIND_WAIT &&
+        if (function && !tw_is_idle_wait(function) &&
             function->times.blocked_s <= function->times.estimated_self_s / 2)
             work_s += entry->time_s;
     }

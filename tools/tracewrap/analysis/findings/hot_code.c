@@ -105,6 +105,10 @@ static double waiting_caused_by(const struct tw_model *model, const struct tw_fu
 static bool explains(const struct tw_model *model, const struct tw_finding *finding,
                      const struct tw_function *function)
 {
+    if (finding->kind == TW_FINDING_LONG_COPIES)
+        return function->kind == TW_KIND_TRANSFER;
+    if (finding->kind == TW_FINDING_IDLE_DEVICE && finding->work == function)
+        return true;
     if (!finding->work || finding->is_tuning || finding->kind == TW_FINDING_BLOCKED ||
         finding->kind == TW_FINDING_BLOCKED_IN_CALL || finding->reason == TW_REASON_NO_CPU)
         return false;
@@ -132,6 +136,8 @@ static bool add_to_its_finding(struct tw_finder *finder, const struct tw_functio
             best = finding;
     if (!best)
         return false;
+    if (best->kind == TW_FINDING_LONG_COPIES)
+        return true;
     double tuning_s = TW_TUNING_SAVES * tw_wall_time_in(finder->model, function);
     const char *share = tw_phrase_share(finder, function->times.estimated_self_s);
     bool is_more_than_waiting =
@@ -144,7 +150,7 @@ static bool add_to_its_finding(struct tw_finder *finder, const struct tw_functio
         tw_append(&best->text, " %s, %s takes %s.",
                   strstr(best->text, " Under it, ") ? "Beside that" : "Under it",
                   tw_phrase_name(finder, function), share);
-    best->is_tuning = tuning_s > best->gain_s;
+    best->is_tuning |= tuning_s > best->gain_s;
     best->gain_s = fmax(best->gain_s, tuning_s);
     return true;
 }
@@ -160,6 +166,8 @@ static void find_hot_functions(struct tw_finder *finder)
         if ((tw_is_own_work(function) || function->kind == TW_KIND_CALL) &&
             !add_to_its_finding(finder, function))
             describe_function(finder, function);
+        else if (tw_is_command(function) && !add_to_its_finding(finder, function))
+            tw_describe_command(finder, function);
     }
 }
 

@@ -17,6 +17,7 @@ struct kind {
     [TW_REASON_UNKNOWN] = "Record with samples, to learn if that is work, sleep or a lack of CPU."
 
 #define HAD_NO_CPU "{Subject} had no CPU for {lost} ({part} of the time at work){where}. {evidence}"
+#define COMMAND_TAKES "{Function} takes {share} on the device, over {calls}{from}.{waited}"
 
 static const struct kind kinds[] = {
     [TW_FINDING_LATE_RANK] = {"imbalance",
@@ -89,6 +90,32 @@ static const struct kind kinds[] = {
         {"idle_workers",
          {"Of {all} in {function}, {idle} got next to no work, while {busy} worked for {work}."},
          {"Cut the work into more pieces, and check how they are handed out."}},
+    [TW_FINDING_IDLE_DEVICE] =
+        {"idle_device",
+         {"{devices} idle for {time}, or {part} of the time from first launch to last.{blame}"},
+         {"Launch first and do that work meanwhile, or move it to the device.",
+          [TW_REASON_BLOCKED] = "Shorten that sleep or I/O, or do it while the device works.",
+          [TW_REASON_KERNEL] =
+              "Make fewer system calls there, or make them while the device works."}},
+    [TW_FINDING_LONG_COPIES] =
+        {"copies",
+         {"Copies take {time}, {kernels}. Most of that is {function}: {bytes} in {calls}{from}."},
+         {"Keep data on the device between kernels, or copy while they run."}},
+    [TW_FINDING_SMALL_LAUNCHES] =
+        {"small_launches",
+         {"{Function}{others} launched {count} times{from}, with only {work} of work each. "
+          "Launching and waiting cost {lost} each time."},
+         {"Give each launch more work, fuse kernels, or wait less often."}},
+    [TW_FINDING_KERNEL] = {"kernel",
+                           {COMMAND_TAKES},
+                           {"Make that kernel faster, or launch it less often."}},
+    [TW_FINDING_COPY] = {"copies",
+                         {COMMAND_TAKES},
+                         {"Copy less, or copy on a second queue while kernels run."}},
+    [TW_FINDING_COMMAND_WITH_SLACK] =
+        {"kernel",
+         {COMMAND_TAKES},
+         {"Leave it for now: the run waits for other work, which takes longer."}},
     [TW_FINDING_ALLOCATION] =
         {"allocation",
          {"Allocating and freeing memory takes {share}{when}, most of all in {function}."},
@@ -114,6 +141,10 @@ static const struct kind kinds[] = {
          {"{Subject} stood still for {lost}{where}, where ranks otherwise poll. It was stopped, "
           "frozen or swapped out."},
          {"Look for what held it: a signal, a debugger, the batch system, or swap."}},
+    [TW_FINDING_DEVICE_ON_CPUS] =
+        {"no_cpu",
+         {HAD_NO_CPU},
+         {"If the device is this host's CPU, leave a core free of its threads."}},
     [TW_FINDING_FUNCTION] = {"function",
                              {"{function} takes {about}{share}{how}{why}."},
                              {"Make it faster, or call it less often.", ADVICE_IF_NOT_WORK}},

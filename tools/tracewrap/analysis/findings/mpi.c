@@ -26,6 +26,8 @@ static double on_other_ranks(const struct tw_model *model, const struct tw_funct
 static enum tw_reason reason_for_excess(const struct tw_model *model,
                                         const struct tw_function *function)
 {
+    if (tw_is_command(function))
+        return TW_REASON_WORK;
     if (!tw_knows_reasons(model))
         return TW_REASON_UNKNOWN;
     const struct tw_times *times = &function->times;
@@ -77,7 +79,8 @@ static double find_uneven_ranks(struct tw_finder *finder)
     double mpi_s = time_in_mpi(model, &call), excess_s = 0;
     TW_EACH (function, model->run.ranks > 1 ? model->functions : NULL) {
         double others_s = on_other_ranks(model, function);
-        if (tw_is_own_work(function) && function->slowest_rank_s > 1.25 * others_s &&
+        if ((tw_is_own_work(function) || tw_is_command(function)) &&
+            function->slowest_rank_s > 1.25 * others_s &&
             function->slowest_rank_s - others_s > excess_s) {
             excess_s = function->slowest_rank_s - others_s;
             uneven = function;

@@ -176,6 +176,12 @@ static const char *explain(struct tw_finder *finder, int worst, struct tw_findin
         return TW_PHRASE("Its cgroup has a quota of %.3g CPUs, and was throttled for %s.",
                          process->quota_cpus, tw_seconds(process->throttled_s).text);
     }
+    if (process->driver_cpu_s > thread->kept_off_s) {
+        finding->kind = TW_FINDING_DEVICE_ON_CPUS;
+        return TW_PHRASE("The device's driver used %s of CPU time in %s of its own.",
+                         tw_seconds(process->driver_cpu_s).text,
+                         tw_counted((uint64_t)process->driver_threads, "thread").text);
+    }
     struct tw_cpu_users users = tw_find_cpu_users(model, worst);
     const char *cpus = tw_phrase_keep(finder, users.cpus), *who = tw_phrase_keep(finder, users.who);
     if (users.are_too_many) {
@@ -209,7 +215,7 @@ void tw_find_no_cpu(struct tw_finder *finder)
     struct loss sum = name_losers(model, losses, worst, &finding);
     const char *evidence =
         losses[worst].still_s > losses[worst].lost_s / 2 ? "" : explain(finder, worst, &finding);
-    const char *who = arrlen(model->threads) == 1 && !finding.ranks
+    const char *who = tw_host_rows(model) == 1 && !finding.ranks
                           ? "the program"
                           : tw_phrase_who(finder, finding.ranks, finding.threads);
     bool stands_out = arrlen(finding.ranks) + arrlen(finding.threads) == 1 ||

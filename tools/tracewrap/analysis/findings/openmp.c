@@ -108,8 +108,9 @@ static bool find_small_regions(struct tw_finder *finder)
     return true;
 }
 
-/* The time outside regions by node, with callees', less that in MPI: `mpi_s` gets that. */
-static double *serial_times(const struct tw_model *model, double *mpi_s)
+/* The time outside regions by node, with callees', less that in MPI or waiting for a device, which
+ * `away_s` gets. */
+static double *serial_times(const struct tw_model *model, double *away_s)
 {
     size_t count = arrlenu(model->nodes);
     double *serial_s = tw_zeroed(count, sizeof *serial_s);
@@ -117,9 +118,9 @@ static double *serial_times(const struct tw_model *model, double *mpi_s)
     for (int i = TW_ROOT + 1; i < (int)count; i++) {
         const struct tw_function *function = tw_node_function(model, i);
         is_parallel[i] = is_parallel[model->nodes[i].parent] || function->is_construct;
-        if (!is_parallel[i] && function->kind == TW_KIND_MPI)
-            *mpi_s += model->nodes[i].times.estimated_self_s;
-        else if (!is_parallel[i] && function->kind < TW_KIND_WAIT)
+        if (!is_parallel[i] && (function->kind == TW_KIND_MPI || function->kind == TW_KIND_DEVICE))
+            *away_s += model->nodes[i].times.estimated_self_s;
+        else if (!is_parallel[i] && function->kind < TW_KIND_WAIT && !tw_is_command(function))
             serial_s[i] = model->nodes[i].times.estimated_self_s;
     }
     for (size_t i = count - 1; i > TW_ROOT; i--)
@@ -138,11 +139,12 @@ static void find_serial_part(struct tw_finder *finder)
         threads = region->threads > threads ? region->threads : threads;
     if (threads < 2)
         return;
-    double mpi_s = 0, *by_node = serial_times(model, &mpi_s), serial_s = openmp->serial_s - mpi_s;
+    double away_s = 0, *by_node = serial_times(model, &away_s),
+           serial_s = openmp->serial_s - away_s;
     int node = tw_own_code(model, tw_main_part(model, by_node));
     bool is_named = node != TW_ROOT && by_node[node] > serial_s / 4;
     free(by_node);
-    if (serial_s <= notable_serial * (openmp->span_s - mpi_s))
+    if (serial_s <= notable_serial * (openmp->span_s - away_s))
         return;
     double idle_s = serial_s * (threads - 1);
     struct tw_finding finding = {TW_FINDING_SERIAL,

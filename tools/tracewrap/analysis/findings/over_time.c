@@ -55,7 +55,7 @@ static struct tw_finding loss_of(const struct tw_finder *finder, enum tw_finding
         cause->reason == TW_CAUSE_WAITING ? TW_REASON_BLOCKED : tw_reason_under(model, cause->node);
     if (model->run.ranks > 1 && tw_rank_of_thread(model, cause->thread) >= 0)
         arrput(finding.ranks, tw_rank_of_thread(model, cause->thread));
-    else if (threads > 1)
+    else if (threads > 1 && !model->threads[cause->thread].is_queue)
         arrput(finding.threads, (int)model->threads[cause->thread].number);
     return finding;
 }

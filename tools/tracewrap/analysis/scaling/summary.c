@@ -76,7 +76,10 @@ static void add_work(struct run_summary *summary)
         if (entry->is_wait)
             continue;
         entry->work_s += work_s;
-        entry->single_s += model->openmp.regions && !is_parallel[node] ? work_s : 0;
+        entry->single_s += model->openmp.regions && !is_parallel[node] &&
+                                   !tw_is_command(tw_node_function(model, node))
+                               ? work_s
+                               : 0;
         entry->instructions += instructions ? instructions->nodes[node].self : 0;
     }
     free(is_parallel);

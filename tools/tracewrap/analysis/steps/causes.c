@@ -198,7 +198,8 @@ static struct times change_excess(const struct question *question, int thread)
 static bool is_bystander(const struct question *question, int thread)
 {
     const struct tw_model *model = question->model;
-    if (model->threads[thread].wait_s > 0 || model->threads[thread].time_s < model->run.wall_s / 2)
+    if (model->threads[thread].is_queue || model->threads[thread].wait_s > 0 ||
+        model->threads[thread].time_s < model->run.wall_s / 2)
         return false;
     TW_EACH (call, question->steps->calls)
         if (call->thread == thread)

@@ -24,9 +24,10 @@ static double *working_seconds_by_process(const struct tw_model *model)
 {
     double *seconds = tw_zeroed(arrlenu(model->processes), sizeof *seconds);
     TW_EACH (thread, model->threads)
-        seconds[thread->process] =
-            fmax(seconds[thread->process],
-                 thread->time_s - model->tracks->tracks[thread - model->threads].starting_s);
+        if (!thread->is_queue)
+            seconds[thread->process] =
+                fmax(seconds[thread->process],
+                     thread->time_s - model->tracks->tracks[thread - model->threads].starting_s);
     return seconds;
 }
 

@@ -25,7 +25,9 @@ char *tw_on_thread_text(const struct tw_model *model, int thread)
     char *text = process->rank >= 0             ? tw_format(" on rank %d", process->rank)
                  : arrlen(model->processes) > 1 ? tw_format(" on pid %d", process->pid)
                                                 : tw_format("%s", "");
-    if (*text ? number > 0 : arrlen(model->threads) > 1)
+    if (model->threads[thread].is_queue)
+        tw_append(&text, "%s %s", *text ? "," : " on", model->threads[thread].name);
+    else if (*text ? number > 0 : tw_host_rows(model) > 1)
         tw_append(&text, "%s thread %u", *text ? "," : " on", number);
     return text;
 }

@@ -73,6 +73,12 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
     case TW_LABEL_WAITING:
     case TW_LABEL_JOINING:
         return call_node(loader, call, label->takes_turns ? TW_KIND_LOCK : TW_KIND_WAIT);
+    case TW_LABEL_DEVICE_WAIT:
+        return call_node(loader, call, TW_KIND_DEVICE);
+    case TW_LABEL_KERNEL:
+    case TW_LABEL_COPY:
+        return tw_child_node(loader, TW_ROOT, tw_name_command(loader, label));
+    case TW_LABEL_LAUNCH:
     case TW_LABEL_CALL:
     case TW_LABEL_SIGNALLING:
         return call_node(loader, call, TW_KIND_CALL);

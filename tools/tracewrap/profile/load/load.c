@@ -71,11 +71,13 @@ static void read_vectors(struct tw_loader *loader)
     *kept = tw_valid_copy(own);
 }
 
-/* Libraries start threads that only sleep. Those are left out. */
+/* Libraries start threads that only sleep. Those are left out, and so is what a device's driver
+ * does in its own threads, since the device's queues show that. */
 static bool recorded_something(const struct tw_stored_thread *thread)
 {
-    return thread->key == 0 || arrlen(thread->paths) > 1 + !!thread->record.successors ||
-           thread->samples || thread->values || thread->usage;
+    return thread->key == 0 || tw_is_lane(thread->key) ||
+           arrlen(thread->paths) > 1 + !!thread->record.successors || thread->values ||
+           ((thread->samples || thread->usage) && !tw_is_driver_thread(thread));
 }
 
 static char *name_of(struct tw_loader *loader, const struct tw_thread_record *record)
@@ -96,6 +98,8 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
 {
     const struct tw_thread_record *record = &stored->record;
     struct tw_profile_thread thread = {.process = (int)arrlen(loader->model->processes) - 1,
+                                       .is_queue = tw_is_lane(stored->key),
+                                       .is_of_driver = tw_is_driver_thread(stored),
                                        .number = stored->key,
                                        .tid = record->tid,
                                        .count = record->successors + 1,
@@ -111,7 +115,7 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
     tw_load_values(loader, &load);
     tw_load_steps(loader, &load);
     tw_load_thread_status(loader, &load);
-    loader->model->run.threads += load.thread->count;
+    loader->model->run.threads += tw_is_program_thread(load.thread) ? load.thread->count : 0;
     loader->model->run.lost_events += record->lost_events;
     tw_loading_process(loader)->wait_s += load.thread->wait_s;
     return load;
@@ -148,6 +152,7 @@ static void load_threads(struct tw_loader *loader)
     tw_load_tracks(loader, loads);
     tw_load_openmp(loader, loads);
     tw_load_io_heap(loader, loads);
+    tw_load_devices(loader, loads);
     TW_EACH (load, loads) {
         free(load->paths);
         arrfree(load->hits);
@@ -313,6 +318,7 @@ void tw_load_end(struct tw_loader *loader)
     hmfree(loader->children);
     hmfree(loader->other_callers);
     hmfree(loader->messages);
+    hmfree(loader->commands);
     hmfree(loader->lines);
     hmfree(loader->ranks_seen);
     hmfree(loader->ranks_wrapped);

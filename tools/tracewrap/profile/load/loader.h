@@ -37,6 +37,7 @@ struct tw_loader {
     struct tw_naming *naming;
     struct tw_index_by_pair *children; /* by parent and function */
     struct tw_index_by_pair *messages; /* by sender and receiver */
+    struct tw_index_by_pair *commands; /* by node and the first device of that name */
     struct tw_index_by_text *locks, *lock_sites, *holders, *waits, *series, *io_heap;
     struct tw_index_by_pair *ranks_seen, *ranks_wrapped; /* by rank and 0 */
     struct {
@@ -251,6 +252,15 @@ void tw_load_rank_totals(struct tw_loader *loader);
 
 /* io_heap.c: the I/O and the heap of all the process's threads. */
 void tw_load_io_heap(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* devices.c: the function for a kernel's or a copy's label; a queue's commands, in place of
+ * tw_load_shares(); and the process's devices, once all its threads are in `loads`. */
+int tw_name_command(struct tw_loader *loader, const struct tw_stored_label *label);
+void tw_load_queue_times(struct tw_loader *loader, struct tw_thread_load *load);
+void tw_load_devices(struct tw_loader *loader, struct tw_thread_load *loads);
+
+/* Whether a device's driver started the thread. */
+bool tw_is_driver_thread(const struct tw_stored_thread *thread);
 
 /* trust.c: warnings about the process just loaded, and then about the run. */
 void tw_judge_process(struct tw_loader *loader);

@@ -47,6 +47,8 @@ static void measure_path(struct tw_loader *loader, struct tw_thread_load *load, 
     struct tw_path_load *path = &load->paths[index];
     double inner = (double)header->inner_cost / TW_COST_SCALE;
     double outer = fmax(0, (double)header->call_cost / TW_COST_SCALE - inner);
+    if (load->thread->is_queue) /* a device times its commands without hooks */
+        inner = outer = 0;
     double calls = (double)timed_calls(row, path);
     double hooks = calls * (path->folded ? inner + outer : inner) +
                    (double)path->child_calls * outer + (double)row->service_ticks;
@@ -114,5 +116,8 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
         if (load->paths[i].hooks_s > 0)
             loader->service_s += (double)load->stored->paths[i].service_ticks * loader->tick_s;
     }
-    tw_load_shares(loader, load);
+    if (load->thread->is_queue)
+        tw_load_queue_times(loader, load);
+    else
+        tw_load_shares(loader, load);
 }

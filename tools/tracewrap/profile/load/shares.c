@@ -185,7 +185,8 @@ static void note_sampling(const struct tw_loader *loader, const struct tw_thread
 void tw_load_shares(struct tw_loader *loader, struct tw_thread_load *load)
 {
     struct tw_profile_thread *thread = load->thread;
-    load->hits = loader->selection.without_samples ? NULL : tw_load_samples(loader, load);
+    bool without_samples = loader->selection.without_samples || thread->is_of_driver;
+    load->hits = without_samples ? NULL : tw_load_samples(loader, load);
     note_sampling(loader, load);
     double unsampled_s = unsampled_cpu_s(loader, load);
     double last_delay_s =
@@ -193,7 +194,7 @@ void tw_load_shares(struct tw_loader *loader, struct tw_thread_load *load)
     thread->kept_off_s += last_delay_s;
     /* A thread may be ignored, or block its samples for most of its work. */
     bool is_sampled =
-        loader->has_samples && !loader->selection.without_samples &&
+        loader->has_samples && !without_samples &&
         unsampled_s <= thread->sampled_s + 5 * thread->period_s * (double)thread->count;
     tw_place_unsampled_time(loader->model, load, is_sampled ? unsampled_s : 0, last_delay_s);
     for (ptrdiff_t i = 0; !is_sampled && i < arrlen(load->stored->paths); i++)

@@ -154,7 +154,8 @@ void tw_load_steps(struct tw_loader *loader, const struct tw_thread_load *load)
     struct tw_model *model = loader->model;
     if (!model->repetition)
         model->repetition = tw_zeroed(1, sizeof *model->repetition);
-    add_repeated_calls(loader, load);
+    if (!load->thread->is_queue)
+        add_repeated_calls(loader, load);
     arrput(model->repetition->threads,
            ((struct tw_thread_excerpts){excerpts_of(load), long_calls_of(load)}));
 }

@@ -65,6 +65,23 @@ static void find_wait(struct tw_loader *loader, const struct tw_thread_load *loa
     }
 }
 
+static void find_command(struct tw_loader *loader, const struct tw_device_wait_record *wait,
+                         uint32_t path, struct tw_thread_status *status)
+{
+    const struct tw_pending_command *oldest = &wait->pending;
+    const struct tw_stored_label *label = tw_loader_label(loader, oldest->label);
+    const struct tw_stored_thread *lane = hmgetp_null(loader->stored->threads, oldest->queue);
+    status->awaited = TW_AWAITS_DEVICE;
+    if (wait->path != path || !oldest->count || !label || !lane)
+        return;
+    status->command = (struct tw_awaited_command){
+        .count = oldest->count,
+        .function = tw_name_command(loader, label),
+        .queue = tw_valid_text(lane->record.name, sizeof lane->record.name),
+        .age_s = (double)tw_ticks_between(oldest->launched, loader->end) * loader->tick_s,
+        .may_have_ended = lane->queue.flags & TW_QUEUE_REPORTS_LATE};
+}
+
 /* ---- MPI ---- */
 
 static void find_operations(const struct tw_mpi_wait_record *wait, uint32_t path,
@@ -82,7 +99,7 @@ static void find_operations(const struct tw_mpi_wait_record *wait, uint32_t path
 /* MPI has threads of its own, which never reach a hook. */
 static bool runs_the_program(const struct tw_stored_thread *thread)
 {
-    return thread->key == 0 || arrlen(thread->paths) > 1;
+    return thread->key == 0 || (arrlen(thread->paths) > 1 && !tw_is_lane(thread->key));
 }
 
 /* Whether the program has started more threads than are known to run it. */
@@ -169,7 +186,8 @@ void tw_load_thread_status(struct tw_loader *loader, const struct tw_thread_load
 {
     const struct tw_stored_thread *stored = load->stored;
     const struct tw_process *process = tw_loading_process(loader);
-    if (process->complete || (process->rank >= 0 && !runs_the_program(stored)))
+    if (process->complete || load->thread->is_queue ||
+        (process->rank >= 0 && !runs_the_program(stored)))
         return;
     struct tw_thread_status status = {.thread = load->index,
                                       .handle = stored->record.handle,
@@ -182,6 +200,8 @@ void tw_load_thread_status(struct tw_loader *loader, const struct tw_thread_load
         status.since = stored->paths[index].entered;
         status.for_s = (double)tw_ticks_between(status.since, load->end) * loader->tick_s;
         find_wait(loader, load, &status, index);
+        if (load->paths[index].label->kind == TW_LABEL_DEVICE_WAIT)
+            find_command(loader, &stored->device_wait, stored->paths[index].row.id, &status);
         find_operations(&stored->mpi_wait, stored->paths[index].row.id, &status);
     }
     for (size_t i = 0; i < TW_HELD_SLOTS; i++)

@@ -106,6 +106,9 @@ static void judge_limits(struct tw_loader *loader)
         WARN(
             "%s of CPU time has no samples: SIGURG was blocked, or one system call took that long.",
             tw_seconds((double)losses[TW_LOST_SAMPLE_NS] / 1e9).text);
+    if (losses[TW_LOST_COMMANDS])
+        WARN("Of the kernels and copies, %s could not be recorded. Their time counts as idle.",
+             tw_count(losses[TW_LOST_COMMANDS]).text);
     if (losses[TW_UNSURE_EXITS])
         WARN("%s came from calls that were not on their thread's stack, as with coroutines or "
              "swapcontext. Call counts are right, but paths and times around them are unsure.",
