@@ -42,10 +42,8 @@ void allreduce_until(double until_s);
 
 /* A call that launches a command; and a wait for that, which has no need to if it ends at once. */
 struct invented_launch {
-    uint32_t number, thread, path;
-    double at_s;
-    uint32_t waiter_path;
-    double awaited_s;
+    uint32_t number, thread, path, waiter_path;
+    double at_s, awaited_s;
 };
 struct invented_launch launch(double seconds);
 void finish_until(struct invented_launch *launch, double until_s);
