@@ -162,8 +162,8 @@ agrees() {
         same "$(sqlite3 out.db 'DROP TABLE IF EXISTS copy' '.import --csv table.csv copy' 'SELECT count(*) FROM copy' 2>&1)" \
             "$(sqlite3 out.db "SELECT count(*) FROM $table")"
         same "$(head -n 1 table.csv)" "$(sqlite3 out.db "SELECT group_concat(name) FROM pragma_table_info('$table')")"
-        same "$(sed -n "/^## Tables/,\$ { /^| \`$table\` /p }" "$ROOT/docs/export.md" | cut -d'|' -f4 | tr -d ' `')" \
-            "$(head -n 1 table.csv)"
+        row=$(grep -E "^\|[^|]*\| \`$table\` \|" "$ROOT/docs/json.md" | cut -d'|' -f5 | tr . _)
+        for column in $(head -n 1 table.csv | tr , ' '); do contains "$row" "\`$column\`"; done
     done
     report "$JOB"
     to csv out.csv "$JOB"

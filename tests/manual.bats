@@ -4,7 +4,7 @@ load support/common
 load support/installed
 
 @test "the tutorial's commands find the bug, and its patch fixes it" {
-    commands_of docs/tutorial.md >tutorial.sh
+    commands_of docs/slow.md >tutorial.sh
     run -0 bash -e tutorial.sh
     same "$(grep -c '^24000 words, 4964 distinct$' <<<"$output")" 2
     contains "$output" "for table_lock"
@@ -15,6 +15,27 @@ load support/installed
     holds '.new.time_s < .base.time_s'
     report trace.out/before
     holds 'any(.findings[]; .kind == "lock" and (.text | contains("count_word (word_count.c:40)")))'
+}
+
+# undocumented COMMAND...: the keys in its JSON that docs/json.md lacks.
+undocumented() {
+    "$@" --json >output.json || (($? == 1))
+    jq -r '[paths[] | strings] | unique[]' output.json | sort >keys
+    grep -oP '\x60\K[\w.\[\]]+(?=\x60)' "$ROOT/docs/json.md" | grep -oP '\w+' | sort -u | comm -23 keys -
+}
+
+@test "the manual has every key of every command's JSON" {
+    tcc-wrap mpicc -O2 -DWITH_MPI -I"$ROOT/tests" "$PROGRAMS/known_losses.c" -o app
+    TRACE_OUTPUT=runs TRACE_RUN_NAME=1 mpi 1 ./app
+    TRACE_OUTPUT=runs TRACE_RUN_NAME=2 mpi 2 ./app
+    same "$(undocumented tracewrap report --what-if refine=50% runs/2)" ''
+    contains "$(cat keys)" predicted_wall_s
+    same "$(undocumented tracewrap report --focus refine runs/2)" ''
+    same "$(undocumented tracewrap report --source refine runs/2)" ''
+    same "$(undocumented tracewrap diff runs/1 runs/2)" ''
+    same "$(undocumented tracewrap scaling runs)" ''
+    same "$(undocumented tracewrap status runs/2)" ''
+    contains "$(cat keys)" silent_s
 }
 
 # anchors PAGE: its headings, as links spell them.

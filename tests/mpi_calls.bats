@@ -24,7 +24,7 @@ table_covers_header() {
     for name in $(comm -23 functions wrapped); do [[ $name == $trivial ]] || missing+=("$name"); done
     same "${missing[*]}" ''
     for name in "${patterns[@]}"; do
-        grep -qF "\`$name\`" "$ROOT/docs/mpi.md" || missing+=("$name")
+        grep -qF "\`$name\`" "$ROOT/docs/limits.md" || missing+=("$name")
     done
     same "${missing[*]}" ''
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What earlier releases stored and compiled keeps working. docs/format.md says how to add a run.
+# What earlier releases stored and compiled keeps working. docs/architecture.md says how to add a run.
 
 load support/common
 

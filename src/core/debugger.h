@@ -1,4 +1,13 @@
-/* What a debugger needs of the runtime. docs/debugging.md describes it for those who write one. */
+/* What a debugger needs of the runtime. It follows the pattern of OpenMP's OMPD, so that a debugger
+ * works with any version of the runtime:
+ *
+ *     trace_debug_sizeof_*, trace_debug_offsetof_*   the layout, as listed in src/debugger.def
+ *     trace_debug_threads, trace_debug_header        where to begin reading
+ *     trace_debug_support     the path of the GDB extension, when tracewrap was built or installed
+ *     trace_bp_*              the functions below, which are called with TRACE_DEBUG=enabled
+ *
+ * A core file leaves out shared file mappings, such as the run's file. TRACE_DEBUG=enabled has them
+ * put in, the program's own too, through /proc/self/coredump_filter. */
 #ifndef TW_CORE_DEBUGGER_H
 #define TW_CORE_DEBUGGER_H
 

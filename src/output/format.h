@@ -1,6 +1,10 @@
 /* The file that one process writes: all that the runtime and the tool share of it.
- * docs/format.md explains the whole. Integers are in the writer's byte order, and times are in
- * ticks of the process's clock unless their name says otherwise.
+ * docs/architecture.md gives the outline, and the rules for changing it.
+ *
+ * Integers are in the writer's byte order, and pointers take 8 bytes. Text ends with a zero byte
+ * and may be in any encoding. Times are in ticks of the process's clock unless their name says
+ * otherwise. A tick is (latest.ns - start.ns) / (latest.ticks - start.ticks) nanoseconds, by the
+ * header's pair at `latest_index`. Ticks of different processes cannot be compared.
  */
 #ifndef TW_OUTPUT_FORMAT_H
 #define TW_OUTPUT_FORMAT_H
@@ -103,7 +107,24 @@ static inline uint64_t tw_paused_ticks(uint64_t pauses, uint64_t now)
     return tw_is_paused(pauses) ? tw_ticks_between(pauses >> 1, now) : pauses >> 1;
 }
 
-/* ---- Chunks, which fill the rest ---- */
+/* ---- Chunks, which fill the rest ----
+ *
+ * They are in no particular order, with zeros between them. Where there is no valid chunk, a reader
+ * steps on by TW_CHUNK_ALIGN. A module or a label may be written twice, and a label's flags are
+ * then combined.
+ *
+ * A property's name may repeat. The properties are every TRACE_* and OMP_* variable, and:
+ *
+ *     host, program, command, version, cpus
+ *     clock          `counter` or `monotonic`; clock_source is the kernel's
+ *     vectors        AVX-512, AVX2, SVE, or empty if none is wider than 128 bits
+ *     event          a sampled event and its period: ns for a clock, `f` and a rate, or 0 if it
+ *                    did not work
+ *     counter        a counted event
+ *     rate_limit     why cputime had no perf event
+ *     wrapped        the wrappers that were linked; MPI_Init stands for all of MPI's
+ *     mpi_threads    MPI's thread level, once it has started
+ *     scratch        the live file, if this is a mirror's copy */
 
 #define TW_CHUNK_MAGIC 0x7774
 #define TW_CHUNK_ALIGN 64
@@ -296,6 +317,7 @@ struct tw_path_totals {
  * place of one if there were more, or if one could not be kept. */
 #define TW_MANY_CALLERS UINT32_MAX
 
+/* A call is counted when it begins. The rows with `entered` set give a killed thread's stack. */
 struct tw_path_row {
     struct tw_row row;
     uint64_t entered;                /* when the open call began, or 0 */
@@ -433,7 +455,12 @@ struct tw_traffic_row {
     uint64_t ticks;          /* in finished collectives */
 };
 
-/* A communicator, window or file that is in use. The record of a freed one is used again. */
+/* A communicator, window or file that is in use. The record of a freed one is used again.
+ *
+ * All members give it the same number without talking. That is a hash of its parent's number, the
+ * sequence of the collective that made it, and its members. Without a parent, it is a hash of its
+ * members and of how many such they have made. A persistent collective has a number, and no record.
+ */
 struct tw_communicator_record {
     uint32_t number; /* stored last; 0 if it is free */
     uint32_t kind;   /* 0 a communicator, 1 a window, 2 a file */
@@ -455,7 +482,9 @@ enum tw_mpi_waiting {
 
 #define TW_MOST_AWAITED 9
 
-/* What a thread's blocking MPI call waits for. */
+/* What a thread's blocking MPI call waits for. A wait on requests lists those that were not
+ * complete when it began, receives first. A reader of a live file takes its copy between two equal,
+ * even readings of `version`. */
 struct tw_mpi_wait_record {
     uint32_t version; /* odd while the members from `path` on change */
     int32_t receives; /* non-blocking ones that it began, less those that it completed */

@@ -1,4 +1,16 @@
-/* The part of the file that holds the timeline. format.h includes this. */
+/* The part of the file that holds the timeline. format.h includes this.
+ *
+ * A thread has two streams: its own events, and its samples. Each is its chunks in the order of
+ * their `detail`, from 0. A busy writer saves a copy of a full chunk and uses the mapped one again,
+ * so a killed process may leave two chunks with one place, which hold the same events.
+ *
+ * Thinning drops whole chunks, so that no hook has to look for the end of an epoch. A missing place
+ * is a gap if the header counts TW_TIMELINE_FULL, TW_TIMELINE_UNCOPIED or TW_THINNED_BYTES.
+ * Otherwise it is damage, and the stream ends there. After reading from a chunk of a live file, a
+ * reader must check that its `kind`, `thread` and `detail` are unchanged.
+ *
+ * 64-bit values have their low word first. Version 1 has no struct tw_events_head, and its messages
+ * have no numbers, so they are matched in the order of completion. */
 #ifndef TW_OUTPUT_FORMAT_EVENTS_H
 #define TW_OUTPUT_FORMAT_EVENTS_H
 

@@ -1,5 +1,5 @@
 /* How often and how much a mirror may copy: less as the job gets wider, and less often as it gets
- * older. docs/format.md states these figures as a promise. */
+ * older. docs/running.md states these figures as a promise. */
 #ifndef TW_OUTPUT_PACE_H
 #define TW_OUTPUT_PACE_H
 

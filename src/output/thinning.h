@@ -1,6 +1,9 @@
 /* Decides which chunks of events to keep once the timeline has used all its space: those of the
  * start, of the latest moments, of a few slow steps, and of a fair sample of the time between.
- * docs/long-jobs.md has the reasons. Times are ns of the time of day. Lock-free and signal-safe. */
+ *
+ * The start gets 1/16 of the space. The latest moments get 1/8, and up to 3/8 if the last 150 ms
+ * need it. Each of four slow steps gets up to 1/20, which for a larger one is its end. The sample
+ * gets the rest. Times are ns of the time of day. Lock-free and signal-safe. */
 #ifndef TW_OUTPUT_THINNING_H
 #define TW_OUTPUT_THINNING_H
 

@@ -36,18 +36,25 @@ function print_markdown(row, fields) {
     printf "| `%s` |%s %s |\n", cell(row[1]), (fields < 3 ? "" : row[3] == "" ? " |" : " `" row[3] "` |"), cell(row[2])
 }
 
-function print_exported_table(row) {
+function code(text) {
+    return text == "" ? "" : " `" text "`"
+}
+
+function print_keys(row,    names) {
     if (!in_table++)
-        print "\n| table | a row is | columns |\n|---|---|---|"
-    printf "| `%s` | %s | %s |\n", row[1], cell(row[2]), row[3]
+        print "\n| JSON | table | a row is | keys and columns |\n|---|---|---|---|"
+    names = row[4] row[5] row[6]
+    if (row[4] != "")
+        names = row[4] (row[5] == "" ? "" : "; JSON also " row[5]) (row[6] == "" ? "" : "; table also " row[6])
+    printf "|%s |%s | %s | %s |\n", code(row[1]), code(row[2]), cell(row[3]), names
 }
 
 function fill(table,    command, line, row, fields, count) {
     command = "tools/manual/rows.sh '" build "' " table
     for (in_table = 0; (command | getline line) > 0; count++) {
         fields = split(line, row, "\t")
-        if (table ~ /tables$/)
-            print_exported_table(row)
+        if (table == "tables")
+            print_keys(row)
         else if (is_markdown)
             print_markdown(row, fields)
         else

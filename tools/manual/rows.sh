@@ -2,8 +2,10 @@
 # rows.sh BUILD TABLE: prints one of the code's tables for fill.awk, a row to a line.
 #
 #   TERM <tab> TEXT [<tab> DEFAULT]     a row
-#   TABLE <tab> TEXT <tab> COLUMNS      a row about an exported table
 #   <tab> HEADING <tab> TEXT            the start of a group of rows
+#
+# A row of `tables` has six fields: its place in the JSON, its exported table, what a row is, and the
+# names that are in both, only in the JSON, and only in the table.
 set -eu
 build=$1
 
@@ -13,9 +15,6 @@ settings)
     ;;
 tables)
     "$build/obj/list_tables"
-    ;;
-timeline-tables)
-    "$build/obj/list_tables" timeline
     ;;
 commands)
     for command in $("$build/bin/tracewrap" --help | sed -n '/^Commands/,$ s/^  \([a-z]*\) .*/\1/p'); do

@@ -1,5 +1,5 @@
 /* Replays the timelines to add to the model why ranks waited, the critical path, and what a change
- * would gain. docs/waits.md explains it. */
+ * would gain. docs/scaling.md explains it. */
 #ifndef TW_ANALYSIS_WAIT_STATES_H
 #define TW_ANALYSIS_WAIT_STATES_H
 

@@ -1,4 +1,4 @@
-/* The formats of `tracewrap export`, one file each. docs/export.md describes them. */
+/* The formats of `tracewrap export`, one file each. docs/viewing.md describes them. */
 #ifndef TW_EXPORT_EXPORT_H
 #define TW_EXPORT_EXPORT_H
 

@@ -1,4 +1,4 @@
-/* Puts the page together from its sources and the run's data. docs/html.md describes it. */
+/* Puts the page together from its sources and the run's data. docs/viewing.md describes it. */
 #include "html/html.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The tables in schema/ as one document. Lists are printed a row at a time, so that memory does not
- * grow with the output. docs/report.md describes the keys. */
+ * grow with the output. docs/json.md describes the keys. */
 #include "schema/schema.h"
 #include "json/json.h"
 #include "json/parts.h"

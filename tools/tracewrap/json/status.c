@@ -1,4 +1,4 @@
-/* docs/status.md describes the keys. */
+/* docs/json.md describes the keys. */
 
 #include "analysis/hang_text.h"
 #include "json/json.h"

@@ -1,5 +1,15 @@
 /* Finds the work that made a thread late, from threads' totals. So it needs no timeline, and covers
- * the whole run. Where totals cannot tell, it gives the function around the place of lateness. */
+ * the whole run. It compares the late thread with a punctual one, and takes the first that fits:
+ *
+ * 1. The deepest function whose extra time matches the delay, or several that add up to it.
+ * 2. A function that runs in only some rounds and takes as long as the delay. This finds threads
+ *    that take turns at being late, whose totals are equal.
+ * 3. The causes of the late thread's own waits for a third thread, which load/culprits.c follows.
+ * 4. The function that holds nearly all of the thread's time there, unless the other did as much of
+ *    it and was never late itself.
+ * 5. The function around the place of lateness.
+ *
+ * With no thread to compare with, as for a join, only the last three apply. */
 #ifndef TW_PROFILE_LATE_WORK_H
 #define TW_PROFILE_LATE_WORK_H
 

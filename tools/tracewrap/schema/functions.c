@@ -67,7 +67,7 @@ static void path_columns(struct tw_writer *out, const void *row)
         TW_PUT_INTEGER(out, "depth", node->depth);
     }
     times_columns(out, TW_OF_ROW(out, &node->times));
-    if (!out->in_json || model->functions[node->function].kind == TW_KIND_MPI)
+    TW_OPTIONAL (out, !out->in_json || model->functions[node->function].kind == TW_KIND_MPI)
         tw_bytes_columns(out, TW_PER_NODE, index);
     if (out->in_json)
         tw_metric_keys(out, TW_PER_NODE, index);

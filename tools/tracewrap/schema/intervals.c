@@ -102,5 +102,5 @@ static void series_columns(struct tw_writer *out, const void *row)
     TW_PUT_LIST(out, "intervals", &intervals_table);
 }
 
-const struct tw_table_schema tw_time_series_table = {.rows = series_rows,
-                                                     .columns = series_columns};
+const struct tw_table_schema tw_time_series_table = {
+    .row_is = "the series of totals", .rows = series_rows, .columns = series_columns};

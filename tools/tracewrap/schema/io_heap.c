@@ -1,4 +1,4 @@
-/* Files and the heap. docs/io-and-heap.md describes the keys. */
+/* Files and the heap. docs/json.md describes the keys. */
 #include "schema/tables.h"
 
 static void place_columns(struct tw_writer *out, struct tw_io_heap_place place)

@@ -1,4 +1,4 @@
-/* Loops. docs/loops.md describes the keys. */
+/* Loops. docs/json.md describes the keys. */
 #include "profile/loops.h"
 
 #include "schema/tables.h"

@@ -1,4 +1,4 @@
-/* Other sample sources than CPU time, and counters. docs/sampling.md describes the keys. */
+/* Other sample sources than CPU time, and counters. docs/json.md describes the keys. */
 #include "schema/tables.h"
 
 /* A number of events is whole, if it fits. */
@@ -68,6 +68,8 @@ const struct tw_table_schema tw_metrics_table = {
 void tw_metric_keys(struct tw_writer *out, enum tw_measured what, int index)
 {
     const struct tw_model *model = out->model;
+    if (out->is_blank) /* the keys are the names of what a run measured */
+        return;
     bool timed = what == TW_PER_THREAD ||
                  (what == TW_PER_NODE ? model->nodes[index].timed : model->functions[index].timed);
     if (what == TW_PER_FUNCTION)

@@ -1,4 +1,4 @@
-/* MPI's totals. docs/mpi.md describes the keys. */
+/* MPI's totals. docs/json.md describes the keys. */
 #include "schema/tables.h"
 
 void tw_bytes_columns(struct tw_writer *out, enum tw_measured what, int index)

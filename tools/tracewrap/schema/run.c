@@ -166,7 +166,7 @@ static void thread_columns(struct tw_writer *out, const void *row)
     if (!out->in_json)
         TW_PUT_BOOLEAN(out, "is_queue", thread->is_queue);
     if (out->in_json)
-        tw_metric_keys(out, TW_PER_THREAD, (int)(thread - model->threads));
+        tw_metric_keys(out, TW_PER_THREAD, TW_OF_ROW(out, (int)(thread - model->threads)));
 }
 
 const struct tw_table_schema tw_threads_table = {

@@ -22,7 +22,7 @@
  * or TW_PUT_RECORD. The order of columns is promised, so a new one goes last.
  *
  * Writers learn the columns' names by passing a NULL row. The macros do not evaluate their values
- * then, so read the row and the model only inside them, in TW_OF_ROW, or where out->in_json is set.
+ * then, so read the row and the model only inside them, or in TW_OF_ROW.
  */
 #ifndef TW_SCHEMA_SCHEMA_H
 #define TW_SCHEMA_SCHEMA_H

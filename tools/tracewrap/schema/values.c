@@ -42,5 +42,7 @@ const struct tw_table_schema tw_series_table = {
     .rows = series_rows,
     .columns = series_columns,
 };
-const struct tw_table_schema tw_marks_table = {.rows = mark_rows, .columns = series_columns};
-const struct tw_table_schema tw_counters_table = {.rows = counter_rows, .columns = series_columns};
+const struct tw_table_schema tw_marks_table = {
+    .row_is = "a mark", .rows = mark_rows, .columns = series_columns};
+const struct tw_table_schema tw_counters_table = {
+    .row_is = "a counter", .rows = counter_rows, .columns = series_columns};

@@ -1,4 +1,4 @@
-/* What comes from replaying the timelines. docs/waits.md describes the keys. */
+/* What comes from replaying the timelines. docs/json.md describes the keys. */
 #include "profile/wait_analysis.h"
 #include "schema/tables.h"
 
@@ -159,8 +159,8 @@ static void change_columns(struct tw_writer *out, const void *row)
     TW_PUT_REAL(out, "factor", change->factor);
 }
 
-static const struct tw_table_schema changes_table = {.rows = change_rows,
-                                                     .columns = change_columns};
+static const struct tw_table_schema changes_table = {
+    .row_is = "a change to predict", .rows = change_rows, .columns = change_columns};
 
 static void what_if_rows(struct tw_writer *out)
 {
@@ -177,4 +177,5 @@ static void what_if_columns(struct tw_writer *out, const void *row)
     TW_PUT_BOOLEAN(out, "estimated", analysis->is_estimate);
 }
 
-const struct tw_table_schema tw_what_if_table = {.rows = what_if_rows, .columns = what_if_columns};
+const struct tw_table_schema tw_what_if_table = {
+    .row_is = "the prediction of `--what-if`", .rows = what_if_rows, .columns = what_if_columns};

@@ -2,7 +2,10 @@
  *
  * The run is cut into parts. The series of totals says how long each process spent in each call in
  * a part, and the kept epochs that are most like the part say what that time was spent waiting for.
- * Where none is like it, the ranks' totals are compared. docs/long-jobs.md has more. */
+ * Where none is like it, the ranks' totals are compared.
+ *
+ * Each epoch is replayed alone. A thread's first wait in one does not count, since the work that it
+ * was for may lie before the epoch. */
 #ifndef TW_ANALYSIS_ESTIMATES_ESTIMATES_H
 #define TW_ANALYSIS_ESTIMATES_ESTIMATES_H
 

@@ -1,4 +1,4 @@
-/* What to look at first, why, and what to do about it. docs/report.md describes each kind. */
+/* What to look at first, why, and what to do about it. docs/slow.md describes each kind. */
 #ifndef TW_ANALYSIS_FINDINGS_FINDINGS_H
 #define TW_ANALYSIS_FINDINGS_FINDINGS_H
 
