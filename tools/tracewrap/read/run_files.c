@@ -124,8 +124,8 @@ char *tw_run_files_find(struct tw_run_files *run, const char *path)
 {
     *run = (struct tw_run_files){.paths = list(path, is_process_file)};
     if (errno == ENOENT)
-        return tw_format("there is no %s. Run a program built with tcc-wrap here first, or name "
-                         "the directory that it wrote to",
+        return tw_format("there is no %s. Run a program that was compiled and linked with tcc-wrap "
+                         "here first, or name the directory that it wrote to",
                          path);
     if (errno)
         return tw_format("cannot read the run directory %s: %s", path, strerror(errno));

@@ -45,7 +45,7 @@ static const char *loop_phrase(struct tw_finder *finder, const struct tw_loop *l
 static const char *advice_for(const struct tw_loop *loop)
 {
     if (loop->has_hook)
-        return "Rebuild with --trace-hooks=fentry, which keeps out of loops, and look again.";
+        return "Rebuild with TRACE_WRAP_FLAGS=--trace-hooks=fentry, and look again.";
     if (tw_stands_out(&loop->own, loop->own.libm_s))
         return loop->compilation.by_clang
                    ? "Try -ffast-math -fveclib=libmvec; -Rpass-analysis=loop-vectorize says more."
