@@ -79,7 +79,9 @@ static void on_value(void *context, int thread, const struct tw_value_label *lab
              false);
 }
 
-/* Receives of one time are in the order of completion, each after the requests that it overtook. */
+/* OTF2's readers pair messages by the order of the receives, so one that was overtaken gets a
+ * request. Receives of one time are in the order of completion, each after the requests that it
+ * overtook. */
 static uint64_t order_of_receive(uint64_t serial, uint32_t ahead)
 {
     const uint32_t most_ahead = (1 << 20) - 1;
