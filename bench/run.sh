@@ -191,36 +191,6 @@ group_report() {
 }
 
 # A run's kept results are removed first, but for the row that is about them.
-group_replay() {
-    make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job"
-    rm -rf runs && mkdir -p runs/{short,narrow,large,hosts}
-    {
-        "$BUILD/tests/invent_job" runs/short 4096 5000000
-        "$BUILD/tests/invent_job" runs/narrow 410 5000000
-        "$BUILD/tests/invent_job" runs/large 4096 50000000
-        "$BUILD/tests/invent_job" runs/hosts 4096 5000000 64
-    } >/dev/null
-    local fresh='rm -f runs/*/.replay; tracewrap report'
-    local shared='rm -f runs/*/.replay; mpirun.openmpi --allow-run-as-root --oversubscribe --mca pml ob1'
-    shared+=' --mca btl self,vader --mca oob_tcp_if_include lo -n 2 tracewrap report'
-    (
-        ulimit -n 1024
-        ROUNDS=5 compare seconds 'a report on an invented job' seconds \
-            '410 ranks, 5 million events' '' "$fresh runs/narrow" \
-            '4,096 ranks, 5 million events' '' "$fresh runs/short" \
-            '  on 64 hosts whose clocks drift' '' "$fresh runs/hosts" \
-            '4,096 ranks, 50 million events' 'at most 12' "$fresh runs/large"
-        tracewrap report runs/large >/dev/null
-        compare seconds 'the largest, a second time' seconds 'one process' '' 'tracewrap report runs/large'
-        ROUNDS=5 compare seconds 'the largest, shared' seconds \
-            'one process' '' "$fresh runs/large" 'two processes' 0.65 "$shared runs/large"
-        rm runs/large/.replay
-        ROUNDS=1 compare peak_kib 'its peak resident memory' KiB \
-            '4,096 ranks, 50 million events' '1 GiB' 'tracewrap report runs/large'
-    )
-    rm -r runs
-}
-
 # perf charges inlined code to the function that holds it, as sampled_with_inlined_s does.
 group_accuracy() {
     build duktape.{plain,fentry}
@@ -262,6 +232,8 @@ source "$ROOT/bench/sampling.bash"
 source "$ROOT/bench/long_jobs.bash"
 # shellcheck source=bench/hot_paths.bash
 source "$ROOT/bench/hot_paths.bash"
+# shellcheck source=bench/replay.bash
+source "$ROOT/bench/replay.bash"
 # shellcheck source=bench/gate.bash
 source "$ROOT/bench/gate.bash"
 

@@ -43,6 +43,11 @@ $(BUILD)/tests/replay $(BUILD)/tests/show_events $(BUILD)/tests/show_instruction
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
 
+$(BUILD)/tests/compare_slices: $(call objects,programs,tests/support/compare_slices.c \
+    tests/support/slices.c $(READER_SOURCES))
+	@mkdir -p $(@D)
+	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
+
 $(BUILD)/bench/thin_again: $(call objects,programs,bench/thin_again.c $(READER_SOURCES))
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@
@@ -62,6 +67,7 @@ INVENTOR := $(call objects,programs,tests/support/invent.c \
 $(OBJ)/programs/tests/%.o: private TW_CPPFLAGS += -Itests
 $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/replay_*.c)): $(INVENTOR) \
     $(call objects,programs,tests/support/wait_analysis.c)
+$(BUILD)/tests/unit/replay_slices: $(call objects,programs,tests/support/slices.c)
 $(BUILD)/tests/unit/mirror_copy: $(filter-out %/invent.o %/mirror.o,$(INVENTOR))
 $(BUILD)/tests/invent_job: $(INVENTOR) $(call objects,programs,tests/support/invent_job.c)
 	@mkdir -p $(@D)

@@ -131,7 +131,10 @@ child_adds() {
 }
 
 @test "hooks and samples fit on a stack of the smallest size" {
-    unharmed life_cycle/minimum_stack.c
+    # The loader's binding of a first call takes 3 KB with AVX-512, and no sample fits beside that.
+    build_both life_cycle/minimum_stack.c -Wl,-z,now
+    TRACE_BUDGET=unlimited behaves
+    report
     tree_is 'main 1' 'main/join_thread/pthread_join 1' 'work 1' 'work/deepest 1'
     holds '.run.samples > 0' "$(readelf -lW app | awk '$1 == "TLS" { print $6 }' | xargs printf %d) <= 16"
     warnings_are "never pushed"

@@ -138,3 +138,11 @@ speaks_for_the_whole_run() {
     same "$(grep -c 'MEASUREMENT_ON_OFF.*OFF$' printed)" "$(grep -c '"\[gap\]"' trace.json)"
     same "$(awk '$1 == "MPI_COLLECTIVE_END" { count[$2]++ } END { for (at in count) all += count[at]; print (count[0] > 20), all - 2 * count[0] }' printed)" '1 0'
 }
+
+@test "any number of processes give one and the same estimate from the epochs" {
+    local options=(--json --what-if 'late_physics=50%' "$JOB")
+    tracewrap report --jobs 1 "${options[@]}" >report.json
+    holds '.replay.estimated' '.run.coverage | length > 2'
+    tracewrap report --jobs 3 "${options[@]}" | diff report.json -
+    "${MPIRUN[@]}" -n 3 tracewrap report "${options[@]}" </dev/null | diff report.json -
+}

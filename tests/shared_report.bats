@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `tracewrap report` under MPI's launchers.
+# `tracewrap report` in several processes: its own children, or those of MPI's launchers.
 # shellcheck disable=SC2016 # the ranks' shells expand these
 load support/common
 load support/mpi
@@ -7,7 +7,7 @@ load support/mpi
 setup_file() {
     export JOB=$BATS_FILE_TMPDIR/job
     mkdir "$JOB"
-    "$(made invent_job)" "$JOB" 12 200000 4 >/dev/null
+    "$(made invent_job)" "$JOB" 12 1400000 4 >/dev/null
 }
 
 # shared PROCESSES ARGUMENT...
@@ -20,7 +20,7 @@ shared() {
 agrees() {
     local processes
     rm -f "$JOB/.replay"
-    tracewrap report "${@:2}" >alone.txt
+    tracewrap report --jobs 1 "${@:2}" >alone.txt
     for processes in $1; do
         shared "$processes" "${@:2}" >shared.txt 2>errors.txt
         diff alone.txt shared.txt
@@ -29,9 +29,9 @@ agrees() {
 }
 
 reports_on_an_invented_job() {
-    agrees '1 2 3' --all "$JOB"
+    agrees '1 2 4' --all "$JOB"
     contains "$(<shared.txt)" 'because rank 6 spent'
-    agrees '1 2 3' --json "$JOB"
+    agrees 3 --json "$JOB"
     agrees 2 --json --from 0.5 --to 2 --what-if compute_forces=50% "$JOB"
 }
 
@@ -71,13 +71,46 @@ reports_on_an_invented_job() {
     contains "$(<shared.txt)" 'A timeline ends early'
 }
 
-@test "the others really read their share of the files" {
+# readers COMMAND...: how many processes read events, and the largest part of them that one read.
+readers() {
+    rm -f "$JOB/.replay"
+    strace -ff -qq -y -s 0 -e trace=pread64 -o calls "$@" >shared.txt </dev/null
+    awk '/twr>/ { read[FILENAME] += $NF; all += $NF }
+        END { for (pid in read) { count++; if (read[pid] > most) most = read[pid] }
+              print "[" count ", " most / all "]" }' calls.*
+    rm calls.*
+}
+
+@test "no process reads all the events" {
     use mpich
     command -v strace >/dev/null || skip 'strace is not installed'
+    readers tracewrap report --jobs 1 --json "$JOB" | jq -e '. == [1, 1]'
+    mv shared.txt alone.txt
+    readers tracewrap report --jobs 3 --json "$JOB" | jq -e '.[0] >= 3 and .[1] < 0.3'
+    diff alone.txt shared.txt
+    readers "${LAUNCH[@]}" -n 5 tracewrap report --json "$JOB" | jq -e '.[0] >= 4 and .[1] < 0.4'
+    diff alone.txt shared.txt
+}
+
+@test "the work of a child that is killed, or cannot start, is done by its parent" {
+    command -v strace >/dev/null || skip 'strace is not installed'
     rm -f "$JOB/.replay"
-    strace -f -qq -y -e trace=pread64 -o calls "${LAUNCH[@]}" -n 3 tracewrap report "$JOB" >/dev/null
-    same "$(grep -o '^[0-9]* *pread64([0-9]*<[^>]*twr>' calls | sed 's/(.*</ /' | sort -u |
-        awk '{ files[$1]++ } END { for (pid in files) print files[pid] }' | xargs)" '6 6'
+    tracewrap report --jobs 1 --json "$JOB" >alone.txt
+    for fault in prctl:signal=KILL clone:error=EAGAIN; do
+        rm -f "$JOB/.replay"
+        strace -f -o calls -e "trace=${fault%:*}" -e "inject=$fault" \
+            tracewrap report --jobs 2 --json "$JOB" >shared.txt
+        grep -q 'INJECTED\|killed by SIGKILL' calls
+        diff alone.txt shared.txt
+    done
+}
+
+@test "a real job comes out the same in slices as in one piece" {
+    use mpich
+    mpi_build random_messages.c
+    TRACE_EVENTS=none TRACE_BUDGET=unlimited launch 3 ./app 1 1 0
+    "$(made compare_slices)" trace.out 2 5 16 | jq -se 'any(.cut) and all(.waits_s > 0 and
+        .waits_differ_s + .critical_differs_s < 1e-9 and .unmatched == [0, 0])'
 }
 
 @test "an error is told once, with its status" {

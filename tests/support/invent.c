@@ -11,7 +11,8 @@
 #include "output/file.h"
 
 enum {
-    MOST_PATHS = 32
+    MOST_PATHS = 32,
+    MOST_CHANNELS = 256
 };
 
 static struct invented process;
@@ -22,6 +23,7 @@ static struct {
     struct tw_thread_record *record;
     struct tw_events events;
     struct tw_path_row *paths, *top;
+    const struct tw_path_row *shown; /* the innermost open call, by the events so far */
     const char *names[MOST_PATHS];
     uint32_t count;
     bool in_window;
@@ -89,6 +91,22 @@ static bool is_recording(void)
     return thread.in_window && !(process.full_s > 0 && now_s > process.full_s);
 }
 
+static uint32_t depth_of(const struct tw_path_row *path)
+{
+    return path && path->parent ? 1 + depth_of(&thread.paths[path->parent - 1]) : 0;
+}
+
+static void begin_chunk(void)
+{
+    const struct tw_path_row *path = thread.shown;
+    uint32_t depth = depth_of(path);
+    struct tw_events_head *head =
+        need(tw_events_next_chunk(&thread.events, ticks_at(now_s), ticks_at(now_s), depth));
+    for (; depth-- > 0; path = &thread.paths[path->parent - 1])
+        if (depth < head->listed)
+            head->paths[depth] = path->row.id;
+}
+
 static void put(enum tw_event_kind kind, const void *payload, size_t size)
 {
     uint32_t words[TW_EVENT_MAX_PAYLOAD];
@@ -96,7 +114,7 @@ static void put(enum tw_event_kind kind, const void *payload, size_t size)
     if (!is_recording())
         return;
     if (!tw_events_have_room(&thread.events))
-        need(tw_events_next_chunk(&thread.events, ticks_at(now_s), ticks_at(now_s), 0));
+        begin_chunk();
     tw_events_put(&thread.events, kind, ticks_at(now_s), words, size / 4);
 }
 
@@ -106,6 +124,7 @@ static void resume(const struct tw_path_row *path)
         return;
     resume(&thread.paths[path->parent - 1]);
     put(TW_EVENT_RESUME, &path->row.id, sizeof path->row.id);
+    thread.shown = path;
 }
 
 double invented_now(void)
@@ -133,6 +152,7 @@ void enter(const char *name)
     if (path->parent && is_recording() &&
         !tw_events_try_enter(&thread.events, path->row.id, path->entered))
         put(TW_EVENT_ENTER, &path->row.id, sizeof path->row.id);
+    thread.shown = thread.in_window ? path : NULL;
 }
 
 void leave(void)
@@ -143,6 +163,7 @@ void leave(void)
     thread.top = path->parent ? &thread.paths[path->parent - 1] : NULL;
     if (path->parent && is_recording() && !tw_events_try_exit(&thread.events, ticks_at(now_s)))
         put(TW_EVENT_EXIT, "", 0);
+    thread.shown = thread.in_window ? thread.top : NULL;
 }
 
 void work(const char *name, double seconds)
@@ -152,10 +173,28 @@ void work(const char *name, double seconds)
     leave();
 }
 
+/* A send or a receive takes the next number of its channel. Other events repeat the last. */
+static uint32_t number_of(enum tw_event_kind kind, int peer, int tag)
+{
+    static struct channel {
+        int peer, tag;
+        uint32_t counts[2];
+    } channels[MOST_CHANNELS], *end = channels;
+    struct channel *channel = channels;
+    while (channel < end && (channel->peer != peer || channel->tag != tag))
+        channel++;
+    if (channel == end)
+        *(struct channel *)need(end < channels + MOST_CHANNELS ? end++ : NULL) =
+            (struct channel){peer, tag, {0}};
+    uint32_t *count = &channel->counts[kind == TW_EVENT_RECEIVED];
+    return tw_message_number(*count += kind == TW_EVENT_SEND || kind == TW_EVENT_RECEIVED);
+}
+
 void put_message(enum tw_event_kind kind, int peer, int tag, bool pending)
 {
     struct tw_message_event message = {
         .peer = peer, .bytes = 8, .communicator = TW_WORLD, .tag = tag, .pending = pending};
+    message.number = process.numbers_messages ? number_of(kind, peer, tag) : 0;
     put(kind, &message, sizeof message);
 }
 
@@ -174,6 +213,12 @@ void put_collective(enum tw_event_kind kind, struct tw_collective_event collecti
 void put_token(enum tw_event_kind kind, uint32_t token)
 {
     put(kind, &token, sizeof token);
+}
+
+void put_polling(double marked_s)
+{
+    uint64_t marked = marked_s < 0 ? 0 : ticks_at(marked_s);
+    put(TW_EVENT_POLLING, &marked, sizeof marked);
 }
 
 void send_until(int peer, int tag, double until_s)

@@ -10,8 +10,9 @@ struct invented {
     const char *host, *cpus;
     double offset_s, drift; /* how wrong its clocks are */
     bool killed;
-    double window_s; /* its timeline begins here */
-    double full_s;   /* and has no more room here, unless this is 0 */
+    bool numbers_messages; /* as the runtime does; format version 1 did not */
+    double window_s;       /* its timeline begins here */
+    double full_s;         /* and has no more room here, unless this is 0 */
 };
 
 /* Runs `body` in a child, as the main thread of that process. Exits if the file cannot be written.
@@ -34,6 +35,7 @@ void put_message(enum tw_event_kind kind, int peer, int tag, bool pending);
 void put_numbered(enum tw_event_kind kind, int peer, uint32_t number, uint64_t bytes);
 void put_collective(enum tw_event_kind kind, struct tw_collective_event collective);
 void put_token(enum tw_event_kind kind, uint32_t token);
+void put_polling(double marked_s); /* less than 0 to mark a loop of polls, else to end it */
 
 /* Whole calls, which return at `until_s`. A message has 8 bytes. */
 void send_until(int peer, int tag, double until_s);

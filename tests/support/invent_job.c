@@ -55,6 +55,7 @@ int main(int argc, char **argv)
                        (struct invented){.rank = rank,
                                          .ranks = ranks,
                                          .host = host,
+                                         .numbers_messages = true,
                                          .offset_s = 0.01 * (double)(number % 7),
                                          .drift = 1e-5 * (double)(number % 5)},
                        run_rank);

@@ -9,6 +9,7 @@
 #include "profile/late_work.h"
 #include "profile/lookup.h"
 #include "replay/cache.h"
+#include "replay/divided.h"
 
 /* ---- Changes ---- */
 
@@ -180,7 +181,7 @@ static void run_pass(const struct tw_model *model, struct tw_pass *pass)
         pass->thread_waits = false;
         tw_estimate_pass(model, coverage, pass);
         arrfree(coverage);
-    } else {
+    } else if (!tw_run_in_slices(model, pass, tw_slice_count(model))) {
         tw_run_pass(model, pass);
     }
 }

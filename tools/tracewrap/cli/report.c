@@ -5,8 +5,9 @@
 #include "analysis/wait_states.h"
 #include "cli/commands.h"
 #include "common/trim.h"
+#include "replay/launch.h"
+#include "replay/parallel.h"
 #include "replay/range.h"
-#include "replay/workers.h"
 #include "text/focus.h"
 #include "text/listing.h"
 #include "text/reports.h"
@@ -77,7 +78,7 @@ static void narrow_to_step(struct tw_model *model, struct tw_selection selection
 struct report_request {
     const char *run, *focus, *source;
     bool json, tree, all, has_range;
-    int top, step;
+    int top, step, jobs;
     double from_s, to_s;
     struct tw_change *changes; /* an array */
     struct tw_selection selection;
@@ -110,6 +111,8 @@ static void read_request(struct report_request *request, const struct tw_subcomm
         {"step", "only this step; the first is 0", .number = &request->step},
         {"what-if", "predict the wall time, for X like solve=50%; may be repeated", .text = &latest,
          .value_name = "X", .texts = &what_ifs},
+        {"jobs", "processes that share a large timeline (one for each CPU)",
+         .number = &request->jobs, .least = 1},
         {0},
     };
     request->run = tw_parse_arguments(command, options, argc, argv);
@@ -152,10 +155,11 @@ static void report_whole(struct tw_model *model, const struct report_request *re
 
 int tw_command_report(const struct tw_subcommand *command, int argc, char **argv)
 {
-    bool launched = tw_workers_start(argv);
+    bool launched = tw_join_launch(argv);
     struct report_request request = {.step = -1,
                                      .selection = {.rank = TW_EVERY, .thread = TW_EVERY}};
     read_request(&request, command, argc, argv);
+    tw_set_jobs(request.jobs);
 
     struct tw_model model;
     tw_load_or_die(&model, request.run, request.selection);

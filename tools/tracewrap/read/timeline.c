@@ -24,6 +24,13 @@ struct tw_stored_events *tw_stream_between(const struct tw_stored_events *stream
     return part;
 }
 
+struct tw_stored_events *tw_stream_from(const struct tw_stored_events *stream, size_t first)
+{
+    struct tw_stored_events *part = TW_COPY(stream + first, arrlenu(stream) - first);
+    part->follows_gap |= first > 0;
+    return part;
+}
+
 void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_process *process,
                       const struct tw_stored_events *stream)
 {

@@ -75,6 +75,9 @@ void tw_timeline_open(struct tw_timeline *timeline, const struct tw_stored_proce
 struct tw_stored_events *tw_stream_between(const struct tw_stored_events *stream, uint64_t from,
                                            uint64_t to);
 
+/* Likewise, from one chunk to the end. */
+struct tw_stored_events *tw_stream_from(const struct tw_stored_events *stream, size_t first);
+
 /* Returns false at the end. Kinds of events that this version does not know are passed over.
  * A message with a ticket comes with its true number, if the stream has that further on. */
 bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event);

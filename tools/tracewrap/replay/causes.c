@@ -2,8 +2,8 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdio.h>
 
+#include "base/packing.h"
 #include "profile/late_work.h"
 #include "replay/aligned_arrays.h"
 
@@ -46,13 +46,13 @@ struct tw_causes {
     struct tw_share *difference, *excess, *deficit; /* arrays, for one wait */
 };
 
-struct tw_causes *tw_causes_new(size_t threads)
+struct tw_causes *tw_causes_new(size_t threads, int parts)
 {
     struct tw_causes *causes = tw_zeroed(1, sizeof *causes);
     *causes = (struct tw_causes){.threads = threads,
                                  .sites = tw_zeroed(threads, sizeof(struct site *)),
                                  .most_culprits = FEWEST_CULPRITS + ALL_CULPRITS / (threads + 1),
-                                 .effort = FIRST_EFFORT};
+                                 .effort = FIRST_EFFORT / parts};
     return causes;
 }
 
@@ -162,14 +162,14 @@ static void charge(struct tw_causes *causes, struct site *site, double wait_s, d
     }
 }
 
-static struct site *site_of(struct tw_causes *causes, const struct tw_wait_interval *wait)
+static struct site *site_of(struct tw_causes *causes, int thread, int node, enum tw_wait_kind kind)
 {
-    struct site **sites = &causes->sites[wait->waiting.thread];
-    uint64_t key = (uint64_t)wait->waiting.node << 8 | wait->kind;
+    struct site **sites = &causes->sites[thread];
+    uint64_t key = (uint64_t)node << 8 | kind;
     size_t at = TW_COUNT_UP_TO(*sites, key, key);
     if (at && (*sites)[at - 1].key == key)
         return &(*sites)[at - 1];
-    struct site site = {.key = key, .kind = wait->kind, .node = wait->waiting.node};
+    struct site site = {.key = key, .kind = kind, .node = node};
     arrins(*sites, at, site);
     return &(*sites)[at];
 }
@@ -194,7 +194,7 @@ void tw_causes_prefetch_indirect(const struct tw_causes *causes,
 void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait,
                    const struct tw_segment *late, const struct tw_segment *waiter)
 {
-    struct site *site = site_of(causes, wait);
+    struct site *site = site_of(causes, wait->waiting.thread, wait->waiting.node, wait->kind);
     double wait_s = wait->waiting.end_s - wait->waiting.begin_s;
     bool is_ordinary = wait_s * (double)site->count < 8 * (site->traced_s + site->untraced_s);
     site->count++;
@@ -336,53 +336,49 @@ void tw_causes_free(struct tw_causes *causes)
     free(causes);
 }
 
-/* ---- Between processes: each array is its length and elements, and then the arrays in those ----
- */
+/* ---- Between processes ---- */
 
-static void pack_array(FILE *out, const void *array, size_t count, size_t size)
+void tw_causes_pack(const struct tw_causes *causes, char **out)
 {
-    fwrite(&count, sizeof count, 1, out);
-    if (count)
-        fwrite(array, size, count, out);
-}
-#define PACK(out, array) pack_array(out, array, arrlenu(array), sizeof *(array))
-
-void *tw_causes_pack(const struct tw_causes *causes, size_t *size)
-{
-    struct tw_text_buffer buffer;
-    FILE *out = tw_text_buffer_begin(&buffer);
     for (size_t thread = 0; thread < causes->threads; thread++) {
-        PACK(out, causes->sites[thread]);
+        TW_PACK_ARRAY(out, causes->sites[thread]);
         TW_EACH (site, causes->sites[thread]) {
-            PACK(out, site->culprits);
+            TW_PACK_ARRAY(out, site->culprits);
             TW_EACH (culprit, site->culprits)
-                PACK(out, culprit->excess);
+                TW_PACK_ARRAY(out, culprit->excess);
         }
     }
-    char *bytes = tw_text_buffer_finish(&buffer);
-    *size = buffer.size;
-    return bytes;
 }
 
-static void *unpack_array(const char **bytes, size_t size)
+static void add_packed_culprits(const struct tw_causes *causes, struct site *site, const char **in)
 {
-    size_t count;
-    memcpy(&count, *bytes, sizeof count);
-    *bytes += sizeof count;
-    void *array = tw_copy_array(*bytes, count, size);
-    *bytes += count * size;
-    return array;
+    struct culprit *culprits;
+    TW_UNPACK_ARRAY(in, culprits);
+    TW_EACH (packed, culprits) {
+        struct culprit *culprit = culprit_for(causes, site, packed->thread);
+        culprit->wait_s += packed->wait_s;
+        culprit->priority_s += packed->priority_s;
+        TW_UNPACK_ARRAY(in, packed->excess);
+        TW_EACH (share, packed->excess)
+            add_excess(culprit, share->node, share->seconds);
+        arrfree(packed->excess);
+    }
+    arrfree(culprits);
 }
 
-void tw_causes_unpack(struct tw_causes *causes, const char *bytes, size_t size)
+void tw_causes_add_packed(struct tw_causes *causes, const char **in)
 {
-    const char *end = bytes + size;
-    for (size_t thread = 0; thread < causes->threads && bytes < end; thread++) {
-        causes->sites[thread] = unpack_array(&bytes, sizeof(struct site));
-        TW_EACH (site, causes->sites[thread]) {
-            site->culprits = unpack_array(&bytes, sizeof *site->culprits);
-            TW_EACH (culprit, site->culprits)
-                culprit->excess = unpack_array(&bytes, sizeof *culprit->excess);
+    for (int thread = 0; (size_t)thread < causes->threads; thread++) {
+        struct site *sites;
+        TW_UNPACK_ARRAY(in, sites);
+        TW_EACH (packed, sites) {
+            struct site *site = site_of(causes, thread, packed->node, packed->kind);
+            site->count += packed->count;
+            site->traced_s += packed->traced_s;
+            site->untraced_s += packed->untraced_s;
+            site->displaced_s += packed->displaced_s;
+            add_packed_culprits(causes, site, in);
         }
+        arrfree(sites);
     }
 }

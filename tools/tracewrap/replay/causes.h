@@ -7,7 +7,8 @@
 
 struct tw_causes;
 
-struct tw_causes *tw_causes_new(size_t threads);
+/* `parts`: how many such sums share the run, and so the effort that may be spent on it. */
+struct tw_causes *tw_causes_new(size_t threads, int parts);
 void tw_causes_free(struct tw_causes *causes);
 
 /* Hints that this wait will be added: an early one, and one for when that has had its effect. */
@@ -22,8 +23,8 @@ void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait
 /* Returns an array for the caller to free. */
 struct tw_wait *tw_causes_list(const struct tw_causes *causes, const struct tw_model *model);
 
-/* The sums as bytes, which the caller frees, and back into new causes in another process. */
-void *tw_causes_pack(const struct tw_causes *causes, size_t *size);
-void tw_causes_unpack(struct tw_causes *causes, const char *bytes, size_t size);
+/* Packs the sums (base/packing.h), and adds packed sums to others of the same run. */
+void tw_causes_pack(const struct tw_causes *causes, char **out);
+void tw_causes_add_packed(struct tw_causes *causes, const char **in);
 
 #endif

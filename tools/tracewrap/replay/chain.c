@@ -45,8 +45,8 @@ static void combine(struct tw_share *shares)
 
 static void append(struct tw_share **to, const struct tw_segment *segment, double sign)
 {
-    const struct tw_share *shares = segment->many ? segment->many : segment->few;
-    size_t count = segment->many ? arrlenu(segment->many) : segment->count;
+    size_t count;
+    const struct tw_share *shares = tw_segment_shares(segment, &count);
     for (const struct tw_share *share = shares; share < shares + count; share++)
         arrput(*to, ((struct tw_share){share->node, share->thread, sign * share->seconds}));
 }
@@ -163,7 +163,8 @@ struct tw_segment *tw_chain_extend(struct tw_chains *chains, struct tw_segment *
     segment->before = chain;
     segment->serial = ++chains->serial;
     segment->holders = 1;
-    segment->count = count <= TW_FEW_SHARES ? count : 0;
+    segment->origin = tw_chain_origin(chain);
+    segment->count = count <= TW_FEW_SHARES ? (uint32_t)count : 0;
     for (size_t i = 0; i < segment->count; i++)
         segment->few[i] = shares[i];
     for (size_t i = segment->count; i < count; i++)
@@ -174,6 +175,13 @@ struct tw_segment *tw_chain_extend(struct tw_chains *chains, struct tw_segment *
         chain->holders--;
         chain->followers++;
     }
+    return segment;
+}
+
+struct tw_segment *tw_chain_begin(struct tw_chains *chains, uint32_t origin)
+{
+    struct tw_segment *segment = tw_chain_extend(chains, NULL, NULL, 0, NULL);
+    segment->origin = origin;
     return segment;
 }
 
@@ -190,6 +198,27 @@ size_t tw_chain_difference(const struct tw_segment *late, const struct tw_segmen
     size_t read = arrlenu(*difference);
     combine(*difference);
     return read;
+}
+
+static int by_serial(const void *a, const void *b)
+{
+    return TW_ORDER((*(struct tw_segment *const *)a)->serial,
+                    (*(struct tw_segment *const *)b)->serial);
+}
+
+struct tw_segment **tw_chains_list(struct tw_chains *chains)
+{
+    struct tw_segment **list = NULL;
+    tidy(chains);
+    TW_EACH (block, chains->blocks)
+        for (struct tw_segment *segment = *block; segment < *block + BLOCK_SEGMENTS; segment++)
+            if (segment->holders || segment->followers)
+                arrput(list, segment);
+    TW_SORT(list, by_serial);
+    chains->serial = 0;
+    TW_EACH (segment, list)
+        (*segment)->serial = ++chains->serial;
+    return list;
 }
 
 void tw_chains_free(struct tw_chains *chains)

@@ -20,7 +20,8 @@ struct tw_segment {
     struct tw_segment *before;     /* or the next spare one */
     uint64_t serial;               /* larger than that of any segment before */
     uint32_t holders, followers;   /* a spare one has neither */
-    size_t count;                  /* of `few` */
+    uint32_t count;                /* of `few` */
+    uint32_t origin;               /* the caller's number for the chain's first segment, or 0 */
     struct tw_share *many;         /* an array, in place of `few` */
     struct tw_interval *stretches; /* an array, if they are kept */
     struct tw_share few[TW_FEW_SHARES];
@@ -39,6 +40,21 @@ struct tw_segment *tw_chain_extend(struct tw_chains *chains, struct tw_segment *
                                    const struct tw_share *shares, size_t count,
                                    const struct tw_interval *stretch);
 
+/* Begins and holds a chain whose earlier part is kept elsewhere. */
+struct tw_segment *tw_chain_begin(struct tw_chains *chains, uint32_t origin);
+
+static inline uint32_t tw_chain_origin(const struct tw_segment *chain)
+{
+    return chain ? chain->origin : 0;
+}
+
+static inline const struct tw_share *tw_segment_shares(const struct tw_segment *segment,
+                                                       size_t *count)
+{
+    *count = segment->many ? arrlenu(segment->many) : segment->count;
+    return segment->many ? segment->many : segment->few;
+}
+
 static inline struct tw_segment *tw_chain_hold(struct tw_segment *chain)
 {
     if (chain)
@@ -55,6 +71,10 @@ size_t tw_chain_difference(const struct tw_segment *late, const struct tw_segmen
 
 /* The stretches of a whole chain, in order: an array for the caller to free. */
 struct tw_interval *tw_chain_stretches(const struct tw_segment *chain);
+
+/* Merges what can be merged, and returns an array of the segments that are left. Their serials now
+ * count from 1, in that order. */
+struct tw_segment **tw_chains_list(struct tw_chains *chains);
 
 void tw_chains_free(struct tw_chains *chains);
 

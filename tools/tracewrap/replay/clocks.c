@@ -3,21 +3,10 @@
  * no message arrives before it is sent, and nobody leaves a barrier before all have come. */
 #include <math.h>
 
-#include "replay/clock_fit.h"
-#include "replay/engine.h"
-
-enum {
-    LINKS_PER_DOMAIN = 64,
-    MOST_CORNERS = 64
-};
+#include "replay/divided.h"
+#include "replay/trips.h"
 
 static const double same_clock_s = 200e-6; /* how well a start's time of day is known */
-
-struct fit {
-    const struct tw_model *model;
-    struct tw_clock_link *links;
-    bool trusts_messages;
-};
 
 /* ---- Domains ---- */
 
@@ -73,114 +62,35 @@ static void find_domains(const struct tw_model *model)
     arrfree(firsts);
 }
 
-/* ---- Trips ---- */
-
-static bool is_corner(struct tw_trip before, struct tw_trip trip, struct tw_trip after)
-{
-    return (trip.took_s - before.took_s) * (after.at_s - before.at_s) <
-           (after.took_s - before.took_s) * (trip.at_s - before.at_s);
-}
-
-static void add_corner(struct tw_link_direction *direction, struct tw_trip trip)
-{
-    size_t at = TW_COUNT_UP_TO(direction->corners, at_s, trip.at_s), kept = 0;
-    if (at > 0 && at < arrlenu(direction->corners) &&
-        !is_corner(direction->corners[at - 1], trip, direction->corners[at]))
-        return;
-    arrins(direction->corners, at, trip);
-    struct tw_trip *corners = direction->corners;
-    TW_EACH (next, corners) {
-        if (kept > 0 && corners[kept - 1].at_s == next->at_s) {
-            if (corners[kept - 1].took_s <= next->took_s)
-                continue;
-            kept--;
-        }
-        while (kept >= 2 && !is_corner(corners[kept - 2], corners[kept - 1], *next))
-            kept--;
-        corners[kept++] = *next;
-    }
-    TW_SHORTEN(corners, kept);
-    if (kept > MOST_CORNERS)
-        arrdel(corners, kept / 2);
-}
-
-static int domain_of(const struct tw_model *model, int thread)
-{
-    return model->tracks->recordings[model->threads[thread].process].domain;
-}
-
-static void add_trip(struct fit *fit, int from_thread, double left_s, int to_thread, double came_s,
-                     double latency_s)
-{
-    int from = domain_of(fit->model, from_thread), to = domain_of(fit->model, to_thread);
-    bool back = from > to;
-    uint64_t key = back ? (uint64_t)to << 32 | (uint32_t)from : (uint64_t)from << 32 | (uint32_t)to;
-    if (from == to)
-        return;
-    if (hmgeti(fit->links, key) < 0) {
-        if (hmlen(fit->links) >= (ptrdiff_t)LINKS_PER_DOMAIN * fit->model->tracks->domains)
-            return;
-        hmputs(fit->links, (struct tw_clock_link){.key = key});
-    }
-    struct tw_link_direction *direction = &hmgetp(fit->links, key)->directions[back];
-    /* Both directions are placed by the second domain's clock. */
-    add_corner(direction, (struct tw_trip){back ? left_s : came_s, came_s - left_s});
-    if (latency_s > 0 && (direction->latency_s == 0 || latency_s < direction->latency_s))
-        direction->latency_s = latency_s;
-}
-
-static void on_message(void *context, const struct tw_matched_message *message)
-{
-    struct fit *fit = context;
-    if (message->by_number || fit->trusts_messages)
-        add_trip(fit, message->from_thread, message->sent_s, message->to_thread,
-                 message->received_s, 0);
-}
-
-/* All pairs would be too many. The member with the shortest call came last, and binds best. */
-static void on_collective(void *context, const struct tw_matched_collective *collective)
-{
-    struct fit *fit = context;
-    const struct tw_model *model = fit->model;
-    const struct tw_interval *hub = NULL;
-    uint32_t shape = collective->event.shape;
-    TW_EACH (member, collective->members)
-        if (shape == TW_ALL_TO_ALL
-                ? !hub || member->end_s - member->begin_s < hub->end_s - hub->begin_s
-                : tw_rank_of_thread(model, member->thread) == collective->event.root)
-            hub = member;
-    if (!hub)
-        return;
-    TW_EACH (member, collective->members) {
-        if (shape == TW_ALL_TO_ALL || shape == TW_ROOT_TO_ALL)
-            add_trip(fit, hub->thread, hub->begin_s, member->thread, member->end_s,
-                     shape == TW_ALL_TO_ALL ? hub->end_s - hub->begin_s : 0);
-        if (shape == TW_ALL_TO_ALL || shape == TW_ALL_TO_ROOT)
-            add_trip(fit, member->thread, member->begin_s, hub->thread, hub->end_s, 0);
-    }
-}
+/* ---- Fitting ---- */
 
 /* Messages with no number are matched by counting, which goes wrong where some were not recorded.
  */
+static bool may_count_messages(const struct tw_tracks *tracks)
+{
+    TW_EACH (recording, tracks->recordings)
+        if (recording->windowed || recording->header.pauses || recording->gaps)
+            return false;
+    return true;
+}
+
+/* Slices are cut by the time of day. Where that is so wrong that they leave a host's clock unbound,
+ * the events are read again in one piece. */
 static void fit_to_events(const struct tw_model *model)
 {
-    struct fit fit = {.model = model, .trusts_messages = true};
-    TW_EACH (recording, model->tracks->recordings)
-        fit.trusts_messages &=
-            !recording->windowed && !recording->header.pauses && !recording->gaps;
-    struct tw_pass pass = {
-        .observer = {.context = &fit, .message = on_message, .collective = on_collective},
-        .from_s = -INFINITY,
-        .to_s = INFINITY,
-        .aligning = true};
-    tw_run_pass(model, &pass);
-    arrfree(pass.critical);
-    tw_fit_domains(model->tracks, fit.links);
-    for (ptrdiff_t i = 0; i < hmlen(fit.links); i++) {
-        arrfree(fit.links[i].directions[0].corners);
-        arrfree(fit.links[i].directions[1].corners);
+    struct tw_pass pass = {.from_s = -INFINITY, .to_s = INFINITY, .aligning = true};
+    int slices = tw_slice_count(model);
+    if (slices > 1) {
+        struct tw_clock_link *links = tw_find_trips_in_slices(model, &pass, slices);
+        tw_fit_domains(model->tracks, links);
+        tw_links_free(&links);
+        if (!isnan(model->tracks->clock_error_s))
+            return;
     }
-    hmfree(fit.links);
+    pass.trusts_counting = may_count_messages(model->tracks);
+    tw_run_pass(model, &pass);
+    tw_fit_domains(model->tracks, pass.links);
+    tw_pass_free_results(&pass);
 }
 
 void tw_align_clocks(const struct tw_model *model)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "replay/synchronisation.h"
+#include "replay/tallies.h"
 
 /* An instance that nobody is inside is kept for its late members, until so many others have been
  * opened that they must have come in a gap. That is fewer in a wide job, where each is larger. */
@@ -30,6 +31,14 @@ struct tw_collective_instance {
 static uint64_t instance_key(const struct tw_collective_event *event)
 {
     return (uint64_t)event->communicator << 32 | event->sequence;
+}
+
+/* An arrival or an exit. */
+static void tally(struct tw_engine *engine, const struct tw_cursor *cursor,
+                  const struct tw_collective_event *event)
+{
+    if (engine->pass->slice.count && !cursor->in_lead && event->members <= engine->sync->expected)
+        tw_tally_member(&engine->pass->slice.tallies, instance_key(event), event->members);
 }
 
 /* Members come one after another, so it is mostly the same as last time. */
@@ -91,6 +100,7 @@ void tw_arrive(struct tw_engine *engine, struct tw_cursor *cursor,
         instance = open_instance(engine, event);
     struct tw_timestamp timestamp = tw_cursor_timestamp(engine, cursor);
     bool is_root = cursor->rank == event->root;
+    tally(engine, cursor, event);
     if (!instance->latest.is_set || timestamp.at_s >= instance->latest.at_s)
         tw_timestamp_copy(engine, &instance->latest, &timestamp);
     if (is_root)
@@ -131,11 +141,13 @@ bool tw_resolve_collective(struct tw_engine *engine, struct tw_cursor *cursor,
     struct tw_collective_instance *instance = find_instance(engine->sync, instance_key(event));
     if (!instance) {
         tw_count_unmatched(engine, at_s);
+        tally(engine, cursor, event);
         return true;
     }
     if (completion->kind == TW_EVENT_COLLECTED && hmgeti(instance->places, cursor->process) < 0) {
         if (instance->latest.at_s <= at_s) /* it was begun in a gap */
             tw_cursor_await(engine, cursor, &instance->latest, TW_WAIT_COLLECTIVE, false);
+        tally(engine, cursor, event);
         return true;
     }
     bool needs_all = event->shape == TW_ALL_TO_ALL ||
@@ -157,6 +169,7 @@ bool tw_resolve_collective(struct tw_engine *engine, struct tw_cursor *cursor,
         tw_cursor_await(engine, cursor, &instance->root, TW_WAIT_COLLECTIVE, true);
     if (needs_all || instance->latest.at_s <= at_s)
         tw_cursor_await(engine, cursor, &instance->latest, TW_WAIT_COLLECTIVE, needs_all);
+    tally(engine, cursor, event);
     leave(engine, cursor, instance, at_s);
     return true;
 }

@@ -3,11 +3,6 @@
 
 #include "replay/thread_waits.h"
 
-static bool is_broken(const struct tw_cursor *cursor)
-{
-    return cursor->events ? cursor->events->broken : cursor->batches.broken;
-}
-
 /* Whether nobody has anything to do before `at_s`. If somebody has, the cursor is put back. */
 static bool may_go(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
@@ -76,7 +71,7 @@ static void reach_end(struct tw_engine *engine, struct tw_cursor *cursor, bool m
         return;
     cursor->has_ended = true;
     engine->unfinished--;
-    if (!may_be_last)
+    if (!may_be_last || cursor->in_lead)
         return;
     struct tw_timestamp timestamp = tw_cursor_timestamp(engine, cursor);
     timestamp.at_s = fmin(timestamp.at_s, engine->pass->to_s);
@@ -90,7 +85,11 @@ static void reach_end(struct tw_engine *engine, struct tw_cursor *cursor, bool m
 static bool resolve_in_turn(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
 {
     bool may_block = !cursor->blocked; /* else nothing has woken it, and its time is up */
+    struct tw_time_slice *slice = &engine->pass->slice;
     cursor->blocked = false;
+    /* By another host's clock, the other side may seem to come just after the cut. */
+    slice->is_unusable |= !may_block && slice->count && engine->pass->tracing &&
+                          at_s + engine->tolerance_s >= slice->to_s;
     if (may_block && !may_go(engine, cursor, just_after(at_s)))
         return false;
     if (tw_resolve(engine, cursor, at_s, may_block))
@@ -286,7 +285,7 @@ static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_track *track = &engine->model->tracks->tracks[cursor->thread];
     const struct tw_recording *recording = &engine->model->tracks->recordings[cursor->process];
-    bool is_whole = !is_broken(cursor) && !track->cut && !recording->header.timeline_end &&
+    bool is_whole = !cursor->events->broken && !track->cut && !recording->header.timeline_end &&
                     !recording->windowed && !tw_is_paused(recording->header.pauses) &&
                     !recording->header.losses[TW_TIMELINE_BEHIND];
     double end_s = tw_clock_seconds(&cursor->clock, track->end ? track->end : recording->end);
@@ -307,7 +306,7 @@ static bool finish(struct tw_engine *engine, struct tw_cursor *cursor)
     if (engine->pass->is_epoch)
         count_own_time(cursor);
     tw_synchronise_end(engine, cursor);
-    engine->pass->broken |= is_broken(cursor) && !recording->running;
+    engine->pass->broken |= cursor->events->broken && !recording->running;
     while (arrlen(cursor->stack) > 0)
         pop(engine, cursor);
     tw_path_log_drop(&engine->path_log, cursor->chain);
@@ -321,29 +320,53 @@ static bool is_past_epoch(const struct tw_engine *engine, const struct tw_cursor
            tw_clock_seconds(&cursor->clock, cursor->event.ticks) >= engine->pass->to_s;
 }
 
+/* Other events are taken to happen where the cursor stands, so they belong with the one before. */
+static bool may_move_time(const struct tw_event *event)
+{
+    return tw_changes_call(event) || event->kind == TW_EVENT_RELEASE ||
+           event->kind == TW_EVENT_WOKEN || event->kind == TW_EVENT_POLLING;
+}
+
+/* Each thread is cut just before the first such event from the cut's time on. So a call or a wait
+ * counts, whole, in the slice in which it ends. */
+static bool is_past_slice(struct tw_engine *engine, struct tw_cursor *cursor)
+{
+    const struct tw_time_slice *slice = &engine->pass->slice;
+    if (!slice->count || !may_move_time(&cursor->event))
+        return false;
+    double at_s = tw_clock_seconds(&cursor->clock, cursor->event.ticks);
+    if (cursor->in_lead && at_s >= slice->from_s)
+        tw_cursor_leave_lead(engine, cursor);
+    return at_s >= slice->to_s;
+}
+
+/* Its thread goes on in the next slice, so others may still send to it. */
+static bool stop_at_cut(struct tw_engine *engine, struct tw_cursor *cursor)
+{
+    if (!may_go(engine, cursor, cursor->now_s))
+        return false;
+    engine->pass->broken |= cursor->events->broken;
+    tw_cursor_export(engine, cursor);
+    reach_end(engine, cursor, false);
+    return true;
+}
+
 void tw_cursor_take_turn(struct tw_engine *engine, struct tw_cursor *cursor)
 {
-    for (; cursor->has_event && !is_past_epoch(engine, cursor);
+    bool is_cut = false;
+    for (; cursor->has_event && !is_past_epoch(engine, cursor) &&
+           !(is_cut = is_past_slice(engine, cursor));
          cursor->has_event = tw_cursor_next(cursor))
         if (!engine->unfinished || !take_event(engine, cursor))
             return;
-    if (finish(engine, cursor))
+    if (is_cut ? stop_at_cut(engine, cursor) : finish(engine, cursor))
         tw_schedule_remove_first(engine);
 }
 
-void tw_cursor_skip_to_epoch(struct tw_engine *engine, struct tw_cursor *cursor)
+void tw_cursor_follow_call(const struct tw_engine *engine, struct tw_cursor *cursor)
 {
-    const struct tw_event *event = &cursor->event;
-    uint64_t from = tw_clock_ticks(&cursor->clock, engine->pass->from_s);
-    cursor->now_s = cursor->sealed_s = cursor->changed_at_s = engine->pass->from_s;
-    cursor->is_fresh = cursor->knows_past =
-        engine->model->tracks->tracks[cursor->thread].start >= from;
-    for (; cursor->has_event && event->ticks <= from + 1;
-         cursor->has_event = tw_cursor_next(cursor))
-        if (event->kind == TW_EVENT_ENTER || event->kind == TW_EVENT_RESUME)
-            push(engine, cursor, event->path);
-        else if (event->kind == TW_EVENT_EXIT)
-            pop(engine, cursor);
-    while (cursor->has_sample && cursor->sample.ticks < from)
-        cursor->has_sample = tw_timeline_next(cursor->samples, &cursor->sample);
+    if (cursor->event.kind == TW_EVENT_EXIT)
+        pop(engine, cursor);
+    else
+        push(engine, cursor, cursor->event.path);
 }

@@ -7,7 +7,7 @@
 #include "profile/tracks.h"
 #include "read/call_stack.h"
 #include "read/timeline.h"
-#include "replay/batches.h"
+#include "replay/clock_fit.h"
 #include "replay/coverage.h"
 #include "replay/path_log.h"
 
@@ -15,6 +15,18 @@
 struct tw_path_time {
     int thread, node;
     double self_s, counted_s;
+};
+
+/* One of the stretches of time into which a pass is cut: see divided.h. */
+struct tw_time_slice {
+    int count;           /* of them all; 0 in a pass that is not one */
+    double from_s, to_s; /* its two cuts. The first and the last of all are infinite */
+    double lead_s;       /* where its lead-in begins */
+
+    double needed_lead_s;           /* earlier than that, if its results need a longer one */
+    bool is_unusable;               /* no lead-in would do */
+    char *chains;                   /* an array: see stitching.h */
+    struct tw_match_tally *tallies; /* see tallies.h */
 };
 
 /* What to replay, and what came of it. */
@@ -26,19 +38,23 @@ struct tw_pass {
     bool thread_waits;   /* list waits among threads too, not only MPI's */
     bool is_epoch; /* read nothing outside that time, and count only waits with known causes */
     const double *saving; /* by node, or NULL: the part of its time that a change would save */
+    bool trusts_counting; /* when aligning: messages without a number are surely paired right */
+    struct tw_time_slice slice;
 
-    struct tw_wait *waits;      /* an array */
-    struct tw_share *critical;  /* an array */
-    struct tw_path_time *times; /* an array; only for an epoch */
-    double changed_s;           /* what the change would save all threads, together */
-    double from_totals;         /* for an estimate: see tw_wait_analysis */
-    double predicted_s;         /* when the run would end after the change */
-    uint64_t unmatched;         /* messages and collectives whose other side was not found */
-    bool broken;                /* a timeline ended at damage */
+    struct tw_wait *waits;       /* an array */
+    struct tw_share *critical;   /* an array */
+    struct tw_path_time *times;  /* an array; only for an epoch */
+    struct tw_clock_link *links; /* a hash map; only when aligning */
+    double changed_s;            /* what the change would save all threads, together */
+    double from_totals;          /* for an estimate: see tw_wait_analysis */
+    double predicted_s;          /* when the run would end after the change */
+    uint64_t unmatched;          /* messages and collectives whose other side was not found */
+    bool broken;                 /* a timeline ended at damage */
 };
 
 /* pass.c */
 void tw_run_pass(const struct tw_model *model, struct tw_pass *pass);
+void tw_pass_free_results(struct tw_pass *pass);
 
 /* clocks.c: sets each recording's clock, once. With several clocks, this reads all events. */
 void tw_align_clocks(const struct tw_model *model);
@@ -46,6 +62,7 @@ void tw_align_clocks(const struct tw_model *model);
 /* A moment on a thread that another may wait for. It holds its chain. */
 struct tw_timestamp {
     bool is_set;
+    bool in_lead; /* as its cursor was */
     int thread, node;
     uint32_t chain;
     double at_s, predicted_s;
@@ -81,10 +98,12 @@ struct tw_cursor {
     bool has_met;    /* another thread, in an epoch */
     bool knows_past; /* it began in the pass, or has met another thread in it. Until then, the
                       * work that it waits for may have been done before the pass */
+    bool in_lead;    /* in a slice's lead-in, where nothing counts and chains are imported */
     double now_s;    /* its time is accounted for up to here */
     double saved_s;  /* how much earlier it would be here after the change */
     double sealed_s; /* where its chain ends */
     uint32_t chain;
+    uint32_t cut_chain;      /* or 0: its chain with the unsealed work from before the slice */
     struct tw_share *shares; /* an array: its work since then */
     struct tw_cursor_path *paths, *top, outside;
     struct tw_open_call *stack;
@@ -101,9 +120,9 @@ struct tw_cursor {
     double polled_s;        /* the entry of a poll that ends a longer wait */
 
     struct tw_event event;
-    struct tw_timeline *events, *samples; /* `events` is NULL if they come by `batches` */
-    const void *reading;                  /* where its next events lie */
-    struct tw_batch_reader batches;
+    struct tw_timeline *events, *samples;
+    const void *reading;      /* where its next events lie */
+    struct tw_event *backlog; /* an array of events that were read ahead, the next one last */
     struct tw_event sample;
 
     bool is_queue;
@@ -144,10 +163,11 @@ struct tw_engine {
     unsigned char *roles; /* by node */
     double tolerance_s, listening_from_s;
     struct tw_time_span *coverage; /* an array; NULL unless the pass crosses gaps */
-    struct tw_timeline *timelines; /* room for those that this process reads */
+    struct tw_timeline *timelines; /* room for each cursor that has events */
     size_t timelines_used;
     struct tw_path_log path_log;
     bool finds_causes;
+    bool is_exporting; /* a slice is over, and the timestamps that are let go are for the next */
     struct tw_synchronisation *sync;
     struct tw_thread_waits *thread_waits; /* NULL unless the pass lists those */
     size_t unfinished;                    /* cursors that have yet to reach to_s */
@@ -157,6 +177,7 @@ struct tw_engine {
 /* streams.c: an array of files by process, for the caller to close; NULL for those that are to be
  * opened for each read. */
 FILE **tw_open_recordings(const struct tw_tracks *tracks);
+size_t tw_count_streams(const struct tw_tracks *tracks); /* threads that have events */
 struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
                                    const struct tw_recording *recording, FILE *file,
                                    const struct tw_stored_events *stream);
@@ -164,15 +185,29 @@ struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
 /* cursor.c: goes on for as long as nobody else is due. */
 void tw_cursor_take_turn(struct tw_engine *engine, struct tw_cursor *cursor);
 
-/* Takes the cursor to the beginning of the pass, with the calls that were open then. */
-void tw_cursor_skip_to_epoch(struct tw_engine *engine, struct tw_cursor *cursor);
+/* An entry, resumption or exit, with nothing else that goes with it. */
+void tw_cursor_follow_call(const struct tw_engine *engine, struct tw_cursor *cursor);
 
 /* Reads its next event. Returns false at the end. */
 static inline bool tw_cursor_next(struct tw_cursor *cursor)
 {
-    return cursor->events ? tw_timeline_next(cursor->events, &cursor->event)
-                          : tw_batch_reader_next(&cursor->batches, &cursor->event);
+    if (!cursor->backlog)
+        return tw_timeline_next(cursor->events, &cursor->event);
+    cursor->event = arrpop(cursor->backlog);
+    if (arrlen(cursor->backlog) == 0)
+        arrfree(cursor->backlog);
+    return true;
 }
+
+static inline bool tw_changes_call(const struct tw_event *event)
+{
+    return event->kind == TW_EVENT_ENTER || event->kind == TW_EVENT_RESUME ||
+           event->kind == TW_EVENT_EXIT;
+}
+
+/* seek.c: opens the cursor's streams and takes it to where the pass begins, with the calls that
+ * were open then. Returns false if it has no part in the pass. */
+bool tw_cursor_seek(struct tw_engine *engine, struct tw_cursor *cursor, FILE *file);
 
 /* schedule.c */
 void tw_schedule_add(struct tw_engine *engine, struct tw_cursor *cursor, double at_s);
@@ -188,8 +223,18 @@ double tw_cursor_prediction(const struct tw_engine *engine, const struct tw_curs
 /* A loop of polls may have timed calls in it. It is replayed as work until it turns out to end in a
  * poll that succeeds, and that call is then taken to have begun where the loop was marked. */
 void tw_cursor_mark_polling(struct tw_engine *engine, struct tw_cursor *cursor, double at_s);
-void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cursor,
-                           double marked_s);
+void tw_cursor_end_polling(struct tw_engine *engine, struct tw_cursor *cursor, double marked_s);
+
+/* The cursor passes a slice's first cut, and takes up its chain; or the second, and hands it on. */
+void tw_cursor_leave_lead(struct tw_engine *engine, struct tw_cursor *cursor);
+void tw_cursor_export(struct tw_engine *engine, struct tw_cursor *cursor);
+
+/* The slice cannot be right without the events from this time on. */
+static inline void tw_need_lead(const struct tw_engine *engine, double from_s)
+{
+    struct tw_time_slice *slice = &engine->pass->slice;
+    slice->needed_lead_s = from_s < slice->needed_lead_s ? from_s : slice->needed_lead_s;
+}
 
 /* The cursor's present moment. A timestamp is let go by tw_timestamp_clear(), or by being replaced.
  */

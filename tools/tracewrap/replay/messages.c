@@ -3,6 +3,7 @@
 
 #include "common/hash.h"
 #include "replay/synchronisation.h"
+#include "replay/tallies.h"
 
 /* A message that this many later ones have overtaken was received in a gap. */
 enum {
@@ -21,6 +22,22 @@ static bool is_exact(uint32_t number)
     return (number & (TW_NUMBERED | TW_NUMBER_AT_LEAST)) == TW_NUMBERED;
 }
 
+/* Only for a side that the slice counts, and whose other side it does not. */
+static void tally_side(struct tw_engine *engine, int receiver, uint64_t channel, int32_t tag,
+                       bool is_send)
+{
+    if (engine->pass->slice.count && tag != TW_TAG_POSTED)
+        tw_tally_message(&engine->pass->slice.tallies, tw_hash_word(channel) + (uint32_t)receiver,
+                         is_send ? 1 : -1);
+}
+
+/* Without a number, a message is known by its place in the order, which a slice cannot see. */
+static void check_number(struct tw_engine *engine, const struct tw_message_event *message)
+{
+    if (engine->pass->slice.count && engine->pass->tracing && !is_exact(message->number))
+        engine->pass->slice.is_unusable = true;
+}
+
 /* Runs of format version 1 have no numbers, and count only their receives. An origin need not wait
  * for a post, so one that nobody has taken is no loss. */
 static void count_lost_send(struct tw_engine *engine, uint32_t number, int32_t tag, double at_s)
@@ -36,9 +53,20 @@ static void discard(struct tw_engine *engine, struct tw_message_queue *channel,
     tw_channel_remove(channel, in_flight);
 }
 
-static void give_up_first(struct tw_engine *engine, struct tw_message_queue *channel)
+/* A send and the receive or the withdrawal that ends it may lie on either side of a cut. */
+static void tally_pair(struct tw_engine *engine, const struct tw_cursor *cursor, int receiver,
+                       const struct tw_message_queue *channel,
+                       const struct tw_message_in_flight *in_flight)
+{
+    if (in_flight->sent.in_lead != cursor->in_lead)
+        tally_side(engine, receiver, channel->key, in_flight->tag, cursor->in_lead);
+}
+
+static void give_up_first(struct tw_engine *engine, int receiver, struct tw_message_queue *channel)
 {
     struct tw_message_in_flight *first = channel->first;
+    if (!first->sent.in_lead)
+        tally_side(engine, receiver, channel->key, first->tag, true);
     count_lost_send(engine, first->number, first->tag, first->sent.at_s);
     discard(engine, channel, first);
 }
@@ -48,9 +76,13 @@ void tw_send_message(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_message_event *message)
 {
     struct tw_rank *receiver = tw_rank_numbered(engine, message->peer);
+    check_number(engine, message);
     if (!receiver || !receiver->running_threads ||
         (!is_exact(message->number) && cursor->now_s < engine->listening_from_s)) {
         count_lost_send(engine, message->number, message->tag, cursor->now_s);
+        if (!cursor->in_lead)
+            tally_side(engine, message->peer, channel_key(cursor->rank, message), message->tag,
+                       true);
         return;
     }
     struct tw_message_queue *channel =
@@ -72,12 +104,15 @@ void tw_withdraw_message(struct tw_engine *engine, const struct tw_cursor *curso
     struct tw_rank *receiver = tw_rank_numbered(engine, message->peer);
     struct tw_message_queue *channel =
         receiver ? tw_channel_find(&receiver->channels, channel_key(cursor->rank, message)) : NULL;
-    if (!channel)
+    struct tw_message_in_flight *withdrawn = !channel ? NULL
+                                             : is_exact(message->number)
+                                                 ? tw_channel_numbered(channel, message->number)
+                                                 : channel->last;
+    if (!withdrawn) {
+        tw_need_lead(engine, -INFINITY);
         return;
-    struct tw_message_in_flight *withdrawn =
-        is_exact(message->number) ? tw_channel_numbered(channel, message->number) : channel->last;
-    if (!withdrawn)
-        return;
+    }
+    tally_pair(engine, cursor, message->peer, channel, withdrawn);
     for (struct tw_message_in_flight *each = withdrawn->next; each; each = each->next)
         each->number = tw_message_number(each->number - 1);
     discard(engine, channel, withdrawn);
@@ -180,10 +215,11 @@ static void take(struct tw_engine *engine, const struct tw_cursor *cursor,
     uint32_t number = in_flight->number;
     if (engine->pass->observer.message && message->tag >= 0)
         observe_message(engine, cursor, in_flight, message, at_s);
+    tally_pair(engine, cursor, cursor->rank, channel, in_flight);
     discard(engine, channel, in_flight);
     while (channel->first && channel->first->number & number & TW_NUMBERED &&
            tw_numbers_apart(number, channel->first->number) > MOST_OVERTAKING)
-        give_up_first(engine, channel);
+        give_up_first(engine, cursor->rank, channel);
 }
 
 bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
@@ -194,6 +230,7 @@ bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
     bool takes = event->kind == TW_EVENT_RECEIVED, surely = message->tag != TW_TAG_POSTED;
     if (!receiver)
         return true;
+    check_number(engine, message);
     struct tw_message_queue *channel =
         tw_channel_open(&receiver->channels, channel_key(message->peer, message));
     struct tw_message_in_flight *in_flight = tw_channel_match(channel, message);
@@ -209,6 +246,8 @@ bool tw_resolve_receive(struct tw_engine *engine, struct tw_cursor *cursor,
         take(engine, cursor, channel, in_flight, message, at_s);
     else if (takes && surely)
         tw_count_unmatched(engine, at_s);
+    if (!in_flight && takes && !cursor->in_lead)
+        tally_side(engine, cursor->rank, channel->key, message->tag, false);
     tw_channel_close_if_idle(&receiver->channels, channel);
     return true;
 }
@@ -219,10 +258,13 @@ void tw_rank_free(struct tw_engine *engine, struct tw_rank *rank)
         return;
     struct tw_message_queues *channels = &rank->channels;
     while (channels->first.first)
-        give_up_first(engine, &channels->first);
+        give_up_first(engine, rank->number, &channels->first);
     for (ptrdiff_t i = 0; i < hmlen(channels->others); i++)
         while (channels->others[i].first)
-            give_up_first(engine, &channels->others[i]);
+            give_up_first(engine, rank->number, &channels->others[i]);
+    for (size_t i = 0; i < TW_RECENT_POSTS; i++)
+        tw_timestamp_clear(engine, &rank->posts[i].timestamp);
+    tw_timestamp_clear(engine, &rank->last_post);
     hmfree(channels->others);
     free(rank);
 }

@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "replay/aligned_arrays.h"
+#include "replay/tallies.h"
 #include "replay/thread_waits.h"
+#include "replay/trips.h"
 
 enum {
     FEWEST_TO_LOOK_AHEAD = 256 /* fewer cursors stay in the cache */
@@ -47,81 +49,31 @@ __attribute__((always_inline)) static inline void look_ahead(const struct tw_eng
     tw_synchronisation_prefetch(engine, cursor);
 }
 
-static void choose_chunks(struct tw_engine *engine, int thread)
-{
-    const struct tw_pass *pass = engine->pass;
-    const struct tw_tracks *tracks = engine->model->tracks;
-    const struct tw_clock *clock =
-        &tracks->recordings[engine->model->threads[thread].process].clock;
-    const struct tw_track *track = &tracks->tracks[thread];
-    uint64_t from = pass->is_epoch ? tw_clock_ticks(clock, pass->from_s) : 0;
-    uint64_t to = pass->is_epoch ? tw_clock_ticks(clock, pass->to_s) : UINT64_MAX;
-    if (track->end && track->end < from)
-        return;
-    engine->cursors[thread].event_chunks = tw_stream_between(track->events, from, to);
-    engine->cursors[thread].sample_chunks = tw_stream_between(track->sample_events, from, to);
-}
-
-/* The first process has enough to do, so files are dealt out to the others, unless still growing.
- */
-static void share_out(struct tw_engine *engine, int thread)
-{
-    const struct tw_model *model = engine->model;
-    const struct tw_stored_events *events = engine->cursors[thread].event_chunks;
-    int process = model->threads[thread].process, others = tw_transport_size() - 1;
-    int worker = others ? 1 + process % others : 0;
-    const struct tw_recording *recording = &model->tracks->recordings[process];
-    char *path = worker && events && recording->path && !recording->running
-                     ? realpath(recording->path, NULL)
-                     : NULL;
-    if (path)
-        tw_batch_reader_open(&engine->cursors[thread].batches, worker, path, events,
-                             arrlenu(model->threads));
-    free(path);
-}
-
 static void begin_cursor(struct tw_engine *engine, int thread, FILE **files)
 {
     const struct tw_model *model = engine->model;
     const struct tw_track *track = &model->tracks->tracks[thread];
     int process = model->threads[thread].process;
     const struct tw_recording *recording = &model->tracks->recordings[process];
+    const struct tw_time_slice *slice = &engine->pass->slice;
     struct tw_cursor *cursor = &engine->cursors[thread];
     *cursor = (struct tw_cursor){.thread = thread,
                                  .process = process,
                                  .rank = model->processes[process].rank,
                                  .clock = recording->clock,
-                                 .batches = cursor->batches,
-                                 .event_chunks = cursor->event_chunks,
-                                 .sample_chunks = cursor->sample_chunks,
                                  .is_queue = model->threads[thread].is_queue,
                                  .knows_past = true,
                                  .is_fresh = true,
+                                 .in_lead = slice->count && isfinite(slice->from_s),
+                                 .now_s = engine->pass->aligning ? -endless_s : 0,
                                  .ready_s = -INFINITY,
                                  .top = &cursor->outside,
                                  .path_count = arrlenu(track->nodes)};
-    if (!cursor->event_chunks || (!files[process] && !recording->path))
+    if (!track->events || (!files[process] && !recording->path) ||
+        !tw_cursor_seek(engine, cursor, files[process]))
         return;
-    cursor->paths = tw_zeroed(cursor->path_count, sizeof *cursor->paths);
-    for (size_t i = 0; i < cursor->path_count; i++)
-        cursor->paths[i].node = track->nodes[i];
-    cursor->has_event = cursor->batches.worker && tw_cursor_next(cursor);
-    if (!cursor->has_event) { /* which also covers a file that the other's host cannot see */
-        cursor->events = tw_open_stream(&engine->timelines[engine->timelines_used++], recording,
-                                        files[process], cursor->event_chunks);
-        cursor->has_event = tw_cursor_next(cursor);
-    }
-    if (engine->pass->tracing && track->samples) {
-        cursor->samples = tw_open_stream(tw_resize(NULL, sizeof *cursor->samples), recording,
-                                         files[process], cursor->sample_chunks);
-        cursor->has_sample = tw_timeline_next(cursor->samples, &cursor->sample);
-    }
-    if (engine->pass->aligning)
-        cursor->now_s = -endless_s;
-    if (engine->pass->is_epoch)
-        tw_cursor_skip_to_epoch(engine, cursor);
-    if (cursor->has_event || cursor->stack)
-        tw_schedule_add(engine, cursor, tw_clock_seconds(&cursor->clock, cursor->event.ticks));
+    double first_s = tw_clock_seconds(&cursor->clock, cursor->event.ticks);
+    tw_schedule_add(engine, cursor, cursor->in_lead ? fmin(first_s, cursor->now_s) : first_s);
 }
 
 static void end_cursor(struct tw_pass *pass, struct tw_cursor *cursor)
@@ -141,6 +93,7 @@ static void end_cursor(struct tw_pass *pass, struct tw_cursor *cursor)
     arrfree(cursor->stack);
     arrfree(cursor->shares);
     arrfree(cursor->pending);
+    arrfree(cursor->backlog);
 }
 
 /* An epoch begins and ends in mid-step, where what a change saves has not reached the others yet.
@@ -170,6 +123,16 @@ static void show_critical(const struct tw_engine *engine, const struct tw_interv
     }
 }
 
+static void hand_over_slice(struct tw_engine *engine)
+{
+    const struct tw_timestamp *last = &engine->last;
+    if (last->is_set)
+        tw_path_log_export(&engine->path_log,
+                           (struct tw_chain_label){last->thread, TW_AT_END, last->at_s},
+                           last->chain);
+    engine->pass->slice.chains = tw_path_log_close_slice(&engine->path_log);
+}
+
 static void hand_over_results(struct tw_engine *engine)
 {
     struct tw_pass *pass = engine->pass;
@@ -188,37 +151,26 @@ static void hand_over_results(struct tw_engine *engine)
     arrfree(results.stretches);
 }
 
-static size_t count_streams(const struct tw_model *model)
-{
-    size_t count = 0;
-    TW_EACH (track, model->tracks->tracks)
-        count += track->events != NULL;
-    return count;
-}
-
-void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
+static void replay(const struct tw_model *model, struct tw_pass *pass)
 {
     struct tw_engine engine = {
         .model = model,
         .pass = pass,
-        .timelines = tw_aligned_zeroed(count_streams(model), sizeof *engine.timelines),
+        .timelines = tw_aligned_zeroed(tw_count_streams(model->tracks), sizeof *engine.timelines),
         .cursors = tw_aligned_zeroed(arrlenu(model->threads), sizeof *engine.cursors),
         .places = tw_zeroed(arrlenu(model->threads), sizeof *engine.places),
         .roles = tw_zeroed(arrlenu(model->nodes), 1),
         .tolerance_s = pass->aligning ? endless_s : model->tracks->tolerance_s,
         .listening_from_s = -INFINITY,
         .finds_causes = pass->tracing && !pass->observer.critical};
-    tw_path_log_open(&engine.path_log, arrlenu(model->threads), engine.finds_causes);
-    for (int thread = 0; thread < arrlen(model->threads); thread++) {
-        choose_chunks(&engine, thread);
-        share_out(&engine, thread);
-    }
+    tw_path_log_open(&engine.path_log, arrlenu(model->threads),
+                     pass->slice.count ? pass->slice.count : 1);
     FILE **files = tw_open_recordings(model->tracks);
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++)
         engine.roles[node] = (unsigned char)role_of(tw_node_function(model, node));
     for (int thread = 0; thread < arrlen(model->threads); thread++)
         begin_cursor(&engine, thread, files);
-    if (!pass->aligning && !pass->is_epoch)
+    if (!pass->aligning && !pass->is_epoch && !pass->slice.count)
         engine.coverage = tw_find_coverage(model);
     if (engine.coverage)
         engine.listening_from_s = engine.coverage->from_s;
@@ -229,17 +181,19 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
         engine.thread_waits = tw_thread_waits_new(model);
     engine.unfinished = arrlenu(engine.schedule);
 
-    while (engine.unfinished && arrlen(engine.schedule) > 0) {
+    while (engine.unfinished && arrlen(engine.schedule) > 0 && !pass->slice.is_unusable) {
         struct tw_cursor *cursor = engine.schedule[0].cursor;
         look_ahead(&engine);
         tw_cursor_take_turn(&engine, cursor);
-        cursor->reading = cursor->events ? (const void *)&cursor->events->words[cursor->events->at]
-                                         : cursor->batches.at;
+        cursor->reading = &cursor->events->words[cursor->events->at];
     }
 
-    tw_batch_readers_close();
+    engine.is_exporting = pass->slice.count && pass->tracing;
     tw_synchronisation_free(&engine);
-    hand_over_results(&engine);
+    if (pass->slice.count)
+        hand_over_slice(&engine);
+    else
+        hand_over_results(&engine);
     for (int thread = 0; thread < arrlen(model->threads); thread++)
         end_cursor(pass, &engine.cursors[thread]);
     TW_EACH (file, files)
@@ -252,4 +206,32 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
     free(engine.cursors);
     free(engine.places);
     free(engine.roles);
+}
+
+void tw_pass_free_results(struct tw_pass *pass)
+{
+    arrfree(pass->waits);
+    arrfree(pass->critical);
+    arrfree(pass->times);
+    tw_links_free(&pass->links);
+    arrfree(pass->slice.chains);
+    hmfree(pass->slice.tallies);
+}
+
+void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
+{
+    struct tw_trip_finder trips = {model, &pass->links, pass->trusts_counting};
+    struct tw_time_slice *slice = &pass->slice;
+    if (pass->aligning)
+        pass->observer = tw_trip_observer(&trips);
+    slice->needed_lead_s = slice->lead_s;
+    replay(model, pass);
+    while (slice->count && pass->tracing && !slice->is_unusable &&
+           slice->needed_lead_s < slice->lead_s) {
+        tw_pass_free_results(pass);
+        slice->lead_s = slice->needed_lead_s;
+        replay(model, pass);
+    }
+    if (pass->aligning)
+        pass->observer = (struct tw_observer){0};
 }

@@ -4,19 +4,18 @@
 #include "replay/causes.h"
 
 enum {
-    EXECUTOR_RANK = 1,
     BLOCK_BYTES = 64 << 10,
     BYTES_AHEAD = 1024
 };
 
-/* A block is a header with the number of threads, and entries. */
 struct log_entry {
     enum {
         DROP,
         EXTEND,         /* `other` into `chain`; shares follow */
         EXTEND_STRETCH, /* a stretch and shares follow */
         WAIT,           /* of `chain` for `other`; the wait follows */
-        CRITICAL,
+        IMPORT,         /* of `chain`; the label follows */
+        EXPORT,         /* likewise */
     } kind;
     uint32_t size; /* with what follows */
     uint32_t chain, other;
@@ -28,23 +27,26 @@ struct tw_path_log_executor {
     struct tw_chains chains;
     struct tw_segment **numbered; /* an array; each is held once */
     struct tw_causes *causes;
-    struct tw_path_log_results results;
+    struct tw_slice_chains slice;
 };
-
-static struct tw_path_log_executor *new_executor(size_t threads)
-{
-    struct tw_path_log_executor *executor = tw_zeroed(1, sizeof *executor);
-    executor->causes = tw_causes_new(threads);
-    arrput(executor->numbered, NULL);
-    return executor;
-}
 
 static void free_executor(struct tw_path_log_executor *executor)
 {
     tw_chains_free(&executor->chains);
     tw_causes_free(executor->causes);
     arrfree(executor->numbered);
+    arrfree(executor->slice.imports);
+    arrfree(executor->slice.exports);
+    arrfree(executor->slice.waits);
     free(executor);
+}
+
+static void give_number(struct tw_path_log_executor *executor, uint32_t number,
+                        struct tw_segment *chain)
+{
+    if (number == arrlenu(executor->numbered))
+        arrput(executor->numbered, NULL);
+    executor->numbered[number] = chain;
 }
 
 static void extend(struct tw_path_log_executor *executor, const struct log_entry *entry)
@@ -56,10 +58,20 @@ static void extend(struct tw_path_log_executor *executor, const struct log_entry
     struct tw_segment *before = executor->numbered[entry->other];
     if (entry->chain != entry->other)
         tw_chain_hold(before);
-    if (entry->chain == arrlenu(executor->numbered))
-        arrput(executor->numbered, NULL);
-    executor->numbered[entry->chain] =
-        tw_chain_extend(&executor->chains, before, shares, (size_t)(end - shares), stretch);
+    give_number(
+        executor, entry->chain,
+        tw_chain_extend(&executor->chains, before, shares, (size_t)(end - shares), stretch));
+}
+
+/* Chains that parted before the slice can be compared only once their earlier parts are there. */
+static void add_wait(struct tw_path_log_executor *executor, const struct tw_wait_interval *wait,
+                     struct tw_segment *late, struct tw_segment *waiter)
+{
+    if (tw_chain_origin(late) == tw_chain_origin(waiter))
+        tw_causes_add(executor->causes, wait, late, waiter);
+    else
+        arrput(executor->slice.waits,
+               ((struct tw_deferred_wait){*wait, tw_chain_hold(late), tw_chain_hold(waiter)}));
 }
 
 static void execute(struct tw_path_log_executor *executor, const struct log_entry *entry)
@@ -70,12 +82,18 @@ static void execute(struct tw_path_log_executor *executor, const struct log_entr
         tw_chain_drop(&executor->chains, numbered[entry->chain]);
         break;
     case WAIT:
-        tw_causes_add(executor->causes, (const void *)(entry + 1), numbered[entry->other],
-                      numbered[entry->chain]);
+        add_wait(executor, (const void *)(entry + 1), numbered[entry->other],
+                 numbered[entry->chain]);
         break;
-    case CRITICAL:
-        tw_chain_difference(numbered[entry->chain], NULL, &executor->results.critical);
-        executor->results.stretches = tw_chain_stretches(numbered[entry->chain]);
+    case IMPORT:
+        arrput(executor->slice.imports, *(const struct tw_chain_label *)(entry + 1));
+        give_number(executor, entry->chain,
+                    tw_chain_begin(&executor->chains, (uint32_t)arrlen(executor->slice.imports)));
+        break;
+    case EXPORT:
+        arrput(executor->slice.exports,
+               ((struct tw_labelled_chain){*(const struct tw_chain_label *)(entry + 1),
+                                           tw_chain_hold(numbered[entry->chain])}));
         break;
     default:
         extend(executor, entry);
@@ -115,7 +133,7 @@ static size_t prefetch_indirect(const struct tw_path_log_executor *executor,
 
 static void execute_block(struct tw_path_log_executor *executor, const char *block, size_t size)
 {
-    size_t at = sizeof(struct tw_transport_header), near = at, far = at;
+    size_t at = 0, near = at, far = at;
     while (at < size) {
         while (far < size && far < at + BYTES_AHEAD)
             far += prefetch_entry(executor, (const void *)(block + far));
@@ -127,55 +145,21 @@ static void execute_block(struct tw_path_log_executor *executor, const char *blo
     }
 }
 
-/* The answer to the last block is two messages: the critical path, and the causes. */
-void tw_path_log_serve(const struct tw_transport_header *message, size_t size)
-{
-    static struct tw_path_log_executor *executor;
-    if (!executor)
-        executor = new_executor(message->number);
-    execute_block(executor, (const char *)message, size);
-    if (message->kind != TW_PATH_LOG_CLOSE)
-        return;
-    struct tw_share *critical = executor->results.critical;
-    struct tw_share *copy = tw_zeroed(arrlenu(critical) + 1, sizeof *copy);
-    TW_EACH (share, critical)
-        copy[share - critical] = *share;
-    tw_transport_send(0, copy, arrlenu(critical) * sizeof *copy);
-    void *causes = tw_causes_pack(executor->causes, &size);
-    tw_transport_send(0, causes, size);
-    arrfree(critical);
-    free_executor(executor);
-    executor = NULL;
-}
-
 /* ---- The writer ---- */
 
-void tw_path_log_open(struct tw_path_log *log, size_t threads, bool shared)
+void tw_path_log_open(struct tw_path_log *log, size_t threads, int parts)
 {
-    *log = (struct tw_path_log){
-        .threads = (uint32_t)threads,
-        .executor = shared && tw_transport_size() > EXECUTOR_RANK ? NULL : new_executor(threads)};
+    *log = (struct tw_path_log){.executor = tw_zeroed(1, sizeof *log->executor)};
+    log->executor->causes = tw_causes_new(threads, parts);
+    arrput(log->executor->numbered, NULL);
     arrput(log->holders, 0);
-}
-
-static void flush_block(struct tw_path_log *log, bool is_last)
-{
-    if (log->executor) {
-        execute_block(log->executor, log->block, log->used);
-        return;
-    }
-    *(struct tw_transport_header *)log->block =
-        (struct tw_transport_header){is_last ? TW_PATH_LOG_CLOSE : TW_PATH_LOG_BLOCK, log->threads};
-    tw_transport_send(EXECUTOR_RANK, log->block, log->used);
-    log->block = NULL;
 }
 
 static void start_block(struct tw_path_log *log, size_t wanted)
 {
-    if (log->block)
-        flush_block(log, false);
-    log->used = sizeof(struct tw_transport_header);
-    log->room = log->used + (wanted > BLOCK_BYTES ? wanted : BLOCK_BYTES);
+    execute_block(log->executor, log->block, log->used);
+    log->used = 0;
+    log->room = wanted > BLOCK_BYTES ? wanted : BLOCK_BYTES;
     log->block = tw_resize(log->block, log->room);
 }
 
@@ -231,31 +215,45 @@ void tw_path_log_wait(struct tw_path_log *log, const struct tw_wait_interval *wa
     memcpy(write_entry(log, entry, sizeof *wait), wait, sizeof *wait);
 }
 
-static struct tw_path_log_executor *fetch_results(size_t threads)
+uint32_t tw_path_log_import(struct tw_path_log *log, struct tw_chain_label label)
 {
-    struct tw_path_log_executor *executor = new_executor(threads);
-    size_t size;
-    struct tw_share *critical = tw_transport_receive(EXECUTOR_RANK, &size);
-    executor->results.critical = TW_COPY(critical, size / sizeof *critical);
-    void *causes = tw_transport_receive(EXECUTOR_RANK, &size);
-    tw_causes_unpack(executor->causes, causes, size);
-    free(causes);
-    free(critical);
-    return executor;
+    struct log_entry entry = {.kind = IMPORT, .chain = new_chain(log)};
+    memcpy(write_entry(log, entry, sizeof label), &label, sizeof label);
+    return entry.chain;
+}
+
+void tw_path_log_export(struct tw_path_log *log, struct tw_chain_label label, uint32_t chain)
+{
+    struct log_entry entry = {.kind = EXPORT, .chain = chain};
+    memcpy(write_entry(log, entry, sizeof label), &label, sizeof label);
+}
+
+static void free_log(struct tw_path_log *log)
+{
+    free_executor(log->executor);
+    free(log->block);
+    arrfree(log->holders);
+    arrfree(log->spare);
 }
 
 struct tw_path_log_results tw_path_log_close(struct tw_path_log *log, const struct tw_model *model,
                                              uint32_t critical)
 {
-    write_entry(log, (struct log_entry){.kind = CRITICAL, .chain = critical}, 0);
-    flush_block(log, true);
-    struct tw_path_log_executor *executor =
-        log->executor ? log->executor : fetch_results(log->threads);
-    struct tw_path_log_results results = executor->results;
-    results.waits = tw_causes_list(executor->causes, model);
-    free_executor(executor);
-    free(log->block);
-    arrfree(log->holders);
-    arrfree(log->spare);
+    struct tw_path_log_executor *executor = log->executor;
+    execute_block(executor, log->block, log->used);
+    struct tw_path_log_results results = {.waits = tw_causes_list(executor->causes, model),
+                                          .stretches =
+                                              tw_chain_stretches(executor->numbered[critical])};
+    tw_chain_difference(executor->numbered[critical], NULL, &results.critical);
+    free_log(log);
     return results;
+}
+
+char *tw_path_log_close_slice(struct tw_path_log *log)
+{
+    struct tw_path_log_executor *executor = log->executor;
+    execute_block(executor, log->block, log->used);
+    char *packed = tw_pack_slice_chains(&executor->chains, executor->causes, &executor->slice);
+    free_log(log);
+    return packed;
 }

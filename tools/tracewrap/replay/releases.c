@@ -68,7 +68,9 @@ void tw_resolve_wake_up(struct tw_engine *engine, struct tw_cursor *cursor, uint
     }
 }
 
-void tw_releases_free(struct tw_synchronisation *sync)
+void tw_releases_free(struct tw_engine *engine)
 {
-    hmfree(sync->releases);
+    for (ptrdiff_t i = 0; i < hmlen(engine->sync->releases); i++)
+        tw_timestamp_clear(engine, &engine->sync->releases[i].timestamp);
+    hmfree(engine->sync->releases);
 }

@@ -18,6 +18,14 @@ FILE **tw_open_recordings(const struct tw_tracks *tracks)
     return files;
 }
 
+size_t tw_count_streams(const struct tw_tracks *tracks)
+{
+    size_t count = 0;
+    TW_EACH (track, tracks->tracks)
+        count += track->events != NULL;
+    return count;
+}
+
 struct tw_timeline *tw_open_stream(struct tw_timeline *timeline,
                                    const struct tw_recording *recording, FILE *file,
                                    const struct tw_stored_events *stream)

@@ -33,6 +33,7 @@ struct tw_synchronisation *tw_synchronisation_new(const struct tw_engine *engine
             arrput(sync->ranks, NULL);
         if (!sync->ranks[number])
             sync->ranks[number] = tw_zeroed(1, sizeof(struct tw_rank));
+        sync->ranks[number]->number = number;
         present += sync->ranks[number]->running_threads++ == 0;
         sync->ranks[number]->probes |= has_probes(engine, turn->cursor);
     }
@@ -151,7 +152,7 @@ void tw_synchronisation_free(struct tw_engine *engine)
         tw_rank_free(engine, *rank);
     tw_collective_instances_free(engine);
     arrfree(sync->ranks);
-    tw_releases_free(sync);
+    tw_releases_free(engine);
     tw_task_pools_free(sync);
     tw_device_replay_free(engine);
     free(sync->ended_s);

@@ -9,7 +9,7 @@ enum {
 };
 
 struct tw_rank {
-    int running_threads; /* threads */
+    int number, running_threads;
     unsigned post_count;
     bool probes;
     struct tw_message_queues channels; /* of what is on its way here */
@@ -55,9 +55,11 @@ static inline enum tw_function_kind tw_open_kind(const struct tw_engine *engine,
     return node == TW_ROOT ? TW_KIND_FUNCTION : tw_node_function(engine->model, node)->kind;
 }
 
+/* The other side may be in another slice, so slices keep tallies instead. */
 static inline void tw_count_unmatched(struct tw_engine *engine, double at_s)
 {
-    engine->pass->unmatched += at_s >= engine->pass->from_s && at_s <= engine->pass->to_s;
+    struct tw_pass *pass = engine->pass;
+    pass->unmatched += !pass->slice.count && at_s >= pass->from_s && at_s <= pass->to_s;
 }
 
 /* Each tw_resolve_*() that returns a value does so as tw_resolve() does. */
@@ -85,7 +87,7 @@ void tw_collective_instances_free(struct tw_engine *engine);
 /* releases.c */
 void tw_release(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);
 void tw_resolve_wake_up(struct tw_engine *engine, struct tw_cursor *cursor, uint32_t token);
-void tw_releases_free(struct tw_synchronisation *sync);
+void tw_releases_free(struct tw_engine *engine);
 
 /* devices.c */
 struct tw_device_replay *tw_device_replay_new(const struct tw_model *model);

@@ -1,9 +1,5 @@
 #include "replay/transport.h"
 
-#include <string.h>
-
-#include "base/containers.h"
-
 static const struct tw_transport *transport;
 static int own_rank, rank_count = 1;
 
@@ -23,15 +19,9 @@ int tw_transport_size(void)
     return rank_count;
 }
 
-void tw_transport_send(int to, void *message, size_t size)
+void tw_transport_send(int to, const void *message, size_t size)
 {
     transport->send(to, message, size);
-}
-
-void tw_transport_send_header(int to, struct tw_transport_header header)
-{
-    transport->send(to, memcpy(tw_resize(NULL, sizeof header), &header, sizeof header),
-                    sizeof header);
 }
 
 void *tw_transport_receive(int from, size_t *size)

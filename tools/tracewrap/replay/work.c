@@ -103,17 +103,57 @@ void tw_cursor_work(struct tw_engine *engine, struct tw_cursor *cursor, double u
     work_through(engine, cursor, until_s);
 }
 
+static void forget_unsealed_work(struct tw_engine *engine, struct tw_cursor *cursor)
+{
+    tw_path_log_drop(&engine->path_log, cursor->cut_chain);
+    cursor->cut_chain = 0;
+    TW_SHORTEN(cursor->shares, 0);
+}
+
 static void seal(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     const struct tw_pass *pass = engine->pass;
+    if (cursor->cut_chain) {
+        tw_path_log_drop(&engine->path_log, cursor->chain);
+        cursor->chain = cursor->cut_chain;
+        cursor->cut_chain = 0;
+        cursor->sealed_s = cursor->now_s;
+    }
     if (arrlen(cursor->shares) == 0)
         return;
     struct tw_interval stretch = {cursor->thread, TW_NONE, within(pass, cursor->sealed_s),
                                   within(pass, cursor->now_s)};
-    cursor->chain = tw_path_log_extend(&engine->path_log, cursor->chain, cursor->shares,
-                                       pass->observer.critical ? &stretch : NULL);
+    if (!cursor->in_lead)
+        cursor->chain = tw_path_log_extend(&engine->path_log, cursor->chain, cursor->shares,
+                                           pass->observer.critical ? &stretch : NULL);
     cursor->sealed_s = cursor->now_s;
     TW_SHORTEN(cursor->shares, 0);
+}
+
+static uint32_t import(struct tw_engine *engine, struct tw_chain_label label)
+{
+    return engine->pass->tracing ? tw_path_log_import(&engine->path_log, label) : 0;
+}
+
+/* Both chains are needed, since a poll may yet take the unsealed work back. */
+void tw_cursor_leave_lead(struct tw_engine *engine, struct tw_cursor *cursor)
+{
+    int thread = cursor->thread;
+    cursor->in_lead = false;
+    TW_SHORTEN(cursor->shares, 0);
+    cursor->chain = import(engine, (struct tw_chain_label){thread, TW_AT_MOMENT, cursor->sealed_s});
+    cursor->cut_chain = import(engine, (struct tw_chain_label){thread, TW_AT_CUT, cursor->now_s});
+}
+
+void tw_cursor_export(struct tw_engine *engine, struct tw_cursor *cursor)
+{
+    struct tw_path_log *log = &engine->path_log;
+    int thread = cursor->thread;
+    tw_path_log_export(log, (struct tw_chain_label){thread, TW_AT_MOMENT, cursor->sealed_s},
+                       cursor->chain);
+    seal(engine, cursor);
+    tw_path_log_export(log, (struct tw_chain_label){thread, TW_AT_CUT, cursor->now_s},
+                       cursor->chain);
 }
 
 void tw_cursor_mark_polling(struct tw_engine *engine, struct tw_cursor *cursor, double at_s)
@@ -124,10 +164,13 @@ void tw_cursor_mark_polling(struct tw_engine *engine, struct tw_cursor *cursor, 
 }
 
 /* Work that is sealed cannot be taken back, so the mark must be in this replay. */
-void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cursor,
-                           double marked_s)
+void tw_cursor_end_polling(struct tw_engine *engine, struct tw_cursor *cursor, double marked_s)
 {
-    if (!engine->pass->tracing || cursor->sealed_s < marked_s)
+    if (!engine->pass->tracing)
+        return;
+    if (!cursor->in_lead)
+        tw_need_lead(engine, marked_s);
+    if (cursor->sealed_s < marked_s)
         return;
     if (engine->pass->saving)
         TW_EACH (share, cursor->shares) {
@@ -136,7 +179,7 @@ void tw_cursor_end_polling(const struct tw_engine *engine, struct tw_cursor *cur
         }
     if (cursor->knows_past)
         cursor->top->counted_s += cursor->now_s - cursor->sealed_s;
-    TW_SHORTEN(cursor->shares, 0);
+    forget_unsealed_work(engine, cursor);
     cursor->polled_s = cursor->now_s;
     cursor->now_s = cursor->sealed_s;
 }
@@ -149,16 +192,25 @@ double tw_cursor_prediction(const struct tw_engine *engine, const struct tw_curs
 struct tw_timestamp tw_cursor_timestamp(struct tw_engine *engine, struct tw_cursor *cursor)
 {
     seal(engine, cursor);
+    struct tw_chain_label label = {cursor->thread, TW_AT_MOMENT, cursor->now_s};
+    uint32_t chain = cursor->in_lead ? import(engine, label)
+                                     : tw_path_log_hold(&engine->path_log, cursor->chain);
     return (struct tw_timestamp){.is_set = true,
+                                 .in_lead = cursor->in_lead,
                                  .thread = cursor->thread,
                                  .node = cursor->top->node,
                                  .at_s = cursor->now_s,
                                  .predicted_s = tw_cursor_prediction(engine, cursor),
-                                 .chain = tw_path_log_hold(&engine->path_log, cursor->chain)};
+                                 .chain = chain};
 }
 
 void tw_timestamp_clear(struct tw_engine *engine, struct tw_timestamp *timestamp)
 {
+    if (engine->is_exporting && timestamp->is_set)
+        tw_path_log_export(
+            &engine->path_log,
+            (struct tw_chain_label){timestamp->thread, TW_AT_MOMENT, timestamp->at_s},
+            timestamp->chain);
     tw_path_log_drop(&engine->path_log, timestamp->chain);
     *timestamp = (struct tw_timestamp){0};
 }
@@ -174,7 +226,8 @@ void tw_timestamp_copy(struct tw_engine *engine, struct tw_timestamp *to,
 void tw_cursor_await(struct tw_engine *engine, struct tw_cursor *cursor,
                      const struct tw_timestamp *timestamp, enum tw_wait_kind kind, bool surely)
 {
-    if (!timestamp->is_set)
+    /* A lead-in must come out as the slice before did, which saw nothing past its cut. */
+    if (!timestamp->is_set || (cursor->in_lead && !timestamp->in_lead))
         return;
     if (surely)
         cursor->ready_s = fmax(cursor->ready_s, timestamp->predicted_s);
@@ -229,14 +282,16 @@ void tw_cursor_resume(struct tw_engine *engine, struct tw_cursor *cursor)
     struct tw_timestamp *awaited = &cursor->awaited;
     double predicted_s = cursor->is_fresh && awaited->is_set ? awaited->predicted_s
                                                              : tw_cursor_prediction(engine, cursor);
+    if (!cursor->in_lead && !(awaited->is_set && awaited->at_s >= pass->slice.lead_s))
+        tw_need_lead(engine, cursor->is_fresh ? -INFINITY : cursor->now_s);
     if (awaited->is_set && !pass->aligning) {
-        if (!cursor->is_fresh && !cursor->is_queue)
+        if (!cursor->is_fresh && !cursor->is_queue && !cursor->in_lead)
             note_wait(engine, cursor);
         predicted_s = fmax(predicted_s, awaited->predicted_s);
         tw_path_log_drop(&engine->path_log, cursor->chain);
-        cursor->chain = tw_path_log_hold(&engine->path_log, awaited->chain);
+        cursor->chain = cursor->in_lead ? 0 : tw_path_log_hold(&engine->path_log, awaited->chain);
         cursor->now_s = cursor->sealed_s = awaited->at_s;
-        TW_SHORTEN(cursor->shares, 0);
+        forget_unsealed_work(engine, cursor);
     }
     cursor->saved_s = within(pass, cursor->now_s) - fmax(predicted_s, cursor->ready_s);
     cursor->ready_s = -INFINITY;

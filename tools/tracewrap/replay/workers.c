@@ -1,174 +1,101 @@
 #include "replay/workers.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
-#include <unistd.h>
-
-#include "replay/batches.h"
-#include "replay/path_log.h"
 #include "replay/transport.h"
 
 enum {
-    /* For the others to come: at least, and one more for so many of them. */
-    TIMEOUT_S = 20,
-    RANKS_PER_SECOND = 8
+    MOST_FOR_FIRST_TO_WORK = 3 /* ranks; with more, loading and adding up are its fair share */
 };
 
-/* Set on starting again, when they have not. */
-#define GAVE_UP "TRACEWRAP_ALONE"
+static bool are_busy;
 
-static const struct launcher {
-    const char *rank, *size; /* its variables */
-    const char *mpis[2];
-} launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"openmpi"}},
-    {"PMI_RANK", "PMI_SIZE", {"mpich", "mpi"}},
-};
-
-static const struct tw_transport *transport;
-static char **arguments_alone, **environment_alone;
-
-/* ---- Who started this process ---- */
-
-static long number_in(const char *variable, long otherwise)
+static int rank_for(size_t pass)
 {
-    const char *text = getenv(variable);
-    return text ? strtol(text, NULL, 10) : otherwise;
+    int size = tw_transport_size(), idle = size > MOST_FOR_FIRST_TO_WORK;
+    return size - 1 - (int)(pass % (size_t)(size - idle));
 }
 
-static bool parent_has(const char *variable)
+/* A job goes down a binary tree of the ranks. An empty one dismisses them. */
+static void pass_on(const char *job, size_t size)
 {
-    char *path = tw_format("/proc/%d/environ", getppid()), *entry = NULL;
-    char *wanted = tw_format("%s=%s", variable, getenv(variable));
-    FILE *file = fopen(path, "re");
-    bool found = false;
-    for (size_t room = 0; file && !found && getdelim(&entry, &room, '\0', file) > 0;)
-        found = strcmp(entry, wanted) == 0;
-    if (file)
-        fclose(file);
-    free(entry);
-    free(wanted);
-    free(path);
-    return found;
+    int first = 2 * tw_transport_rank() + 1;
+    for (int rank = first; rank <= first + 1 && rank < tw_transport_size(); rank++)
+        tw_transport_send(rank, job, size);
 }
 
-/* A script may end by becoming this program. Then Open MPI names another command, bash names this
- * one in $_, and the line to MPICH's launcher is dead if an earlier program has used it. */
-static bool took_a_ranks_place(void)
+/* An array by pass, with the packed results of this rank's. None is sent before all are done, since
+ * a send would hold the worker up until rank 0 has come to that pass. */
+static char **run_own_passes(const struct tw_model *model, const struct tw_pass *passes)
 {
-    const char *command = getenv("OMPI_COMMAND"), *shells_command = getenv("_");
-    struct pollfd line = {.fd = (int)number_in("PMI_FD", -1), .events = POLLIN};
-    return (command && strcmp(basename(command), program_invocation_short_name) != 0) ||
-           (shells_command &&
-            strcmp(basename(shells_command), program_invocation_short_name) == 0) ||
-           poll(&line, 1, 0) > 0;
+    char **results = NULL;
+    for (size_t i = 0; i < arrlenu(passes); i++)
+        arrput(results,
+               rank_for(i) == tw_transport_rank() ? tw_run_and_pack(model, passes[i]) : NULL);
+    return results;
 }
 
-/* A rank's children inherit its variables, but the other ranks will not be joining them. */
-static const struct launcher *find_launcher(void)
+void tw_serve_passes(void)
 {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++)
-        if (getenv(launchers[i].rank) && getenv(launchers[i].size))
-            return parent_has(launchers[i].rank) || took_a_ranks_place() ||
-                           number_in("OMPI_NUM_APP_CTX", 1) > 1
-                       ? NULL
-                       : &launchers[i];
-    return NULL;
-}
-
-/* ---- Joining ---- */
-
-static const struct tw_transport *load_transport(const struct launcher *launcher)
-{
-    char *directory = tw_installed("lib/tracewrap");
-    void *plugin = NULL;
-    for (size_t i = 0; !plugin && i < 2 && launcher->mpis[i]; i++) {
-        char *path = tw_format("%s/%s-transport.so", directory, launcher->mpis[i]);
-        plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
-        free(path);
-    }
-    free(directory);
-    return plugin ? dlsym(plugin, "tw_transport") : NULL;
-}
-
-/* There is no other way out of MPI_Init. */
-static void start_again_alone(int signal)
-{
-    (void)signal;
-    execve("/proc/self/exe", arguments_alone, environment_alone);
-    _exit(TW_EXIT_ERROR);
-}
-
-static void open_transport(char **argv, long expected)
-{
-    arrput(arguments_alone, program_invocation_name);
-    for (; *argv; argv++)
-        arrput(arguments_alone, *argv);
-    arrput(arguments_alone, NULL);
-    for (char **entry = environ; *entry; entry++)
-        arrput(environment_alone, *entry);
-    arrput(environment_alone, GAVE_UP "=1");
-    arrput(environment_alone, NULL);
-    struct sigaction before;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = start_again_alone}, &before);
-    alarm((unsigned)(TIMEOUT_S + expected / RANKS_PER_SECOND));
-    tw_transport_open(transport);
-    alarm(0);
-    sigaction(SIGALRM, &before, NULL);
-    arrfree(arguments_alone);
-    arrfree(environment_alone);
-}
-
-static void serve(void)
-{
-    for (bool done = false; !done;) {
+    for (;;) {
         size_t size;
-        struct tw_transport_header *message = tw_transport_receive(0, &size);
-        done = message->kind == TW_WORKER_EXIT;
-        if (message->kind == TW_PATH_LOG_BLOCK || message->kind == TW_PATH_LOG_CLOSE)
-            tw_path_log_serve(message, size);
-        else if (!done)
-            tw_batches_serve(message);
-        free(message);
+        char *bytes = tw_transport_receive((tw_transport_rank() - 1) / 2, &size);
+        struct tw_job job;
+        pass_on(bytes, size);
+        if (size)
+            tw_unpack_job(bytes, &job);
+        free(bytes);
+        if (!size)
+            return;
+        char **results = run_own_passes(&job.model, job.passes);
+        TW_EACH (result, results) {
+            if (*result)
+                tw_transport_send(0, *result, arrlenu(*result));
+            arrfree(*result);
+        }
+        arrfree(results);
+        tw_job_free(&job);
     }
 }
 
-/* A failure in mid-replay leaves messages under way, and then it is for the launcher to clear up.
- */
-static void stop_workers(void)
+static struct tw_pass results_of(const struct tw_model *model, const struct tw_pass *asked,
+                                 const char *bytes, bool is_own)
 {
-    fflush(stdout);
-    if (tw_batch_readers_are_open())
-        return;
-    for (int other = 1; other < tw_transport_size(); other++)
-        tw_transport_send_header(other, (struct tw_transport_header){TW_WORKER_EXIT, 0});
-    transport->close();
+    struct tw_pass pass = *asked;
+    tw_unpack_results(bytes, &pass);
+    if (pass.broken && !is_own) {
+        tw_pass_free_results(&pass);
+        pass = *asked;
+        tw_run_pass(model, &pass);
+    }
+    return pass;
 }
 
-bool tw_workers_start(char **argv)
+bool tw_run_on_workers(const struct tw_model *model, const struct tw_pass *passes,
+                       tw_take_pass *take, void *context)
 {
-    const struct launcher *launcher = find_launcher();
-    if (!launcher || getenv(GAVE_UP))
-        return launcher || getenv(GAVE_UP);
-    long rank = number_in(launcher->rank, 0), expected = number_in(launcher->size, 1);
-    transport = expected > 1 ? load_transport(launcher) : NULL;
-    if (transport)
-        open_transport(argv, expected);
-    if (transport && tw_transport_rank() > 0)
-        serve();
-    if (tw_transport_size() > 1 ? tw_transport_rank() > 0 : rank > 0) {
-        if (transport)
-            transport->close();
-        exit(0);
+    char *job = tw_pack_job(model, passes);
+    bool goes_on = true;
+    are_busy = true;
+    pass_on(job, arrlenu(job));
+    arrfree(job);
+    char **own = run_own_passes(model, passes);
+    for (size_t i = 0, size; i < arrlenu(own); i++) {
+        char *received = own[i] ? NULL : tw_transport_receive(rank_for(i), &size);
+        if (goes_on) {
+            struct tw_pass pass =
+                results_of(model, &passes[i], own[i] ? own[i] : received, !received);
+            goes_on = take(context, &pass, &passes[i]);
+        }
+        arrfree(own[i]);
+        free(received);
     }
-    if (tw_transport_size() < expected)
-        fprintf(stderr,
-                "%s: the first of the %ld processes works alone, as this build has no plug-in that "
-                "suits their launcher; build tracewrap with MPICC set to that MPI's compiler\n",
-                tw_program_name, expected);
-    if (transport)
-        atexit(stop_workers);
-    return true;
+    arrfree(own);
+    are_busy = false;
+    return goes_on;
+}
+
+bool tw_dismiss_workers(void)
+{
+    if (!are_busy)
+        pass_on(NULL, 0);
+    return !are_busy;
 }

@@ -1,13 +1,18 @@
-/* The ranks that a launcher started for one report. Rank 0 loads the run, matches its events and
- * prints. The others are its workers: they read the files (batches.h), and one keeps the chains of
- * work (path_log.h). They need no model. */
+/* Shares passes among the ranks of a report that runs under mpirun. Rank 0 loads the run and adds
+ * up the results. The others are its workers, and each reads only the events of its own passes. */
 #ifndef TW_REPLAY_WORKERS_H
 #define TW_REPLAY_WORKERS_H
 
-#include <stdbool.h>
+#include "replay/pass_packing.h"
 
-/* Returns only in the first process, and says whether a launcher started it. The others exit when
- * it does. `argv` is the subcommand's, for starting again alone if the others never come. */
-bool tw_workers_start(char **argv);
+/* As tw_run_passes(). A pass whose files its worker cannot read is run by this process. */
+bool tw_run_on_workers(const struct tw_model *model, const struct tw_pass *passes,
+                       tw_take_pass *take, void *context);
+
+/* A worker's life: returns when rank 0 has called the next. */
+void tw_serve_passes(void);
+
+/* Returns false if they are in the middle of passes, and so cannot be told. */
+bool tw_dismiss_workers(void);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "analysis/estimates/part.h"
 #include "profile/series.h"
+#include "replay/parallel.h"
 
 enum {
     PARTS = 16,       /* few enough for each to hold several steps */
@@ -68,15 +69,13 @@ static void free_part(const struct tw_model *model, struct tw_run_part *part)
 
 /* ---- Epochs ---- */
 
-static void replay_epoch(struct estimate *estimate, struct tw_time_span span)
+static bool take_epoch(void *context, struct tw_pass *pass, const struct tw_pass *asked)
 {
+    struct estimate *estimate = context;
     const struct tw_model *model = estimate->model;
-    struct epoch epoch = {.part = new_part(model, span), .pass = *estimate->pass};
+    struct epoch epoch = {
+        .part = new_part(model, (struct tw_time_span){asked->from_s, asked->to_s}), .pass = *pass};
     double in_mpi_s = 0, counted_s = 0;
-    epoch.pass.from_s = span.from_s;
-    epoch.pass.to_s = span.to_s;
-    epoch.pass.is_epoch = true;
-    tw_run_pass(model, &epoch.pass);
     TW_EACH (time, epoch.pass.times) {
         tw_add_seconds(&epoch.part.times[time->thread], time->node, time->self_s);
         if (!tw_is_mpi_node(model, time->node))
@@ -92,6 +91,7 @@ static void replay_epoch(struct estimate *estimate, struct tw_time_span span)
     epoch.is_useful = epoch.pass.critical && counted_s >= in_mpi_s / 3;
     arrput(estimate->epochs, epoch);
     arrput(estimate->signatures, tw_signature_of(model, &epoch.part));
+    return true;
 }
 
 static int by_length(const void *a, const void *b)
@@ -107,9 +107,16 @@ static void replay_epochs(struct estimate *estimate, const struct tw_time_span *
     TW_SORT(longest, by_length);
     double shortest_s =
         arrlen(longest) > MOST_EPOCHS ? longest[MOST_EPOCHS].to_s - longest[MOST_EPOCHS].from_s : 0;
-    TW_EACH (span, coverage)
+    struct tw_pass *passes = NULL, pass = *estimate->pass;
+    pass.is_epoch = true;
+    TW_EACH (span, coverage) {
+        pass.from_s = span->from_s;
+        pass.to_s = span->to_s;
         if (span->to_s - span->from_s > shortest_s)
-            replay_epoch(estimate, *span);
+            arrput(passes, pass);
+    }
+    tw_run_passes(estimate->model, passes, take_epoch, estimate);
+    arrfree(passes);
     arrfree(longest);
 }
 
@@ -362,9 +369,7 @@ static void hand_over_results(struct estimate *estimate)
     TW_EACH (epoch, estimate->epochs) {
         pass->unmatched += epoch->pass.unmatched;
         pass->broken |= epoch->pass.broken;
-        arrfree(epoch->pass.waits);
-        arrfree(epoch->pass.critical);
-        arrfree(epoch->pass.times);
+        tw_pass_free_results(&epoch->pass);
         hmfree(epoch->counted);
         free_part(estimate->model, &epoch->part);
         free(estimate->signatures[epoch - estimate->epochs].waiting);

@@ -8,8 +8,8 @@
 /* Messages from one process to another stay in order. Any failure ends the job. */
 struct tw_transport {
     void (*open)(int *own_rank, int *rank_count);
-    /* Takes over `bytes`, which are from malloc(). Only rank 0 is ever held up by this. */
-    void (*send)(int to, void *bytes, size_t size);
+    /* May wait until the other process receives. */
+    void (*send)(int to, const void *bytes, size_t size);
     /* Returns bytes for the caller to free. */
     void *(*receive)(int from, size_t *size);
     void (*close)(void);
