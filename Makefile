@@ -21,6 +21,6 @@ MAKEFLAGS += --no-builtin-rules
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include mk/setup.mk
 else
-include mk/build.mk mk/runtime_rules.mk mk/runtime.mk mk/openmp.mk mk/mpi.mk mk/preload.mk mk/io_heap.mk mk/programs.mk
+include mk/build.mk mk/runtime_rules.mk mk/runtime.mk mk/openmp.mk mk/devices.mk mk/mpi.mk mk/preload.mk mk/io_heap.mk mk/programs.mk
 include mk/install.mk mk/inline_hooks.mk mk/manual.mk mk/package.mk mk/develop.mk mk/fuzz.mk
 endif

@@ -24,8 +24,11 @@ wrap/mpi: wrap
 wrap/io: wrap
 wrap/heap: wrap
 wrap/kokkos: core
+wrap/devices: wrap
+wrap/opencl: wrap/redirect
+wrap/cuda: wrap
 preload: wrap/redirect wrap/locks/futexes.h
-.: cyg_profile sampler wrap/locks wrap/redirect
+.: cyg_profile sampler wrap/devices wrap/locks wrap/redirect
 
 util: common
 tcc-wrap: util

@@ -1,7 +1,7 @@
 # For programs that were not rebuilt. Little is compiled here: the libraries are linked from the
 # archives' own objects, as src/preload/relays.h explains.
 #
-#   libtracewrap-preload.so    the runtime, and the wrappers for locks and OpenMP
+#   libtracewrap-preload.so    the runtime, and the wrappers for locks, OpenMP and OpenCL
 #   tracewrap/NAME.so          the wrappers for one MPI, which the former loads when it meets that
 
 PRELOAD := $(OBJ)/preload
@@ -60,7 +60,7 @@ $(PRELOAD)/exports.map: $(GEN)/relays.def
 	    '$(patsubst %,%;,$(filter-out %clockwait,$(filter pthread_cond_%,$(PRELOADED))))' \
 	    'local: __real_*; __start_*; __stop_*; trace_*[a-z]; };' > $@
 
-WHOLE_IN_PRELOAD := $(PRELOAD)/own.a $(BUILD)/lib/libtracewrap-gomp.a \
+WHOLE_IN_PRELOAD := $(PRELOAD)/own.a $(BUILD)/lib/libtracewrap-gomp.a $(BUILD)/lib/libtracewrap-opencl.a \
     $(if $(OMPT_INCLUDE),$(BUILD)/lib/libtracewrap-ompt.a)
 
 $(BUILD)/lib/libtracewrap-preload.so: $(WHOLE_IN_PRELOAD) $(PRELOAD)/renamed.a $(PRELOAD)/exports.map

@@ -11,7 +11,7 @@ HAS_INLINE_HOOKS := $(wildcard src/arch/$(ARCH)/inline_entries.S)
 FRONT_SOURCES := src/core/connect.c src/cyg_profile/api.c src/attachment.c src/wrap/personality.c \
     $(GEN)/plain_api.c $(BASIC_WRAPPERS) $(wildcard $(addprefix src/arch/$(ARCH)/,fentry.S inline_entries.S))
 STUB_SOURCES := $(FRONT_SOURCES) src/cyg_profile/stubs.c
-RUNTIME_SOURCES := $(filter-out %/stubs.c $(if $(HAS_INLINE_HOOKS),,%/inline.c %/inline_fast.c),$(sort $(FRONT_SOURCES) $(wildcard src/*.c) \
+RUNTIME_SOURCES := $(filter-out %/stubs.c src/wrap/opencl/% src/wrap/cuda/% $(if $(HAS_INLINE_HOOKS),,%/inline.c %/inline_fast.c),$(sort $(FRONT_SOURCES) $(wildcard src/*.c) \
     $(addprefix src/common/,filter.c names.c settings.c unwind_table.c) \
     $(addprefix src/common/,event_list.c event_types.c papi.c) \
     $(wildcard src/arch/$(ARCH)/*.S) \

@@ -10,6 +10,7 @@ PACKING_PACKAGES := git dpkg-dev libbz2-dev liblzma-dev
 TEST_PACKAGES := gfortran clang libclang-rt-dev lld mold ccache cmake meson ninja-build \
     autoconf automake libtool bats jq gdb strace libcmocka-dev duktape-dev googletest linux-perf procps \
     util-linux iproute2 bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
+TEST_PACKAGES += pocl-opencl-icd ocl-icd-opencl-dev clpeak
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
 TEST_PACKAGES += chromium chromium-driver curl python3
 TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db patch zsh

@@ -14,23 +14,18 @@
 #include "sampler/counting.h"
 #include "sampler/sampler.h"
 #include "wrap/callers.h"
+#include "wrap/devices/calls.h"
 #include "wrap/locks/contention.h"
 #include "wrap/locks/waits.h"
 #include "wrap/redirect/withdraw.h"
 
-const struct tw_part *const tw_parts[] = {&tw_counting_part,
-                                          &tw_budget_part,
-                                          &tw_calibration_part,
-                                          &tw_filtered_part,
-                                          &tw_fentry_part,
-                                          &tw_regions_part,
-                                          &tw_sampler_part,
-                                          &tw_contention_part,
-                                          &tw_waits_part,
-                                          &tw_debugger_part,
-                                          &tw_unseen_time_part,
-                                          &tw_callers_part,
-                                          NULL};
+const struct tw_part *const tw_parts[] = {&tw_counting_part,    &tw_budget_part,
+                                          &tw_calibration_part, &tw_filtered_part,
+                                          &tw_fentry_part,      &tw_regions_part,
+                                          &tw_sampler_part,     &tw_contention_part,
+                                          &tw_waits_part,       &tw_debugger_part,
+                                          &tw_unseen_time_part, &tw_callers_part,
+                                          &tw_devices_part,     NULL};
 
 __attribute__((used)) const struct tw_entries tw_entries = {
     .version = TW_ENTRIES_VERSION,

@@ -26,6 +26,10 @@ enum {
     TW_MAX_WAYS_TO_A_CALL = 1024,  /* chains of them, for one site, timed caller and depth */
     TW_MAX_IO_HEAP_ROWS = 1 << 18, /* frames above I/O and allocations per thread, and totals */
     TW_MAX_HEAP_ROWS = 1 << 20,    /* totals whose blocks are followed, per process */
+    TW_MAX_DEVICES = 64,           /* accelerators per process */
+    TW_MAX_QUEUES = 1024,          /* of them all, open at once */
+    TW_MAX_LANES = 32,             /* commands of one queue that a timeline shows side by side */
+    TW_MAX_COMMANDS = 1 << 18,     /* kernels, copies and markers that have yet to end */
 
     TW_WIDEST_JOB = 8000, /* ranks that share TW_JOB_TIMELINE_BYTES; more get as much each */
 

@@ -54,6 +54,7 @@ struct tw_open_wait {
     bool is_pending;
 };
 
+#include "core/device_entries.h"
 #include "core/io_heap_entries.h"
 
 enum {

@@ -66,6 +66,7 @@ static struct tw_thread *prepare_thread(uintptr_t routine, void *argument)
     child->argument = argument;
     struct tw_thread *parent = tw_thread_acquire(TW_CALLER_SP());
     if (parent) {
+        child->is_for_driver = parent->is_in_driver;
         tw_stack_release(parent, tw_start_token(child));
         tw_thread_release(parent);
     }

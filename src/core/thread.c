@@ -169,7 +169,8 @@ static void go_on_in(struct tw_thread *thread)
     tw_thread_release(thread);
 }
 
-static bool start_afresh(struct tw_thread *thread)
+/* All but the stack. */
+static bool prepare_to_record(struct tw_thread *thread)
 {
     uint32_t number = thread->number;
     bool timeline = tw_process.settings.mode != TW_MODE_PROFILE;
@@ -178,7 +179,26 @@ static bool start_afresh(struct tw_thread *thread)
     tw_table_init(&thread->paths, TW_CHUNK_PATHS, sizeof(struct tw_path), number);
     tw_table_init(&thread->routes, TW_CHUNK_UNFINISHED, sizeof(struct tw_row), number);
     thread->record = new_record(number);
-    if (!thread->record || !tw_stack_begin(thread))
+    return thread->record;
+}
+
+bool tw_thread_begin_lane(struct tw_thread *lane, uint32_t number, uint64_t start)
+{
+    static struct tw_row *no_rows;
+    static const struct tw_table empty = {.buckets = &no_rows};
+    lane->number = number;
+    if (!prepare_to_record(lane))
+        return false;
+    *lane->record = (struct tw_thread_record){
+        .last = start, .start = start, .synced = start, .synced_pause = lane->record->synced_pause};
+    lane->events.begin_ns = tw_timeline_ns_at(start);
+    lane->sample_rows = lane->value_rows = &empty;
+    return tw_stack_begin(lane);
+}
+
+static bool start_afresh(struct tw_thread *thread)
+{
+    if (!prepare_to_record(thread) || !tw_stack_begin(thread))
         return false;
     TW_TELL_THREAD_STATES(begin, thread);
     if (thread->start_function)
@@ -196,6 +216,8 @@ bool tw_thread_begin(struct tw_thread *thread)
         tw_thread_unclaim(thread);
         return false;
     }
+    thread->is_in_driver = thread->is_for_driver;
+    thread->record->flags = thread->is_for_driver ? TW_DRIVER_THREAD : 0;
     if (have_exit_key)
         pthread_setspecific(exit_key, thread);
     TW_BARRIER();

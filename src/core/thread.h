@@ -54,6 +54,7 @@ struct tw_thread {
     bool has_history;      /* `history` is ready for this thread */
     bool cutting_calls;    /* frames are closed for a pause, not because their calls end */
     bool may_wait_untimed; /* a frame may yet be opened in the past, so history must not move on */
+    bool is_in_driver;     /* of a device, so a thread that it starts is the driver's */
     int destructor_rounds;
     uint64_t notifications_seen, retirements_seen;
     uint64_t reviewed_at, reviewed_calls;
@@ -66,6 +67,7 @@ struct tw_thread {
     uint32_t number;
     bool in_use;
     bool parked;              /* all of the above is an ended thread's, for another to go on with */
+    bool is_for_driver;       /* like the next, set by the thread that starts it */
     uintptr_t start_function; /* or 0 if it is not known, or differs among those threads */
     struct tw_thread *next;
     struct tw_frame *frames;    /* the first is the thread's root */
@@ -147,6 +149,10 @@ void tw_threads_init(void);
 
 /* Makes `thread` the calling thread's state. The parts have yet to be told. */
 bool tw_thread_begin(struct tw_thread *thread);
+
+/* Makes a zeroed state that of a device's lane, from the time `start` on. A lane is in no pool and
+ * has no states of thread_state.h. Whoever writes it gives the times, and follows pauses. */
+bool tw_thread_begin_lane(struct tw_thread *lane, uint32_t number, uint64_t start);
 
 /* Claims a state, begins it and tells the parts, unless given one that is claimed already. On the
  * timeline, such a thread follows from its creator's release of tw_start_token(). */

@@ -34,6 +34,7 @@ void tw_thread_set_inheritable(struct tw_thread *thread, bool inheritable)
 
 void tw_thread_unclaim(struct tw_thread *thread)
 {
+    thread->is_for_driver = false;
     TW_STORE(thread->in_use, false);
 }
 

@@ -21,13 +21,27 @@ uint64_t tw_timeline_now_ns(void)
     return tw_header->start_unix_ns + (tw_clock_ns(CLOCK_MONOTONIC) - tw_header->start.ns);
 }
 
+static uint64_t ns_ago(uint64_t then, uint64_t now)
+{
+    TW_HOLD_FLOATS();
+    volatile uint64_t ns = (uint64_t)((double)tw_ticks_between(then, now) / tw_ticks_per_ns());
+    return ns;
+}
+
+uint64_t tw_timeline_ns_at(uint64_t then)
+{
+    return tw_timeline_now_ns() - ns_ago(then, tw_ticks());
+}
+
 bool tw_timeline_make_room(struct tw_thread *thread, const struct tw_frame *top, uint64_t now)
 {
     if (tw_events_have_room(&thread->events))
         return true;
     uint64_t signals = tw_signals_block();
-    struct tw_events_head *head = tw_events_next_chunk(&thread->events, now, tw_timeline_now_ns(),
-                                                       (uint32_t)(top - thread->frames));
+    /* A device's commands are written some time after they ran. */
+    uint64_t now_ns = tw_is_lane(thread->number) ? tw_timeline_ns_at(now) : tw_timeline_now_ns();
+    struct tw_events_head *head =
+        tw_events_next_chunk(&thread->events, now, now_ns, (uint32_t)(top - thread->frames));
     for (uint32_t i = 0; head && i < head->listed; i++)
         head->paths[i] = thread->frames[i + 1].path->stored.row.id;
     if (!head)
@@ -44,13 +58,6 @@ bool tw_timeline_make_sample_room(struct tw_events *samples, uint64_t now)
     bool has_room = tw_events_next_chunk(samples, now, tw_timeline_now_ns(), 0);
     tw_signals_restore(signals);
     return has_room;
-}
-
-static uint64_t ns_ago(uint64_t then, uint64_t now)
-{
-    TW_HOLD_FLOATS();
-    volatile uint64_t ns = (uint64_t)((double)tw_ticks_between(then, now) / tw_ticks_per_ns());
-    return ns;
 }
 
 void tw_timeline_keep(uint64_t from, uint64_t to)

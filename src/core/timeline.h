@@ -11,6 +11,9 @@ void tw_timeline_set_allowance(void);
 /* The time of day. Unlike the system's, it never steps. */
 uint64_t tw_timeline_now_ns(void);
 
+/* The same for an earlier moment, given in ticks. */
+uint64_t tw_timeline_ns_at(uint64_t then);
+
 /* The stack has changed already for the event in hand. This is its top from before that. */
 static inline const struct tw_frame *tw_top_before(const struct tw_thread *thread,
                                                    enum tw_event_kind kind)

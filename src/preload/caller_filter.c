@@ -13,9 +13,12 @@ enum {
 static bool is_parallel_runtime(const struct tw_module *module)
 {
     static const char *const prefixes[] = {
-        "libmpi.", "libmpi_",  "libmpich",   "libopen-pal.", "libopen-rte.", "libpmix.", "mca_",
-        "libmca_", "pmix_mca", "libucp.",    "libucs.",      "libuct",       "libucm.",  "libomp.",
-        "libiomp", "libgomp",  "libfabric.", "libhwloc.",    "libpsm2.",     "libpsm_"};
+        "libmpi.",   "libmpi_",    "libmpich",     "libopen-pal.", "libopen-rte.",
+        "libpmix.",  "mca_",       "libmca_",      "pmix_mca",     "libucp.",
+        "libucs.",   "libuct",     "libucm.",      "libomp.",      "libiomp",
+        "libgomp",   "libfabric.", "libhwloc.",    "libpsm2.",     "libpsm_",
+        "libOpenCL", "libpocl",    "libnvidia-",   "libcuda.",     "libcudart.",
+        "libcupti.", "libigdrcl.", "libintelocl.", "libamdocl",    "libRusticlOpenCL."};
     const char *slash = module ? strrchr(module->record->path, '/') : NULL;
     for (size_t i = 0; slash && i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(slash + 1, prefixes[i], strlen(prefixes[i])) == 0)
@@ -29,7 +32,8 @@ static bool is_shown(const struct tw_site *site)
     static uint64_t verdicts[1 << VERDICT_BITS]; /* a return address, and a bit */
     const struct tw_thread *thread = tw_self;
     if (site->call < tw_this_module.calls || site->call >= tw_this_module.calls_end ||
-        (thread && thread->record && tw_frame_label(thread->top)->kind == TW_LABEL_MPI))
+        (thread && thread->record &&
+         (thread->is_in_driver || tw_frame_label(thread->top)->kind == TW_LABEL_MPI)))
         return false;
     uint64_t *slot = &verdicts[tw_hash_word(site->return_address) >> (64 - VERDICT_BITS)];
     uint64_t verdict = TW_LOAD(*slot);

@@ -4,9 +4,9 @@
 
 #include "core/entries.h"
 
-/* Makes `entries` pass over calls that MPI's and OpenMP's libraries make for their own ends, whose
- * time belongs to the call that the program made. It passes over all calls from other modules'
- * wrappers too, since those go on to this library's. */
+/* Makes `entries` pass over calls that MPI, OpenMP and devices' drivers make for their own ends,
+ * whose time belongs to the call that the program made. It passes over all calls from other
+ * modules' wrappers too, since those go on to this library's. */
 void tw_filter_lock_callers(struct tw_entries *entries);
 
 #endif

@@ -46,7 +46,8 @@ bool tw_call_begin(const struct tw_site *site)
 static bool is_wrapped_call(enum tw_label_kind kind)
 {
     return kind == TW_LABEL_MPI || kind == TW_LABEL_LOCKING || kind == TW_LABEL_WAITING ||
-           kind == TW_LABEL_BARRIER || kind == TW_LABEL_JOINING || kind == TW_LABEL_CALL;
+           kind == TW_LABEL_BARRIER || kind == TW_LABEL_JOINING || kind == TW_LABEL_CALL ||
+           kind == TW_LABEL_LAUNCH || kind == TW_LABEL_DEVICE_WAIT;
 }
 
 /* No sample finds a thread that is asleep, so only a frame can say which untimed function slept. A

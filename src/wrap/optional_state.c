@@ -5,7 +5,7 @@
 #include "core/entries.h"
 #include "core/process.h"
 
-void *tw_io_heap_memory(void **memory, size_t size)
+void *tw_family_memory(void **memory, size_t size)
 {
     void *present = TW_LOAD(*memory), *fresh = present ? NULL : tw_map(size);
     if (!fresh)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tcc-wrap/devices.h"
 #include "tcc-wrap/inputs.h"
 #include "tcc-wrap/leave_out.h"
 #include "tcc-wrap/mpi.h"
@@ -244,6 +245,16 @@ static void keep_functions_apart(struct tw_link *link, const struct tw_command *
     tw_words_add(&link->after, "-Wl,--icf=none");
 }
 
+/* The families for runtimes that a program may lack. */
+static void add_runtimes(struct tw_link *link, const struct tw_command *command,
+                         const struct tw_options *options)
+{
+    struct tw_uses uses = tw_find_uses(command);
+    if (options->families & TW_FAMILY_openmp)
+        tw_add_openmp_flags(link, command, uses);
+    tw_add_device_flags(link, command, options, uses);
+}
+
 void tw_link_plan(struct tw_link *link, const struct tw_command *command,
                   const struct tw_options *options)
 {
@@ -279,8 +290,8 @@ void tw_link_plan(struct tw_link *link, const struct tw_command *command,
         tw_link_mpi(link, command, &driver,
                     options->families & TW_FAMILY_mpi ? use : TW_MPI_AS_LISTED,
                     options->print != TW_PRINT_NOTHING);
-    if (options->families & TW_FAMILY_openmp && !gets_only_stubs(command))
-        tw_add_openmp_flags(link, command);
+    if (!gets_only_stubs(command))
+        add_runtimes(link, command, options);
     add_optional_family(link, command, &driver, options, TW_FAMILY_io);
     add_optional_family(link, command, &driver, options, TW_FAMILY_heap);
     if (options->hooks != TW_HOOKS_NONE)

@@ -43,6 +43,7 @@ static void set_print(struct tw_options *options, const struct option *option, c
 static void set_families(struct tw_options *options, const struct option *option, char *value)
 {
     options->families = TW_FAMILY_control;
+    options->names_families = true;
     while (value) {
         char *item = tw_trim(strsep(&value, ","));
         if (*item) /* the option's words are in the families' order, and then comes `none` */
@@ -82,8 +83,9 @@ static const struct option table[] = {
      set_headers},
     {"--trace-filter", "FILE", "leave out what FILE lists; `tracewrap filter` writes one",
      set_filter},
-    {"--trace-wrap", "locks,mpi,openmp,io,heap|none",
-     "which families of calls to wrap; the default is the first three", set_families},
+    {"--trace-wrap", "locks,mpi,openmp,io,heap,opencl|none",
+     "which families of calls to wrap; the default is the first three, and opencl if it is linked",
+     set_families},
     {"--trace-show", NULL, "print the command in place of running it", set_show},
     {"--trace-print", "cflags|ldflags|ldlibs",
      "print the flags for compiling, or for before or after a link's inputs", set_print},

@@ -18,6 +18,7 @@ enum tw_family {
     TW_FAMILY_openmp = 1 << 3,
     TW_FAMILY_io = 1 << 4,
     TW_FAMILY_heap = 1 << 5,
+    TW_FAMILY_opencl = 1 << 6,
     TW_FAMILY_cxx = 1 << 15, /* not chosen: it comes with `locks` where libstdc++ is linked */
 };
 
@@ -31,6 +32,7 @@ enum tw_print {
 struct tw_options {
     enum tw_hooks hooks;
     unsigned families;
+    bool names_families; /* they are not the default ones */
     bool headers;
     bool show;
     enum tw_print print;

@@ -58,7 +58,7 @@ static struct slot *find(uintptr_t block)
 
 static bool insert(uintptr_t block, uint64_t note)
 {
-    for (int table = 0; table < TABLES && tw_io_heap_memory(&tables[table], table_bytes(table));
+    for (int table = 0; table < TABLES && tw_family_memory(&tables[table], table_bytes(table));
          table++) {
         struct slot *bucket = bucket_of(tables[table], table, block);
         for (int i = 0; i < BUCKET_SLOTS; i++) {
@@ -113,7 +113,7 @@ static bool has_total(struct heap *heap, struct tw_thread *thread, const struct 
 static void count(struct tw_thread *thread, const struct tw_origin *origin, uintptr_t block,
                   size_t size)
 {
-    struct heap *heap = tw_io_heap_memory(&heap_memory, sizeof *heap);
+    struct heap *heap = tw_family_memory(&heap_memory, sizeof *heap);
     if (!heap || !has_total(heap, thread, origin))
         return;
     struct tw_io_heap_row wanted = {.kind = TW_ROW_HEAP};

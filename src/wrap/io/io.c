@@ -14,7 +14,7 @@ static void *remembered_memory;
 
 static uint64_t *remembered(int descriptor)
 {
-    uint64_t *all = tw_io_heap_memory(&remembered_memory, REMEMBERED * sizeof *all);
+    uint64_t *all = tw_family_memory(&remembered_memory, REMEMBERED * sizeof *all);
     return all && descriptor >= 0 && descriptor < REMEMBERED ? &all[descriptor] : NULL;
 }
 

@@ -6,7 +6,8 @@
 enum {
     MOST_CALLERS = 12, /* enough to get out of the headers without optimisation */
     WAITS = 1 << TW_LABEL_MPI | 1 << TW_LABEL_LOCKING | 1 << TW_LABEL_WAITING |
-            1 << TW_LABEL_BARRIER | 1 << TW_LABEL_JOINING
+            1 << TW_LABEL_BARRIER | 1 << TW_LABEL_JOINING | 1 << TW_LABEL_LAUNCH |
+            1 << TW_LABEL_DEVICE_WAIT
 };
 
 bool tw_futex_is_wanted(const struct tw_site *site, const void *word)

@@ -9,6 +9,7 @@
 
 #pragma weak tw_redirect_openmp
 #pragma weak tw_redirect_mpi
+#pragma weak tw_redirect_opencl
 
 enum {
     MOST_LIBRARIES = 64,
@@ -210,6 +211,8 @@ static int show_if_new(struct dl_phdr_info *image, size_t size, void *state)
         tw_redirect_openmp(&library);
     if (tw_redirect_mpi)
         tw_redirect_mpi(&library);
+    if (tw_redirect_opencl)
+        tw_redirect_opencl(&library);
     return 0;
 }
 

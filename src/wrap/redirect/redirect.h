@@ -39,5 +39,6 @@ void tw_leave_unredirected(const struct tw_dynamic *library, const char *reason)
  * the library is of its kind. */
 void tw_redirect_openmp(struct tw_dynamic *library);
 void tw_redirect_mpi(struct tw_dynamic *library);
+void tw_redirect_opencl(struct tw_dynamic *library);
 
 #endif

@@ -131,9 +131,10 @@ static void preload_families(const char *families)
         else if (strcasecmp(name, "heap") == 0)
             preload("lib/tracewrap", "libtracewrap-heap.so");
         else if (*name && strcasecmp(name, "locks") != 0 && strcasecmp(name, "mpi") != 0 &&
-                 strcasecmp(name, "openmp") != 0)
-            tw_die("--wrap takes io and heap, not \"%s\"; locks, mpi and openmp are always on",
-                   name);
+                 strcasecmp(name, "openmp") != 0 && strcasecmp(name, "opencl") != 0)
+            tw_die(
+                "--wrap takes io and heap, not \"%s\"; locks, mpi, openmp and opencl are always on",
+                name);
     }
     free(list);
 }
