@@ -142,6 +142,8 @@ compare() {
     wait "${pids[@]}"
     run -0 tracewrap diff --fail-above 20 alone shared.1
     contains "$output" "Most of the change is a lack of CPU"
+    TRACE_OUTPUT=brief ./app brief
+    lacks "$(tracewrap diff shared.1 brief)" "Most of the change is a lack of CPU"
     compare --cpu --fail-above 20 alone shared.1
     holds '.regression == false and .cpu' '.new.time_s | near(0.2)'
     TRACE_OUTPUT=asleep ./app

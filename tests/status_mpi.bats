@@ -15,8 +15,11 @@ hang() {
 
 @test "two ranks that both receive first" {
     TRACE_MODE=profile hang 2 receive_first
+    wait_for status_holds '.deadlocks | length == 1'
+    sleep 0.5 # so that the hang is a good part of the run
     is_diagnosed "rank 0 waits in main > receive_first > MPI_Recv for a message from rank 1 with tag 7" \
         "rank 1 waits in main > receive_first > MPI_Recv for a message from rank 0 with tag 7"
+    lacks "$(tracewrap report --all)" 'Communicate less'
 }
 
 @test "a rank's child is called a process, with mpirun or without" {

@@ -86,14 +86,16 @@ static char *add_run_time(struct tw_comparison *result, struct tw_compared_run *
     return error;
 }
 
-/* Waiting for a CPU must account for most of the change. */
+/* Waiting for a CPU must account for most of the change. On a busy machine, more work brings more
+ * such waiting with it, and that part is the work's. */
 static void judge_lack_of_cpu(struct tw_comparison *result)
 {
     const double *time_s = result->time_s, *no_cpu_s = result->no_cpu_s;
     enum tw_side slower = time_s[TW_NEW] > time_s[TW_BASE] ? TW_NEW : TW_BASE, faster = !slower;
     double change_s = time_s[slower] - time_s[faster];
+    double same_work = fmin(1, result->work_s[faster] / result->work_s[slower]);
     result->lacked_cpu = !result->by_cpu && change_s > time_s[faster] / 100 &&
-                         no_cpu_s[slower] - no_cpu_s[faster] > change_s / 2;
+                         no_cpu_s[slower] * same_work - no_cpu_s[faster] > change_s / 2;
     for (int side = 0; side < TW_SIDES && !result->by_cpu; side++)
         if (no_cpu_s[side] > result->work_s[side] / 10 &&
             !(result->lacked_cpu && side == (int)slower))

@@ -56,7 +56,7 @@ void tw_text_loops(const struct tw_model *model, const struct tw_terminal *termi
                                                                   {"time", false, 2},
                                                                   {"loop", true, 0},
                                                                   {"in", true, 3},
-                                                                  {"code", true, 0}};
+                                                                  {"code", true, TW_KEEP_WHOLE}};
     struct tw_grid grid = {columns, NULL};
     struct tw_loop *loops = NULL;
     int *metrics = add_metric_columns(model, columns);
@@ -78,12 +78,14 @@ void tw_text_loops_of(const struct tw_model *model, const struct tw_terminal *te
                                                                   {"total", false, 0},
                                                                   {"loop", true, 0},
                                                                   {"in", true, 3},
-                                                                  {"code", true, 0}};
+                                                                  {"code", true, TW_KEEP_WHOLE}};
     struct tw_grid grid = {columns, NULL};
     int *metrics = add_metric_columns(model, columns), count = 0;
+    /* By chance, samples can find more time in a loop than its function was measured to take. */
+    double most_s = model->functions[function].times.estimated_inclusive_s;
     TW_EACH (loop, model->loops)
         if (loop->function == function && count++ < top)
-            add_loop_row(&grid, model, loop, metrics, loop->total_s);
+            add_loop_row(&grid, model, loop, metrics, fmin(loop->total_s, most_s));
     tw_grid_section(&grid, terminal, "Loops (CPU time, with inner loops and untimed callees)",
                     count - top);
     arrfree(metrics);

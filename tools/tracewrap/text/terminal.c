@@ -122,6 +122,7 @@ static void shorten(struct layout *layout, const struct tw_column *columns, int 
         int widest = -1;
         for (int i = 0; i < layout->count; i++)
             if (columns[i].is_text &&
+                (floor < SHORTEST_TEXT || columns[i].spare != TW_KEEP_WHOLE) &&
                 layout->widths[i] > (widest < 0 ? floor : layout->widths[widest]))
                 widest = i;
         if (widest < 0)

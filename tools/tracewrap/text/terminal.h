@@ -36,6 +36,9 @@ struct tw_column {
     int spare;    /* on a narrow page, columns are dropped from the highest of these; 0: never */
 };
 
+/* For `spare`: never dropped, and shortened only when no other column can be. */
+#define TW_KEEP_WHOLE (-1)
+
 struct tw_grid {
     const struct tw_column *columns; /* ends with a NULL title */
     char **cells;                    /* an array, row by row */

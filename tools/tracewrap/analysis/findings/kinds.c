@@ -16,7 +16,7 @@ struct kind {
     [TW_REASON_KERNEL] = "Make fewer system calls there, and reuse memory to avoid page faults.",  \
     [TW_REASON_UNKNOWN] = "Record with samples, to learn if that is work, sleep or a lack of CPU."
 
-#define HAD_NO_CPU "{Subject} had no CPU for {lost} ({part} of the time at work){where}. {evidence}"
+#define HAD_NO_CPU "{Subject} had no CPU for {lost} ({part}){where}. {evidence}"
 #define COMMAND_TAKES "{Function} takes {share} on the device, over {calls}{from}.{waited}"
 
 static const struct kind kinds[] = {
@@ -119,7 +119,7 @@ static const struct kind kinds[] = {
     [TW_FINDING_ALLOCATION] =
         {"allocation",
          {"Allocating and freeing memory takes {share}{when}, most of all in {function}."},
-         {"Allocate once and reuse the memory, or take it from a pool."}},
+         {"Allocate less often: reuse memory, or take it from a few large blocks."}},
     [TW_FINDING_PAGE_FAULTS] =
         {"page_faults",
          {"{function} spends {share} in the kernel, being given fresh pages: about "

@@ -113,6 +113,9 @@ static void find_mpi_time(struct tw_finder *finder, double explained_s)
             wait->node != TW_ROOT && !tw_starts_or_ends_mpi(tw_node_function(model, wait->node)))
             explained_s += wait->wait_s;
     explained_s = fmax(explained_s, without_cpu_in_mpi(model));
+    /* A call that has not returned may be a hang, which is reported as that. */
+    TW_EACH (status, model->statuses)
+        explained_s += status->awaited == TW_AWAITS_MPI ? status->for_s : 0;
     if (!call || mpi_s - explained_s <= fmax(explained_s, TW_NOTABLE_WAIT * model->run.active_s))
         return;
     TW_FIND(((struct tw_finding){TW_FINDING_MPI, .time_s = mpi_s,

@@ -15,6 +15,7 @@ static const double comparable = 0.4;
 struct loss {
     double lost_s;     /* without a CPU, where that held up its own work or that of others */
     double still_s;    /* the part of it for which it stood still in MPI */
+    double inside_s;   /* and the part inside calls that wait */
     double caused_s;   /* others' waiting */
     double in_calls_s; /* its delay inside calls that wait, summed over those who then waited */
     double wanted_s;   /* lost_s, and its CPU time outside waits */
@@ -70,7 +71,8 @@ static double find_losses(const struct tw_model *model, struct loss *losses)
         double still_s = standstills[thread - model->threads];
         double kept_waiting_s = fmax(0, thread->kept_off_s - thread->descheduled_s);
         loss->still_s = still_s;
-        loss->lost_s = thread->descheduled_s + still_s + fmin(kept_waiting_s, loss->in_calls_s);
+        loss->inside_s = fmin(kept_waiting_s, loss->in_calls_s);
+        loss->lost_s = thread->descheduled_s + still_s + loss->inside_s;
         loss->wanted_s = loss->lost_s + thread->running_s;
         longest_s = fmax(longest_s, thread->running_s + thread->descheduled_s + still_s);
         busiest_s = fmax(busiest_s, thread->running_s);
@@ -152,6 +154,7 @@ static struct loss name_losers(const struct tw_model *model, const struct loss *
         const struct loss *loss = &losses[thread - model->threads];
         if (loss->lost_s < comparable * losses[worst].lost_s)
             continue;
+        sum.inside_s += loss->inside_s;
         sum.lost_s += loss->lost_s;
         sum.caused_s += loss->caused_s;
         sum.wanted_s += loss->wanted_s;
@@ -223,8 +226,11 @@ void tw_find_no_cpu(struct tw_finder *finder)
     if (stands_out && sum.caused_s > sum.lost_s / 4)
         who = TW_PHRASE("others waited %s because %s", tw_seconds(sum.caused_s).text, who);
     finding.time_s = fmax(sum.lost_s, sum.caused_s);
-    TW_FIND(finding, "subject", who, "lost", tw_seconds(sum.lost_s).text, "part",
-            tw_percent(sum.lost_s, sum.wanted_s).text, "where",
+    const char *part =
+        sum.inside_s > sum.lost_s / 2
+            ? "mostly in calls where others waited for an answer"
+            : TW_PHRASE("%s of the time at work", tw_percent(sum.lost_s, sum.wanted_s).text);
+    TW_FIND(finding, "subject", who, "lost", tw_seconds(sum.lost_s).text, "part", part, "where",
             finding.work ? TW_PHRASE(", most of all in %s", tw_phrase_name(finder, finding.work))
                          : "",
             "evidence", evidence);

@@ -14,6 +14,13 @@ struct faulting {
     double fault_s, faults, wall_s;
 };
 
+/* The count comes from samples. */
+static uint64_t to_three_digits(double count)
+{
+    double unit = pow(10, fmax(0, floor(log10(count)) - 2));
+    return (uint64_t)(round(count / unit) * unit);
+}
+
 void tw_find_page_faults(struct tw_finder *finder)
 {
     const struct tw_model *model = finder->model;
@@ -44,7 +51,7 @@ void tw_find_page_faults(struct tw_finder *finder)
             continue;
         TW_FIND(((struct tw_finding){TW_FINDING_PAGE_FAULTS, TW_REASON_KERNEL, own->fault_s,
                                      own->wall_s, .work = function}),
-                "faults", tw_counted((uint64_t)own->faults, "page fault").text, "calls",
+                "faults", tw_counted(to_three_digits(own->faults), "page fault").text, "calls",
                 tw_is_fully_timed(function) && function->times.calls > 1
                     ? TW_PHRASE(" in %s", tw_counted(function->times.calls, "call").text)
                     : "");
