@@ -12,7 +12,7 @@ TEST_PACKAGES := gfortran clang libclang-rt-dev lld mold ccache cmake meson ninj
     util-linux iproute2 bsdutils hpcc xz-utils libpapi-dev libtrilinos-kokkos-dev
 TEST_PACKAGES += pocl-opencl-icd ocl-icd-opencl-dev clpeak
 TEST_PACKAGES += otf2-tools sqlite3 golang-go protobuf-compiler
-TEST_PACKAGES += chromium chromium-driver curl python3
+TEST_PACKAGES += chromium chromium-driver firefox-esr curl python3
 TEST_PACKAGES += $(PACKING_PACKAGES) environment-modules man-db patch zsh
 TEST_PACKAGES += $(if $(filter x86_64,$(shell uname -m)),\
     gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)

@@ -20,7 +20,7 @@ teardown() {
     shows 'pixels("#lanes-canvas", "lock") > 500' 'performance.getEntriesByType("resource").length == 0'
     [[ $(text_of '#locks tbody tr') =~ 24,000.*table_lock.*count_word.*count_word\ word_count.c: ]]
     finding lock
-    contains "$(text_of '#timeline-status')" 'waiting for a lock: waited'
+    [[ $(text_of '#timeline-status') =~ lock\ \(table_lock\):\ waited.*for\ thread\ [0-9].*held\ it ]]
     same "$(text_of '#focus h2')" count_word
     contains "$(text_of '#callees')" pthread_mutex_lock
 }
@@ -31,9 +31,12 @@ teardown() {
     view
     agrees_with_report
     contains "$(text_of '#balance')" 'The busiest is rank 3'
-    same "$(text_of '#blamed')" "blamed: $(value '.findings[0].function')" # may be a lack of CPUs
+    same "$(text_of '#blamed .name')" "$(value '.findings[0].function')" # may be a lack of CPUs
     finding imbalance
-    same "$(text_of '#blamed')" 'blamed: relax'
+    same "$(text_of '#blamed .name')" relax
+    click '#blamed-loop button'
+    contains "$(text_of '#source [aria-current]')" 'loop to line'
+    same "$(text_of '#source-name')" relax
     same "$(data profile '.traffic.pairs | sort')" "$(value '[.mpi.messages[] | [.from, .to, .count, .bytes]]')"
     same "$(data timeline '.messages | length')" 900
     page 'one("#heat").focus()'
@@ -57,7 +60,7 @@ teardown() {
 
     click '.frame[aria-label=index]'
     shows 'one(".frame[aria-label=index]").style.width == "100%"' 'all(".frame.above").length == 2'
-    contains "$(page 'one("#callers tbody").innerText')" '60\tmain'
+    [[ $(text_of '#callers tbody') =~ 60[[:space:]]+main ]]
     press Up Escape
     shows 'all(".frame.above").length == 0' 'document.activeElement.ariaLabel == "all"'
     press Down Enter
@@ -65,15 +68,15 @@ teardown() {
 
     press / ' ' I N D E X
     contains "$(text_of '#flame-matched')" '1 function found'
-    shows 'one(".frame.match").ariaLabel == "index"' 'all("#function-table .link").length == 1' \
+    shows 'one(".frame.match").ariaLabel == "index"' 'all("#function-table .name .link").length == 1' \
         'pixels("#lanes-canvas", "match") > 5000'
     press Escape
     click "//div[@id='function-table']//th/button[.='calls']"
-    same "$(text_of '#function-table .link')" by_value
-    click '#function-table .link'
+    same "$(text_of '#function-table .name .link')" by_value
+    click '#function-table .name .link'
     contains "$(text_of '#lines')" pipeline.c:3
     click "//div[@id='function-table']//th/button[.='calls']"
-    shows 'one("#function-table .link").innerText != "by_value"'
+    shows 'one("#function-table .name .link").innerText != "by_value"'
 }
 
 @test "an invented job: waits by kind, arrows, the critical path, and moving about" {
@@ -113,12 +116,13 @@ teardown() {
     [[ $(in_view) == 0.010*' s to 0.013'* ]]
 
     page 'one("#lanes").focus()'
-    press 0 Up Up Up Down Down
-    contains "$(text_of '#timeline-status')" 'rank 2 on node0'
+    press 0 Up Up Up Down
+    contains "$(text_of '#timeline-status')" 'rank 1 on node0'
+    press Down
     before=$(page 'one("#lanes").offsetHeight')
     press Enter
     shows "one('#lanes').offsetHeight < $before"
-    press ']' ']'
+    press ']'
     contains "$(text_of '#timeline-status')" 'in compute_forces for 2.00 ms; on the critical path'
 }
 
@@ -144,8 +148,8 @@ teardown() {
     shows 'getComputedStyle(document.body).backgroundColor == "rgb(15, 18, 22)"' 'pixels("#lanes-canvas", "work") > 5000'
     page 'addEventListener("focusin", ({target}) => target.closest("section")?.classList.add("reached"))'
     # shellcheck disable=SC2046 # one word for each key
-    press $(yes Tab | head -n 90)
-    shows 'all("section:not([hidden], .reached, #trust, #balance)").length == 0'
+    press $(yes Tab | head -n "$(page 'all("a, button, input, select, [tabindex]").length')")
+    same "$(page 'all("section:not([hidden], .reached, #trust, #balance, #over-time)").map(each => each.id)')" '[]'
     click '#theme'
     shows 'getComputedStyle(document.body).backgroundColor == "rgb(243, 244, 246)"' 'pixels("#lanes-canvas", "work") > 5000'
     prefer light
@@ -158,7 +162,7 @@ teardown() {
     view
     agrees_with_report
     local name shown
-    shown=$(page 'all("#function-table .link, #values td:first-child").map(each => each.textContent)')
+    shown=$(page 'all("#function-table .name .link, #values td:first-child").map(each => each.textContent)')
     for name in "${names[@]}"; do
         same "$(jq --arg name "$name" '[.[] | select(. == $name)] | length >= 2' <<<"$shown")" true
     done
@@ -208,6 +212,11 @@ teardown() {
     view
     [[ $(text_of 'main > :first-child') =~ Deadlock.*withdraw ]]
     contains "$(text_of '#ending')" deposit
+    contains "$(text_of '.finding')" 'thread 0 and thread 1 wait for each other'
+    contains "$(page 'hover("#lanes-canvas", -5, 5)')" 'last seen in pthread_mutex_lock, waiting for right'
+    shows 'pixels("#lanes-canvas", "lock", 0, 20) > 2000'
+    finding deadlock
+    contains "$(text_of '#timeline-status')" 'waiting for right, held by thread 1'
 }
 
 @test "callers and callees are those of report --focus, with recursion" {
@@ -233,7 +242,7 @@ teardown() {
     finding scalar_loop
     contains "$(text_of '#source [aria-current]')" 'scalar; div or sqrt'
     contains "$(text_of '#source')" '/* </script><img src=x onerror=alert(1)> */'
-    click "//section[@id='loops']//tr[contains(., 'vectorised')]//button"
+    follow loops vectorised
     contains "$(text_of '#source [aria-current]')" 'vectorised, 128 bits'
     click '.frame[aria-label=main]'
     same "$(text_of '#source-name')" main

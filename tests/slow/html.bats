@@ -19,10 +19,10 @@ waiting_shares='[.lanes[].calls | cells | (map(if .[3] < 0 then 0 else .[0] * .[
     invent_job run 1024 2000000 64
     export_and_open run
     contains "$(text_of '#timeline-note')" 'Summarised from 1,8'
-    contains "$(text_of '#balance')" 'The busiest is rank 512'
+    contains "$(text_of '#balance')" 'rank 512 spends the most'
     shows 'one("#fit-threads").checked' 'one("#lanes").scrollHeight == one("#lanes").clientHeight'
     finding imbalance
-    [[ $(text_of '#timeline-status') =~ in\ MPI_[A-Za-z]+\ for\ .*for\ rank\ 512 ]]
+    [[ $(text_of '#timeline-status') =~ in\ MPI_[A-Za-z]+.*waited.*for\ rank\ 512 ]]
     shows 'one("#lanes").scrollTop > 10000' 'pixels("#lanes-canvas", "late_sender") > 1000'
     has_no_errors
 }
@@ -33,7 +33,7 @@ waiting_shares='[.lanes[].calls | cells | (map(if .[3] < 0 then 0 else .[0] * .[
     contains "$(text_of '#timeline-note')" 'Summarised from 10,1'
     same "$(data timeline "$waiting_shares | map(round)")" '[50,50,0,50]'
     finding imbalance
-    [[ $(text_of '#timeline-status') =~ in\ MPI_[A-Za-z]+\ for\ .*for\ rank\ 2 ]]
+    [[ $(text_of '#timeline-status') =~ in\ MPI_[A-Za-z]+.*waited.*for\ rank\ 2 ]]
     has_no_errors
 }
 
@@ -42,6 +42,6 @@ waiting_shares='[.lanes[].calls | cells | (map(if .[3] < 0 then 0 else .[0] * .[
     ./app
     export_and_open
     [[ $(text_of '#trust') =~ leaves\ out.*call\ paths.*functions ]]
-    same "$(text_of '#function-table .link')" heaviest
+    same "$(text_of '#function-table .name .link')" heaviest
     has_no_errors
 }

@@ -43,7 +43,8 @@ quoted() {
 }
 
 # page EXPRESSION prints its value as JSON, once all is drawn. It has one(SELECTOR), all(SELECTOR),
-# and pixels(CANVAS, COLOUR), which counts those of one of the style sheet's colours.
+# pixels(CANVAS, COLOUR), which counts those of one of the style sheet's colours, and
+# hover(SELECTOR, X, Y), which gives the tooltip there. A negative X is from the right.
 page() {
     drive /execute/async "{\"args\": [], \"script\": $(quoted "
         const one = selector => document.querySelector(selector);
@@ -52,6 +53,11 @@ page() {
             const {data} = one(selector).getContext('2d').getImageData(0, top, one(selector).width, height);
             const wanted = [...themedRgb(name), 255];
             return data.filter((_, i) => i % 4 == 0 && wanted.every((v, k) => Math.abs(data[i + k] - v) < 4)).length;
+        };
+        const hover = (selector, x, y) => {
+            const {left, right, top} = one(selector).getBoundingClientRect();
+            one(selector).dispatchEvent(new MouseEvent('mousemove', {clientX: x + (x < 0 ? right : left), clientY: top + y}));
+            return one('#tip').textContent;
         };
         new Promise(requestAnimationFrame).then(() => $1).then(arguments[0], error => arguments[0](String(error)))")}"
 }
@@ -69,9 +75,10 @@ text_of() {
     page "one($(quoted "$1")).innerText" | jq -r .
 }
 
-# open_page FILE
+# open_page FILE [#VIEW]
 open_page() {
-    drive /url "{\"url\": \"file://$(realpath "$1")\"}" >/dev/null
+    drive /url '{"url": "about:blank"}' >/dev/null
+    drive /url "{\"url\": \"file://$(realpath "$1")${2-}\"}" >/dev/null
     has_no_errors
 }
 
@@ -123,4 +130,10 @@ press() {
 prefer() {
     drive /goog/cdp/execute "{\"cmd\": \"Emulation.setEmulatedMedia\",
         \"params\": {\"features\": [{\"name\": \"prefers-color-scheme\", \"value\": \"$1\"}]}}" >/dev/null
+}
+
+# resize WIDTH, of the window; 0 for what it was.
+resize() {
+    drive /goog/cdp/execute "{\"cmd\": \"Emulation.setDeviceMetricsOverride\",
+        \"params\": {\"width\": $1, \"height\": 0, \"deviceScaleFactor\": 0, \"mobile\": false}}" >/dev/null
 }

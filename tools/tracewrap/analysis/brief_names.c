@@ -22,10 +22,10 @@ char *tw_brief_name(const struct tw_function *function)
     return without_parameters(function->name, function->is_construct);
 }
 
-static void replace(char **name, char *brief)
+static void replace(char **name, char *other)
 {
     free(*name);
-    *name = brief;
+    *name = other;
 }
 
 void tw_make_names_brief(struct tw_model *model)
@@ -41,9 +41,13 @@ void tw_make_names_brief(struct tw_model *model)
         const char *origin = shgeti(origins, brief) < 0 ? function->name : shget(origins, brief);
         shput(origins, brief, origin && strcmp(origin, function->name) == 0 ? origin : NULL);
     }
-    for (ptrdiff_t i = 0; i < arrlen(briefs); i++)
-        if (shget(origins, briefs[i]))
-            replace(&model->functions[i].name, tw_format("%s", briefs[i]));
+    for (ptrdiff_t i = 0; i < arrlen(briefs); i++) {
+        struct tw_function *function = &model->functions[i];
+        if (!shget(origins, briefs[i]) || strcmp(briefs[i], function->name) == 0)
+            continue;
+        replace(&function->signature, function->name);
+        function->name = tw_format("%s", briefs[i]);
+    }
     TW_EACH (region, model->openmp.regions)
         replace(&region->name, without_parameters(region->name, false));
     shfree(origins);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "analysis/brief_names.h"
 #include "analysis/steps/steps.h"
 #include "analysis/wait_states.h"
 #include "base/printable.h"
@@ -21,6 +22,7 @@ enum trait {
     WAIT_ANALYSIS = 1 << 2, /* wants model->wait_analysis, and MPI's waits */
     BINARY = 1 << 3,        /* is not for a terminal */
     ONE_TABLE = 1 << 4,     /* has the traits of the table that --table names */
+    FOR_PEOPLE = 1 << 5,    /* wants brief names */
 };
 
 #define OPTIONAL(name) #name, TW_WRITER_##name, .packages = TW_PACKAGES_##name
@@ -32,7 +34,7 @@ static const struct format {
     enum tw_output_kind output;
     const char *packages; /* without which `write` is NULL */
 } formats[] = {
-    {"html", tw_export_html, .traits = TIMELINE | WAIT_ANALYSIS},
+    {"html", tw_export_html, .traits = TIMELINE | WAIT_ANALYSIS | FOR_PEOPLE},
     {OPTIONAL(perfetto), .traits = TIMELINE | NO_TOTALS | BINARY},
     {"chrome", tw_export_chrome, .traits = TIMELINE | NO_TOTALS},
     {OPTIONAL(otf2), .traits = TIMELINE | NO_TOTALS, .output = TW_OUTPUT_OTF2},
@@ -140,6 +142,8 @@ static void load(struct tw_model *model, const char *run, const struct format *f
         tw_progress_stage("Analysing waits");
         tw_die_if(tw_analyse_waits(model, selection, NULL));
     }
+    if (format->traits & FOR_PEOPLE)
+        tw_make_names_brief(model);
 }
 
 /* Most formats have no place for these, and a viewer would show half a run as if it were all. */

@@ -2,35 +2,51 @@
 "use strict";
 
 const MOST_BARS = 24, BUSIEST_BARS = 5;
+/** Of the longest thread's time. A thread that works for less is not called busy. */
+const LEAST_BUSY_SHARE = 0.02;
 
 /** @param {number} thread */
 function threadTime(thread) {
   return Object.values(profile.threads[thread].states).reduce((sum, time_s) => sum + time_s, 0);
 }
 
+/** Without any samples, sleep cannot be told from work. */
+const knowsWork = profile.threads.some(({states}) => !(states.unsampled > 0));
+
 /** @param {number} thread */
 function threadWork(thread) {
-  return profile.threads[thread].states.work;
+  return profile.threads[thread].states[knowsWork ? "work" : "unsampled"];
+}
+
+/** @param {number[]} threads the busiest first */
+function describeBusiest(threads) {
+  const most_s = threadWork(threads[0]), mean_s = threads.reduce((sum, thread) => sum + threadWork(thread), 0) / threads.length;
+  if (!knowsWork) {
+    return `Outside waits, ${threadName(threads[0])} spends the most: ${seconds(most_s)} against a mean of ${seconds(mean_s)}. ` +
+      "Without samples, that may be work or sleep.";
+  }
+  if (most_s <= LEAST_BUSY_SHARE * Math.max(...threads.map(threadTime))) return "No thread was seen to work for any length of time.";
+  return `The busiest is ${threadName(threads[0])}, which works for ${seconds(most_s)} against a mean of ${seconds(mean_s)}.`;
 }
 
 /** @param {number} thread */
 function describeStates(thread) {
   const spent = Object.entries(profile.threads[thread].states).filter(([, time_s]) => time_s > 0);
-  return [threadName(thread), ...spent.map(([state, time_s]) => `${seconds(time_s)} ${STATES.get(state)}`)].join("\n");
+  return [threadName(thread), ...spent.map(([doing, time_s]) => `${seconds(time_s)} ${STATES.get(doing)}`)].join("\n");
 }
 
 /** @param {number[]} threads @param {number} longest_s */
 function stateBars(threads, longest_s) {
-  const bars = make("div", "bars");
+  const bars = make("div", "bars"), measure = knowsWork ? "working" : "outside waits";
   for (const thread of threads) {
     const stack = make("div", "stack");
-    for (const [state, time_s] of Object.entries(profile.threads[thread].states)) {
+    for (const [doing, time_s] of Object.entries(profile.threads[thread].states)) {
       const part = make("span", "");
-      Object.assign(part.style, {width: `${100 * time_s / longest_s}%`, background: `var(--${state})`});
+      Object.assign(part.style, {width: `${100 * time_s / longest_s}%`, background: `var(--${doing})`});
       stack.append(part);
     }
     withTip(stack, () => describeStates(thread));
-    bars.append(make("span", "", threadName(thread)), stack, make("span", "dim", `${seconds(threadWork(thread))} working`));
+    bars.append(make("span", "", threadName(thread)), stack, make("span", "dim", `${seconds(threadWork(thread))} ${measure}`));
   }
   return bars;
 }
@@ -51,9 +67,9 @@ function drawStateColumns(canvas, threads, longest_s) {
   shown.forEach((thread, column) => {
     const left = Math.round(column * width), right = Math.round((column + 1) * width) - Number(width > 6);
     let y = height;
-    for (const [state, time_s] of Object.entries(profile.threads[thread].states)) {
+    for (const [doing, time_s] of Object.entries(profile.threads[thread].states)) {
       y -= height * time_s / longest_s;
-      context.fillStyle = themed(state);
+      context.fillStyle = themed(doing);
       context.fillRect(left, y, right - left, height * time_s / longest_s);
     }
   });
@@ -69,26 +85,29 @@ function drawStateColumns(canvas, threads, longest_s) {
 function showBalance() {
   const all = [...profile.threads.keys()], mains = all.filter(i => profile.threads[i].number === 0);
   const hasChoice = profile.run.ranks > 1 && mains.length > 0 && mains.length < all.length;
-  const threads = hasChoice && !inputById("every-thread").checked ? mains : all;
-  /** @type {HTMLElement} */ (byId("every-thread").parentElement).hidden = !hasChoice;
+  const threads = hasChoice && !state.threads ? mains : all;
+  offerCheckbox("every-thread", hasChoice);
   byId("balance").hidden = all.length < 2;
   if (all.length < 2) return;
 
   const busiest = threads.slice().sort((a, b) => threadWork(b) - threadWork(a));
   const longest_s = Math.max(...threads.map(threadTime)), {efficiency} = profile;
-  const mean_s = threads.reduce((sum, thread) => sum + threadWork(thread), 0) / threads.length;
-  const states = [...STATES.keys()].filter(state => threads.some(i => profile.threads[i].states[state] > 0));
+  const states = [...STATES.keys()].filter(doing => threads.some(i => profile.threads[i].states[doing] > 0));
   const canvas = make("canvas", ""), many = threads.length > MOST_BARS;
   canvas.hidden = !many;
   byId("balance-body").replaceChildren(
-    make("p", "", `The busiest is ${threadName(busiest[0])}, which works for ${seconds(threadWork(busiest[0]))} against a mean of ` +
-      `${seconds(mean_s)}.`, !efficiency ? "" :
+    make("p", "", describeBusiest(busiest), !efficiency ? "" :
       ` Parallel efficiency ${percent(efficiency.parallel, 1)}: load balance ` +
       `${percent(efficiency.load_balance, 1)}, ${profile.run.ranks > 1 ? "communication" : "synchronisation"} ` +
       `${percent(efficiency.communication, 1)}, not blocked ${percent(efficiency.unblocked, 1)}.`),
-    make("div", "legend", ...states.map(state => swatch(state))),
+    make("div", "legend", ...states.map(doing => swatch(doing))),
     canvas,
     stateBars(many ? busiest.slice(0, BUSIEST_BARS) : threads, longest_s),
     ...profile.placement.map(text => make("p", "alert", text)));
   if (many) drawStateColumns(canvas, threads, longest_s);
+}
+
+function startBalance() {
+  bindCheckbox("every-thread", "threads");
+  watch(["threads"], showBalance);
 }

@@ -3,7 +3,8 @@
 #include "json/json.h"
 
 enum {
-    LONGEST_TEXT = 1000
+    LONGEST_TEXT = 1000,
+    TOP_ROWS = 5
 };
 
 json_t *tw_html_text(const char *whole)
@@ -61,6 +62,18 @@ int tw_html_function_at(struct tw_html_builder *builder, int node)
 {
     return node == TW_NONE ? TW_NONE
                            : tw_html_function(builder, builder->model->nodes[node].function);
+}
+
+struct tw_html_subject tw_html_row_about(int work, ptrdiff_t row)
+{
+    return (struct tw_html_subject){row < TOP_ROWS ? TW_HTML_TOP_ROW : TW_HTML_LESSER_ROW, work,
+                                    .call = TW_NONE, .site = TW_NONE, .thread = TW_NONE};
+}
+
+int tw_html_place(struct tw_html_builder *builder, struct tw_html_subject subject)
+{
+    arrput(builder->choice->subjects, subject);
+    return (int)arrlen(builder->choice->subjects) - 1;
 }
 
 int *tw_sorted_indices(ptrdiff_t count, int (*compare)(const void *, const void *, void *),

@@ -38,6 +38,12 @@ int tw_html_fit(struct tw_html_builder *builder, const char *noun, ptrdiff_t cou
 int tw_html_function(struct tw_html_builder *builder, int function);
 int tw_html_function_at(struct tw_html_builder *builder, int node);
 
+/* A subject about a function, or about none, for that row of a table. */
+struct tw_html_subject tw_html_row_about(int work, ptrdiff_t row);
+
+/* Asks the timeline for a moment that shows the subject. Returns the index of its place there. */
+int tw_html_place(struct tw_html_builder *builder, struct tw_html_subject subject);
+
 /* The numbers below `count`, in the order that `compare` gives. The caller frees them. */
 int *tw_sorted_indices(ptrdiff_t count, int (*compare)(const void *, const void *, void *),
                        void *all);
@@ -51,8 +57,13 @@ json_t *tw_html_lines(struct tw_html_builder *builder);
 json_t *tw_html_loops(struct tw_html_builder *builder);
 json_t *tw_html_sources(struct tw_html_builder *builder);
 
-/* profile_steps.c */
+/* profile_over_time.c. A finding that is not about steps has an empty one. */
+json_t *tw_html_intervals(struct tw_html_builder *builder);
 json_t *tw_html_steps(struct tw_html_builder *builder);
+struct tw_interval tw_html_step_of(const struct tw_model *model, const struct tw_finding *finding);
+
+/* profile_ending.c */
+json_t *tw_html_ending(struct tw_html_builder *builder);
 
 /* profile_waits.c */
 json_t *tw_html_threads(struct tw_html_builder *builder);

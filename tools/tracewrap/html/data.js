@@ -3,16 +3,21 @@
 "use strict";
 
 /**
+ * A `place` is an index of the timeline's places: the moment that shows the thing best.
+ *
  * @typedef {object} Func
  * @property {string} name
- * @property {string} kind  work, or the state that a call of it puts a thread in
+ * @property {string} signature  the whole name, if `name` leaves out the parameters
+ * @property {string} kind  work, overhead, or the state that a call of it puts a thread in
  * @property {string} where  a file and line, or a module
  * @property {number} calls
  * @property {number} self_s
  * @property {number} total_s
  * @property {boolean} whole  whether every call was timed
- * @property {boolean} estimated
+ * @property {boolean} self_estimated
+ * @property {boolean} total_estimated
  * @property {number} critical_s
+ * @property {number} place
  *
  * @typedef {object} Thread
  * @property {number} rank
@@ -22,30 +27,39 @@
  * @property {string} host
  * @property {Record<string, number>} states  seconds in each
  *
- * @typedef {{func: number, where: string, wait_s: number}} Site
+ * @typedef {{kind: string, reason: string, text: string, advice: string, work: number, line: number,
+ *            section: string, place: number}} Finding  it has a section if no one moment shows it
+ * @typedef {{func: number, node: number, under: number, where: string, wait_s: number,
+ *            place: number}} Site  `under` is the caller to name, if `func` takes the lock for several
  * @typedef {{name: string, kind: string, acquisitions: number, contended: number, wait_s: number,
- *            sites: Site[], holders: Site[]}} LockRow
+ *            is_idle: boolean, sites: Site[], holders: Site[],
+ *            nodes: number[]}} LockRow  the nodes are the calls that waited for it
  * @typedef {{kind: string, wait_s: number, waiters: string, call: number, thread: number,
- *            work: number}} Wait
- * @typedef {{func: number, instances: number, threads: number, wall_s: number,
- *            time_s: number, wait_s: number, barrier_s: number, cause: number}} Parallel
+ *            work: number, is_idle: boolean, place: number}} Wait
+ * @typedef {{func: number, instances: number, threads: number, wall_s: number, time_s: number,
+ *            wait_s: number, barrier_s: number, cause: number, place: number}} Parallel
  * @typedef {{name: string, is_counter: boolean, count: number, min: ?number, mean: ?number,
  *            max: ?number, last: ?number}} Series
- * @typedef {{step: number, at_s: number, time_s: number, cause: string}} SlowStep
+ * @typedef {{from_s: number, to_s: number, work_s: number, wait_s: number, idle_s: number,
+ *            memory: number, functions: number[][]}} Interval  functions with their self times
+ * @typedef {{step: number, thread: number, at_s: number, time_s: number}} Step
+ * @typedef {Step & {usual_s: number, cause: string, work: number, place: number}} SlowStep
  * @typedef {{func: number, where: string, self_s: number, total_s: number}} Line
  * @typedef {{func: number, place: string, summary: string, line: number, end_line: number,
  *            own_s: number, total_s: number, events: ?Record<string, number>}} Loop
  * @typedef {{func: number, file: string, problem: string, loops: Loop[],
  *            lines: [number, string, number, number][]}} Listing  number, text, self and total time
+ * @typedef {{thread: number, func: number, awaited: string}} Stand  where a thread was last seen
  *
  * @typedef {object} Profile
  * @property {{program: string, complete: boolean, wall_s: number, active_s: number, ranks: number,
  *             processes: number, threads: number, trust: string, crowding: string,
  *             warnings: string[]}} run
- * @property {{kind: string, text: string, advice: string, work: number, line: number}[]} findings
- * @property {string} ending  where a run that died was, and any deadlock, as lines of text
- * @property {Func[]} functions
- * @property {number[][]} nodes  parent, function, calls, self and total time; the largest first
+ * @property {Finding[]} findings
+ * @property {{text: string, stands: Stand[],
+ *             deadlock: ?{members: string, count: number, thread: number}}} ending  of an unfinished run
+ * @property {Func[]} functions  the most self time first
+ * @property {[number, number, number, number, number, boolean, boolean][]} nodes  see CallNode
  * @property {Line[]} lines
  * @property {Loop[]} loops
  * @property {Listing[]} sources
@@ -54,7 +68,8 @@
  * @property {Wait[]} waits
  * @property {Parallel[]} openmp
  * @property {Series[]} series
- * @property {?{sentences: string[], slow: SlowStep[]}} steps
+ * @property {Interval[]} intervals
+ * @property {?{count: number, sentences: string[], kept: Step[], slow: SlowStep[]}} steps
  * @property {{ranks: number, group: number, pairs: number[][]}} traffic  from, to, count, bytes;
  *           `group` ranks make one row
  * @property {?{parallel: number, load_balance: number, communication: number, unblocked: number}} efficiency
@@ -63,23 +78,38 @@
  */
 
 /**
- * Times are nanoseconds since `from_s`. A track is cells end to end, of four numbers each: see
+ * Times are nanoseconds since `from_s`. A track is cells end to end, of five numbers each: see
  * track.h.
- * @typedef {{from: number, to: number, begin: number, end: number, thread: number,
- *            by: number}} Place
+ *
+ * @typedef {object} Place
+ * @property {"call" | "samples" | "wait" | "step"} kind
+ * @property {number} from  what to show for it
+ * @property {number} to
+ * @property {number} begin  the thing itself
+ * @property {number} end
+ * @property {number} thread
+ * @property {number} node
+ * @property {number} by  the thread that ended a wait
+ * @property {number} samples
+ *
+ * @typedef {{calls: number[], waits: number[], samples: number[]}} Tracks  a sample is the time
+ *          since the one before, and a node
+ *
  * @typedef {object} Timeline
  * @property {number} from_s
  * @property {number} length
  * @property {number} events
  * @property {number} grain  what is shorter may be summarised; 0 if nothing is
  * @property {boolean} has_gaps  thinning has left some
+ * @property {boolean} is_part  of the run, by --from or --to
  * @property {string[]} wait_kinds
- * @property {{calls: number[], waits: number[]}[]} lanes  one for each thread
+ * @property {Tracks[]} lanes  one for each thread
  * @property {number[]} critical
+ * @property {number} all_samples
  * @property {number} all_messages
  * @property {number[][]} messages  from, to, sent, received, bytes, tag
  * @property {{series: number, points: number[][]}[]} values  time, thread, least, most
- * @property {(?Place)[]} places  one for each finding
+ * @property {(?Place)[]} places
  */
 
 /** @param {string} id */
@@ -94,22 +124,40 @@ const profile = embedded("profile-data");
 const recorded = embedded("timeline-data");
 
 /**
- * @typedef {{index: number, parent: ?CallNode, func: number, depth: number, calls: number,
- *            self_s: number, total_s: number, children: CallNode[]}} CallNode
+ * A call path. It comes after its parent, and the largest come first.
+ * @typedef {{index: number, parent: ?CallNode, func: number, depth: number, calls: number, self_s: number,
+ *            total_s: number, timed: boolean, mostlyAsleep: boolean, children: CallNode[]}} CallNode
  * @type {CallNode[]}
  */
 const nodes = [];
-for (const [above, func, calls, self_s, total_s] of profile.nodes) {
+for (const [above, func, calls, self_s, total_s, timed, mostlyAsleep] of profile.nodes) {
   const parent = above < 0 ? null : nodes[above];
   const depth = parent ? parent.depth + 1 : 0;
-  const node = {index: nodes.length, parent, func, depth, calls, self_s, total_s, children: []};
+  const node = {index: nodes.length, parent, func, depth, calls, self_s, total_s, timed, mostlyAsleep, children: []};
   nodes.push(node);
   if (parent) parent.children.push(node);
+}
+
+/**
+ * A node and its callers, from the inside out, without the root.
+ * @param {CallNode} node
+ */
+function stackOf(node) {
+  const stack = [];
+  for (let call = node; call.parent; call = call.parent) stack.push(call);
+  return stack;
+}
+
+/** @param {number} index */
+function placeAt(index) {
+  return recorded && recorded.places[index] || null;
 }
 
 /** What a thread can be doing. Each has a colour of the same name. */
 const STATES = new Map([
   ["work", "working"],
+  ["unsampled", "working or asleep"],
+  ["no_cpu", "without a CPU"],
   ["blocked", "asleep or in I/O"],
   ["mpi", "in MPI"],
   ["late_sender", "late sender"],
@@ -126,16 +174,10 @@ function stateOf(func) {
   return func >= 0 && STATES.has(profile.functions[func].kind) ? profile.functions[func].kind : "work";
 }
 
-/** @param {number} func */
-function functionName(func) {
-  return func < 0 ? "outside timed code" : profile.functions[func].name;
-}
-
-/** @param {number} index */
-function threadName(index) {
-  if (index < 0) return "another thread";
-  const {rank, pid, number, name} = profile.threads[index];
-  const suffix = name && name !== profile.run.program.slice(0, name.length) ? ` ${name}` : "";
-  if (rank >= 0) return `rank ${rank}${number ? `:${number}` : ""}${suffix}`;
-  return (profile.run.processes > 1 ? `${pid}:${number}` : `thread ${number}`) + suffix;
+/**
+ * Whether a function's time is left out of what shares are shares of.
+ * @param {number} func
+ */
+function isIdle(func) {
+  return func >= 0 && ["condition", "join", "overhead"].includes(profile.functions[func].kind);
 }

@@ -17,7 +17,12 @@ class HeatMap {
       this.bytes[cell] += size;
     }
     this.cursor = this.bytes.indexOf(Math.max(...this.bytes));
-    byId("traffic-measure").addEventListener("change", () => this.draw());
+    const measure = inputById("traffic-measure");
+    measure.addEventListener("change", () => change({measure: measure.value, at: "traffic"}));
+    watch(["measure"], () => {
+      measure.value = state.measure === "count" ? "count" : "bytes";
+      this.draw();
+    });
     withTip(this.canvas, event => this.cellAt(event) < 0 ? "" : this.describe(this.cellAt(event)));
     this.canvas.addEventListener("click", event => {
       if (this.cellAt(event) >= 0) this.cursor = this.cellAt(event);
@@ -57,7 +62,7 @@ class HeatMap {
     return `From ${from} to ${to}: ${counted(this.count[cell], "message")}, ${bytes(this.bytes[cell])}`;
   }
 
-  /** @param {CanvasRenderingContext2D} context */
+  /** @param {Context} context */
   drawAxes(context) {
     const side = this.side(), middle = HEAT_MARGIN + side * this.rows / 2;
     context.fillStyle = themed("dim");
@@ -74,7 +79,7 @@ class HeatMap {
 
   draw() {
     const context = freshContext(this.canvas), side = this.side(), gap = side > 8 ? 1 : 0;
-    const values = inputById("traffic-measure").value === "bytes" ? this.bytes : this.count;
+    const values = state.measure === "count" ? this.count : this.bytes;
     const most = Math.max(1, ...values);
     /** @param {number} cell @returns {[number, number, number, number]} */
     const square = cell => [

@@ -20,104 +20,82 @@ function showTrust() {
     make("p", "note", leftOut.length ? `To stay small, this page leaves out the least of the run: ${leftOut.join(", ")}.` : ""));
 }
 
-/** @param {number} work */
-function blame(work) {
-  emphasis.blamed = work;
-  byId("blamed").replaceChildren(work < 0 ? "" : swatch("blamed", `blamed: ${functionName(work).slice(0, 60)}`));
-  showFocus(work);
-}
-
-/** @param {?TimelinePanel} timeline @param {FlameGraph} flame */
-function showFindings(timeline, flame) {
-  const buttons = profile.findings.map(({kind, text, advice, work, line}, i) => {
-    const place = recorded && recorded.places[i], inSource = line > 0 && hasSource(work);
-    const element = button("", () => {
-      buttons.forEach(each => each.setAttribute("aria-current", String(each === element)));
-      blame(work);
-      flame.draw();
-      if (inSource) goToSource(work, line);
-      else if (timeline && place) timeline.goTo(place, work);
-      else byId("flame").scrollIntoView({block: "nearest"});
-    }, make("b", "", kind), make("span", "words", make("span", "text", text), make("span", "advice", advice)),
-    make("span", "link", inSource ? "In the source →" : place ? "In the timeline →" : "In the flame graph →"));
-    return element;
-  });
-  byId("finding-list").append(...buttons.map(each => make("li", "", each)));
-  if (!buttons.length) byId("findings").append(make("p", "dim", "Nothing stands out."));
-}
-
-/**
- * One search serves the flame graph, the table and the timeline.
- * @param {?TimelinePanel} timeline @param {FlameGraph} flame
- */
-function listenToSearch(timeline, flame) {
-  const search = inputById("search");
-  search.addEventListener("input", () => {
-    const wanted = search.value.trim().toLowerCase();
-    const found = new Set([...profile.functions.keys()].filter(i => functionName(i).toLowerCase().includes(wanted)));
-    emphasis.matches = wanted ? found : null;
-    flame.showMatches();
-    if (timeline) timeline.refresh();
-    showFunctions(func => found.has(func));
-  });
-  document.addEventListener("keydown", event => {
-    if (event.key !== "/" || event.target === search) return;
-    event.preventDefault();
-    search.focus();
-    search.select();
-  });
+function showBlamed() {
+  const {blamed} = state, loop = blamed >= 0 && loopLead(blamed);
+  byId("blamed").replaceChildren(...blamed < 0 ? [] : [swatch("blamed", "blamed: "), functionLink(blamed)]);
+  byId("blamed-loop").replaceChildren(loop ? leadButton(loop) : "");
 }
 
 function showContents() {
   for (const section of document.querySelectorAll("section[data-name]:not([hidden])")) {
     const link = make("a", "", String(section.getAttribute("data-name")));
-    link.href = `#${section.id}`;
+    link.href = `#at=${section.id}`;
+    link.addEventListener("click", event => {
+      event.preventDefault();
+      visit(section.id);
+      section.scrollIntoView();
+    });
     byId("contents").append(link);
   }
 }
 
-function start() {
+/** The header stays in sight, and is taller in a narrow window. */
+function leaveRoomForHeader() {
+  document.documentElement.style.scrollPaddingTop = `${byId("header").offsetHeight + 10}px`;
+}
+
+/** After a reload, or through the history, the browser finds the place by itself. */
+function scrollToLinkedSection() {
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const section = document.getElementById(state.at);
+  if (section && navigation.type === "navigate") section.scrollIntoView({block: "nearest"});
+}
+
+/** @param {() => void} draw every canvas */
+function startTheme(draw) {
   const system = matchMedia("(prefers-color-scheme: dark)"), {dataset} = document.documentElement;
-  const timeline = recorded && new TimelinePanel(recorded), flame = new FlameGraph();
-  const heatMap = profile.traffic.pairs.length ? new HeatMap() : null;
-
-  function draw() {
-    showBalance();
-    if (timeline) timeline.refresh();
-    if (heatMap) heatMap.draw();
-  }
-
   /** @param {boolean} dark */
   function setTheme(dark) {
     dataset.theme = dark ? "dark" : "light";
     byId("theme").textContent = dark ? "Light" : "Dark";
-    flame.draw();
     draw();
   }
-
-  if (!timeline) {
-    byId("timeline-body").hidden = byId("timeline-tools").hidden = true;
-    byId("timeline-note").textContent = "There is no timeline here: the run has no timed calls, or had TRACE_MODE=profile.";
-  }
-  byId("traffic").hidden = !heatMap;
-  byId("focus").hidden = !profile.functions.length;
-  showTitle();
-  showTrust();
-  byId("ending").append(make("pre", "", profile.ending.trim()));
-  byId("ending").hidden = !profile.ending;
-  showFindings(timeline, flame);
-  showFunctions(() => true);
-  if (profile.functions.length) showFocus(0);
-  if (profile.findings.length) blame(profile.findings[0].work);
-  showLoops();
-  showTables();
-  setTheme(system.matches);
-  showContents();
-  listenToSearch(timeline, flame);
   system.addEventListener("change", () => setTheme(system.matches));
   byId("theme").addEventListener("click", () => setTheme(dataset.theme !== "dark"));
-  byId("every-thread").addEventListener("change", showBalance);
+  setTheme(system.matches);
+}
+
+function start() {
+  const hasIntervals = profile.intervals.length > 1, hasTraffic = profile.traffic.pairs.length > 0;
+  byId("over-time").hidden = !hasIntervals && !profile.steps;
+  byId("over-time-body").hidden = !hasIntervals;
+  byId("traffic").hidden = !hasTraffic;
+  if (!recorded) {
+    byId("timeline-body").hidden = byId("timeline-tools").hidden = true;
+    byId("timeline-note").textContent = "There is no timeline here: the run has no timed calls or samples, or had TRACE_MODE=profile.";
+  }
+  showTitle();
+  showTrust();
+  startFunctions();
+  startSource();
+  startSearch();
+  startBalance();
+  showTables();
+  showFindings();
+  showContents();
+  watch(["blamed"], showBlamed);
+
+  const timeline = recorded && new TimelinePanel(recorded);
+  const views = [new FlameGraph(), ...hasIntervals ? [new OverTime()] : [], ...hasTraffic ? [new HeatMap()] : []];
+  function draw() {
+    leaveRoomForHeader();
+    showBalance();
+    views.forEach(view => view.draw());
+    if (timeline) timeline.refresh();
+  }
+  startTheme(draw);
   addEventListener("resize", draw);
+  scrollToLinkedSection();
   requestAnimationFrame(() => setTimeout(() => performance.mark("drawn")));
 }
 

@@ -10,13 +10,28 @@ enum {
 #define SCRIPTS(X)                                                                                 \
     X("data.js")                                                                                   \
     X("units.js")                                                                                  \
+    X("names.js")                                                                                  \
+    X("view_state.js")                                                                             \
     X("widgets.js")                                                                                \
+    X("colours.js")                                                                                \
+    X("canvas.js")                                                                                 \
+    X("table.js")                                                                                  \
+    X("places.js")                                                                                 \
     X("functions.js")                                                                              \
     X("source.js")                                                                                 \
+    X("frames.js")                                                                                 \
     X("flame.js")                                                                                  \
+    X("search.js")                                                                                 \
     X("track.js")                                                                                  \
+    X("lane.js")                                                                                   \
+    X("timeline_calls.js")                                                                         \
+    X("timeline_links.js")                                                                         \
+    X("timeline_series.js")                                                                        \
     X("timeline_view.js")                                                                          \
+    X("timeline_words.js")                                                                         \
     X("timeline.js")                                                                               \
+    X("over_time.js")                                                                              \
+    X("findings.js")                                                                               \
     X("balance.js")                                                                                \
     X("heat_map.js")                                                                               \
     X("tables.js")                                                                                 \
@@ -49,7 +64,7 @@ void tw_export_html(const struct tw_export *export)
     struct tw_html_choice choice;
     struct tw_finding *findings = tw_find(export->model);
     char *profile = tw_html_profile(export, findings, PROFILE_ROOM, &choice);
-    char *timeline = tw_html_timeline(export, findings, TIMELINE_ROOM, &choice);
+    char *timeline = tw_html_timeline(export, TIMELINE_ROOM, &choice);
     tw_html_head(export->out);
     fprintf(export->out,
             "%s<script id=\"profile-data\" type=\"application/json\">%s</script>\n"
@@ -60,5 +75,6 @@ void tw_export_html(const struct tw_export *export)
     free(timeline);
     free(choice.nodes);
     free(choice.threads);
+    arrfree(choice.subjects);
     tw_findings_free(findings);
 }

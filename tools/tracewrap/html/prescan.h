@@ -1,16 +1,24 @@
-/* A first pass over the timeline: how much each thread has, and where each finding shows best. */
+/* A first pass over the timeline: how much each thread has, and where each subject shows best. */
 #ifndef TW_HTML_PRESCAN_H
 #define TW_HTML_PRESCAN_H
 
 #include "html/html.h"
-#include "replay/replay.h"
 
-/* Of the waits that a finding is about, the one that its culprit explains most of; or else the
- * longest call. */
+enum tw_html_evidence {
+    TW_HTML_NOTHING,
+    TW_HTML_CALL,    /* the longest, or the one nearest to the subject's usual time */
+    TW_HTML_SAMPLES, /* the most in a row, for a function that is not timed */
+    TW_HTML_WAIT,    /* the one that the subject's work explains most of */
+    TW_HTML_STEP,
+};
+
 struct tw_html_place {
-    struct tw_interval stay; /* empty if there is none */
-    int by_thread;           /* TW_NONE for a call */
-    double weight_s;
+    enum tw_html_evidence evidence;
+    struct tw_interval stay;
+    int by_thread; /* that ended a wait */
+    int samples;
+    bool is_blamed; /* it is on a thread that the subject names, or is a wait for one */
+    double weight;
 };
 
 /* All of it is of the page's threads, between --from and --to. */
@@ -20,12 +28,18 @@ struct tw_prescan {
         int64_t changes, waits;
     } * threads;    /* by the model's index */
     int64_t events; /* entries, exits, values, and both ends of messages */
-    int64_t messages;
-    struct tw_html_place *places; /* by finding */
+    int64_t messages, samples;
+    struct tw_html_place *places; /* by subject */
 };
 
 /* The caller frees `threads` and `places`. */
-struct tw_prescan tw_html_prescan(const struct tw_export *export, const struct tw_finding *findings,
+struct tw_prescan tw_html_prescan(const struct tw_export *export,
                                   const struct tw_html_choice *choice);
+
+/* Nanoseconds since the page's timeline begins, and no further than its ends. */
+static inline int64_t tw_html_time(const struct tw_prescan *prescan, double at_s)
+{
+    return llround(1e9 * (fmax(fmin(at_s, prescan->to_s), prescan->from_s) - prescan->from_s));
+}
 
 #endif

@@ -4,14 +4,11 @@
 
 #include "html/builder.h"
 #include "profile/wait_analysis.h"
-#include "text/status.h"
 
 enum {
     MOST_FUNCTIONS = 4096, /* apart from those that something else names */
     MOST_PAIRS = 32768,
     MOST_MISPLACEMENTS = 3,
-    ENDING_WIDTH = 140,
-    LONGEST_ENDING = 100 * 1000,
 };
 
 static json_t *run_json(struct tw_html_builder *builder)
@@ -33,16 +30,61 @@ static json_t *run_json(struct tw_html_builder *builder)
     return json;
 }
 
+static int index_of(const struct tw_model *model, const struct tw_function *function)
+{
+    return function ? (int)(function - model->functions) : TW_NONE;
+}
+
+/* The section that shows a finding, if no single moment does. */
+static const char *section_for(const struct tw_finding *finding)
+{
+    switch (finding->kind) {
+    case TW_FINDING_MEMORY:
+        return "over-time";
+    case TW_FINDING_IDLE_WORKERS:
+    case TW_FINDING_SHARED_CPUS:
+    case TW_FINDING_QUOTA:
+    case TW_FINDING_BUSY_HOST:
+    case TW_FINDING_STOPPED:
+        return "balance";
+    default:
+        return "";
+    }
+}
+
+static struct tw_html_subject subject_of(const struct tw_model *model,
+                                         const struct tw_finding *finding)
+{
+    const struct tw_times *times = finding->work ? &finding->work->times : NULL;
+    /* The longest run of a small region is the one that starts the threads. */
+    bool is_about_usual = finding->kind == TW_FINDING_SMALL_REGIONS && times && times->calls;
+    return (struct tw_html_subject){
+        .weight = TW_HTML_FINDING,
+        .work = index_of(model, finding->work),
+        .call = index_of(model, finding->call),
+        .site = finding->site ? (int)(finding->site - model->nodes) : TW_NONE,
+        .thread = TW_NONE,
+        .ranks = finding->ranks,
+        .threads = finding->threads,
+        .in_like_calls = finding->work != finding->call,
+        .usual_s = is_about_usual ? times->inclusive_s / (double)times->calls : 0,
+        .step = tw_html_step_of(model, finding)};
+}
+
 static json_t *findings_json(struct tw_html_builder *builder, const struct tw_finding *findings)
 {
+    const struct tw_model *model = builder->model;
     json_t *list = json_array();
     TW_EACH (finding, findings) {
-        int work = finding->work ? (int)(finding->work - builder->model->functions) : TW_NONE;
-        char *text = tw_text_and_gain(builder->model, finding);
+        char *text = tw_text_and_gain(model, finding);
+        const char *section = section_for(finding), *reason = tw_reason_name(finding->reason);
+        int place = *section ? TW_NONE : tw_html_place(builder, subject_of(model, finding));
         json_array_append_new(
-            list, json_pack("{s:i, s:i, s:s, s:o, s:o}", "work", tw_html_function(builder, work),
-                            "line", finding->line, "kind", tw_finding_kind_name(finding->kind),
-                            "text", tw_html_text(text), "advice", tw_html_text(finding->advice)));
+            list, json_pack("{s:i, s:i, s:s, s:s, s:o, s:o, s:s, s:i}", "work",
+                            tw_html_function(builder, index_of(model, finding->work)), "line",
+                            finding->line, "kind", tw_finding_kind_name(finding->kind), "reason",
+                            reason ? reason : "unknown", "text", tw_html_text(text), "advice",
+                            tw_html_text(finding->advice), "section", section, "place", place));
         free(text);
     }
     return list;
@@ -112,35 +154,23 @@ static json_t *placement_json(struct tw_html_builder *builder)
     return list;
 }
 
-/* What leads the text report of a run that died, as that has it. */
-static json_t *ending_json(struct tw_html_builder *builder)
-{
-    struct tw_text_buffer buffer;
-    tw_status_lead(builder->model, &(struct tw_terminal){.out = tw_text_buffer_begin(&buffer),
-                                                         .width = ENDING_WIDTH});
-    char *whole = tw_text_buffer_finish(&buffer), *part = tw_valid_text(whole, LONGEST_ENDING);
-    json_t *string = json_string(part);
-    free(whole);
-    free(part);
-    return string ? string : json_string("");
-}
-
 /* Waits name threads, so they come later; everything names functions, so those come last. */
 static const struct part {
     const char *key;
     json_t *(*write)(struct tw_html_builder *builder);
 } parts[] = {
     {"run", run_json},
-    {"ending", ending_json},
     {"nodes", tw_html_nodes},
     {"lines", tw_html_lines},
     {"loops", tw_html_loops},
     {"sources", tw_html_sources},
     {"threads", tw_html_threads},
+    {"ending", tw_html_ending},
     {"locks", tw_html_locks},
     {"waits", tw_html_waits},
     {"openmp", tw_html_openmp},
     {"series", series_json},
+    {"intervals", tw_html_intervals},
     {"steps", tw_html_steps},
     {"traffic", traffic_json},
     {"efficiency", efficiency_json},
@@ -169,6 +199,7 @@ static char *build_profile(struct tw_html_builder *builder, const struct tw_find
     const struct tw_model *model = builder->model;
     builder->places = tw_zeroed(arrlenu(model->functions) + 1, sizeof *builder->places);
     builder->left_out = json_object();
+    TW_SHORTEN(builder->choice->subjects, 0);
     for (int i = 0; i < arrlen(model->ranking) && i <= MOST_FUNCTIONS / builder->divisor; i++)
         tw_html_function(builder, model->ranking[i]);
     json_t *profile = json_pack("{s:o, s:o}", "findings", findings_json(builder, findings),

@@ -8,14 +8,28 @@ enum {
     MOST_LINES = 8192
 };
 
+/* As in the text report: a time is an estimate if samples have moved it. */
+static bool is_moved(double estimated_s, double measured_s)
+{
+    return fabs(estimated_s - measured_s) > 0.005 * fmax(estimated_s, measured_s);
+}
+
+/* The timeline draws its calls as asleep, not as working. It takes many missed samples to tell. */
+static bool is_mostly_blocked(const struct tw_model *model, const struct tw_node *node)
+{
+    return node->times.blocked_s > 0.75 * node->times.self_s &&
+           node->times.blocked_s * model->run.requested_hz > 10;
+}
+
 json_t *tw_html_nodes(struct tw_html_builder *builder)
 {
     const struct tw_node *nodes = builder->model->nodes;
     int *order = tw_sorted_indices(arrlen(nodes), tw_compare_nodes, (void *)nodes);
     int *index = builder->choice->nodes,
         kept = tw_html_fit(builder, "call path", arrlen(nodes), TW_HTML_MOST_NODES);
-    json_t *list = json_pack("[[i, i, i, i, o]]", TW_NONE, TW_NONE, 0, 0,
-                             tw_json_real(nodes[TW_ROOT].times.estimated_inclusive_s));
+    json_t *list =
+        json_pack("[[i, i, i, i, o, b, b]]", TW_NONE, TW_NONE, 0, 0,
+                  tw_json_real(nodes[TW_ROOT].times.estimated_inclusive_s), false, false);
     for (int i = TW_ROOT + 1; i < arrlen(nodes); i++)
         index[i] = TW_NONE;
     for (int i = 0; i < kept; i++) {
@@ -23,11 +37,12 @@ json_t *tw_html_nodes(struct tw_html_builder *builder)
         if (order[i] == TW_ROOT || index[node->parent] == TW_NONE)
             continue;
         index[order[i]] = (int)json_array_size(list);
-        json_array_append_new(list, json_pack("[i, i, f, o, o]", index[node->parent],
-                                              tw_html_function_at(builder, order[i]),
-                                              (double)node->times.calls,
-                                              tw_json_real(node->times.estimated_self_s),
-                                              tw_json_real(node->times.estimated_inclusive_s)));
+        json_array_append_new(
+            list, json_pack("[i, i, f, o, o, b, b]", index[node->parent],
+                            tw_html_function_at(builder, order[i]), (double)node->times.calls,
+                            tw_json_real(node->times.estimated_self_s),
+                            tw_json_real(node->times.estimated_inclusive_s), node->timed,
+                            is_mostly_blocked(builder->model, node)));
     }
     for (int i = TW_ROOT + 1; i < arrlen(nodes); i++)
         if (index[i] == TW_NONE)
@@ -47,9 +62,29 @@ static const char *kind_name(const struct tw_function *function)
         return "barrier";
     case TW_KIND_WAIT:
         return tw_is_join(function) ? "join" : "condition";
+    case TW_KIND_OVERHEAD:
+        return "overhead";
     default:
         return "work";
     }
+}
+
+static json_t *function_json(struct tw_html_builder *builder, int index, double critical_s)
+{
+    const struct tw_function *function = &builder->model->functions[index];
+    const struct tw_times *times = &function->times;
+    const char *home = function->kind == TW_KIND_REGION ? "region" : function->module;
+    bool whole = tw_is_fully_timed(function);
+    return json_pack(
+        "{s:o, s:o, s:s, s:o, s:f, s:o, s:o, s:b, s:b, s:b, s:o, s:i}", "name",
+        tw_html_text(function->name), "signature", tw_html_text(function->signature), "kind",
+        kind_name(function), "where", tw_html_where(function->file, function->line, home), "calls",
+        (double)times->calls, "self_s", tw_json_real(times->estimated_self_s), "total_s",
+        tw_json_real(times->estimated_inclusive_s), "whole", whole, "self_estimated",
+        !whole || is_moved(times->estimated_self_s, times->self_s), "total_estimated",
+        !whole || is_moved(times->estimated_inclusive_s, times->inclusive_s), "critical_s",
+        tw_json_real(critical_s), "place",
+        tw_html_place(builder, tw_html_row_about(index, function->place)));
 }
 
 json_t *tw_html_functions(struct tw_html_builder *builder)
@@ -59,21 +94,8 @@ json_t *tw_html_functions(struct tw_html_builder *builder)
     json_t *list = json_array();
     TW_EACH (entry, model->wait_analysis->critical)
         critical_s[entry->function + 1] = entry->time_s;
-    TW_EACH (index, builder->functions) {
-        const struct tw_function *function = &model->functions[*index];
-        const struct tw_times *times = &function->times;
-        bool whole = tw_is_fully_timed(function);
-        bool moved = fabs(times->estimated_self_s - times->self_s) > 0.005 * times->self_s;
-        const char *home = function->kind == TW_KIND_REGION ? "region" : function->module;
-        json_array_append_new(
-            list, json_pack("{s:o, s:s, s:o, s:f, s:o, s:o, s:b, s:b, s:o}", "name",
-                            tw_html_text(function->name), "kind", kind_name(function), "where",
-                            tw_html_where(function->file, function->line, home), "calls",
-                            (double)times->calls, "self_s", tw_json_real(times->estimated_self_s),
-                            "total_s", tw_json_real(times->estimated_inclusive_s), "whole", whole,
-                            "estimated", !whole || moved, "critical_s",
-                            tw_json_real(critical_s[*index + 1])));
-    }
+    TW_EACH (index, builder->functions)
+        json_array_append_new(list, function_json(builder, *index, critical_s[*index + 1]));
     json_object_set_new(
         builder->left_out, "function",
         json_real(fmax(0, (double)(arrlen(model->ranking) - arrlen(builder->functions)))));

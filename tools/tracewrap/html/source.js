@@ -1,6 +1,11 @@
 // The table of loops, and the chosen function's source with the time of each line and loop.
 "use strict";
 
+/** Of a function's time. A smaller loop is not offered as the one to look at. */
+const LEAST_LOOP_SHARE = 0.1;
+
+const loopsByOwnTime = profile.loops.filter(loop => loop.own_s > 0).sort((a, b) => b.own_s - a.own_s);
+
 /** @param {number} time_s */
 function sampledTime(time_s) {
   return time_s ? `~${seconds(time_s)}` : "";
@@ -31,8 +36,10 @@ function listingTable({lines, loops}) {
     }
     const time = make("td", "number heat", sampledTime(total_s));
     time.style.setProperty("--share", percent(total_s, most_s));
-    body.append(make("tr", "", time, make("td", "number", sampledTime(self_s)), make("td", "number dim", String(number)),
-      loopBars(loops, number), make("td", "code", text)));
+    const row = make("tr", "", time, make("td", "number", sampledTime(self_s)), make("td", "number dim", String(number)),
+      loopBars(loops, number), make("td", "code", text));
+    row.dataset.line = String(number);
+    body.append(row);
   }
   const heads = ["total", "self", "line", "", ""].map(title => make("th", title ? "number" : "", title));
   return make("table", "listing", make("thead", "", make("tr", "", ...heads)), body);
@@ -43,41 +50,43 @@ function hasSource(func) {
   return profile.sources.some(listing => listing.func === func);
 }
 
-/** @param {number} func @param {number} line of a loop to show, or 0 */
-function showSource(func, line) {
-  const listings = profile.sources.filter(listing => listing.func === func), box = byId("source-body");
-  byId("source-name").textContent = functionName(func);
+/**
+ * The loop with the most time of its own in a function, or in the untimed code that it calls.
+ * @param {number} func @returns {?Lead}
+ */
+function loopLead(func) {
+  const within = new Set([func]), paths = nodes.filter(node => node.func === func);
+  for (const node of paths) {
+    within.add(node.func);
+    paths.push(...node.children.filter(child => !child.timed && child.total_s > profile.functions[child.func].total_s / 2));
+  }
+  const loop = loopsByOwnTime.find(each => within.has(each.func) && hasSource(each.func));
+  const lead = loop && loop.own_s >= LEAST_LOOP_SHARE * profile.functions[func].total_s && sourceLead(loop.func, loop.line);
+  return loop && lead ? {...lead, label: `Loop at ${loop.place}`} : null;
+}
+
+function showSource() {
+  const listings = profile.sources.filter(listing => listing.func === state.func), box = byId("source-body");
+  byId("source-name").textContent = shortName(state.func);
   box.replaceChildren(...listings.flatMap(listing => [
     make("p", "dim", listing.file), make("p", "alert", listing.problem), listingTable(listing)]));
   if (!listings.length) {
     box.append(make("p", "dim", "None here. It has no samples of its own, was built without -g, or was left out."));
   }
-  const row = box.querySelector(`[data-line="${line}"]`);
+  const row = box.querySelector(`[data-line="${state.line}"]`);
   if (row) row.setAttribute("aria-current", "true");
   box.scrollTop = 0;
   if (row) box.scrollTop = row.getBoundingClientRect().top - box.getBoundingClientRect().top - 48;
 }
 
-/** @param {number} func @param {number} line */
-function goToSource(func, line) {
-  showFocus(func);
-  showSource(func, line);
-  byId("source").scrollIntoView({block: "nearest"});
-  byId("source-body").focus({preventScroll: true});
-}
-
-function showLoops() {
-  const loops = profile.loops.filter(loop => loop.own_s > 0).sort((a, b) => b.own_s - a.own_s);
+function startSource() {
   byId("source").hidden = !profile.sources.length;
-  fillSection("loops", loops, [
+  fillSection("loops", loopsByOwnTime, [
     {title: "share", key: loop => loop.own_s, show: loop => meter(loop.own_s, profile.run.active_s)},
     numbers("without inner loops", loop => loop.own_s, sampledTime),
-    {
-      title: "loop",
-      key: loop => loop.place,
-      show: loop => hasSource(loop.func) ? button("link", () => goToSource(loop.func, loop.line), loop.place) : loop.place,
-    },
+    {title: "loop", key: loop => loop.place},
     {title: "in", key: loop => functionName(loop.func), show: loop => functionLink(loop.func)},
     {title: "code", key: describeLoop},
-  ]);
+  ], loop => sourceLead(loop.func, loop.line));
+  watch(["func", "line"], showSource);
 }

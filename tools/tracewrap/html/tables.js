@@ -2,71 +2,127 @@
 "use strict";
 
 /**
+ * Adds a table to the element of that id, or hides that if there are no rows.
  * @template Row
- * @param {string} id @param {Row[]} rows @param {Column<Row>[]} columns
+ * @param {string} id @param {Row[]} rows @param {Column<Row>[]} columns @param {(row: Row) => ?Lead} [leadOf]
  */
-function fillSection(id, rows, columns) {
+function fillSection(id, rows, columns, leadOf) {
   byId(id).hidden = !rows.length;
-  byId(id).append(table(rows, columns, 10));
+  byId(id).append(table(id.replace(/-/g, ""), rows, columns, {leadOf}));
 }
 
-/** @param {number} func */
-function linkIfAny(func) {
-  return func < 0 ? "" : functionLink(func);
+/**
+ * Waiting for work costs nothing by itself, so it has a table of its own below that of contention.
+ * @template {{is_idle: boolean}} Row
+ * @param {string} id @param {Row[]} rows @param {Column<Row>[]} columns @param {(row: Row) => ?Lead} leadOf
+ */
+function fillWithIdle(id, rows, columns, leadOf) {
+  byId(id).hidden = !rows.length;
+  fillSection(`${id}-busy`, rows.filter(row => !row.is_idle), columns, leadOf);
+  fillSection(`${id}-idle`, rows.filter(row => row.is_idle), columns, leadOf);
 }
 
-/** @param {Site[]} sites */
-function siteList(sites) {
-  return make("div", "", ...sites.map(
-    site => make("div", "", `${seconds(site.wait_s)} `, linkIfAny(site.func), " ", shortPlace(site.where))));
+/**
+ * @template Row
+ * @param {string} title @param {(row: Row) => number} funcOf @returns {Column<Row>}
+ */
+function functionColumn(title, funcOf) {
+  return {title, key: row => functionName(funcOf(row)), show: row => functionLink(funcOf(row))};
 }
 
-/** @param {Site[]} sites */
-function firstSite(sites) {
-  return sites.length ? functionName(sites[0].func) : "";
+/**
+ * The callers that tell a site from those beside it, from the inside out.
+ * @param {Site} site @param {Site[]} all
+ */
+function tellingCallers(site, all) {
+  const stack = stackOf(nodes[site.node]).map(call => call.func), telling = new Set([site.under]);
+  for (const other of all.filter(each => each.func === site.func && each.where === site.where)) {
+    const theirs = stackOf(nodes[other.node]).map(call => call.func), first = stack.findIndex((func, i) => func !== theirs[i]);
+    if (first > 0) telling.add(stack[first]);
+  }
+  return [...new Set(stack.slice(1))].filter(func => telling.has(func));
+}
+
+/** @param {Site} site @param {Site[]} all */
+function siteLead(site, all) {
+  return timelineLead(site.place, [site.func, ...tellingCallers(site, all)].slice(-1)[0]);
+}
+
+/**
+ * A function's own times are not those of the waiting, so a site leads to one of its waits if it can.
+ * @param {Site} site @param {Site[]} all
+ */
+function siteLine(site, all) {
+  const lead = siteLead(site, all), words = [site.func, ...tellingCallers(site, all)].map(shortName).join(" under ");
+  return make("div", "", `${seconds(site.wait_s)} `, lead ? button("link", lead.go, words) : words, " ", shortPlace(site.where));
+}
+
+/** @param {string} title @param {"sites" | "holders"} side @returns {Column<LockRow>} */
+function siteColumn(title, side) {
+  return {
+    title,
+    key: lock => lock[side].length ? functionName(lock[side][0].func) : "",
+    show: lock => make("div", "", ...lock[side].filter((site, i) => !i || site.wait_s > 0).map((site, _, all) => siteLine(site, all))),
+  };
+}
+
+/** @param {LockRow} lock */
+function lockLead({holders, sites}) {
+  const leads = [holders, sites].flatMap(all => all.map(site => siteLead(site, all)));
+  return leads.find(Boolean) || (sites.length ? flameLead(sites[0].func) : null);
 }
 
 function showSteps() {
-  const steps = profile.steps;
+  const {steps} = profile;
   byId("steps").hidden = !steps;
   if (!steps) return;
-  byId("steps").append(...steps.sentences.map(sentence => make("p", "", sentence)));
-  if (!steps.slow.length) return;
-  byId("steps").append(table(steps.slow, [
+  byId("step-sentences").append(...steps.sentences.map(sentence => make("p", "", sentence)));
+  if (knownSteps.length && knownSteps.length < steps.count) {
+    byId("over-time-help").append(` There are bars for the ${count(knownSteps.length)} of ${counted(steps.count, "step")} ` +
+      "whose own times were kept.");
+  }
+  fillSection("steps", steps.slow, [
     numbers("took", slow => slow.time_s, seconds),
+    numbers("usual", slow => slow.usual_s, seconds),
     numbers("step", slow => slow.step, String),
     numbers("at", slow => slow.at_s, seconds),
     {title: "cause", key: slow => slow.cause},
-  ], 10));
+  ], slow => timelineLead(slow.place, slow.work) || (slow.work < 0 ? null : flameLead(slow.work)));
 }
 
-function showTables() {
-  showSteps();
-  fillSection("waits", profile.waits, [
+function showWaits() {
+  fillWithIdle("waits", profile.waits, [
     numbers("waited", wait => wait.wait_s, seconds),
     {title: "kind", key: wait => wait.kind, show: wait => swatch(wait.kind)},
     ...profile.run.ranks ? [{title: "who", key: (/** @type {Wait} */ wait) => wait.waiters}] : [],
-    {title: "in", key: wait => functionName(wait.call), show: wait => linkIfAny(wait.call)},
+    functionColumn("in", wait => wait.call),
     {title: "for", key: wait => threadName(wait.thread)},
-    {title: "which was in", key: wait => functionName(wait.work), show: wait => linkIfAny(wait.work)},
-  ]);
-  fillSection("locks", profile.locks, [
+    functionColumn("which was in", wait => wait.work),
+  ], wait => timelineLead(wait.place, wait.work) || flameLead(wait.work < 0 ? wait.call : wait.work));
+  fillWithIdle("locks", profile.locks, [
     numbers("waited", lock => lock.wait_s, seconds),
     numbers("taken", lock => lock.acquisitions, count),
     numbers("contended", lock => lock.contended, count),
     {title: "name", key: lock => lock.name, show: lock => make("span", "", lock.name, " ", make("span", "dim", lock.kind))},
-    {title: "waited for in", key: lock => firstSite(lock.sites), show: lock => siteList(lock.sites)},
-    {title: "held, or kept waiting, in", key: lock => firstSite(lock.holders), show: lock => siteList(lock.holders)},
-  ]);
+    siteColumn("waiting, by where it was", "sites"),
+    siteColumn("waiting, by the holder or latecomer", "holders"),
+  ], lockLead);
+}
+
+function showTables() {
+  const whereOf = (/** @type {Parallel} */ region) => region.func < 0 ? "" : profile.functions[region.func].where;
+  showSteps();
+  showWaits();
   fillSection("openmp", profile.openmp, [
     numbers("elapsed", region => region.wall_s, seconds),
     numbers("runs", region => region.instances, count),
     numbers("threads", region => region.threads, count),
     numbers("waited", region => region.wait_s, seconds),
     {title: "imbalance", key: region => region.barrier_s / (region.time_s || 1), show: region => meter(region.barrier_s, region.time_s)},
-    {title: "region", key: region => functionName(region.func), show: region => functionLink(region.func)},
-    {title: "the team waited for", key: region => functionName(region.cause), show: region => linkIfAny(region.cause)},
-  ]);
+    functionColumn("region", region => region.func),
+    {title: "where", key: whereOf, show: region => shortPlace(whereOf(region))},
+    functionColumn("the team waited for", region => region.cause),
+  ], region => timelineLead(region.place, region.func) || flameLead(region.func));
   fillSection("values", profile.series, [
     {title: "name", key: series => series.name},
     numbers("count", series => series.count, count),

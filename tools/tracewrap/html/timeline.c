@@ -1,36 +1,28 @@
-/* The page's timeline. Rows share a number of cells: those that need few get all they need, and the
- * others a grain that makes them fit, with a finer one around each finding's place. If the result
- * is still too large, the number is halved. */
+/* The page's timeline. If it comes out too large, all its limits are halved. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "common/hash.h"
 #include "export/progress.h"
-#include "html/prescan.h"
-#include "html/track.h"
+#include "html/room.h"
+#include "html/samples.h"
 #include "profile/tracks.h"
 #include "replay/coverage.h"
 
 enum {
-    MOST_CELLS = 320 * 1000,
-    MOST_CELLS_IN_ROW = 40 * 1000,
-    MOST_MESSAGES = 12 * 1000, /* over the whole, and a third as many at each place */
+    MOST_MESSAGES = 12 * 1000, /* over the whole run */
+    MESSAGES_AT_FINDING = 4000,
+    MESSAGES_AT_ROW = 200,
+    MOST_SAMPLES = 40 * 1000,
+    SAMPLES_AT_PLACE = 300,
     MOST_SERIES = 12,
     MOST_POINTS = 2000,
-    PLACE_MARGIN = 2, /* on each side of a place, in lengths of it */
-};
-
-/* Of a row's cells, for the whole and for each place. */
-static const double whole_share = 0.6, place_share = 0.13;
-
-struct window {
-    int64_t from, to, grain;
-    int messages;
 };
 
 struct lane {
-    struct tw_html_track calls, waits;
-    int *stack; /* an array of the model's nodes */
+    struct tw_html_row calls, waits;
+    int *stack;  /* an array of the model's nodes */
+    int lasting; /* the depth of the calls that its latest event left open and did not begin */
     bool begun;
 };
 
@@ -44,90 +36,48 @@ struct drawing {
     const struct tw_export *export;
     const struct tw_html_choice *choice;
     const struct tw_prescan *prescan;
-    int divisor;
-    int64_t length, row_cells, grain;
-    struct window *windows; /* an array, by finding */
-    struct lane *lanes;     /* by the page's index */
+    struct tw_html_room room;
+    struct lane *lanes; /* by the page's index */
     struct tw_interval *critical;
     struct tw_matched_message *messages;
-    uint64_t messages_seen;
+    uint64_t draws;
     struct point *points[MOST_SERIES];
 };
 
-static int64_t nanoseconds(const struct drawing *drawing, double at_s)
+static int64_t time_of(const struct drawing *drawing, double at_s)
 {
-    return llround(1e9 * (fmin(at_s, drawing->prescan->to_s) - drawing->prescan->from_s));
+    return tw_html_time(drawing->prescan, at_s);
 }
 
-static int64_t clipped(const struct drawing *drawing, double at_s)
+/* Picks about `most` of `all` things. A hash falls in with no period that the program may have. */
+static bool is_drawn(struct drawing *drawing, double all, int most)
 {
-    return nanoseconds(drawing, fmax(at_s, drawing->prescan->from_s));
-}
-
-/* ---- Sharing out the room ---- */
-
-static int64_t cells_with(const struct drawing *drawing, int64_t limit)
-{
-    int64_t sum = 0;
-    for (int i = 0; i < arrlen(drawing->export->model->threads); i++) {
-        const struct tw_thread_prescan *thread = &drawing->prescan->threads[i];
-        sum += thread->changes < limit ? thread->changes : limit;
-        sum += 2 * thread->waits < limit ? 2 * thread->waits : limit;
-    }
-    return sum;
-}
-
-static int64_t grain_of(const struct drawing *drawing, int64_t length, double share)
-{
-    return llround(ceil((double)length / (share * (double)drawing->row_cells)));
-}
-
-static void plan(struct drawing *drawing, size_t places)
-{
-    drawing->length = nanoseconds(drawing, drawing->prescan->to_s);
-    drawing->row_cells = 2 + MOST_CELLS_IN_ROW / drawing->divisor;
-    while (drawing->row_cells > 2 &&
-           cells_with(drawing, drawing->row_cells) > MOST_CELLS / drawing->divisor)
-        drawing->row_cells = drawing->row_cells * 15 / 16;
-    drawing->grain = grain_of(drawing, drawing->length, whole_share);
-    for (size_t i = 0; i < places; i++) {
-        const struct tw_interval *stay = &drawing->prescan->places[i].stay;
-        double margin_s = PLACE_MARGIN * (stay->end_s - stay->begin_s);
-        struct window window = {.from = clipped(drawing, stay->begin_s - margin_s),
-                                .to = clipped(drawing, stay->end_s + margin_s)};
-        window.grain = grain_of(drawing, window.to - window.from, place_share);
-        arrput(drawing->windows, window);
-    }
-}
-
-/* `needed` is how many cells the whole row would take. */
-static void add(const struct drawing *drawing, struct tw_html_track *track, int64_t needed,
-                struct tw_html_stretch stretch)
-{
-    int64_t grain = needed > drawing->row_cells ? drawing->grain : 0;
-    int64_t least = llround(1e9 * fmin(drawing->export->min_duration_s, 1e9));
-    TW_EACH (window, drawing->windows)
-        if (window->grain && window->grain < grain && stretch.until > window->from &&
-            track->now < window->to)
-            grain = window->grain;
-    if (stretch.until > 0 && stretch.until >= track->now && track->now < drawing->length)
-        tw_html_track_add(track, stretch, grain > least ? grain : least);
+    return ldexp((double)tw_hash_word(++drawing->draws), -64) * all <=
+           (double)most / drawing->room.divisor;
 }
 
 /* ---- Events ---- */
 
+static int innermost(const struct lane *lane)
+{
+    return arrlen(lane->stack) ? arrlast(lane->stack) : TW_ROOT;
+}
+
 static struct lane *advance(struct drawing *drawing, int thread, double at_s)
 {
+    const struct tw_model *model = drawing->export->model;
     int index = drawing->choice->threads[thread];
     if (index == TW_NONE)
         return NULL;
     struct lane *lane = &drawing->lanes[index];
-    int node = arrlen(lane->stack) ? arrlast(lane->stack) : TW_ROOT;
-    bool waiting = node != TW_ROOT && tw_is_wait(tw_node_function(drawing->export->model, node));
-    add(drawing, &lane->calls, lane->begun ? drawing->prescan->threads[thread].changes : 0,
-        (struct tw_html_stretch){clipped(drawing, at_s),
+    int node = innermost(lane), depth = model->nodes[node].depth;
+    tw_html_row_add(
+        &drawing->room, &lane->calls,
+        (struct tw_html_stretch){time_of(drawing, at_s),
                                  lane->begun ? drawing->choice->nodes[node] : TW_NONE, TW_NONE,
-                                 waiting});
+                                 node != TW_ROOT && tw_is_wait(tw_node_function(model, node)),
+                                 depth, depth < lane->lasting ? depth : lane->lasting});
+    lane->lasting = depth;
     lane->begun = true;
     return lane;
 }
@@ -155,36 +105,43 @@ static void on_gap(void *context, const struct tw_interval *gap)
         lane->begun = false;
 }
 
+static void add_blank(struct drawing *drawing, struct tw_html_row *row, double until_s)
+{
+    tw_html_row_add(
+        &drawing->room, row,
+        (struct tw_html_stretch){time_of(drawing, until_s), .key = TW_NONE, .other = TW_NONE});
+}
+
 static void on_wait(void *context, const struct tw_wait_interval *wait)
 {
     struct drawing *drawing = context;
-    const int *lanes = drawing->choice->threads, thread = wait->waiting.thread;
-    if (lanes[thread] == TW_NONE)
+    const int *lanes = drawing->choice->threads;
+    if (lanes[wait->waiting.thread] == TW_NONE)
         return;
-    struct tw_html_track *track = &drawing->lanes[lanes[thread]].waits;
-    int64_t needed = 2 * drawing->prescan->threads[thread].waits;
-    add(drawing, track, needed,
-        (struct tw_html_stretch){clipped(drawing, wait->waiting.begin_s), TW_NONE, TW_NONE, false});
-    add(drawing, track, needed,
-        (struct tw_html_stretch){clipped(drawing, wait->waiting.end_s), (int)wait->kind,
+    struct tw_html_row *row = &drawing->lanes[lanes[wait->waiting.thread]].waits;
+    add_blank(drawing, row, wait->waiting.begin_s);
+    tw_html_row_add(
+        &drawing->room, row,
+        (struct tw_html_stretch){time_of(drawing, wait->waiting.end_s), (int)wait->kind,
                                  wait->by_thread == TW_NONE ? TW_NONE : lanes[wait->by_thread],
-                                 true});
+                                 .waiting = true});
 }
 
-/* Steps of the golden ratio fall in with no period that the program may have. */
 static void on_message(void *context, const struct tw_matched_message *message)
 {
     struct drawing *drawing = context;
-    const int *lanes = drawing->choice->threads, most = MOST_MESSAGES / drawing->divisor;
-    int64_t sent = nanoseconds(drawing, message->sent_s);
-    int64_t received = nanoseconds(drawing, message->received_s);
-    if (received < 0 || message->sent_s > drawing->prescan->to_s ||
-        lanes[message->from_thread] == TW_NONE || lanes[message->to_thread] == TW_NONE)
+    const int *lanes = drawing->choice->threads;
+    int64_t sent = time_of(drawing, message->sent_s);
+    int64_t received = time_of(drawing, message->received_s);
+    if (message->received_s < drawing->prescan->from_s ||
+        message->sent_s > drawing->prescan->to_s || lanes[message->from_thread] == TW_NONE ||
+        lanes[message->to_thread] == TW_NONE)
         return;
-    double chance = ldexp((double)tw_hash_word(++drawing->messages_seen), -64);
-    bool keep = chance * (double)drawing->prescan->messages <= most;
-    TW_EACH (window, drawing->windows)
-        keep |= received >= window->from && sent < window->to && window->messages++ < most / 3;
+    bool keep = is_drawn(drawing, (double)drawing->prescan->messages, MOST_MESSAGES);
+    TW_EACH (window, drawing->room.windows)
+        keep |= received >= window->from && sent < window->to &&
+                window->messages++ < (window->is_finding ? MESSAGES_AT_FINDING : MESSAGES_AT_ROW) /
+                                         drawing->room.divisor;
     if (keep)
         arrput(drawing->messages, *message);
 }
@@ -211,12 +168,12 @@ static void on_value(void *context, int thread, uint32_t label, double value, do
     struct drawing *drawing = context;
     const struct tw_model *model = drawing->export->model;
     int series = series_of(drawing, tw_value_label(model, thread, label));
-    int lane = drawing->choice->threads[thread], most = 1 + MOST_POINTS / drawing->divisor;
+    int lane = drawing->choice->threads[thread], most = 1 + MOST_POINTS / drawing->room.divisor;
     if (series == TW_NONE || lane == TW_NONE || !isfinite(value) ||
         at_s < drawing->prescan->from_s || at_s > drawing->prescan->to_s)
         return;
     struct point **points = &drawing->points[series];
-    int64_t at = nanoseconds(drawing, at_s), step = drawing->length / most + 1;
+    int64_t at = time_of(drawing, at_s), step = drawing->room.length / most + 1;
     if (model->series[series].count <= (uint64_t)most) {
         arrput(*points, ((struct point){at, lane, value, value}));
         return;
@@ -232,39 +189,69 @@ static void on_value(void *context, int thread, uint32_t label, double value, do
 
 /* ---- Writing. Each of these frees what it has written. ---- */
 
-static void write_tracks(struct drawing *drawing, FILE *out)
+static void write_critical(struct drawing *drawing, FILE *out)
 {
-    const int *lanes = drawing->choice->threads;
-    struct tw_html_track critical = {0};
-    int64_t needed = 2 * arrlen(drawing->critical);
-    bool summarised = false;
+    struct tw_html_row row = {.thread = TW_NONE, .needed = 2 * arrlen(drawing->critical)};
     TW_EACH (stretch, drawing->critical) {
-        int64_t begin = clipped(drawing, stretch->begin_s), end = clipped(drawing, stretch->end_s);
-        if (begin > critical.now)
-            add(drawing, &critical, needed,
-                (struct tw_html_stretch){begin, TW_NONE, TW_NONE, false});
-        add(drawing, &critical, needed,
-            (struct tw_html_stretch){end, lanes[stretch->thread], TW_NONE, false});
+        add_blank(drawing, &row, stretch->begin_s);
+        tw_html_row_add(&drawing->room, &row,
+                        (struct tw_html_stretch){time_of(drawing, stretch->end_s),
+                                                 drawing->choice->threads[stretch->thread],
+                                                 .other = TW_NONE});
     }
     arrfree(drawing->critical);
     fputs(",\"critical\":", out);
-    tw_html_track_finish(&critical, out);
+    tw_html_row_finish(&drawing->room, &row, out);
+}
+
+struct sample_writer {
+    struct drawing *drawing;
+    FILE *out;
+    int64_t count, latest;
+};
+
+/* A thread keeps all its samples at a place that is about it, unless the place is long. */
+static void write_sample(void *context, int thread, int node, double at_s)
+{
+    struct sample_writer *writer = context;
+    struct drawing *drawing = writer->drawing;
+    double period_s = drawing->export->model->threads[thread].period_s;
+    int64_t at = time_of(drawing, at_s);
+    if (node == TW_NONE)
+        return;
+    bool keep = is_drawn(drawing, (double)drawing->prescan->samples, MOST_SAMPLES);
+    TW_EACH (window, drawing->room.windows)
+        if (!keep && at >= window->from && at <= window->to &&
+            tw_html_is_about_thread(window, thread))
+            keep = is_drawn(drawing, (double)(window->to - window->from) / 1e9 / period_s,
+                            SAMPLES_AT_PLACE);
+    if (!keep)
+        return;
+    fprintf(writer->out, "%s%" PRId64 ",%d", writer->count++ ? "," : "", at - writer->latest,
+            drawing->choice->nodes[node]);
+    writer->latest = at;
+}
+
+static void write_lanes(struct drawing *drawing, FILE *out)
+{
+    int64_t grain = 0;
     fputs(",\"lanes\":[", out);
     for (int i = 0; i < drawing->choice->thread_count; i++) {
         struct lane *lane = &drawing->lanes[i];
         fputs(i ? ",{\"calls\":" : "{\"calls\":", out);
-        tw_html_track_finish(&lane->calls, out);
+        int64_t of_calls = tw_html_row_finish(&drawing->room, &lane->calls, out);
         fputs(",\"waits\":", out);
-        tw_html_track_finish(&lane->waits, out);
-        fputc('}', out);
-        summarised |= lane->calls.summarised || lane->waits.summarised;
+        int64_t of_waits = tw_html_row_finish(&drawing->room, &lane->waits, out);
+        fputs(",\"samples\":[", out);
+        tw_html_each_sample(drawing->export, lane->calls.thread, write_sample,
+                            &(struct sample_writer){drawing, .out = out});
+        fputs("]}", out);
+        grain = of_calls > grain ? of_calls : grain;
+        grain = of_waits > grain ? of_waits : grain;
         arrfree(lane->stack);
     }
-    double grain = cells_with(drawing, drawing->row_cells) < cells_with(drawing, INT64_MAX)
-                       ? (double)drawing->grain
-                       : 0;
-    fprintf(out, "],\"grain\":%.0f",
-            summarised ? fmax(grain, 1e9 * fmin(drawing->export->min_duration_s, 1e9)) : 0);
+    fprintf(out, "],\"grain\":%" PRId64 ",\"all_samples\":%" PRId64, grain,
+            drawing->prescan->samples);
 }
 
 static void write_messages(struct drawing *drawing, FILE *out)
@@ -306,68 +293,96 @@ static void write_values(struct drawing *drawing, FILE *out)
     fputc(']', out);
 }
 
+static void write_place(struct drawing *drawing, const struct tw_html_place *place, FILE *out)
+{
+    static const char *const names[] = {[TW_HTML_CALL] = "call",
+                                        [TW_HTML_SAMPLES] = "samples",
+                                        [TW_HTML_WAIT] = "wait",
+                                        [TW_HTML_STEP] = "step"};
+    const int *lanes = drawing->choice->threads;
+    struct tw_html_window window =
+        tw_html_window_of(drawing->export->model, drawing->prescan, place);
+    fprintf(out,
+            "{\"kind\":\"%s\",\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"begin\":%" PRId64
+            ",\"end\":%" PRId64 ",\"thread\":%d,\"node\":%d,\"by\":%d,\"samples\":%d}",
+            names[place->evidence], window.from, window.to, time_of(drawing, place->stay.begin_s),
+            time_of(drawing, place->stay.end_s), lanes[place->stay.thread],
+            drawing->choice->nodes[place->stay.node],
+            place->by_thread == TW_NONE ? TW_NONE : lanes[place->by_thread], place->samples);
+}
+
 static void write_places(struct drawing *drawing, FILE *out)
 {
-    const int *lanes = drawing->choice->threads;
     fputs(",\"places\":[", out);
-    TW_EACH (window, drawing->windows) {
-        const struct tw_html_place *place = &drawing->prescan->places[window - drawing->windows];
-        fputs(window == drawing->windows ? "" : ",", out);
-        if (window->from == window->to)
+    for (ptrdiff_t i = 0; i < arrlen(drawing->choice->subjects); i++) {
+        fputs(i ? "," : "", out);
+        if (drawing->prescan->places[i].evidence == TW_HTML_NOTHING)
             fputs("null", out);
         else
-            fprintf(out,
-                    "{\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"begin\":%" PRId64
-                    ",\"end\":%" PRId64 ",\"thread\":%d,\"by\":%d}",
-                    window->from, window->to, clipped(drawing, place->stay.begin_s),
-                    clipped(drawing, place->stay.end_s), lanes[place->stay.thread],
-                    place->by_thread == TW_NONE ? TW_NONE : lanes[place->by_thread]);
+            write_place(drawing, &drawing->prescan->places[i], out);
     }
     fputc(']', out);
-    arrfree(drawing->windows);
 }
 
 static void write_drawing(struct drawing *drawing, FILE *out)
 {
     fprintf(out, "{\"from_s\":%.9f,\"length\":%" PRId64 ",\"events\":%" PRId64 ",\"wait_kinds\":[",
-            drawing->prescan->from_s, drawing->length, drawing->prescan->events);
+            drawing->prescan->from_s, drawing->room.length, drawing->prescan->events);
     for (enum tw_wait_kind kind = 0; kind < TW_WAIT_KINDS; kind++)
         fprintf(out, "%s\"%s\"", kind ? "," : "", tw_wait_kind_name(kind));
     fprintf(out, "],\"has_gaps\":%s", tw_has_gaps(drawing->export->model) ? "true" : "false");
-    write_tracks(drawing, out);
+    bool is_part = drawing->export->from_s > 0 || isfinite(drawing->export->to_s);
+    fprintf(out, ",\"is_part\":%s", is_part ? "true" : "false");
+    write_critical(drawing, out);
+    write_lanes(drawing, out);
     write_messages(drawing, out);
     write_values(drawing, out);
     write_places(drawing, out);
     fputc('}', out);
 }
 
-static char *draw(struct drawing *drawing, size_t places)
+static struct lane *make_lanes(const struct drawing *drawing)
+{
+    struct lane *lanes = tw_zeroed((size_t)drawing->choice->thread_count + 1, sizeof *lanes);
+    for (int thread = 0; thread < arrlen(drawing->export->model->threads); thread++) {
+        const struct tw_thread_prescan *counts = &drawing->prescan->threads[thread];
+        if (drawing->choice->threads[thread] != TW_NONE)
+            lanes[drawing->choice->threads[thread]] =
+                (struct lane){.calls = {.thread = thread, .needed = counts->changes},
+                              .waits = {.thread = thread, .needed = 2 * counts->waits}};
+    }
+    return lanes;
+}
+
+static char *draw(struct drawing *drawing)
 {
     const struct tw_model *model = drawing->export->model;
     bool has_path = drawing->export->selection.rank == TW_EVERY && arrlen(model->threads) > 1;
     struct tw_text_buffer json;
-    drawing->lanes = tw_zeroed((size_t)drawing->choice->thread_count, sizeof *drawing->lanes);
-    plan(drawing, places);
+    drawing->lanes = make_lanes(drawing);
     tw_progress_stage("Drawing the timeline");
     tw_replay(model, &(struct tw_observer){drawing, on_enter, on_exit_call, on_value, on_message,
                                            .wait = on_wait, .gap = on_gap,
                                            .critical = has_path ? on_critical : NULL});
     write_drawing(drawing, tw_text_buffer_begin(&json));
     free(drawing->lanes);
+    arrfree(drawing->room.windows);
     return tw_text_buffer_finish(&json);
 }
 
-char *tw_html_timeline(const struct tw_export *export, const struct tw_finding *findings,
-                       size_t room, const struct tw_html_choice *choice)
+char *tw_html_timeline(const struct tw_export *export, size_t room,
+                       const struct tw_html_choice *choice)
 {
-    struct tw_prescan prescan = tw_html_prescan(export, findings, choice);
+    struct tw_prescan prescan = tw_html_prescan(export, choice);
     double length_s = prescan.to_s - prescan.from_s;
     char *json = NULL;
     /* A damaged clock may give more than nanoseconds can count. */
-    for (int divisor = 1; length_s >= 1e-9 && length_s < 1e9 && !json && divisor < MOST_CELLS;
+    for (int divisor = 1;
+         length_s >= 1e-9 && length_s < 1e9 && !json && divisor < TW_HTML_MOST_CELLS;
          divisor *= 2) {
-        json = draw(&(struct drawing){export, choice, &prescan, .divisor = divisor},
-                    arrlenu(findings));
+        json =
+            draw(&(struct drawing){export, choice, &prescan,
+                                   .room = tw_html_plan_room(export, choice, &prescan, divisor)});
         if (strlen(json) > room) {
             free(json);
             json = NULL;

@@ -11,9 +11,16 @@ enum {
 
 static void put_cell(struct tw_html_track *track, int key, int other, int64_t share)
 {
-    const int64_t cell[] = {track->now - track->written, key, other, share};
-    memcpy(arraddnptr(track->cells, 4), cell, sizeof cell);
+    const int64_t cell[] = {track->now - track->written, key, other, share, track->lasting};
+    memcpy(arraddnptr(track->cells, sizeof cell / sizeof *cell), cell, sizeof cell);
     track->written = track->now;
+    track->has_lasting = false;
+}
+
+static void limit_lasting(struct tw_html_track *track, int depth)
+{
+    track->lasting = track->has_lasting && track->lasting < depth ? track->lasting : depth;
+    track->has_lasting = true;
 }
 
 /* A newcomer takes over the least tally, so a key that has much of the time cannot be lost. */
@@ -60,6 +67,7 @@ static void add_piece(struct tw_html_track *track, const struct tw_html_stretch 
 {
     tally(track->tallies[stretch->waiting], stretch->key, until - track->now);
     track->waiting += stretch->waiting ? until - track->now : 0;
+    limit_lasting(track, stretch->lasting);
     track->latest = *stretch;
     track->pieces += track->pieces < 2;
     track->now = until;
@@ -67,14 +75,20 @@ static void add_piece(struct tw_html_track *track, const struct tw_html_stretch 
 
 void tw_html_track_add(struct tw_html_track *track, struct tw_html_stretch stretch, int64_t grain)
 {
+    /* One that takes no time has no cell, but a call may have ended in it. */
+    if (track->has_empty && track->empty_lasting < stretch.lasting)
+        stretch.lasting = track->empty_lasting;
+    track->has_empty = stretch.until <= track->now;
+    track->empty_lasting = stretch.lasting;
+    if (track->has_empty)
+        return;
     if (stretch.until - track->now >= grain) {
         flush(track);
+        limit_lasting(track, stretch.lasting);
         track->now = stretch.until;
         put_cell(track, stretch.key, stretch.other, EXACT);
         return;
     }
-    if (stretch.until <= track->now)
-        return;
     int64_t edge = (track->written / grain + 1) * grain;
     if (edge <= track->now) {
         flush(track);
@@ -86,6 +100,7 @@ void tw_html_track_add(struct tw_html_track *track, struct tw_html_stretch stret
         track->pieces = 2;
         flush(track);
         track->pieces = 1;
+        stretch.lasting = stretch.depth;
     }
     add_piece(track, &stretch, stretch.until);
 }

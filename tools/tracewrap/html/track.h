@@ -1,9 +1,12 @@
 /* One row of the page's timeline, built from a stream of stretches in bounded memory.
  *
- * A row is cells that follow each other from time 0. Each has four numbers, of which the first is
+ * A row is cells that follow each other from time 0. Each has five numbers, of which the first is
  * its length. An exact cell goes on with its stretch's `key`, its `other`, and -1. Stretches that
  * are shorter than the grain are summarised: the key that had most of the time that was not
- * waiting, the key that had most of the waiting, and the waiting in thousandths of the cell. */
+ * waiting, the key that had most of the waiting, and the waiting in thousandths of the cell.
+ *
+ * The last number is the depth down to which calls go on from the cell before through all of this
+ * one. It tells one long call from several in a row. */
 #ifndef TW_HTML_TRACK_H
 #define TW_HTML_TRACK_H
 
@@ -19,6 +22,7 @@ struct tw_html_stretch {
     int64_t until;
     int key, other;
     bool waiting;
+    int depth, lasting; /* of its calls, and of those that go on from the stretch before */
 };
 
 /* Zero is an empty one. */
@@ -26,10 +30,13 @@ struct tw_html_track {
     int64_t *cells; /* an array */
     int64_t written, now;
     bool summarised;
+    bool has_empty; /* the latest stretch took no time */
+    int empty_lasting;
 
     /* Between `written` and `now`: */
     struct tw_html_stretch latest;
-    int pieces;
+    int pieces, lasting;
+    bool has_lasting;
     int64_t waiting;
     struct tw_tally {
         int key;

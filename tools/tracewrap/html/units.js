@@ -52,3 +52,8 @@ function quantity(value) {
 function clamp(value, least, most) {
   return Math.max(least, Math.min(most, value));
 }
+
+/** @param {number} time_s @param {boolean} estimated */
+function markedTime(time_s, estimated) {
+  return !estimated ? seconds(time_s) : time_s > 0 ? `~${seconds(time_s)}` : "-";
+}

@@ -98,6 +98,7 @@ void tw_model_free(struct tw_model *model)
     }
     TW_EACH (function, model->functions) {
         free(function->name);
+        free(function->signature);
         free(function->file);
         free(function->module);
     }

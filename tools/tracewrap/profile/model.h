@@ -77,6 +77,7 @@ struct tw_times {
 
 struct tw_function {
     char *name;
+    char *signature;     /* NULL, or the whole name if tw_make_names_brief() has shortened it */
     char *file, *module; /* may be NULL */
     int line;
     int place; /* in the ranking */

@@ -2,7 +2,7 @@
 #ifndef TW_ANALYSIS_FINDINGS_FINDINGS_H
 #define TW_ANALYSIS_FINDINGS_FINDINGS_H
 
-#include "profile/model.h"
+#include "profile/steps.h"
 
 /* Each has a row in kinds.c. Those that differ only in their evidence share a name there. */
 enum tw_finding_kind {
@@ -66,6 +66,8 @@ struct tw_finding {
     const struct tw_function *call; /* in which others wait for that, */
     const struct tw_node *site;     /* and on which path */
     int line;                       /* of the loop in `work` to look at, or 0 */
+    const struct tw_slow_step *slow_step;
+    const struct tw_step_change *step_change;
 };
 
 /* An array of them all, the largest gain first. */

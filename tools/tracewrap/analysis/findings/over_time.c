@@ -105,8 +105,10 @@ static void find_slowdown(struct tw_finder *finder, const struct tw_steps *steps
                               (1 - worst->before_s / worst_after_s));
     if (is_symptom(finder, &worst->cause, lost_s))
         return;
-    TW_FIND(loss_of(finder, TW_FINDING_SLOWDOWN, &worst->cause, lost_s), "at",
-            tw_seconds(worst->at_s).text, "step", TW_PHRASE("%" PRIu64, worst->number), "factor",
+    struct tw_finding finding = loss_of(finder, TW_FINDING_SLOWDOWN, &worst->cause, lost_s);
+    finding.step_change = worst;
+    TW_FIND(finding, "at", tw_seconds(worst->at_s).text, "step",
+            TW_PHRASE("%" PRIu64, worst->number), "factor",
             TW_PHRASE("%.1f", worst_after_s / worst->before_s), "after",
             tw_seconds(worst_after_s).text, "before", tw_seconds(worst->before_s).text, "blame",
             blame(finder, "growth", &worst->cause));
@@ -125,9 +127,10 @@ static void find_slow_step(struct tw_finder *finder, const struct tw_steps *step
             is_symptom(finder, &slow->cause, lost_s) ||
             (!steps->changes && slow->time_s < 2 * steps->high_s && steps->count > 10))
             continue;
-        TW_FIND(loss_of(finder, TW_FINDING_SLOW_STEP, &slow->cause, lost_s), "step",
-                TW_PHRASE("%" PRIu64, slow->number), "length", tw_seconds(slow->time_s).text,
-                "factor",
+        struct tw_finding finding = loss_of(finder, TW_FINDING_SLOW_STEP, &slow->cause, lost_s);
+        finding.slow_step = slow;
+        TW_FIND(finding, "step", TW_PHRASE("%" PRIu64, slow->number), "length",
+                tw_seconds(slow->time_s).text, "factor",
                 tw_count((uint64_t)fmin(round(slow->time_s / slow->usual_s), 0x1p63)).text, "blame",
                 blame(finder, "extra time", &slow->cause));
         return;

@@ -1,0 +1,19 @@
+/* Tens of thousands of short parallel regions, of which one in the middle takes long. */
+#include <omp.h>
+
+#include "support/work.h"
+
+KEEP static void hiccup(void)
+{
+    nap(0.05);
+}
+
+int main(void)
+{
+    for (int i = 0; i < 30000; i++) {
+#pragma omp parallel num_threads(2)
+        if (i == 20000 && omp_get_thread_num() == 1)
+            hiccup();
+    }
+    return 0;
+}
