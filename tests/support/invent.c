@@ -315,6 +315,7 @@ void run_command(const char *name, const struct invented_launch *launch, double 
 {
     bool is_copy = kind_of(name) == TW_LABEL_COPY;
     double free_s = now_s, until_s = from_s + seconds;
+    uint64_t latency = ticks_at(from_s) - ticks_at(fmax(free_s, launch->at_s));
     struct tw_command_event command = {launch->number, launch->thread, launch->path,
                                        .launched = ticks_at(launch->at_s),
                                        .bytes = is_copy ? 1024 : 0};
@@ -333,8 +334,9 @@ void run_command(const char *name, const struct invented_launch *launch, double 
         .ticks = row->ticks + ticks_at(until_s) - ticks_at(from_s),
         .bytes = row->bytes + command.bytes,
         .idle_ticks = row->idle_ticks + tw_ticks_between(ticks_at(free_s), command.launched),
-        .latency_ticks =
-            row->latency_ticks + ticks_at(from_s) - ticks_at(fmax(free_s, launch->at_s))};
+        .latency_ticks = row->latency_ticks + latency,
+        .longest_latency_ticks =
+            latency > row->longest_latency_ticks ? latency : row->longest_latency_ticks};
     pass_until(until_s);
     if (launch->waiter_path && launch->awaited_s < until_s) {
         struct tw_device_blame_row *blame = &thread.blame[id - 1];

@@ -91,6 +91,25 @@ static void launches_that_cost_more_than_their_work_are_found(void **state)
     assert_first("small_launches", "solve", STEPS * (0.0001 + hop_s));
 }
 
+static void compiled_at_first_launch(int rank)
+{
+    (void)rank;
+    struct invented_launch made = launch(0);
+    finish_until(&made, 3 + hop_s);
+    invent_queue(0);
+    run_command("solve", &made, 2, 1);
+}
+
+static void a_kernel_that_is_slow_to_begin_is_found(void **state)
+{
+    (void)state;
+    invent_process(directory, (struct invented){0}, compiled_at_first_launch);
+    analyse();
+    assert_total(waited(TW_WAIT_DEVICE, 0, QUEUE, "solve"), 1);
+    assert_near(model.run.active_s, 3, 1e-5);
+    assert_first("slow_launch", "solve", 2);
+}
+
 /* The kernel takes 1 s of the host's 3 s, and is long done when the host asks. */
 static void hidden_kernel(int rank)
 {
@@ -154,6 +173,7 @@ int main(void)
         TEST(a_slow_host_causes_the_devices_idle_time),
         TEST(copies_that_outlast_kernels_are_found),
         TEST(launches_that_cost_more_than_their_work_are_found),
+        TEST(a_kernel_that_is_slow_to_begin_is_found),
         TEST(a_hidden_kernel_counts_only_once_the_host_is_faster),
         TEST(a_wait_in_mpi_leads_back_to_another_ranks_kernel),
     };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "profile/own_code.h"
 
 /* What is seen through a copy, or from another host, may be this far behind. */
 static const double stale_s = 3;
@@ -107,7 +108,7 @@ static struct tw_wait_for wait_for_device(const struct tw_model *model, int inde
     tw_append(&text, "%s %s on %s, launched %s ago",
               command->kind == TW_KIND_KERNEL ? "kernel" : "a", command->name, oldest->queue,
               tw_seconds(oldest->age_s).text);
-    int caller = oldest->site == TW_ROOT ? TW_ROOT : model->nodes[oldest->site].parent;
+    int caller = tw_launcher_of(model, oldest->site);
     if (caller != TW_ROOT)
         tw_append(&text, " by %s", tw_node_function(model, caller)->name);
     if (oldest->count > 1 && !oldest->may_have_ended)

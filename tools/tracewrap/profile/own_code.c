@@ -67,7 +67,7 @@ int tw_own_code_in(const struct tw_model *model, struct tw_work *work, int node)
     return node;
 }
 
-int tw_launcher_of(const struct tw_model *model, const struct tw_launch_site *site)
+int tw_launcher_of(const struct tw_model *model, int call)
 {
-    return site->node == TW_ROOT ? TW_ROOT : tw_own_code(model, model->nodes[site->node].parent);
+    return call == TW_ROOT ? TW_ROOT : tw_own_code(model, model->nodes[call].parent);
 }

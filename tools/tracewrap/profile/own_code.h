@@ -31,7 +31,8 @@ static inline int tw_own_code(const struct tw_model *model, int node)
     return tw_own_code_in(model, NULL, node);
 }
 
-/* The program's function that made a launching call, or TW_ROOT if that is not known. */
-int tw_launcher_of(const struct tw_model *model, const struct tw_launch_site *site);
+/* The program's function that made the launching call at a node. Either may be TW_ROOT, for
+ * unknown. */
+int tw_launcher_of(const struct tw_model *model, int call);
 
 #endif

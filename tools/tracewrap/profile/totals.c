@@ -124,6 +124,18 @@ static bool *find_used_functions(const struct tw_model *model)
     return used;
 }
 
+/* Commands stand in the place of the waits for them, but only for as long as they ran. */
+static double uncovered_device_waits(const struct tw_model *model)
+{
+    double seconds = 0;
+    TW_EACH (function, model->functions)
+        if (function->kind == TW_KIND_DEVICE)
+            seconds += function->times.estimated_self_s;
+        else if (tw_is_command(function))
+            seconds -= function->times.estimated_self_s;
+    return fmax(0, seconds);
+}
+
 static void rank_functions(struct tw_model *model)
 {
     bool *used = find_used_functions(model);
@@ -134,6 +146,7 @@ static void rank_functions(struct tw_model *model)
         if (!tw_is_idle_wait(function) && function->kind != TW_KIND_OVERHEAD)
             model->run.active_s += function->times.estimated_self_s;
     }
+    model->run.active_s += uncovered_device_waits(model);
     free(used);
     TW_SORT_WITH(model->ranking, by_function_time, model->functions);
     TW_EACH (index, model->ranking)

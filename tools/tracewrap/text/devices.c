@@ -43,7 +43,7 @@ static void print_devices(const struct tw_model *model, const struct tw_terminal
 static void add_launcher_cell(struct tw_grid *grid, const struct tw_model *model,
                               const struct tw_device_command *command)
 {
-    int node = tw_launcher_of(model, command->sites);
+    int node = tw_launcher_of(model, command->sites->node);
     if (arrlen(command->sites) > 1)
         tw_grid_cell(grid, "%s and %td more", tw_node_name(model, node),
                      arrlen(command->sites) - 1);

@@ -223,6 +223,11 @@ void tw_text_regions(const struct tw_model *model, const struct tw_terminal *ter
     print_kind(model, terminal, top, TW_KIND_REGION, "Regions");
 }
 
+void tw_text_device_waits(const struct tw_model *model, const struct tw_terminal *terminal, int top)
+{
+    print_kind(model, terminal, top, TW_KIND_DEVICE, "Waits for devices");
+}
+
 void tw_text_locks(const struct tw_model *model, const struct tw_terminal *terminal, int top)
 {
     print_locks(model, terminal, top, false, "Locks and barriers");
@@ -250,7 +255,7 @@ void tw_report_all(const struct tw_model *model, const struct tw_terminal *termi
     tw_text_wait_states(model, terminal, top);
     tw_text_devices(model, terminal, top);
     tw_text_idle_devices(model, terminal, top);
-    print_kind(model, terminal, top, TW_KIND_DEVICE, "Waits for devices (not counted in shares)");
+    tw_text_device_waits(model, terminal, top);
     tw_text_regions(model, terminal, top);
     tw_text_openmp(model, terminal, top);
     tw_text_locks(model, terminal, top);

@@ -34,8 +34,9 @@ void tw_text_loops_of(const struct tw_model *model, const struct tw_terminal *te
                       int function, int top);
 void tw_text_missing_decoder(const struct tw_terminal *terminal);
 
-/* How busy devices were and what they ran; and what the host did while they were idle. */
-tw_section tw_text_devices, tw_text_idle_devices;
+/* How busy devices were and what they ran; what the host did while they were idle; and its calls
+ * that waited for them. */
+tw_section tw_text_devices, tw_text_idle_devices, tw_text_device_waits;
 
 /* Other sources than CPU time, and counters. */
 tw_section tw_text_metrics;

@@ -109,6 +109,8 @@ static tw_section *table_for(const struct tw_finding *finding)
         return tw_text_awaited;
     case TW_FINDING_IDLE_WORKERS:
         return tw_text_threads;
+    case TW_FINDING_SMALL_LAUNCHES:
+        return tw_text_device_waits;
     case TW_FINDING_IDLE_DEVICE:
         return tw_text_idle_devices;
     case TW_FINDING_SLOWDOWN:

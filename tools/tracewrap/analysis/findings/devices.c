@@ -1,5 +1,6 @@
-/* Findings about devices: launches that are too small, a device that is idle, copies that take
- * longer than kernels, and the kernel that takes the time. */
+/* Findings about devices: launches that are too small or slow to begin, a device that is idle,
+ * copies that take longer than kernels, a command that has not ended, and the kernel that takes the
+ * time. */
 #include "analysis/findings/finder.h"
 #include "profile/late_work.h"
 #include "profile/wait_analysis.h"
@@ -7,12 +8,16 @@
 /* Fewer launches of a kernel say nothing about the cost of one. */
 static const uint64_t fewest_launches = 100;
 
+/* A shorter delay before a kernel begins may be the scheduler's, and not a compiler's. */
+static const double shortest_build_s = 0.05;
+
 /* Sums over the run's devices. */
 struct device_totals {
     double devices, processes;
     double span_s, idle_s, kernel_s, transfer_s;
-    double waited_s;  /* by threads, while commands ran */
-    double stalled_s; /* by threads that had a CPU, while a launch or its end was on its way */
+    double waited_s;    /* by threads, while commands ran */
+    double uncovered_s; /* by threads that had a CPU, in waits that have ended, while none ran */
+    double stalled_s;   /* that, less each kernel's longest latency */
     uint64_t commands;
 };
 
@@ -31,17 +36,19 @@ static struct device_totals add_up_devices(const struct tw_model *model)
         all.waited_s += wait->kind == TW_WAIT_DEVICE ? wait->wait_s : 0;
     TW_EACH (function, model->functions)
         if (function->kind == TW_KIND_DEVICE)
-            all.stalled_s += function->times.estimated_inclusive_s - function->times.no_cpu_s;
+            all.uncovered_s += function->times.estimated_inclusive_s - function->times.no_cpu_s;
+    TW_EACH (status, model->statuses)
+        all.uncovered_s -= status->awaited == TW_AWAITS_DEVICE ? status->for_s : 0;
+    all.stalled_s = all.uncovered_s = fmax(0, all.uncovered_s - all.waited_s);
     TW_EACH (command, model->devices.commands)
-        all.stalled_s -= command->all.first_latency_s;
-    all.stalled_s = fmax(0, all.stalled_s - all.waited_s);
+        all.stalled_s = fmax(0, all.stalled_s - command->all.first_latency_s);
     return all;
 }
 
 /* ", from step (main.c:12)", or nothing if that is not known. */
 static const char *launched_from(struct tw_finder *finder, const struct tw_device_command *command)
 {
-    int node = tw_launcher_of(finder->model, command->sites);
+    int node = tw_launcher_of(finder->model, command->sites->node);
     if (node == TW_ROOT)
         return "";
     bool is_all = command->sites->launches.time_s > 0.95 * command->all.time_s;
@@ -51,12 +58,20 @@ static const char *launched_from(struct tw_finder *finder, const struct tw_devic
 
 /* ---- Launches that are too small ---- */
 
-/* The host's time in launching a kernel, and its part of the waiting in which nothing ran. */
-static double cost_of_launches(const struct tw_device_command *command,
+/* The host's time in launching a kernel, and its part of the waiting in which nothing ran. A device
+ * that is the CPU may take that from the launching call, and this is no cost of launching. */
+static double cost_of_launches(const struct tw_model *model,
+                               const struct tw_device_command *command,
                                const struct device_totals *all)
 {
-    return command->all.launching_s +
-           all->stalled_s * (double)command->all.calls / fmax(1, (double)all->commands);
+    double cost_s = all->stalled_s * (double)command->all.calls / fmax(1, (double)all->commands);
+    TW_EACH (site, command->sites) {
+        const struct tw_times *call = &model->nodes[site->node].times;
+        if (call->estimated_self_s > 0)
+            cost_s +=
+                site->launches.launching_s * fmax(0, 1 - call->no_cpu_s / call->estimated_self_s);
+    }
+    return cost_s;
 }
 
 /* Returns the time that such launches cost. */
@@ -68,11 +83,11 @@ static double find_small_launches(struct tw_finder *finder, const struct device_
     double lost_s = 0;
     uint64_t kernels = 0;
     TW_EACH (command, model->devices.commands) {
-        double cost_s = cost_of_launches(command, all);
+        double cost_s = cost_of_launches(model, command, all);
         if (command->kind != TW_COMMAND_KERNEL || command->all.time_s >= cost_s ||
             command->all.calls < fewest_launches)
             continue;
-        worst = !worst || cost_s > cost_of_launches(worst, all) ? command : worst;
+        worst = !worst || cost_s > cost_of_launches(model, worst, all) ? command : worst;
         tw_add_launches(&small, &command->all);
         lost_s += cost_s;
         kernels++;
@@ -81,13 +96,57 @@ static double find_small_launches(struct tw_finder *finder, const struct device_
     if (!worst || gain_s <= TW_NOTABLE_WAIT * model->run.wall_s)
         return 0;
     TW_FIND(((struct tw_finding){TW_FINDING_SMALL_LAUNCHES, .time_s = lost_s, .gain_s = gain_s,
-                                 .work = tw_node_function(model, worst->node)}),
+                                 .work = tw_node_function(model, worst->node),
+                                 .call = worst->sites->node == TW_ROOT
+                                             ? NULL
+                                             : tw_node_function(model, worst->sites->node)}),
             "others",
             kernels > 1 ? TW_PHRASE(" and %s are", tw_counted(kernels - 1, "other").text) : " is",
             "count", tw_count(small.calls).text, "from", launched_from(finder, worst), "work",
             tw_seconds(small.time_s / (double)small.calls).text, "lost",
             tw_seconds(lost_s / (double)small.calls).text);
     return lost_s;
+}
+
+/* ---- Waiting in which no command is known to run ---- */
+
+static void find_slow_first_launches(struct tw_finder *finder, const struct device_totals *all)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_device_command *worst = NULL;
+    double late_s = 0;
+    TW_EACH (command, model->devices.commands) {
+        if (command->kind != TW_COMMAND_KERNEL)
+            continue;
+        late_s += command->all.first_latency_s;
+        worst =
+            !worst || command->all.first_latency_s > worst->all.first_latency_s ? command : worst;
+    }
+    double gain_s = fmin(late_s, all->uncovered_s) / all->processes;
+    if (!worst || gain_s <= fmax(shortest_build_s, TW_NOTABLE_WAIT * model->run.wall_s))
+        return;
+    TW_FIND(((struct tw_finding){TW_FINDING_SLOW_LAUNCH, .time_s = late_s, .gain_s = gain_s,
+                                 .work = tw_node_function(model, worst->node)}),
+            "worst", tw_seconds(worst->all.first_latency_s).text);
+}
+
+/* A command is recorded only once it has ended, so no table has this one's time. */
+static void find_unfinished_command(struct tw_finder *finder)
+{
+    const struct tw_model *model = finder->model;
+    const struct tw_thread_status *longest = NULL;
+    TW_EACH (status, model->statuses)
+        if (status->command.count && (!longest || status->for_s > longest->for_s))
+            longest = status;
+    if (!longest || longest->for_s <= TW_NOTABLE_WAIT * model->run.wall_s)
+        return;
+    int rank = tw_rank_of_thread(model, longest->thread);
+    TW_FIND(((struct tw_finding){
+                TW_FINDING_UNFINISHED_COMMAND, .time_s = longest->for_s, .gain_s = longest->for_s,
+                .ranks = model->run.ranks > 1 && rank >= 0 ? TW_COPY(&rank, 1) : NULL,
+                .call = tw_node_function(model, longest->node)}),
+            "call", tw_node_name(model, longest->node), "command",
+            tw_phrase_name(finder, &model->functions[longest->command.function]));
 }
 
 /* ---- An idle device ---- */
@@ -149,7 +208,7 @@ static const char *what_the_host_did(struct tw_finder *finder, const struct tw_f
         tw_phrase_name(finder, finding->work),
         tw_is_wrapped_call(place) && place != finding->work ? TW_PHRASE(", calling %s", place->name)
                                                             : "",
-        tw_phrase_why(finding->reason));
+        tw_phrase_why(finder, finding->reason));
 }
 
 /* Work can be hidden behind a device's only for as long as the host now waits for that. Sleep can
@@ -164,7 +223,10 @@ static void find_idle_device(struct tw_finder *finder, const struct device_total
     int node = main_cause_of_idling(model);
     struct tw_finding finding = {TW_FINDING_IDLE_DEVICE, .time_s = all->idle_s};
     double caused_s = blame_host(model, node, &finding), each_s = caused_s / all->devices;
-    if (caused_s < all->idle_s / 4)
+    double own_s = 0;
+    TW_EACH (wait, model->waits)
+        own_s += is_hosts_doing(wait) ? wait->wait_s : 0;
+    if (caused_s < own_s / 4)
         node = TW_ROOT;
     if (node != TW_ROOT)
         finding.work = tw_node_function(model, tw_own_code(model, node));
@@ -212,6 +274,8 @@ void tw_find_devices(struct tw_finder *finder)
     struct device_totals all = add_up_devices(finder->model);
     find_idle_device(finder, &all, find_small_launches(finder, &all));
     find_long_copies(finder, &all);
+    find_slow_first_launches(finder, &all);
+    find_unfinished_command(finder);
 }
 
 /* ---- The kernel that takes the time ---- */

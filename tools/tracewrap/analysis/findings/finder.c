@@ -82,13 +82,15 @@ const char *tw_phrase_who(struct tw_finder *finder, int *ranks, int *threads)
     return ranks ? TW_PHRASE("%s of %s", which_threads, which_ranks) : which_threads;
 }
 
-const char *tw_phrase_why(enum tw_reason reason)
+const char *tw_phrase_why(const struct tw_finder *finder, enum tw_reason reason)
 {
     static const char *const phrases[] = {[TW_REASON_WORK] = "",
                                           [TW_REASON_NO_CPU] = ", without a CPU",
                                           [TW_REASON_BLOCKED] = ", asleep or in I/O",
                                           [TW_REASON_KERNEL] = ", in the kernel",
                                           [TW_REASON_UNKNOWN] = ""};
+    if (reason == TW_REASON_KERNEL && finder->model->devices.list)
+        return ", in the operating system"; /* to tell it from a device's kernels */
     return phrases[reason];
 }
 
@@ -100,6 +102,6 @@ const char *tw_phrase_latecomer(struct tw_finder *finder, const struct tw_findin
     return TW_PHRASE(
         " %s, %s %s still in %s%s.%s", tw_phrase_part(finder, caused_s, finding->time_s),
         tw_phrase_who(finder, finding->ranks, finding->threads),
-        arrlen(finding->threads) > 1 ? "were" : "was", work, tw_phrase_why(finding->reason),
+        arrlen(finding->threads) > 1 ? "were" : "was", work, tw_phrase_why(finder, finding->reason),
         finding->threads ? "" : " This is jitter: no one thread is to blame.");
 }

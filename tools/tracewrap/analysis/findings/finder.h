@@ -125,7 +125,7 @@ const char *tw_phrase_part(struct tw_finder *finder, double part_s, double whole
 const char *tw_phrase_who(struct tw_finder *finder, int *ranks, int *threads);
 
 /* ", asleep or in I/O" and the like; nothing for work. */
-const char *tw_phrase_why(enum tw_reason reason);
+const char *tw_phrase_why(const struct tw_finder *finder, enum tw_reason reason);
 
 /* " For 1.50 s of that, thread 1 was still in WORK.", or nothing if `caused_s` is 0. */
 const char *tw_phrase_latecomer(struct tw_finder *finder, const struct tw_finding *finding,

@@ -107,6 +107,10 @@ static bool explains(const struct tw_model *model, const struct tw_finding *find
 {
     if (finding->kind == TW_FINDING_LONG_COPIES)
         return function->kind == TW_KIND_TRANSFER;
+    if (finding->kind == TW_FINDING_SMALL_LAUNCHES && finding->call == function)
+        return true;
+    if (finding->kind == TW_FINDING_SLOW_LAUNCH)
+        return false;
     if (finding->kind == TW_FINDING_IDLE_DEVICE && finding->work == function)
         return true;
     if (!finding->work || finding->is_tuning || finding->kind == TW_FINDING_BLOCKED ||
@@ -136,7 +140,7 @@ static bool add_to_its_finding(struct tw_finder *finder, const struct tw_functio
             best = finding;
     if (!best)
         return false;
-    if (best->kind == TW_FINDING_LONG_COPIES)
+    if (best->kind == TW_FINDING_LONG_COPIES || best->kind == TW_FINDING_SMALL_LAUNCHES)
         return true;
     double tuning_s = TW_TUNING_SAVES * tw_wall_time_in(finder->model, function);
     const char *share = tw_phrase_share(finder, function->times.estimated_self_s);

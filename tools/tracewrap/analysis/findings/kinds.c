@@ -106,6 +106,15 @@ static const struct kind kinds[] = {
          {"{Function}{others} launched {count} times{from}, with only {work} of work each. "
           "Launching and waiting cost {lost} each time."},
          {"Give each launch more work, fuse kernels, or wait less often."}},
+    [TW_FINDING_SLOW_LAUNCH] =
+        {"slow_launch",
+         {"Kernels wait {time} to begin, in one launch each; {function} waits {worst}. A driver "
+          "may compile a kernel at its first launch."},
+         {"Keep the driver's cache of compiled kernels, or build for this device."}},
+    [TW_FINDING_UNFINISHED_COMMAND] =
+        {"unfinished_command",
+         {"The host has waited {time} in {call}, and {command} is not known to have ended."},
+         {"Look for an endless loop in it, or an event that it needs and never gets."}},
     [TW_FINDING_KERNEL] = {"kernel",
                            {COMMAND_TAKES},
                            {"Make that kernel faster, or launch it less often."}},
@@ -220,7 +229,7 @@ static const char *phrase_for(struct tw_finder *finder, const struct tw_finding 
     if (strcasecmp(name, "who") == 0)
         return tw_phrase_who(finder, finding->ranks, finding->threads);
     if (strcasecmp(name, "why") == 0)
-        return tw_phrase_why(finding->reason);
+        return tw_phrase_why(finder, finding->reason);
     if (strcasecmp(name, "share") == 0)
         return tw_phrase_share(finder, finding->time_s);
     if (strcasecmp(name, "time") != 0)

@@ -42,7 +42,7 @@ static const char *blame(struct tw_finder *finder, const struct tw_lock *lock,
                      finding->threads ? TW_PHRASE(", by %s", tw_phrase_who(finder, finding->ranks,
                                                                            finding->threads))
                                       : "",
-                     tw_phrase_why(finding->reason));
+                     tw_phrase_why(finder, finding->reason));
 }
 
 /* Lateness for want of a CPU has a finding of its own. But a lock is contended whatever the reason.
