@@ -155,7 +155,8 @@ static size_t event_words(uint32_t first)
 }
 
 /* `ticks` is the time of the event before. */
-static struct tw_event decode(const uint32_t *words, uint64_t ticks)
+__attribute__((always_inline)) static inline struct tw_event decode(const uint32_t *words,
+                                                                    uint64_t ticks)
 {
     uint32_t rest = words[0] >> 2, payload[TW_EVENT_MAX_PAYLOAD] = {0};
     switch (words[0] & 3) {
@@ -256,4 +257,61 @@ bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event)
     if (timeline->numbers[place] & TW_NUMBERED)
         message->number = timeline->numbers[place];
     return true;
+}
+
+/* ---- Skipping ---- */
+
+static void skip_call_event(struct tw_timeline *timeline, const struct tw_event *event,
+                            struct tw_skipped_calls *skipped)
+{
+    bool enters = event->kind != TW_EVENT_EXIT;
+    if (enters)
+        arrput(skipped->entered, event->path);
+    else if (arrlen(skipped->entered) > 0)
+        (void)arrpop(skipped->entered);
+    else
+        skipped->left++;
+    timeline->depth += enters;
+    timeline->depth -= !enters && timeline->depth > 0;
+    timeline->ticks = event->ticks;
+    skipped->ticks = timeline->latest;
+}
+
+/* Within the buffer. Returns true if it has moved, and has not come to `until`. */
+static bool skip_buffered(struct tw_timeline *timeline, uint64_t until,
+                          struct tw_skipped_calls *skipped)
+{
+    const uint32_t *words = timeline->words;
+    uint64_t ticks = timeline->ticks, latest = timeline->latest;
+    size_t from = timeline->at;
+    for (size_t at = from, length; at < timeline->count && words[at]; at += length) {
+        length = event_words(words[at]);
+        if (at + length > timeline->count)
+            break;
+        enum tw_event_kind kind = words[at] >> 2 & 0x3f;
+        bool is_other = (words[at] & 3) == TW_FORM_LONG && kind != TW_EVENT_ENTER &&
+                        kind != TW_EVENT_EXIT && kind != TW_EVENT_RESUME;
+        struct tw_event event;
+        if (!is_other)
+            event = decode(words + at, ticks);
+        ticks = is_other ? words[at + 1] | (uint64_t)words[at + 2] << 32 : event.ticks;
+        latest = ticks > latest ? ticks : latest;
+        if (latest >= until)
+            return false;
+        if (is_other)
+            continue;
+        timeline->at = at + length;
+        timeline->latest = latest;
+        skip_call_event(timeline, &event, skipped);
+    }
+    return timeline->at > from;
+}
+
+void tw_timeline_skip(struct tw_timeline *timeline, uint64_t until,
+                      struct tw_skipped_calls *skipped)
+{
+    if (!timeline->has_time || timeline->closing || timeline->gap_end || timeline->resuming)
+        return;
+    while (skip_buffered(timeline, until, skipped))
+        peek(timeline, TW_TIMELINE_BUFFER_WORDS);
 }

@@ -82,4 +82,16 @@ struct tw_stored_events *tw_stream_from(const struct tw_stored_events *stream, s
  * A message with a ticket comes with its true number, if the stream has that further on. */
 bool tw_timeline_next(struct tw_timeline *timeline, struct tw_event *event);
 
+/* The net effect of some entries and exits. */
+struct tw_skipped_calls {
+    size_t left;       /* calls that were open before, and have ended */
+    uint32_t *entered; /* an array: the paths of those that have begun since, and are open */
+    uint64_t ticks;    /* of the last entry or exit; 0 if there was none */
+};
+
+/* Moves on to just after some later entry or exit before `until`, far faster than by reading each
+ * event. That need not be the last one. Adds to `skipped`. */
+void tw_timeline_skip(struct tw_timeline *timeline, uint64_t until,
+                      struct tw_skipped_calls *skipped);
+
 #endif

@@ -26,10 +26,21 @@ static bool can_be_cut(const struct tw_tracks *tracks)
     return true;
 }
 
+/* A slice skips through half of one chunk of each stream, on average, to find its beginning. */
+static uint64_t fewest_bytes_of(const struct tw_stored_events *stream)
+{
+    uint64_t bytes = 0;
+    TW_EACH (chunk, stream)
+        bytes = chunk->size / 4 > bytes ? chunk->size / 4 : bytes;
+    return stream && bytes < FEWEST_STREAM_BYTES ? FEWEST_STREAM_BYTES : bytes;
+}
+
 int tw_slice_count(const struct tw_model *model)
 {
-    uint64_t least = tw_count_streams(model->tracks) * FEWEST_STREAM_BYTES;
+    uint64_t least = 0;
     int count = 1;
+    TW_EACH (track, model->tracks->tracks)
+        least += fewest_bytes_of(track->events);
     least = least > FEWEST_BYTES ? least : FEWEST_BYTES;
     while (count < MOST_SLICES && model->run.timeline_bytes / (2 * (uint64_t)count) >= least)
         count *= 2;

@@ -3,8 +3,8 @@
  * A slice first replays a short lead-in without counting it, to learn what is in flight at its
  * first cut. The work that came before is joined on afterwards (stitching.h), so waits, causes and
  * the critical path come out as they do in one piece, but for a sample or so of each thread at
- * each cut. The number of slices follows from the run
- * alone, so that even rounding is the same however many processes share them. */
+ * each cut, and the order of events that have the same time. The number of slices follows from the
+ * run alone, so that even rounding is the same however many processes share them. */
 #ifndef TW_REPLAY_DIVIDED_H
 #define TW_REPLAY_DIVIDED_H
 

@@ -80,6 +80,23 @@ static void put_back(struct tw_cursor *cursor, const struct tw_event *events)
     cursor->has_event = tw_cursor_next(cursor);
 }
 
+/* The cursor has just followed an entry or an exit. Returns the time of the last that it has now.
+ */
+static uint64_t skip_calls(const struct tw_engine *engine, struct tw_cursor *cursor)
+{
+    struct tw_skipped_calls skipped = {.ticks = cursor->event.ticks};
+    tw_timeline_skip(cursor->events, tw_clock_ticks(&cursor->clock, engine->pass->slice.lead_s) - 1,
+                     &skipped);
+    for (cursor->event.kind = TW_EVENT_EXIT; skipped.left > 0; skipped.left--)
+        tw_cursor_follow_call(engine, cursor);
+    TW_EACH (path, skipped.entered) {
+        cursor->event = (struct tw_event){TW_EVENT_ENTER, .path = *path};
+        tw_cursor_follow_call(engine, cursor);
+    }
+    arrfree(skipped.entered);
+    return skipped.ticks;
+}
+
 /* Returns false if it has to begin at an earlier chunk. */
 static bool seek_from_chunk(struct tw_engine *engine, struct tw_cursor *cursor, FILE *file,
                             size_t first, uint64_t *changed)
@@ -100,9 +117,11 @@ static bool seek_from_chunk(struct tw_engine *engine, struct tw_cursor *cursor, 
         if (tw_changes_call(&cursor->event)) {
             tw_cursor_follow_call(engine, cursor);
             TW_SHORTEN(since, 0);
-            *changed = i < made_up ? 0 : cursor->event.ticks;
             cursor->is_fresh &=
                 i < made_up || (cursor->top != &cursor->outside && cursor->top->node == TW_ROOT);
+            *changed = i < made_up        ? 0
+                       : cursor->is_fresh ? cursor->event.ticks
+                                          : skip_calls(engine, cursor);
         } else if (cursor->event.kind != TW_EVENT_VALUE) {
             arrput(since, cursor->event);
         }

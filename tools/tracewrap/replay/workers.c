@@ -2,16 +2,12 @@
 
 #include "replay/transport.h"
 
-enum {
-    MOST_FOR_FIRST_TO_WORK = 3 /* ranks; with more, loading and adding up are its fair share */
-};
-
 static bool are_busy;
 
+/* In turn, and rank 0 last, since it has the results to add up too. */
 static int rank_for(size_t pass)
 {
-    int size = tw_transport_size(), idle = size > MOST_FOR_FIRST_TO_WORK;
-    return size - 1 - (int)(pass % (size_t)(size - idle));
+    return tw_transport_size() - 1 - (int)(pass % (size_t)tw_transport_size());
 }
 
 /* A job goes down a binary tree of the ranks. An empty one dismisses them. */
