@@ -57,29 +57,27 @@ static int count_at_once(const struct tw_model *model, const int *workers)
 }
 
 /* Whether the main thread is one of the team, and does not just work before and after it. */
-static bool works_along(const struct tw_model *model, const struct pop_team *team, double longest_s)
+static bool works_along(const struct tw_model *model, const struct pop_team *team)
 {
     const struct tw_profile_thread *main = team->first;
     double idle_s =
         fmax(main->waiting_s[TW_KIND_WAIT], model->tracks->tracks[main - model->threads].joining_s);
     return model->openmp.regions || main->waiting_s[TW_KIND_BARRIER] > 0 ||
-           idle_s < 0.9 * longest_s;
+           idle_s < 0.9 * team->most_useful_s;
 }
 
 static void measure_team(const struct tw_model *model, struct pop_team *team)
 {
     int *workers = NULL;
-    double longest_s = 0;
     for (const struct tw_profile_thread *thread = team->first + 1; thread < team->end; thread++) {
         if (!is_worker(model, team, thread))
             continue;
         arrput(workers, (int)(thread - model->threads));
         team->useful_s += useful_time(thread);
         team->most_useful_s = fmax(team->most_useful_s, useful_time(thread));
-        longest_s = fmax(longest_s, useful_time(thread));
     }
     double main_s = useful_time(team->first);
-    bool is_member = !workers || works_along(model, team, longest_s);
+    bool is_member = !workers || works_along(model, team);
     team->threads = count_at_once(model, workers) + is_member;
     team->useful_s += main_s;
     team->most_useful_s =

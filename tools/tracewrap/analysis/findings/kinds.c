@@ -187,7 +187,7 @@ static const struct kind kinds[] = {
          {"Rebuild with {flag}, on the kind of machine that runs the job."}},
     [TW_FINDING_UNOPTIMISED] =
         {"unoptimised",
-         {"Code that takes {share} was built without optimisation, most of all {function}.{note}"},
+         {"Code that takes {share} was built without optimisation, most of all {function}."},
          {"Rebuild with -O2 before you tune anything else, and run it again."}},
     [TW_FINDING_SLOWDOWN] =
         {"slowdown",

@@ -142,7 +142,7 @@ static void find_unoptimised_code(struct tw_finder *finder)
     if (largest && is_notable(model, time_s, notable_build))
         TW_FIND(((struct tw_finding){TW_FINDING_UNOPTIMISED, .time_s = time_s, .gain_s = wall_s,
                                      .is_tuning = true, .work = largest}),
-                "note", "");
+                NULL);
 }
 
 /* A finding about a whole function says where in it to look. */

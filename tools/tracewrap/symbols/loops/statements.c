@@ -97,8 +97,7 @@ static int line_above(const struct statement_search *search, int loop,
 {
     int parent = search->graph->loops[loop].parent;
     const struct tw_statement *outer = parent < 0 ? NULL : &search->found[parent];
-    if (outer && outer->instance == statement->instance &&
-        tw_is_same_file(outer->file, statement->file))
+    if (outer && tw_is_in_same_text(outer, statement))
         return outer->line;
     Dwarf_Die die = search->origins->instances[statement->instance].die;
     struct tw_debug_scope scope = tw_debug_scope_of(&die);
