@@ -35,6 +35,8 @@ slow_kernel() {
         "$WAIT.wait_s + $NOT_WAITING > 0.95 * $(measured kernel) and $WAIT.wait_s < 1.05 * $(measured kernel)" \
         '.critical_path[0].name == "slow"'
     contains "$(tracewrap report "$SLOW")" 'Kernels and copies'
+    report --focus slow "$SLOW"
+    holds '.focus[0].callers | map([.name, .calls]) == [["solve", 20]]'
 }
 
 @test "a queue is no thread, and the driver's threads do not count its kernels again" {
@@ -87,6 +89,15 @@ slow_kernel() {
     # Its lines are a header, and then a copy and a kernel for each step.
     slow_kernel --from "$(awk -F, 'NR == 12 { print $4 }' launches.csv)" --to "$(awk -F, 'NR == 32 { print $4 }' launches.csv)"
     holds '.kernels[0].calls == 10 and .transfers[0].bytes == 10 * 4096' "$WAIT.cause.path == [\"slow\"]"
+}
+
+@test "a timeline with gaps loses no command, and a part of it has its share of the idle time" {
+    TRACE_MAX_SIZE=200K "$APP" 4000 0.1 0 slow 0.1 >app.out
+    report
+    holds 'warns("thinned") and .replay.estimated' '.kernels[0].calls == 4000' \
+        'any(.critical_path[]; .name == "slow") and any(.critical_path[]; .name == "[launch latency]")'
+    report --from "$(value '.run.wall_s - .devices[0].span_s / 2')"
+    holds '.devices[0] | .idle_s > 0 and .kernel_s > 0 and .idle_s + .kernel_s < 1.01 * .span_s'
 }
 
 @test "each export has the queue, and a link from every launch to its command" {

@@ -1,6 +1,7 @@
 #include "analysis/focus.h"
 
 #include "profile/lookup.h"
+#include "profile/own_code.h"
 
 static void add_neighbour(struct tw_neighbour **list, int function, const struct tw_times *times,
                           bool outermost)
@@ -50,6 +51,22 @@ static void add_line(struct tw_line **lines, const struct tw_line *line)
     arrput(*lines, *line);
 }
 
+/* A kernel's or a copy's callers are the functions that launch it. */
+static void add_launchers(const struct tw_model *model, struct tw_focus *focus)
+{
+    TW_EACH (command, model->devices.commands) {
+        if (model->nodes[command->node].function != focus->function)
+            continue;
+        TW_EACH (site, command->sites) {
+            int launcher = tw_launcher_of(model, site->node);
+            struct tw_times times = {.calls = site->launches.calls,
+                                     .estimated_inclusive_s = site->launches.time_s};
+            if (launcher != TW_ROOT)
+                add_neighbour(&focus->callers, model->nodes[launcher].function, &times, true);
+        }
+    }
+}
+
 static struct tw_focus focus_on(const struct tw_model *model, int function)
 {
     struct tw_focus focus = {.function = function};
@@ -63,6 +80,7 @@ static struct tw_focus focus_on(const struct tw_model *model, int function)
             add_neighbour(&focus.callees, node->function, &node->times,
                           !is_repeated(model->nodes, node));
     }
+    add_launchers(model, &focus);
     TW_EACH (line, model->lines)
         if (line->function == function)
             add_line(&focus.lines, line);

@@ -205,6 +205,24 @@ static void take_waits(struct tw_model *model, const struct tw_pass *pass)
             arrput(model->waits, *wait);
 }
 
+/* For a part of the run, devices' idle time is only the whole run's in proportion, until a replay
+ * has found it. That gives a sum for each process, which its devices share as they did before. */
+static void correct_idle_times(struct tw_model *model)
+{
+    struct tw_seconds_by_index *found = NULL, *guessed = NULL;
+    TW_EACH (wait, model->waits)
+        if (wait->kind == TW_WAIT_DEVICE_IDLE)
+            tw_add_seconds(&found, wait->process, wait->wait_s);
+    TW_EACH (device, model->devices.list)
+        tw_add_seconds(&guessed, device->process, device->idle_s);
+    TW_EACH (device, model->devices.list)
+        if (device->idle_s > 0)
+            device->idle_s = fmin(device->span_s, device->idle_s * hmget(found, device->process) /
+                                                      hmget(guessed, device->process));
+    hmfree(found);
+    hmfree(guessed);
+}
+
 static void replay(struct tw_model *model, struct tw_pass *pass)
 {
     struct tw_wait_analysis *analysis = model->wait_analysis;
@@ -229,6 +247,8 @@ static void replay(struct tw_model *model, struct tw_pass *pass)
             analysis->is_partial |= recording->windowed || recording->header.timeline_end;
     }
     take_waits(model, pass);
+    if (analysis->is_range && tw_knows_idle_causes(analysis))
+        correct_idle_times(model);
     arrfree(pass->waits);
 }
 

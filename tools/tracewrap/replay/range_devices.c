@@ -8,19 +8,23 @@ static uint64_t scale(uint64_t amount, uint64_t part, uint64_t whole)
     return part < whole ? (uint64_t)((unsigned __int128)amount * part / whole) : amount;
 }
 
-/* The time between a lane's commands. */
-static uint64_t ticks_outside_commands(const struct tw_path_row *paths)
+/* The time between a lane's commands, in a span to which its paths belong. */
+static uint64_t ticks_outside_commands(const struct tw_path_row *paths, uint64_t from, uint64_t to)
 {
-    uint64_t all = 0, busy = 0;
     TW_EACH (path, paths)
-        *(path->parent ? &busy : &all) += path->totals[0].ticks;
-    return tw_ticks_between(busy, all);
+        from += path->parent ? path->totals[0].ticks : 0;
+    return tw_ticks_between(from, to);
 }
 
 /* Each row gets the part that its command has of the run's. */
-static void share_out_launches(struct tw_stored_thread *lane, const struct tw_path_row *whole)
+static void share_out_launches(const struct tw_stored_process *process,
+                               struct tw_stored_thread *lane, const struct tw_path_row *whole)
 {
-    uint64_t outside = ticks_outside_commands(lane->paths), all = ticks_outside_commands(whole);
+    uint64_t start = lane->record.start, last = lane->record.last;
+    uint64_t all = ticks_outside_commands(whole, start, last);
+    uint64_t outside =
+        ticks_outside_commands(lane->paths, start > process->from ? start : process->from,
+                               last < process->to ? last : process->to);
     TW_EACH (row, lane->launches) {
         const struct tw_path_row *path = tw_stored_path(lane, row->path);
         if (!path)
@@ -81,7 +85,7 @@ static void count_launches(const struct tw_stored_process *process, struct tw_st
 void tw_recount_commands(const struct tw_stored_process *process, struct tw_stored_thread *lane,
                          const struct tw_path_row *whole, bool from_series)
 {
-    share_out_launches(lane, whole);
+    share_out_launches(process, lane, whole);
     if (from_series)
         return;
     count_launches(process, lane);

@@ -22,7 +22,11 @@ static void print_neighbours(const struct tw_model *model, const struct tw_termi
         tw_grid_cell(&grid, "%s", function->name);
         tw_text_place_cell(&grid, function);
     }
-    tw_grid_section(&grid, terminal, callers ? "Called from" : "Calls", arrlen(list) - top);
+    tw_grid_section(&grid, terminal,
+                    !callers                 ? "Calls"
+                    : tw_is_command(focused) ? "Launched from"
+                                             : "Called from",
+                    arrlen(list) - top);
 }
 
 static const char *text_of_line(const struct tw_listing *listings, const struct tw_line *wanted)

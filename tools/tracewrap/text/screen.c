@@ -260,7 +260,7 @@ static void add_the_optional(struct screen *screen, const struct tw_finding *fin
                   arrlen(model->run.warnings) - warned);
     else
         screen->room++;
-    add_table(screen, tw_text_devices);
+    add_table(screen, model->devices.list ? tw_text_devices : tw_text_device_waits);
     TW_EACH (table, tables)
         add_table(screen, *table);
     arrfree(tables);

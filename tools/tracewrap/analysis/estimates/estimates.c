@@ -194,7 +194,7 @@ static void find_work_scales(struct estimate *estimate, const struct tw_run_part
 
 static double work_scale(struct estimate *estimate, int thread, int node)
 {
-    if (thread == TW_NONE || node == TW_ROOT)
+    if (thread == TW_NONE || node == TW_ROOT || node == estimate->model->devices.latency_node)
         return 1;
     return hmget(estimate->work_scales, pair_key(thread, tw_timed_node(estimate->model, node)));
 }

@@ -280,19 +280,38 @@ void tw_find_devices(struct tw_finder *finder)
 
 /* ---- The kernel that takes the time ---- */
 
+static double waiting_for(const struct tw_model *model, const struct tw_device_command *command)
+{
+    double waited_s = 0;
+    TW_EACH (wait, model->waits)
+        if (wait->kind == TW_WAIT_DEVICE && wait->cause_node == command->node)
+            waited_s += wait->wait_s;
+    return waited_s;
+}
+
+bool tw_is_held_up_by_commands(const struct tw_model *model, const struct tw_function *call)
+{
+    double unawaited_s = 0;
+    TW_EACH (command, model->devices.commands) {
+        double launched_s = 0;
+        TW_EACH (site, command->sites)
+            if (site->node != TW_ROOT && tw_node_function(model, site->node) == call)
+                launched_s += site->launches.time_s;
+        unawaited_s += fmin(launched_s, fmax(0, command->all.time_s - waiting_for(model, command)));
+    }
+    return unawaited_s > call->times.blocked_s / 2 && unawaited_s > 0;
+}
+
 void tw_describe_command(struct tw_finder *finder, const struct tw_function *function)
 {
     const struct tw_model *model = finder->model;
     const struct tw_device_command *command = NULL;
-    double waited_s = 0;
     TW_EACH (other, model->devices.commands)
         if (!command && tw_node_function(model, other->node) == function)
             command = other;
     if (!command)
         return;
-    TW_EACH (wait, model->waits)
-        if (wait->kind == TW_WAIT_DEVICE && wait->cause_node == command->node)
-            waited_s += wait->wait_s;
+    double waited_s = waiting_for(model, command);
     struct tw_finding finding = {
         function->kind == TW_KIND_KERNEL ? TW_FINDING_KERNEL : TW_FINDING_COPY,
         .time_s = function->times.estimated_self_s, .gain_s = tw_wall_time_in(model, function),

@@ -33,6 +33,10 @@ void tw_find_loops(struct tw_finder *finder); /* after that */
 /* devices.c: the finding for a kernel or a copy that takes much of the time. */
 void tw_describe_command(struct tw_finder *finder, const struct tw_function *function);
 
+/* Whether the commands that a call launches account for its time off the CPU: a queue may be full,
+ * and a device that is the CPU takes that from the caller. */
+bool tw_is_held_up_by_commands(const struct tw_model *model, const struct tw_function *call);
+
 /* ---- kinds.c ---- */
 
 /* Adds a finding, and takes over its arrays. Its text and advice come from its kind's row, whose

@@ -50,6 +50,8 @@ static void describe_function(struct tw_finder *finder, const struct tw_function
     /* A few milliseconds may fall between two samples. */
     if (times->blocked_s > 0.75 * (times->estimated_self_s - times->no_cpu_s) &&
         times->blocked_s > 0.05) {
+        if (tw_is_held_up_by_commands(model, function))
+            return;
         finding.kind = TW_FINDING_BLOCKED;
         finding.reason = TW_REASON_BLOCKED;
         finding.gain_s =
@@ -111,10 +113,9 @@ static bool explains(const struct tw_model *model, const struct tw_finding *find
         return true;
     if (finding->kind == TW_FINDING_SLOW_LAUNCH)
         return false;
-    if (finding->kind == TW_FINDING_IDLE_DEVICE && finding->work == function)
-        return true;
-    if (!finding->work || finding->is_tuning || finding->kind == TW_FINDING_BLOCKED ||
-        finding->kind == TW_FINDING_BLOCKED_IN_CALL || finding->reason == TW_REASON_NO_CPU)
+    if (!finding->work || (finding->is_tuning && finding->kind != TW_FINDING_IDLE_DEVICE) ||
+        finding->kind == TW_FINDING_BLOCKED || finding->kind == TW_FINDING_BLOCKED_IN_CALL ||
+        finding->reason == TW_REASON_NO_CPU)
         return false;
     if (finding->kind == TW_FINDING_ALLOCATION)
         return tw_is_in_allocator(model, function);

@@ -179,7 +179,7 @@ static const char *explain(struct tw_finder *finder, int worst, struct tw_findin
         return TW_PHRASE("Its cgroup has a quota of %.3g CPUs, and was throttled for %s.",
                          process->quota_cpus, tw_seconds(process->throttled_s).text);
     }
-    if (process->driver_cpu_s > thread->kept_off_s) {
+    if (process->driver_cpu_s > thread->kept_off_s / 2) {
         finding->kind = TW_FINDING_DEVICE_ON_CPUS;
         return TW_PHRASE("The device's driver used %s of CPU time in %s of its own.",
                          tw_seconds(process->driver_cpu_s).text,

@@ -173,18 +173,27 @@ static void add_device_wait(struct tw_loader *loader, struct tw_wait wait)
         model->waits[index].wait_s += wait.wait_s;
 }
 
-/* A thread's work, less what it did only once: that is setting up, and lies between no launches. */
-static struct tw_work repeated_work(const struct tw_model *model, struct tw_thread_load *host,
-                                    int place)
+/* Whether a node is in a call that was made once, and that `place` is not in. */
+static bool is_set_up(const struct tw_model *model, struct tw_thread_load *host, int node,
+                      int place)
+{
+    for (; !tw_is_under(model, place, node); node = model->nodes[node].parent)
+        if (hmget(host->work.calls, node) == 1 && !tw_node_function(model, node)->retired)
+            return true;
+    return false;
+}
+
+/* What a thread may have done while its device was idle. That leaves out its waiting while commands
+ * ran and, for a launch that repeats, what it did only once. */
+static struct tw_work work_between_launches(struct tw_loader *loader, struct tw_thread_load *host,
+                                            int place, bool repeats)
 {
     struct tw_work work = {0};
     for (ptrdiff_t i = 0; i < hmlen(host->work.own); i++) {
-        bool is_once = false;
-        for (int node = host->work.own[i].key; !is_once && !tw_is_under(model, place, node);
-             node = model->nodes[node].parent)
-            is_once = hmget(host->work.calls, node) == 1 && !tw_node_function(model, node)->retired;
-        if (!is_once)
-            tw_add_seconds(&work.own, host->work.own[i].key, host->work.own[i].value);
+        int node = host->work.own[i].key;
+        double seconds = host->work.own[i].value - hmget(host->awaited_commands, node);
+        if (seconds > 0 && !(repeats && is_set_up(loader->model, host, node, place)))
+            tw_add_seconds(&work.own, node, seconds);
     }
     return work;
 }
@@ -198,11 +207,9 @@ static void blame_idle_time(struct tw_loader *loader, struct tw_thread_load *hos
     int call = call_node_of(host, row->launch_path);
     int place = call == TW_ROOT ? TW_ROOT : model->nodes[call].parent;
     double idle_s = seconds_of(loader, row->idle_ticks);
-    struct tw_work work = row->calls > 1 ? repeated_work(model, host, place) : (struct tw_work){0};
-    struct tw_work none = {0};
+    struct tw_work work = work_between_launches(loader, host, place, row->calls > 1), none = {0};
     struct tw_late_work late = tw_delaying_work(
-        model, (struct tw_lateness){place, idle_s, row->calls > 1 ? &work : &host->work, &none,
-                                    .effort = effort_per_row});
+        model, (struct tw_lateness){place, idle_s, &work, &none, .effort = effort_per_row});
     TW_EACH (part, late.parts)
         add_device_wait(
             loader, (struct tw_wait){TW_WAIT_DEVICE_IDLE, .node = node, .cause_thread = host->index,
@@ -210,6 +217,17 @@ static void blame_idle_time(struct tw_loader *loader, struct tw_thread_load *hos
     arrfree(late.parts);
     tw_work_free(&work);
     tw_work_free(&none);
+}
+
+static void blame_late_launches(struct tw_loader *loader, struct tw_thread_load *loads,
+                                const struct tw_thread_load *lane)
+{
+    TW_EACH (row, lane->stored->launches) {
+        struct tw_thread_load *host = tw_loaded_thread(loads, row->launch_thread);
+        int node = command_node(lane, row);
+        if (node != TW_NONE && host && seconds_of(loader, row->idle_ticks) > 0)
+            blame_idle_time(loader, host, node, row);
+    }
 }
 
 static void load_lane(struct tw_loader *loader, struct tw_thread_load *loads,
@@ -221,23 +239,24 @@ static void load_lane(struct tw_loader *loader, struct tw_thread_load *loads,
     loader->model->devices.list[index].queues += queue->lane == 0;
     loader->model->devices.list[index].failed += queue->refused + queue->untimed;
     TW_EACH (row, lane->stored->launches) {
-        struct tw_thread_load *host = tw_loaded_thread(loads, row->launch_thread);
         int node = command_node(lane, row);
-        if (node == TW_NONE || !(row->calls || row->ticks))
+        if (node == TW_NONE)
             continue;
         hmput(nodes, ((struct tw_pair){(int)row->row.id, 0}), node);
-        add_row(loader, index, node, row, host);
-        if (host && seconds_of(loader, row->idle_ticks) > 0)
-            blame_idle_time(loader, host, node, row);
+        if (row->calls || row->ticks || row->idle_ticks)
+            add_row(loader, index, node, row, tw_loaded_thread(loads, row->launch_thread));
     }
     TW_EACH (blame, lane->stored->device_blame) {
-        int call = call_node_of(tw_loaded_thread(loads, blame->waiter_thread), blame->waiter_path);
-        int command = hmget(nodes, ((struct tw_pair){(int)blame->launch, 0}));
-        if (call != TW_ROOT && command != TW_ROOT && blame->ticks)
-            add_device_wait(loader,
-                            (struct tw_wait){TW_WAIT_DEVICE, .node = call,
-                                             .cause_thread = lane->index, .cause_node = command,
-                                             .wait_s = seconds_of(loader, blame->ticks)});
+        struct tw_thread_load *waiter = tw_loaded_thread(loads, blame->waiter_thread);
+        struct tw_wait wait = {TW_WAIT_DEVICE, .node = call_node_of(waiter, blame->waiter_path),
+                               .cause_thread = lane->index,
+                               .cause_node =
+                                   hmget(nodes, ((struct tw_pair){(int)blame->launch, 0})),
+                               .wait_s = seconds_of(loader, blame->ticks)};
+        if (!waiter || wait.node == TW_ROOT || wait.cause_node == TW_ROOT || !blame->ticks)
+            continue;
+        add_device_wait(loader, wait);
+        tw_add_seconds(&waiter->awaited_commands, wait.node, wait.wait_s);
     }
     hmfree(nodes);
 }
@@ -275,6 +294,11 @@ void tw_load_devices(struct tw_loader *loader, struct tw_thread_load *loads)
     TW_EACH (load, loads)
         if (loader->model->threads[load->index].is_queue)
             load_lane(loader, loads, load);
+    TW_EACH (load, loads)
+        if (loader->model->threads[load->index].is_queue)
+            blame_late_launches(loader, loads, load);
+    TW_EACH (load, loads)
+        hmfree(load->awaited_commands);
     for (int index = first; index < arrlen(devices->list); index++)
         measure_span(loader, loads, index);
     if (devices->list)

@@ -108,8 +108,9 @@ struct tw_thread_load {
     struct tw_waiter *waiters;  /* a hash map */
     struct tw_hit *hits;        /* an array: see samples.h */
     struct tw_work work;
-    struct tw_spent *spent;                /* a hash map, while its shares are loaded */
-    struct tw_track_sample *sampled_nodes; /* a hash map, which goes to the thread's track */
+    struct tw_seconds_by_index *awaited_commands; /* a hash map: its waits while commands ran */
+    struct tw_spent *spent;                       /* a hash map, while its shares are loaded */
+    struct tw_track_sample *sampled_nodes;        /* a hash map, which goes to the thread's track */
 };
 
 /* A node, and a line in its function. The file is not valid text yet, and may be NULL. */
