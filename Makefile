@@ -6,6 +6,7 @@
 # make dist        pack the source; `deb` makes a Debian package, and `dist-bin` a binary tarball
 # make test        run the tests, on all cores
 # make test-slow   run the slow tests: real builds, kills, fuzzing
+# make test-gpu    run CUDA kernels, where there is a GPU
 # make test-toolchains   run the tests with new compilers and MPIs from conda-forge
 # make lint        check format, clang-tidy, shellcheck, and warnings under GCC and Clang
 # make format      format the C sources

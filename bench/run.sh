@@ -48,6 +48,7 @@ build_variant() {
     shallow_water) gcc=gfortran flags+=(-J"$(mkdir -p "modules.$2" && echo "modules.$2")" "$SOURCES/shallow_water.f90") ;;
     # Where its short loops fall in a cache line can be worth 15%, and any relinking moves them.
     solver) flags+=(-falign-loops=64 "$SOURCES/solver.c") ;;
+    offloads) flags+=("$SOURCES/offloads.c" -lOpenCL) ;;
     # Valgrind 3.19 cannot read Clang's DWARF 5.
     *-gcc | *-clang) gcc=${1#*-} flags+=(-fopenmp -gdwarf-4 "$SOURCES/${1%-*}.c") ;;
     *-openmpi | *-mpich) gcc=mpicc.${1#*-} flags+=(-DWITH_MPI "$SOURCES/${1%-*}.c") ;;
@@ -234,6 +235,8 @@ source "$ROOT/bench/long_jobs.bash"
 source "$ROOT/bench/hot_paths.bash"
 # shellcheck source=bench/replay.bash
 source "$ROOT/bench/replay.bash"
+# shellcheck source=bench/devices.bash
+source "$ROOT/bench/devices.bash"
 # shellcheck source=bench/gate.bash
 source "$ROOT/bench/gate.bash"
 
@@ -253,7 +256,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver shallow_water instructions calls footprint thinning estimates report replay gate accuracy mpi heap openmp grain sampling interruptions)
+((${#groups[@]})) || groups=(duktape flock solver shallow_water instructions calls footprint thinning estimates report replay gate accuracy mpi heap devices openmp grain sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

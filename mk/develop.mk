@@ -75,8 +75,8 @@ test-toolchains:
 
 found = $(sort $(shell find $1 -type f \( $(foreach pattern,$2,-name '$(pattern)' -o) -false \)))
 C_DIRECTORIES := $(wildcard include src tools examples tests bench)
-FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp)
-TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(call found,$(C_DIRECTORIES),*.c *.cpp))
+FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp *.cu)
+TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out $(LACKING_HEADERS),$(call found,$(C_DIRECTORIES),*.c *.cpp)))
 
 lint: lint-format lint-includes lint-shell lint-python lint-warnings $(TIDIED)
 	@echo 'Lint passed.'

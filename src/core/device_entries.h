@@ -34,6 +34,9 @@ struct tw_device_call {
     const char *kernel; /* its name */
     const void *key;    /* of the command; it may be filled in as late as device_launched() */
     uint64_t bytes;     /* likewise */
+    /* For a call that is seen from a callback: how the names of the driver's libraries begin, up to
+     * a NULL. The site is then moved out to where the driver was called. */
+    const char *const *driver_libraries;
     /* The rest is the runtime's own. `command` is NULL if none is being recorded. */
     struct tw_live_command *command;
     struct tw_device_wait *wait;

@@ -5,6 +5,8 @@
 enum tw_optional_family {
     TW_FAMILY_IO,
     TW_FAMILY_HEAP,
+    TW_FAMILY_CUDA,
+    TW_OPTIONAL_FAMILIES
 };
 
 /* A call of a wrapper, with what it takes to find its native callers. */

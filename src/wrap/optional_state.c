@@ -19,7 +19,7 @@ void *tw_family_memory(void **memory, size_t size)
 
 void tw_choose_wrappers(enum tw_optional_family family, bool *chosen)
 {
-    static bool *latest[2];
+    static bool *latest[TW_OPTIONAL_FAMILIES];
     if (!tw_is_recording())
         return;
     bool *earlier = TW_SWAP(latest[family], chosen);

@@ -1,4 +1,4 @@
-# For tests of programs in tests/programs/devices, which run on PoCL.
+# For tests of the programs in tests/programs/devices.
 
 # From setup_file. The file's tests share PoCL's cache of compiled kernels.
 need_opencl() {
@@ -15,4 +15,11 @@ build_opencl() {
 
 build_plain_opencl() {
     build_plain "devices/$1" -lOpenCL "${@:2}"
+}
+
+# From setup_file. Sets CUDA to the part of NVIDIA's toolkit that `make setup` installs.
+need_cuda_toolkit() {
+    local targets=("$BUILD"/cuda/targets/*)
+    [[ -x $BUILD/cuda/bin/nvcc ]] || skip_file "\`make setup\` has not installed nvcc and CUPTI's headers"
+    export CUDA=${targets[0]} PATH=$BUILD/cuda/bin:$PATH
 }

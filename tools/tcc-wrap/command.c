@@ -32,7 +32,7 @@ static bool is_header(const char *path)
 static bool is_compiler_input(const char *word)
 {
     return is_source(word) || is_header(word) || strstr(basename(word), ".so.") ||
-           TW_IS_AMONG(extension(word), "o", "lo", "obj", "a", "so", "s", "S", "sx") ||
+           TW_IS_AMONG(extension(word), "cu", "o", "lo", "obj", "a", "so", "s", "S", "sx") ||
            (*extension(word) && tw_is_regular_file(word) && access(word, X_OK) != 0 &&
             !strchr(word, '/'));
 }

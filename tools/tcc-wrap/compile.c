@@ -67,6 +67,9 @@ static struct tw_words unhooked_files(const struct tw_command *command,
 {
     struct tw_words wanted = {0}, patterns = {0};
     TW_WORDS_ADD(&wanted, "/usr/include/", "/usr/local/include/", "/lib/gcc/", "/lib64/gcc/");
+    /* What nvcc writes to register and launch kernels. */
+    if (occurs_in_a_source(command, ".cudafe1."))
+        TW_WORDS_ADD(&wanted, ".stub.c", "/crt/");
     if (!options->headers)
         TW_WORDS_ADD(&wanted, ".h", ".H", ".tcc", ".tpp", ".txx", ".ipp", ".inl");
     for (const char **word = command->language.at; word && *word; word++)
@@ -138,7 +141,8 @@ static void warn_of_dialect(const struct tw_command *command, enum tw_hooks hook
 void tw_add_hook_flags(struct tw_words *flags, const struct tw_command *command,
                        const struct tw_options *options)
 {
-    if (tw_words_have(&command->expanded, "-ffreestanding"))
+    if (tw_words_have(&command->expanded, "-ffreestanding") ||
+        occurs_in_a_source(command, "/crt/link.stub")) /* nvcc's own */
         return;
     bool wanted = !tw_filter_has_sources(command, options) && options->hooks != TW_HOOKS_NONE;
     enum dialect dialect = wanted ? find_dialect(command, options->hooks) : NO_HOOKS;

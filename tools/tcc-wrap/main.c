@@ -9,6 +9,7 @@
 #include "tcc-wrap/compile.h"
 #include "tcc-wrap/link.h"
 #include "tcc-wrap/mpi_wrappers.h"
+#include "tcc-wrap/nvcc.h"
 #include "util/program.h"
 
 const char tw_program_name[] = "tcc-wrap";
@@ -91,12 +92,17 @@ int main(int argc, char **argv)
     if (!named && !*rest && options.print == TW_PRINT_NOTHING)
         tw_die("nothing to compile; see `tcc-wrap --help`");
     tw_command_read(&command, named, rest);
+    bool is_nvcc = tw_is_nvcc(&command);
+    if (is_nvcc && options.print != TW_PRINT_NOTHING)
+        tw_die("nvcc cannot be given tracewrap's flags; run it as `tcc-wrap nvcc`");
     setenv(TW_NESTED, "1", 1);
     struct tw_words words = options.print != TW_PRINT_NOTHING ? flags_to_print(&command, &options)
                             : nested ? tw_command_compiler_with(&command, command.arguments.at)
-                                     : full_command(&command, &options);
+                            : is_nvcc
+                                ? tw_nvcc_command(&command, argv + 1, (size_t)(rest - argv - 1))
+                                : full_command(&command, &options);
     if (options.print != TW_PRINT_NOTHING || options.show) {
-        tw_words_print(&words);
+        puts(tw_words_line(&words));
         return 0;
     }
     execvp(words.at[0], (char **)words.at);

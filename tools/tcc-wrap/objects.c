@@ -46,3 +46,17 @@ void tw_add_object(struct tw_words *flags, const struct tw_command *command, con
         assemble(command, assembly, path);
     TW_WORDS_ADD(flags, "-Xlinker", path);
 }
+
+const char *tw_make_script(const char *text)
+{
+    const char *path =
+        tw_format("%s/host-%016" PRIx64, own_directory(), tw_hash_text(TW_HASH_START, text));
+    const char *draft = tw_format("%s.%d", path, getpid());
+    if (access(path, X_OK) == 0)
+        return path;
+    FILE *out = fopen(draft, "we");
+    if (!out || fputs(text, out) < 0 || fclose(out) != 0 || chmod(draft, 0700) != 0 ||
+        rename(draft, path) != 0 || access(path, X_OK) != 0)
+        tw_die("cannot make the script %s: %s; set TMPDIR to another place", path, strerror(errno));
+    return path;
+}

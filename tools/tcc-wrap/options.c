@@ -83,7 +83,7 @@ static const struct option table[] = {
      set_headers},
     {"--trace-filter", "FILE", "leave out what FILE lists; `tracewrap filter` writes one",
      set_filter},
-    {"--trace-wrap", "locks,mpi,openmp,io,heap,opencl|none",
+    {"--trace-wrap", "locks,mpi,openmp,io,heap,opencl,cuda|none",
      "which families of calls to wrap; the default is the first three, and opencl if it is linked",
      set_families},
     {"--trace-show", NULL, "print the command in place of running it", set_show},
@@ -115,8 +115,9 @@ static void apply(struct tw_options *options, const char *word, const char *orig
 
 char **tw_options_read(struct tw_options *options, char **arguments)
 {
-    *options = (struct tw_options){.families = ~(unsigned)(TW_FAMILY_io | TW_FAMILY_heap),
-                                   .print = TW_PRINT_NOTHING};
+    *options =
+        (struct tw_options){.families = ~(unsigned)(TW_FAMILY_io | TW_FAMILY_heap | TW_FAMILY_cuda),
+                            .print = TW_PRINT_NOTHING};
     struct tw_words preset = {0};
     const char *flags = getenv("TRACE_WRAP_FLAGS");
     tw_words_split(&preset, flags ? flags : "");

@@ -19,6 +19,7 @@ enum tw_family {
     TW_FAMILY_io = 1 << 4,
     TW_FAMILY_heap = 1 << 5,
     TW_FAMILY_opencl = 1 << 6,
+    TW_FAMILY_cuda = 1 << 7,
     TW_FAMILY_cxx = 1 << 15, /* not chosen: it comes with `locks` where libstdc++ is linked */
 };
 

@@ -81,29 +81,35 @@ char *tw_words_join(const struct tw_words *words, char separator)
     return text;
 }
 
-static void print_quoted(const char *word)
+static void print_quoted(FILE *out, const char *word)
 {
     bool plain = *word;
     for (const char *c = word; *c; c++)
         plain = plain && (isalnum((unsigned char)*c) || strchr("+,-./:=@_", *c));
     if (plain) {
-        fputs(word, stdout);
+        fputs(word, out);
         return;
     }
-    putchar('\'');
+    fputc('\'', out);
     for (; *word; word++)
-        printf(*word == '\'' ? "'\\%c'" : "%c", *word);
-    putchar('\'');
+        fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+    fputc('\'', out);
 }
 
-void tw_words_print(const struct tw_words *words)
+char *tw_words_line(const struct tw_words *words)
 {
+    char *line = NULL;
+    size_t size;
+    FILE *out = open_memstream(&line, &size);
+    if (!out)
+        tw_die("out of memory");
     for (size_t i = 0; i < words->count; i++) {
         if (i > 0)
-            putchar(' ');
-        print_quoted(words->at[i]);
+            fputc(' ', out);
+        print_quoted(out, words->at[i]);
     }
-    putchar('\n');
+    fclose(out);
+    return line;
 }
 
 /* Closes the stream. */

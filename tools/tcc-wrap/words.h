@@ -26,7 +26,7 @@ bool tw_starts_with(const char *word, const char *prefix);
 char *tw_words_join(const struct tw_words *words, char separator);
 
 /* As one line that a shell would read back. */
-void tw_words_print(const struct tw_words *words);
+char *tw_words_line(const struct tw_words *words);
 
 /* Runs a command with no input. Returns all that it printed, or NULL if it failed. */
 char *tw_words_capture(const struct tw_words *command);

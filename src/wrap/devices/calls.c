@@ -16,6 +16,30 @@ enum {
 
 /* ---- The host's calls ---- */
 
+static bool is_in_library(uintptr_t address, const char *const *prefixes)
+{
+    const struct tw_module *module = tw_module_known(address);
+    const char *name = module ? basename(module->record->path) : "";
+    while (*prefixes && strncmp(name, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
+/* Where the stack cannot be walked, the site stays in the driver. */
+static void move_site_out(struct tw_thread *thread, struct tw_device_call *call)
+{
+    const struct tw_caller *callers;
+    int count = tw_walk_callers && call->site.sp < thread->top->sp
+                    ? tw_walk_callers(thread, tw_site_frame(&call->site).sp, &callers)
+                    : -1;
+    for (int i = 0; i < count; i++)
+        if (!is_in_library(callers[i].address, call->driver_libraries)) {
+            call->site.return_address = callers[i].address;
+            call->site.sp = (uintptr_t)(callers[i].slot + 1);
+            return;
+        }
+}
+
 /* What MPI asks of a device gets no frame, so that the time stays MPI's. */
 static bool open_frame(struct tw_thread *thread, const struct tw_site *site)
 {
@@ -73,6 +97,8 @@ void tw_device_call_begin(struct tw_device_call *call)
         return;
     struct tw_thread *thread = tw_site_acquire(&call->site);
     if (thread) {
+        if (call->driver_libraries)
+            move_site_out(thread, call);
         call->framed = open_frame(thread, &call->site);
         call->was_in_driver = thread->is_in_driver;
         thread->is_in_driver = true;
@@ -149,6 +175,16 @@ static struct tw_live_command *unannounced_command(const struct tw_command_repor
     if (command)
         tw_command_accept(command, now);
     return command;
+}
+
+bool tw_device_has_command(const void *key)
+{
+    if (!tw_devices_lock())
+        return false;
+    const struct tw_live_command *command = tw_find_command(key);
+    bool is_expected = command && !command->is_reported;
+    tw_devices_unlock();
+    return is_expected;
 }
 
 void tw_device_report(const struct tw_command_report *report)

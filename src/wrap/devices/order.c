@@ -3,7 +3,7 @@
 #include "wrap/devices/clocks.h"
 
 /* How long after its end a command's report may come. */
-static const uint64_t patience_ns = 1000000000, patience_if_late_ns = 5000000000;
+static const uint64_t patience_ns = 1000000000, patience_if_late_ns = 2000000000;
 
 static struct tw_live_command **place_of(const void *key)
 {

@@ -78,6 +78,7 @@ struct tw_live_command {
     bool is_reported, is_paused;
     bool follows_queue; /* and so stands for all before it there */
     bool is_unordered; /* another thread launched one in its queue meanwhile, perhaps ahead of it */
+    bool was_awaited;  /* by a call that has returned */
     bool is_marked;    /* waits.c's own */
     uint64_t bytes;
     uint64_t launched, accepted; /* when the driver was called, and when it answered, or 0 */

@@ -57,12 +57,14 @@ static void describe(struct tw_device_wait *wait)
 struct marking {
     struct tw_live_command *latest;
     uint32_t marked;
+    bool skips_awaited;
 };
 
 static void mark(struct tw_live_command *command, void *context)
 {
     struct marking *marking = context;
-    if (!command || command->is_marked || command->ended_by)
+    if (!command || command->is_marked || command->ended_by ||
+        (marking->skips_awaited && command->was_awaited))
         return;
     command->is_marked = true;
     marking->marked++;
@@ -108,7 +110,9 @@ struct tw_device_wait *tw_device_wait_begin(struct tw_thread *thread,
                                     .path = thread->top->path->stored.row.id,
                                     .is_paused = thread->paused,
                                     .begin = thread->record->last};
-    struct marking marking = {0};
+    /* Calls that prove nothing would claim the same commands over and over, where reports are late.
+     */
+    struct marking marking = {.skips_awaited = call->actions & TW_MAY_LEAVE_EARLY};
     if (call->command)
         mark(call->command, &marking);
     else
@@ -176,10 +180,14 @@ void tw_device_wait_end(struct tw_device_wait *wait, uint64_t now, bool is_compl
     wait->end = now;
     if (wait->record)
         TW_STORE(wait->record->path, 0);
-    for (struct tw_claim *each = wait->oldest; is_complete && each; each = each->next)
-        if (each->command && each->command->accepted && !each->command->is_unordered &&
-            each->command->accepted <= now)
-            tw_command_expect(each->command, now);
+    for (struct tw_claim *each = wait->oldest; each; each = each->next) {
+        struct tw_live_command *command = each->command;
+        if (!command)
+            continue;
+        command->was_awaited = true;
+        if (is_complete && command->accepted && !command->is_unordered)
+            tw_command_expect(command, now);
+    }
     if (!wait->unsettled)
         blame(wait);
 }

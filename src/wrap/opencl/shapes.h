@@ -3,6 +3,7 @@
 #ifndef TW_WRAP_OPENCL_SHAPES_H
 #define TW_WRAP_OPENCL_SHAPES_H
 
+#include "core/process.h"
 #include "wrap/opencl/launches.h"
 #include "wrap/opencl/memory.h"
 #include "wrap/opencl/queues.h"
@@ -146,6 +147,21 @@ static inline uint32_t tw_cl_blocking_actions(enum tw_command_kind kind)
                  (queue, number, objects, count, list, event))
 
 /* ---- Shapes of one function each ---- */
+
+/* MPI looks for devices whether or not the program wants any. */
+#define TW_CL_PLATFORMS(name)                                                                      \
+    TW_CL_WRAPPER(int32_t, name, (uint32_t most, void *platforms, void *count))                    \
+    {                                                                                              \
+        static bool said;                                                                          \
+        struct tw_device_call device_call = {TW_CL_SITE(name, TW_LABEL_CALL), .actions = 0};       \
+        tw_device_call_begin(&device_call);                                                        \
+        int32_t status = real_##name(most, platforms, count);                                      \
+        if (status == TW_CL_PLATFORM_NOT_FOUND_KHR && device_call.framed)                          \
+            tw_warn_once(&said, "OpenCL found no driver, so no kernel ran. Its loader looks for "  \
+                                "them in /etc/OpenCL/vendors.");                                   \
+        tw_device_call_end(&device_call, true);                                                    \
+        return status;                                                                             \
+    }
 
 #define TW_CL_NEW_USER_EVENT(name)                                                                 \
     TW_CL_WRAPPER(void *, name, (void *context, int32_t *error))                                   \

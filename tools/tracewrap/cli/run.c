@@ -130,11 +130,13 @@ static void preload_families(const char *families)
             preload("lib/tracewrap", "libtracewrap-io.so");
         else if (strcasecmp(name, "heap") == 0)
             preload("lib/tracewrap", "libtracewrap-heap.so");
+        else if (strcasecmp(name, "cuda") == 0)
+            preload("lib/tracewrap", "libtracewrap-cuda.so");
         else if (*name && strcasecmp(name, "locks") != 0 && strcasecmp(name, "mpi") != 0 &&
                  strcasecmp(name, "openmp") != 0 && strcasecmp(name, "opencl") != 0)
-            tw_die(
-                "--wrap takes io and heap, not \"%s\"; locks, mpi, openmp and opencl are always on",
-                name);
+            tw_die("--wrap takes io, heap and cuda, not \"%s\"; locks, mpi, openmp and opencl are "
+                   "always on",
+                   name);
     }
     free(list);
 }
@@ -175,7 +177,7 @@ int tw_command_run(const struct tw_subcommand *command, int argc, char **argv)
          .value_name = "MODE"},
         {"events", "sample sources, such as cputime@f1000 (TRACE_EVENTS)", .text = &events,
          .value_name = "LIST"},
-        {"wrap", "further families of calls to measure: io, heap or io,heap", .text = &wrap,
+        {"wrap", "further families of calls to measure, among io, heap and cuda", .text = &wrap,
          .value_name = "LIST"},
         {0},
     };
