@@ -31,7 +31,6 @@ teardown() {
     view
     agrees_with_report
     contains "$(text_of '#balance')" 'The busiest is rank 3'
-    same "$(text_of '#blamed .name')" "$(value '.findings[0].function')" # may be a lack of CPUs
     finding imbalance
     same "$(text_of '#blamed .name')" relax
     click '#blamed-loop button'

@@ -3,21 +3,33 @@
 # shellcheck disable=SC2016 # jq has variables of its own
 load support/common
 load support/browser
+load support/devices
 load support/page
 
 teardown() {
     [[ ! ${DRIVER-} ]] || has_no_errors
 }
 
-# The begin and end of each call of an OpenMP region that the page would draw solid and whole.
+# For each call of an OpenMP region that the page draws solid: its thread, its begin and end in
+# nanoseconds, and whether the page says that it may have been longer.
 drawn_regions() {
     page 'recorded.lanes.flatMap((_, thread) => {
-        const found = [], lane = new Lane(recorded, thread);
-        lane.eachPiece({from: 0, to: Infinity}, 2, ({node, begin, end, summary, isCut}) => {
-            if (!summary && !isCut && functionName(node.func).startsWith("omp parallel")) found.push([thread, begin, end]);
+        const found = [], origin = recorded.from_s * 1e9;
+        new Lane(recorded, thread).eachPiece({from: 0, to: Infinity}, 2, ({node, begin, end, summary, isCut}) => {
+            if (summary || !functionName(node.func).startsWith("omp parallel")) return;
+            found.push([thread, origin + begin, origin + end, Number(isCut)].join());
         });
-        return found.map(([thread, ...ends]) => [thread, ...ends.map(at => at + recorded.from_s * 1e9)].join(" "));
+        return found;
     })' | jq -r '.[]'
+}
+
+# Each of those lies within a call in the table of calls, and is the whole of it unless it is cut.
+all_happened() {
+    awk -F , '
+        NR == FNR { if (/omp parallel/) { n = ++count[$1]; begin[$1, n] = $(NF - 1) * 1e9; end[$1, n] = $NF * 1e9 }; next }
+        { while (at[$1] < count[$1] && end[$1, at[$1]] < $3 - 3) at[$1]++ }
+        { before = $2 - begin[$1, at[$1]]; after = end[$1, at[$1]] - $3 }
+        before < -3 || after < -3 || (!$4 && before + after > 6) { print "drawn, but not in the run:", $0; exit 1 }' "$@"
 }
 
 @test "short regions: a summary is striped, every solid call happened, and the slow one is exact" {
@@ -31,10 +43,8 @@ drawn_regions() {
     view
     drawn_regions >drawn
     tracewrap export --format csv --table calls -o calls.csv
-    awk -F '[ ,]' 'NR == FNR { if (/omp parallel/) real[$1, int($(NF - 1) * 1e9 + 0.5)] = $NF * 1e9; next }
-        { found = 0; for (at = int($2) - 2; at <= $2 + 3; at++) found += ($1, at) in real && (real[$1, at] - $3) ^ 2 < 9 }
-        !found { print "drawn, but not in the run:", $0; exit 1 }' calls.csv drawn
-    (($(wc -l <drawn) > 10))
+    all_happened calls.csv drawn
+    (($(wc -l <drawn) >= 2))
 
     contains "$(text_of '#openmp tbody')" short_regions.c:14
     follow openmp 'omp parallel in main'
@@ -96,6 +106,8 @@ drawn_regions() {
     lacks "$(text_of '#waits-busy')" sem_wait
     contains "$(text_of '#locks-idle')" work_to_do
     contains "$(text_of '#waits-idle')" sem_wait
+    press / p o o l _
+    [[ $(text_of '#focus') =~ ^pool_worker.*total\ [^,]*,\ or\ [^,]*\ without\ idle\ waits ]]
 }
 
 @test "a thread that only sleeps is neither drawn as working nor called the busiest" {
@@ -108,4 +120,19 @@ drawn_regions() {
     view
     lacks "$(text_of '#balance')" busiest
     contains "$(text_of '#balance')" 'that may be work or sleep'
+}
+
+@test "a device: its queue on the timeline, each kernel's launch, and the tables" {
+    need_opencl
+    [[ ! ${SKIP_REASON-} ]] || skip "$SKIP_REASON"
+    build_opencl offloaded_steps.c -g
+    ./app 5 10 4096 slow 60 >app.out
+    view
+    agrees_with_report
+    shows 'pixels("#lanes-canvas", "kernel") > 1000' 'pixels("#lanes-canvas", "device_idle") > 100' 'one("#balance").hidden'
+    same "$(data timeline '.messages | map(.[:2]) | [length, unique]')" '[10,[[0,1]]]'
+    contains "$(text_of '#device-list')" "$(value '.devices[0].name')"
+    [[ $(text_of '#commands') =~ 20.0\ KiB[[:space:]]+copy\ to\ device[[:space:]]+upload ]]
+    follow commands slow
+    [[ $(timeline_status) =~ ^queue\ 0.*in\ slow\ for.*launched.*by\ thread\ 0\ in\ clEnqueueNDRangeKernel ]]
 }

@@ -36,13 +36,13 @@ agrees_with_report() {
     same "$(page 'all("#finding-list .finding:has(.reason:not(:empty)) .words > *").map(each => each.textContent)' |
         jq -c 'map(sub(" A (cure|tenth less) would save [^%]*% of the run\\)\\.$"; ""))')" \
         "$(value '[.findings[] | .text, .advice]')"
-    same "$(data profile '[.functions[:100][] | [.name, .calls, .self_s, .total_s]]')" \
-        "$(value '[.functions[:100][] | [.name, .calls, .estimated_self_s, .estimated_inclusive_s]]')"
+    same "$(data profile '[.functions[:100][] | [((.signature | select(. != "")) // .name)[:200], .calls, .self_s, .total_s]]')" \
+        "$(value '[.functions[:100][] | [.name[:200], .calls, .estimated_self_s, .estimated_inclusive_s]]')"
     same "$(page 'all("#finding-list .reason:not(:empty)").map(each => each.textContent)' | jq -c .)" \
         "$(value '[.findings[].reason | "reason: " + {work: "work", no_cpu: "no CPU", blocked: "asleep or in I/O",
             kernel: "in the kernel", unknown: "not known"}[. // "unknown"]]')"
-    same "$(text_of '#function-table .name')" \
-        "$(value 'first(.functions[] | select(.kind != "wait" and .kind != "overhead")).name')"
+    same "$(page 'one("#function-table .name .link").title' | jq -r .)" \
+        "$(value 'first(.functions[] | select(.kind | IN("wait", "device", "overhead") | not)).name')"
 }
 
 is_small() {

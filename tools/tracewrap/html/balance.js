@@ -11,7 +11,7 @@ function threadTime(thread) {
 }
 
 /** Without any samples, sleep cannot be told from work. */
-const knowsWork = profile.threads.some(({states}) => !(states.unsampled > 0));
+const knowsWork = profile.threads.some(({kind, states}) => kind === "program" && !(states.unsampled > 0));
 
 /** @param {number} thread */
 function threadWork(thread) {
@@ -83,7 +83,8 @@ function drawStateColumns(canvas, threads, longest_s) {
 }
 
 function showBalance() {
-  const all = [...profile.threads.keys()], mains = all.filter(i => profile.threads[i].number === 0);
+  const all = [...profile.threads.keys()].filter(i => profile.threads[i].kind === "program");
+  const mains = all.filter(i => profile.threads[i].number === 0);
   const hasChoice = profile.run.ranks > 1 && mains.length > 0 && mains.length < all.length;
   const threads = hasChoice && !state.threads ? mains : all;
   offerCheckbox("every-thread", hasChoice);

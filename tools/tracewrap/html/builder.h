@@ -62,6 +62,10 @@ json_t *tw_html_intervals(struct tw_html_builder *builder);
 json_t *tw_html_steps(struct tw_html_builder *builder);
 struct tw_interval tw_html_step_of(const struct tw_model *model, const struct tw_finding *finding);
 
+/* profile_devices.c */
+json_t *tw_html_devices(struct tw_html_builder *builder);
+json_t *tw_html_commands(struct tw_html_builder *builder);
+
 /* profile_ending.c */
 json_t *tw_html_ending(struct tw_html_builder *builder);
 

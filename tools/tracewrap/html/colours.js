@@ -34,7 +34,7 @@ function functionColours(func) {
   const doing = stateOf(func), emphasis = emphasisOf(func), ink = themed("ink"), black = "#10131a";
   if (emphasis) return [themed(emphasis), emphasis === "match" ? black : themed("card")];
   if (func < 0) return [themed("rule"), ink];
-  if (doing !== "work") return [themed(doing), doing === "lock" || doing === "barrier" ? black : ink];
+  if (doing !== "work") return [themed(doing), ["lock", "barrier", "kernel", "transfer", "device"].includes(doing) ? black : ink];
   const hue = 70 + func * 0.618034 % 1 * 120;
   return [`hsl(${hue.toFixed(0)} ${themed("frame-saturation")} ${themed("frame-lightness")})`, ink];
 }

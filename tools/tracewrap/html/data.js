@@ -20,6 +20,7 @@
  * @property {number} place
  *
  * @typedef {object} Thread
+ * @property {"program" | "queue" | "driver"} kind  a device's queue has a row as a thread has
  * @property {number} rank
  * @property {number} pid
  * @property {number} number
@@ -40,6 +41,10 @@
  *            wait_s: number, barrier_s: number, cause: number, place: number}} Parallel
  * @typedef {{name: string, is_counter: boolean, count: number, min: ?number, mean: ?number,
  *            max: ?number, last: ?number}} Series
+ * @typedef {{rank: number, pid: number, name: string, queues: number, span_s: number, kernel_s: number,
+ *            transfer_s: number, idle_s: number}} Device
+ * @typedef {{func: number, device: string, calls: number, time_s: number, launching_s: number,
+ *            bytes: ?number, launchers: number[]}} Command  a kernel, or copies in one direction
  * @typedef {{from_s: number, to_s: number, work_s: number, wait_s: number, idle_s: number,
  *            memory: number, functions: number[][]}} Interval  functions with their self times
  * @typedef {{step: number, thread: number, at_s: number, time_s: number}} Step
@@ -67,6 +72,8 @@
  * @property {LockRow[]} locks
  * @property {Wait[]} waits
  * @property {Parallel[]} openmp
+ * @property {Device[]} devices
+ * @property {Command[]} commands
  * @property {Series[]} series
  * @property {Interval[]} intervals
  * @property {?{count: number, sentences: string[], kept: Step[], slow: SlowStep[]}} steps
@@ -107,7 +114,7 @@
  * @property {number[]} critical
  * @property {number} all_samples
  * @property {number} all_messages
- * @property {number[][]} messages  from, to, sent, received, bytes, tag
+ * @property {number[][]} messages  from, to, sent, received, bytes, tag; one to a queue is a launch
  * @property {{series: number, points: number[][]}[]} values  time, thread, least, most
  * @property {(?Place)[]} places
  */
@@ -159,6 +166,8 @@ const STATES = new Map([
   ["unsampled", "working or asleep"],
   ["no_cpu", "without a CPU"],
   ["blocked", "asleep or in I/O"],
+  ["kernel", "running a kernel"],
+  ["transfer", "copying"],
   ["mpi", "in MPI"],
   ["late_sender", "late sender"],
   ["late_receiver", "late receiver"],
@@ -167,6 +176,8 @@ const STATES = new Map([
   ["barrier", "waiting at a barrier"],
   ["condition", "idle"],
   ["join", "joining"],
+  ["device", "waiting for a device"],
+  ["device_idle", "nothing running"],
 ]);
 
 /** @param {number} func */
@@ -179,5 +190,10 @@ function stateOf(func) {
  * @param {number} func
  */
 function isIdle(func) {
-  return func >= 0 && ["condition", "join", "overhead"].includes(profile.functions[func].kind);
+  return func >= 0 && ["condition", "join", "device", "overhead"].includes(profile.functions[func].kind);
+}
+
+/** @param {number} thread */
+function isQueue(thread) {
+  return profile.threads[thread].kind === "queue";
 }

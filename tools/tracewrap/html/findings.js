@@ -13,14 +13,17 @@ const REASONS = new Map([
  * The first is the one that a click on the finding follows.
  * @param {Finding} finding @param {number} index @returns {Lead[]}
  */
-function leadsOfFinding({work, line, place, section}, index) {
-  const parts = {finding: index, blamed: work}, own = section && byId(section);
+function leadsOfFinding({kind, work, line, place, section, reason}, index) {
+  const parts = {finding: index, blamed: section ? -1 : work}, own = section && byId(section);
+  const overTime = {label: "Over time", go: () => visit("over-time", {...choosing(work), ...parts})};
   const leads = [
     line > 0 ? sourceLead(work, line, parts) : null,
     own && !own.hidden ? {label: String(own.dataset.name), go: () => visit(section, {...choosing(work), ...parts})} : null,
+    kind === "slowdown" ? overTime : null,
     timelineLead(place, work, parts),
+    kind === "slow_step" ? overTime : null,
   ].flatMap(lead => lead ? [lead] : []);
-  const loop = work >= 0 && !line && loopLead(work);
+  const loop = work >= 0 && !line && !section && reason === "work" && loopLead(work);
   return [...leads.length ? leads : [flameLead(work, parts)], ...loop ? [loop] : []];
 }
 

@@ -10,10 +10,11 @@ const FRAME_HEIGHT = 20, MOST_FRAMES = 2500, NARROWEST_FRAME = 0.002;
 function describeFrame(frame) {
   const {func, shape} = frame;
   if (func < 0) return [`all: ${seconds(frame.time_s)}, ${shape.idle ? "with" : "without"} idle waits`];
-  const here = timeAndShare(func, frame.time_s, frame.isEstimated), paths = nodes.filter(node => node.func === func).length;
+  const here = shape.idle ? markedTime(frame.time_s, frame.isEstimated) : timeAndShare(func, frame.time_s, frame.isEstimated);
+  const paths = nodes.filter(node => node.func === func).length;
   const calls = frame.parts.reduce((sum, part) => sum + part.node.calls, 0);
   const origin = shortName(frame.parts.length ? frame.parts[0].origin.func : func);
-  let meaning = `On this path: total ${here}, calls ${markedCalls(profile.functions[func], calls)}`;
+  let meaning = `On this path: total ${here}${calls ? `, calls ${markedCalls(profile.functions[func], calls)}` : ""}`;
   if (!frame.parent) meaning = `Total ${here}`;
   else if (shape.upward && shape.of >= 0) meaning = `${here} of the total time of ${origin} is under these callers`;
   else if (shape.upward) meaning = frame.depth > 1 ? `${here} of the self time of ${origin} is under these callers` : `Self ${here}`;
@@ -38,17 +39,17 @@ class FlameGraph {
 
   listen() {
     const direction = inputById("flame-direction");
-    const words = (/** @type {Event} */ {target}) => {
-      const frame = target && this.frames.get(target);
-      return frame ? describeFrame(frame) : [];
-    };
+    const frameOf = (/** @type {Event} */ {target}) => target && this.frames.get(target);
     bindCheckbox("flame-idle", "idle");
     offerCheckbox("flame-idle", idleTimes[0] > 0);
     direction.addEventListener("change", () => change({upward: direction.value === "up", zoom: "", at: "flame"}));
     watch(["upward"], () => { direction.value = state.upward ? "up" : "down"; });
     byId("flame-all").addEventListener("click", () => change({of: -1, zoom: "", at: "flame"}));
-    withTip(this.element, event => words(event).join("\n"));
-    this.element.addEventListener("focusin", event => { byId("flame-status").textContent = words(event).join(". "); });
+    withTip(this.element, event => {
+      const frame = frameOf(event);
+      return frame ? describeFrame(frame).join("\n") : "";
+    });
+    this.element.addEventListener("focusin", event => this.setCursor(frameOf(event) || this.cursor));
     onKeys(this.element, {
       ArrowUp: () => this.move(this.cursor.parent),
       ArrowDown: () => this.move(this.cursor.children.find(child => this.buttons.has(child))),
@@ -66,12 +67,23 @@ class FlameGraph {
 
   /** @param {Frame | null | undefined} frame */
   move(frame) {
-    const next = frame && this.buttons.get(frame), before = this.buttons.get(this.cursor);
-    if (!frame || !next) return;
-    if (before) before.tabIndex = -1;
+    const next = frame && this.buttons.get(frame);
+    if (next) next.focus();
+  }
+
+  /**
+   * The one frame that Tab stops at, and that the status line describes.
+   * @param {Frame} frame
+   */
+  setCursor(frame) {
+    for (const each of [this.cursor, frame]) {
+      const element = this.buttons.get(each);
+      if (!element) continue;
+      element.tabIndex = each === frame ? 0 : -1;
+      element.classList.toggle("entry", each === frame);
+    }
     this.cursor = frame;
-    next.tabIndex = 0;
-    next.focus();
+    byId("flame-status").textContent = describeFrame(frame).join(". ");
   }
 
   /** @param {Frame} frame @param {number} left @param {number} width both from 0 to 1 */
@@ -136,10 +148,8 @@ class FlameGraph {
   showCursor(takesFocus) {
     const element = /** @type {HTMLElement} */ (this.buttons.get(this.cursor)), box = byId("flame-scroll");
     const top = this.cursor.depth * FRAME_HEIGHT;
-    element.tabIndex = 0;
-    element.classList.add("entry");
+    this.setCursor(this.cursor);
     if (top < box.scrollTop || top + FRAME_HEIGHT > box.scrollTop + box.clientHeight) box.scrollTop = top - box.clientHeight / 2;
-    byId("flame-status").textContent = describeFrame(this.cursor).join(". ");
     if (takesFocus) element.focus({preventScroll: true});
   }
 }

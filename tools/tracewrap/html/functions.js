@@ -31,10 +31,20 @@ function timeAndShare(func, time_s, estimated) {
   return markedTime(time_s, estimated) + (isIdle(func) ? "" : ` (${percent(time_s, profile.run.active_s)})`);
 }
 
+/**
+ * Idle waits are in a total, but in no share.
+ * @param {number} func @param {number} total_s @param {number} idle_s @param {boolean} estimated
+ */
+function describeTotal(func, total_s, idle_s, estimated) {
+  if (isIdle(func) || idle_s <= TRIFLING_SHARE * total_s) return timeAndShare(func, total_s, estimated);
+  return `${markedTime(total_s, estimated)}, or ${timeAndShare(func, Math.max(0, total_s - idle_s), estimated)} without idle waits`;
+}
+
 /** @param {number} index */
 function describeTimes(index) {
-  const func = profile.functions[index];
-  return `self ${timeAndShare(index, func.self_s, func.self_estimated)}, total ${timeAndShare(index, func.total_s, func.total_estimated)}`;
+  const {self_s, self_estimated, total_s, total_estimated} = profile.functions[index];
+  const idle_s = outermostNodes(func => func === index).reduce((sum, node) => sum + idleTimes[node.index], 0);
+  return `self ${timeAndShare(index, self_s, self_estimated)}, total ${describeTotal(index, total_s, idle_s, total_estimated)}`;
 }
 
 /** @param {string} where */

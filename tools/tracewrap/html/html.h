@@ -23,6 +23,7 @@ struct tw_html_subject {
     bool in_like_calls;         /* a wait in any call of that kind will do */
     bool needs_culprit;         /* only a wait will do, and one during which the work was seen */
     double usual_s;             /* if not 0, a call of this length is better than the longest */
+    double margin_s;            /* at least this much is to be seen on either side */
     struct tw_interval step;    /* if not empty, the moment itself */
 };
 

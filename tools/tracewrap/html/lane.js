@@ -67,9 +67,10 @@ class Lane {
    * @param {Span} span @param {(cell: Cell, state: number, share: number) => void} visit
    */
   eachState(span, visit) {
+    const outside = STATE_NAMES.indexOf(isQueue(this.thread) ? "device_idle" : "work");
     this.calls.each(span, cell => {
-      if (cell.key >= 0) visit(cell, nodeStates[cell.key], 1 - Math.max(0, cell.waited));
-      if (cell.waited > 0) visit(cell, nodeStates[cell.other], cell.waited);
+      if (cell.key >= 0) visit(cell, cell.key ? nodeStates[cell.key] : outside, 1 - Math.max(0, cell.waited));
+      if (cell.waited > 0) visit(cell, cell.other ? nodeStates[cell.other] : outside, cell.waited);
     });
     this.waits.each(span, cell => {
       const kind = this.data.wait_kinds[cell.waited < 0 ? cell.key : cell.other];

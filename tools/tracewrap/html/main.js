@@ -81,6 +81,7 @@ function start() {
   startSearch();
   startBalance();
   showTables();
+  showDevices();
   showFindings();
   showContents();
   watch(["blamed"], showBlamed);

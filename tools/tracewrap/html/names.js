@@ -64,6 +64,7 @@ function baseName(path) {
 function threadName(index) {
   if (index < 0) return "another thread";
   const {rank, pid, number, name} = profile.threads[index];
+  if (isQueue(index)) return rank >= 0 ? `rank ${rank} ${name}` : profile.run.processes > 1 ? `${pid} ${name}` : name;
   const suffix = name && name !== profile.run.program.slice(0, name.length) ? ` ${name}` : "";
   if (rank >= 0) return `rank ${rank}${number ? `:${number}` : ""}${suffix}`;
   return (profile.run.processes > 1 ? `${pid}:${number}` : `thread ${number}`) + suffix;

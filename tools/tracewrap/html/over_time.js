@@ -1,5 +1,5 @@
 // The whole run from left to right: what the threads did, how long each step took, and memory.
-// It comes from totals, so it has no gaps, and it is the way into the timeline.
+// It comes from totals, so thinning leaves it whole, and it is the way into the timeline.
 "use strict";
 
 const TIME_RULER = 18, ACTIVITY_HEIGHT = 64, STEPS_HEIGHT = 48, MEMORY_HEIGHT = 30, ROW_GAP = 6, NAMED_FUNCTIONS = 5;
@@ -38,7 +38,7 @@ function namedFunctions() {
   /** @type {Map<number, number>} */
   const times = new Map();
   for (const [func, time_s] of profile.intervals.flatMap(interval => interval.functions)) {
-    if (stateOf(func) === "work" && !isIdle(func)) times.set(func, (times.get(func) || 0) + time_s);
+    if (["work", "kernel", "transfer"].includes(stateOf(func)) && !isIdle(func)) times.set(func, (times.get(func) || 0) + time_s);
   }
   return [...times].sort((a, b) => b[1] - a[1]).slice(0, NAMED_FUNCTIONS).map(([func]) => func);
 }
@@ -57,11 +57,12 @@ class OverTime {
     this.canvas.style.height = `${this.height}px`;
     /** @type {?number[]} */
     this.selection = null;
+    const idle = profile.devices.length ? "idle, or waiting for a device" : "idle";
     byId("over-time-legend").append(
       ...this.named.map((func, i) => make("span", "", swatch(`series-${i}`, ""), functionLink(func))),
       swatch("band", "other code"),
       intervals.some(interval => interval.wait_s > 0) ? swatch("waiting", "in MPI, locks and barriers") : "",
-      intervals.some(interval => interval.idle_s > 0) ? swatch("condition") : "");
+      intervals.some(interval => interval.idle_s > 0) ? swatch("condition", idle) : "");
     this.listen();
     watch(["from", "to"], () => this.draw());
   }

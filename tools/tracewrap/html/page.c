@@ -35,6 +35,7 @@ enum {
     X("balance.js")                                                                                \
     X("heat_map.js")                                                                               \
     X("tables.js")                                                                                 \
+    X("devices.js")                                                                                \
     X("main.js")
 
 #define SOURCE(file) ".incbin \"tools/tracewrap/html/" file "\"\n"

@@ -74,6 +74,7 @@ static void offer(struct place_search *search, struct tw_html_place place)
     order = order ? order : TW_ORDER(place.is_blamed, best->is_blamed);
     if (order ? order > 0 : place.weight > best->weight)
         *search->place = place;
+    search->place->margin_s = search->subject->margin_s;
 }
 
 /* ---- Samples ---- */
@@ -240,6 +241,12 @@ static void on_message(void *context, const struct tw_matched_message *message)
     }
 }
 
+static void on_launch(void *context, const struct tw_matched_launch *launch)
+{
+    struct tw_matched_message arrow = tw_html_arrow_of(launch);
+    on_message(context, &arrow);
+}
+
 static void on_value(void *context, int thread, uint32_t label, double value, double at_s)
 {
     struct scanner *scanner = context;
@@ -282,7 +289,7 @@ static void scan(struct scanner *scanner)
             tw_html_each_sample(scanner->export, thread, on_sample, scanner);
     }
     tw_replay(model, &(struct tw_observer){scanner, on_enter, on_exit_call, on_value, on_message,
-                                           .wait = on_wait});
+                                           .launch = on_launch, .wait = on_wait});
 }
 
 struct tw_prescan tw_html_prescan(const struct tw_export *export,

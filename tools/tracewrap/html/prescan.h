@@ -19,6 +19,7 @@ struct tw_html_place {
     int samples;
     bool is_blamed; /* it is on a thread that the subject names, or is a wait for one */
     double weight;
+    double margin_s; /* its subject's */
 };
 
 /* All of it is of the page's threads, between --from and --to. */
@@ -35,6 +36,14 @@ struct tw_prescan {
 /* The caller frees `threads` and `places`. */
 struct tw_prescan tw_html_prescan(const struct tw_export *export,
                                   const struct tw_html_choice *choice);
+
+/* The page takes a launch as a message to a queue. */
+static inline struct tw_matched_message tw_html_arrow_of(const struct tw_matched_launch *launch)
+{
+    return (struct tw_matched_message){launch->from_thread,   launch->from_node,  launch->to_thread,
+                                       launch->to_node,       launch->launched_s, launch->started_s,
+                                       .bytes = launch->bytes};
+}
 
 /* Nanoseconds since the page's timeline begins, and no further than its ends. */
 static inline int64_t tw_html_time(const struct tw_prescan *prescan, double at_s)

@@ -9,6 +9,7 @@ enum {
     MOST_FUNCTIONS = 4096, /* apart from those that something else names */
     MOST_PAIRS = 32768,
     MOST_MISPLACEMENTS = 3,
+    CALLS_IN_MARGIN = 3, /* beside the call that stands for many short ones */
 };
 
 static json_t *run_json(struct tw_html_builder *builder)
@@ -47,6 +48,8 @@ static const char *section_for(const struct tw_finding *finding)
     case TW_FINDING_BUSY_HOST:
     case TW_FINDING_STOPPED:
         return "balance";
+    case TW_FINDING_DEVICE_ON_CPUS:
+        return "devices";
     default:
         return "";
     }
@@ -56,8 +59,10 @@ static struct tw_html_subject subject_of(const struct tw_model *model,
                                          const struct tw_finding *finding)
 {
     const struct tw_times *times = finding->work ? &finding->work->times : NULL;
-    /* The longest run of a small region is the one that starts the threads. */
-    bool is_about_usual = finding->kind == TW_FINDING_SMALL_REGIONS && times && times->calls;
+    /* These are about many short calls, which the longest is not like. */
+    bool is_about_usual =
+        times && times->calls &&
+        (finding->kind == TW_FINDING_SMALL_REGIONS || finding->kind == TW_FINDING_SMALL_LAUNCHES);
     return (struct tw_html_subject){
         .weight = TW_HTML_FINDING,
         .work = index_of(model, finding->work),
@@ -68,6 +73,7 @@ static struct tw_html_subject subject_of(const struct tw_model *model,
         .threads = finding->threads,
         .in_like_calls = finding->work != finding->call,
         .usual_s = is_about_usual ? times->inclusive_s / (double)times->calls : 0,
+        .margin_s = is_about_usual ? CALLS_IN_MARGIN * model->run.wall_s / (double)times->calls : 0,
         .step = tw_html_step_of(model, finding)};
 }
 
@@ -169,6 +175,8 @@ static const struct part {
     {"locks", tw_html_locks},
     {"waits", tw_html_waits},
     {"openmp", tw_html_openmp},
+    {"devices", tw_html_devices},
+    {"commands", tw_html_commands},
     {"series", series_json},
     {"intervals", tw_html_intervals},
     {"steps", tw_html_steps},

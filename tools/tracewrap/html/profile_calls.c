@@ -62,8 +62,11 @@ static const char *kind_name(const struct tw_function *function)
         return "barrier";
     case TW_KIND_WAIT:
         return tw_is_join(function) ? "join" : "condition";
+    case TW_KIND_KERNEL:
+    case TW_KIND_TRANSFER:
+    case TW_KIND_DEVICE:
     case TW_KIND_OVERHEAD:
-        return "overhead";
+        return tw_kind_name(function->kind);
     default:
         return "work";
     }

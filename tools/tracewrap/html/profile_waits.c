@@ -53,6 +53,7 @@ static json_t *states_json(const struct tw_model *model, int index)
         {"barrier", waiting_s[TW_KIND_BARRIER]},
         {"condition", idle_s - joining_s},
         {"join", joining_s},
+        {"device", waiting_s[TW_KIND_DEVICE]},
     };
     json_t *json = json_object();
     for (size_t i = 0; i < sizeof states / sizeof *states; i++)
@@ -64,9 +65,11 @@ static json_t *thread_json(const struct tw_model *model, int index)
 {
     const struct tw_profile_thread *thread = &model->threads[index];
     const struct tw_process *process = &model->processes[thread->process];
-    return json_pack("{s:i, s:i, s:I, s:o, s:o, s:o}", "rank", process->rank, "pid", process->pid,
-                     "number", (json_int_t)thread->number, "name", tw_html_text(thread->name),
-                     "host", tw_html_text(process->host), "states", states_json(model, index));
+    const char *kind = thread->is_queue ? "queue" : thread->is_of_driver ? "driver" : "program";
+    return json_pack("{s:s, s:i, s:i, s:I, s:o, s:o, s:o}", "kind", kind, "rank", process->rank,
+                     "pid", process->pid, "number", (json_int_t)thread->number, "name",
+                     tw_html_text(thread->name), "host", tw_html_text(process->host), "states",
+                     states_json(model, index));
 }
 
 json_t *tw_html_threads(struct tw_html_builder *builder)
@@ -175,7 +178,7 @@ static json_t *wait_json(struct tw_html_builder *builder, const struct tw_wait_g
 {
     const struct tw_wait_key *key = &group->key;
     struct tw_html_subject subject = tw_html_row_about(key->work, row);
-    subject.call = key->call;
+    subject.call = key->kind == TW_WAIT_DEVICE_IDLE ? TW_NONE : key->call; /* it is in no call */
     subject.thread = key->thread;
     subject.needs_culprit = key->kind != TW_WAIT_LOCK; /* a lock's taker may have returned */
     bool has_place = row < ROWS_WITH_PLACES && key->call != TW_NONE && key->work != TW_NONE;

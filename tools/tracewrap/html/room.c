@@ -30,6 +30,7 @@ struct tw_html_window tw_html_window_of(const struct tw_model *model,
     double least_s = place->samples ? FEWEST_PERIODS * model->threads[stay->thread].period_s : 1e-7;
     double margin_s = fmax(stay->end_s - stay->begin_s, least_s) *
                       (place->evidence == TW_HTML_STEP ? 0.5 : PLACE_MARGIN);
+    margin_s = fmax(margin_s, place->margin_s);
     return (struct tw_html_window){tw_html_time(prescan, stay->begin_s - margin_s),
                                    tw_html_time(prescan, stay->end_s + margin_s), .place = place};
 }

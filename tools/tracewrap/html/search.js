@@ -61,7 +61,7 @@ function describeMatches() {
   if (!found.length) return isSearching() ? "Nothing found" : "";
   const total_s = outermostNodes(isMatch).reduce((sum, node) => sum + wholePart(node, false).time_s, 0);
   const estimated = found.some(func => profile.functions[func].total_estimated);
-  return `${now < 0 ? "" : `${now + 1} of `}${counted(found.length, "function")} found, ` +
+  return `${now < 0 || found.length < 2 ? "" : `${now + 1} of `}${counted(found.length, "function")} found, ` +
     `total ${timeAndShare(-1, total_s, estimated)}${now >= 0 && !profile.functions[state.func].total_s ? "; this one has no frame" : ""}`;
 }
 

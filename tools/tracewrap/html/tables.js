@@ -77,6 +77,7 @@ function showSteps() {
   byId("steps").hidden = !steps;
   if (!steps) return;
   byId("step-sentences").append(...steps.sentences.map(sentence => make("p", "", sentence)));
+  if (steps.slow.length) byId("over-time-help").append(" Orange steps took longer than was usual then.");
   if (knownSteps.length && knownSteps.length < steps.count) {
     byId("over-time-help").append(` There are bars for the ${count(knownSteps.length)} of ${counted(steps.count, "step")} ` +
       "whose own times were kept.");
@@ -95,7 +96,11 @@ function showWaits() {
     numbers("waited", wait => wait.wait_s, seconds),
     {title: "kind", key: wait => wait.kind, show: wait => swatch(wait.kind)},
     ...profile.run.ranks ? [{title: "who", key: (/** @type {Wait} */ wait) => wait.waiters}] : [],
-    functionColumn("in", wait => wait.call),
+    {
+      title: "in",
+      key: wait => functionName(wait.call),
+      show: wait => make("span", "", wait.kind === "device_idle" ? "a queue, before " : "", functionLink(wait.call)),
+    },
     {title: "for", key: wait => threadName(wait.thread)},
     functionColumn("which was in", wait => wait.work),
   ], wait => timelineLead(wait.place, wait.work) || flameLead(wait.work < 0 ? wait.call : wait.work));

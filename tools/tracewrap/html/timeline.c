@@ -71,12 +71,13 @@ static struct lane *advance(struct drawing *drawing, int thread, double at_s)
         return NULL;
     struct lane *lane = &drawing->lanes[index];
     int node = innermost(lane), depth = model->nodes[node].depth;
-    tw_html_row_add(
-        &drawing->room, &lane->calls,
-        (struct tw_html_stretch){time_of(drawing, at_s),
-                                 lane->begun ? drawing->choice->nodes[node] : TW_NONE, TW_NONE,
-                                 node != TW_ROOT && tw_is_wait(tw_node_function(model, node)),
-                                 depth, depth < lane->lasting ? depth : lane->lasting});
+    bool is_waiting = node == TW_ROOT ? model->threads[thread].is_queue && lane->begun
+                                      : tw_is_wait(tw_node_function(model, node));
+    tw_html_row_add(&drawing->room, &lane->calls,
+                    (struct tw_html_stretch){time_of(drawing, at_s),
+                                             lane->begun ? drawing->choice->nodes[node] : TW_NONE,
+                                             TW_NONE, is_waiting, depth,
+                                             depth < lane->lasting ? depth : lane->lasting});
     lane->lasting = depth;
     lane->begun = true;
     return lane;
@@ -144,6 +145,12 @@ static void on_message(void *context, const struct tw_matched_message *message)
                                          drawing->room.divisor;
     if (keep)
         arrput(drawing->messages, *message);
+}
+
+static void on_launch(void *context, const struct tw_matched_launch *launch)
+{
+    struct tw_matched_message arrow = tw_html_arrow_of(launch);
+    on_message(context, &arrow);
 }
 
 static void on_critical(void *context, const struct tw_interval *stretch)
@@ -362,7 +369,7 @@ static char *draw(struct drawing *drawing)
     drawing->lanes = make_lanes(drawing);
     tw_progress_stage("Drawing the timeline");
     tw_replay(model, &(struct tw_observer){drawing, on_enter, on_exit_call, on_value, on_message,
-                                           .wait = on_wait, .gap = on_gap,
+                                           .launch = on_launch, .wait = on_wait, .gap = on_gap,
                                            .critical = has_path ? on_critical : NULL});
     write_drawing(drawing, tw_text_buffer_begin(&json));
     free(drawing->lanes);

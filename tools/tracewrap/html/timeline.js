@@ -33,6 +33,7 @@ class TimelinePanel {
       data.critical.length ? sign("line", "critical path") : "");
     offerCheckbox("show-critical", data.critical.length > 0);
     offerCheckbox("show-messages", data.messages.length > 0);
+    if (profile.devices.length) byId("arrows-name").textContent = profile.run.ranks > 1 ? "Messages and launches" : "Launches";
     offerCheckbox("fit-threads", rows.length > FEW_LANES);
     byId("timeline-note").textContent = timelineNote(this.view);
   }

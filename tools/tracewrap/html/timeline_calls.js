@@ -107,12 +107,16 @@ function drawSamples(view, context, lane, top) {
 }
 
 /**
- * Samples are all that is known of a thread without timed calls.
+ * Samples are all that is known of a thread before its first timed call, and after its last.
  * @param {TimelineView} view @param {Context} context @param {Lane} lane
  */
 function drawSamplesAsStrip(view, context, lane) {
-  context.fillStyle = themed("work");
-  for (const {at} of lane.samples) context.fillRect(Math.round(view.xOf(at)), lane.top, 1, view.strip);
+  for (const {at, node} of lane.samples.filter(sample => sample.at >= view.span.from && sample.at <= view.span.to)) {
+    const cell = lane.calls.at(at);
+    if (cell && !isBlank(cell)) continue;
+    context.fillStyle = themed(stackOf(node).map(call => stateOf(call.func)).find(doing => doing !== "work") || "work");
+    context.fillRect(Math.round(view.xOf(at)), lane.top, 1, view.strip);
+  }
 }
 
 /**
@@ -140,7 +144,7 @@ function drawBelowStrips(view, context, lanes) {
   context.fillStyle = pattern;
   const summarised = lanes.filter(lane => stripeSummaries(view, context, lane));
   for (const lane of lanes) {
-    if (!lane.calls.length) drawSamplesAsStrip(view, context, lane);
+    drawSamplesAsStrip(view, context, lane);
     for (let depth = 1; depth <= view.rowsShown(lane); depth++) {
       const top = view.topOfRow(lane, depth), y = top - view.scroller.scrollTop;
       if (y < -CALL_HEIGHT || y > LANES_HEIGHT) continue;

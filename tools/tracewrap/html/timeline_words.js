@@ -15,10 +15,11 @@ function threadAndTime(view, thread, at) {
 
 /** @param {Cell} cell */
 function describeSummary({begin, end, key, other, waited}) {
+  const waiting = () => other ? `in calls that wait, mostly ${shortName(nodes[other].func)}` : "with nothing running";
   return [
     `a summary of the calls in ${duration(end - begin)}`,
     ...key >= 0 && waited < 1 ? [`${percent(1 - waited, 1)} working, mostly in ${shortName(nodes[key].func)}`] : [],
-    ...waited > 0 ? [`${percent(waited, 1)} in calls that wait, mostly ${shortName(nodes[other].func)}`] : [],
+    ...waited > 0 ? [`${percent(waited, 1)} ${waiting()}`] : [],
   ];
 }
 
@@ -43,6 +44,19 @@ function describeWait(view, kind, {begin, end, node, by}) {
   return `${STATES.get(kind) || "waiting"}${lock}: waited ${duration(end - begin)} for ${threadName(by)}${other}`;
 }
 
+/**
+ * Who launched the command that began on a queue at that time, if the page has that.
+ * @param {TimelineView} view @param {number} thread @param {number} begin
+ */
+function describeLaunch(view, thread, begin) {
+  const launch = isQueue(thread) && view.data.messages.find(([, to, , started]) => to === thread && Math.abs(started - begin) <= 1);
+  if (!launch) return [];
+  const [from, , launched] = launch, cell = view.lanes[from].calls.at(launched + 1);
+  const calls = cell && cell.waited < 0 && cell.key > 0 ? stackOf(nodes[cell.key]).slice(0, 2).map(call => shortName(call.func)) : [];
+  return [`launched ${duration(Math.max(0, begin - launched))} before by ${threadName(from)}${calls.length ? " in " : ""}` +
+    calls.join(" under ")];
+}
+
 /** @param {Sample} sample */
 function describeSample({node}) {
   return `a sample in ${stackOf(node).slice(0, 4).map(call => shortName(call.func)).join(", under ")}`;
@@ -62,7 +76,8 @@ function describeMoment(view, thread, at, depth) {
   }
   if (!cell || isBlank(cell)) return [...lines, view.data.has_gaps ? "not kept, or outside timed code" : "outside timed code"];
   const piece = depth || cell.waited < 0 ? lane.pieceAt(at, depth || nodes[cell.key].depth) : null;
-  if (piece) lines.push(...piece.node && piece.node.func < 0 ? ["outside timed code"] : describePiece(piece));
+  if (cell.waited < 0 && cell.key === 0) lines.push(isQueue(thread) ? "nothing running" : "outside timed code");
+  else if (piece) lines.push(...describePiece(piece), ...piece.summary ? [] : describeLaunch(view, thread, piece.begin));
   else if (cell.waited >= 0) lines.push(...describeSummary(cell));
   if (wait && wait.waited < 0 && wait.key >= 0) {
     lines.push(describeWait(view, view.data.wait_kinds[wait.key], {...wait, node: cell.waited < 0 ? cell.key : -1, by: wait.other}));
@@ -87,7 +102,10 @@ function describePlace(view, place) {
     const sampled = state.blamed < 0 ? name : shortName(state.blamed);
     return [head, `${counted(samples, "sample")}${samples > 1 ? " in a row" : ""} in ${sampled}, whose calls are not timed here`];
   }
-  if (kind === "call") return [head, `in ${name} for ${duration(end - begin)}`];
+  if (kind === "call") {
+    const isCut = lane.isUnknown(begin > 0 ? lane.calls.find(begin - 1) : -1) || lane.isUnknown(lane.calls.find(end));
+    return [head, `in ${name} for ${isCut ? "at least " : ""}${duration(end - begin)}`, ...describeLaunch(view, thread, begin)];
+  }
   const waitKind = wait && wait.waited < 0 && wait.key >= 0 ? view.data.wait_kinds[wait.key] : stateOf(nodes[place.node].func);
   return [head, `in ${name}`, describeWait(view, waitKind, place)];
 }
@@ -107,6 +125,7 @@ function describeMessage(view, thread, x) {
   const message = state.arrows && view.data.messages.find(
     ([from, to, sent, received]) => (from === thread && near(sent)) || (to === thread && near(received)));
   if (!message) return [];
+  if (isQueue(message[1])) return [`launch from ${threadName(message[0])} to ${threadName(message[1])}`];
   return [`message of ${bytes(message[4])} from ${threadName(message[0])} to ${threadName(message[1])}, tag ${message[5]}`];
 }
 
@@ -132,7 +151,8 @@ function timelineNote({data, lanes, rows}) {
       "and are then striped. There is more detail where findings and the first rows of tables lead.");
   }
   if (data.messages.length < data.all_messages) {
-    notes.push(`The page has ${count(data.messages.length)} of ${counted(data.all_messages, "message")}.`);
+    const noun = profile.devices.length ? "arrow" : "message";
+    notes.push(`The page has ${count(data.messages.length)} of ${counted(data.all_messages, noun)}.`);
   }
   if (samples < data.all_samples) notes.push(`It has ${count(samples)} of ${counted(data.all_samples, "sample")}.`);
   if (data.values.some(({points}) => points.some(point => point[1] < 0))) notes.push("Frequent counters and marks are summarised.");

@@ -2,7 +2,8 @@
 // that is passed on give the same view. Controls only call change(), and views only watch().
 "use strict";
 
-const firstBlamed = profile.findings.length && !profile.ending.deadlock ? profile.findings[0].work : -1;
+const [firstFinding] = profile.ending.deadlock ? [] : profile.findings;
+const firstBlamed = firstFinding && !firstFinding.section ? firstFinding.work : -1;
 
 const FIRST_STATE = {
   /** The section that the latest choice was made in, or led to. */
