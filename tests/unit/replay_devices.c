@@ -110,6 +110,17 @@ static void a_kernel_that_is_slow_to_begin_is_found(void **state)
     assert_first("slow_launch", "solve", 2);
 }
 
+static void a_kernel_that_is_built_again_and_again_is_no_small_launch(void **state)
+{
+    (void)state;
+    analyse_steps("solve", 0.001, 0.03, 0.0005);
+    assert_first("slow_launch", "solve", STEPS * 0.03);
+    struct tw_finding *findings = tw_find(&model);
+    TW_EACH (finding, findings)
+        assert_int_not_equal(finding->kind, TW_FINDING_SMALL_LAUNCHES);
+    tw_findings_free(findings);
+}
+
 /* The kernel takes 1 s of the host's 3 s, and is long done when the host asks. */
 static void hidden_kernel(int rank)
 {
@@ -174,6 +185,7 @@ int main(void)
         TEST(copies_that_outlast_kernels_are_found),
         TEST(launches_that_cost_more_than_their_work_are_found),
         TEST(a_kernel_that_is_slow_to_begin_is_found),
+        TEST(a_kernel_that_is_built_again_and_again_is_no_small_launch),
         TEST(a_hidden_kernel_counts_only_once_the_host_is_faster),
         TEST(a_wait_in_mpi_leads_back_to_another_ranks_kernel),
     };

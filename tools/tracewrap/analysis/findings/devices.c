@@ -11,13 +11,26 @@ static const uint64_t fewest_launches = 100;
 /* A shorter delay before a kernel begins may be the scheduler's, and not a compiler's. */
 static const double shortest_build_s = 0.05;
 
+/* No launch costs this much by itself. */
+static const double slowest_launch_s = 1e-3;
+
+/* The part of a command's latency that is not the usual cost of a launch: its longest, or all of it
+ * if the rest is long too, as when a program builds one kernel again and again. */
+static double unusual_latency(const struct tw_device_command *command)
+{
+    const struct tw_launches *all = &command->all;
+    return all->latency_s - all->first_latency_s > slowest_launch_s * (double)all->calls
+               ? all->latency_s
+               : all->first_latency_s;
+}
+
 /* Sums over the run's devices. */
 struct device_totals {
     double devices, processes;
     double span_s, idle_s, kernel_s, transfer_s;
     double waited_s;    /* by threads, while commands ran */
     double uncovered_s; /* by threads that had a CPU, in waits that have ended, while none ran */
-    double stalled_s;   /* that, less each kernel's longest latency */
+    double stalled_s;   /* that, less unusual latency */
     uint64_t commands;
 };
 
@@ -41,7 +54,7 @@ static struct device_totals add_up_devices(const struct tw_model *model)
         all.uncovered_s -= status->awaited == TW_AWAITS_DEVICE ? status->for_s : 0;
     all.stalled_s = all.uncovered_s = fmax(0, all.uncovered_s - all.waited_s);
     TW_EACH (command, model->devices.commands)
-        all.stalled_s = fmax(0, all.stalled_s - command->all.first_latency_s);
+        all.stalled_s = fmax(0, all.stalled_s - unusual_latency(command));
     return all;
 }
 
@@ -85,7 +98,8 @@ static double find_small_launches(struct tw_finder *finder, const struct device_
     TW_EACH (command, model->devices.commands) {
         double cost_s = cost_of_launches(model, command, all);
         if (command->kind != TW_COMMAND_KERNEL || command->all.time_s >= cost_s ||
-            command->all.calls < fewest_launches)
+            command->all.calls < fewest_launches ||
+            command->all.time_s > slowest_launch_s * (double)command->all.calls)
             continue;
         worst = !worst || cost_s > cost_of_launches(model, worst, all) ? command : worst;
         tw_add_launches(&small, &command->all);
@@ -110,7 +124,7 @@ static double find_small_launches(struct tw_finder *finder, const struct device_
 
 /* ---- Waiting in which no command is known to run ---- */
 
-static void find_slow_first_launches(struct tw_finder *finder, const struct device_totals *all)
+static void find_slow_launches(struct tw_finder *finder, const struct device_totals *all)
 {
     const struct tw_model *model = finder->model;
     const struct tw_device_command *worst = NULL;
@@ -118,16 +132,15 @@ static void find_slow_first_launches(struct tw_finder *finder, const struct devi
     TW_EACH (command, model->devices.commands) {
         if (command->kind != TW_COMMAND_KERNEL)
             continue;
-        late_s += command->all.first_latency_s;
-        worst =
-            !worst || command->all.first_latency_s > worst->all.first_latency_s ? command : worst;
+        late_s += unusual_latency(command);
+        worst = !worst || unusual_latency(command) > unusual_latency(worst) ? command : worst;
     }
     double gain_s = fmin(late_s, all->uncovered_s) / all->processes;
     if (!worst || gain_s <= fmax(shortest_build_s, TW_NOTABLE_WAIT * model->run.wall_s))
         return;
     TW_FIND(((struct tw_finding){TW_FINDING_SLOW_LAUNCH, .time_s = late_s, .gain_s = gain_s,
                                  .work = tw_node_function(model, worst->node)}),
-            "worst", tw_seconds(worst->all.first_latency_s).text);
+            "worst", tw_seconds(unusual_latency(worst)).text);
 }
 
 /* A command is recorded only once it has ended, so no table has this one's time. */
@@ -274,7 +287,7 @@ void tw_find_devices(struct tw_finder *finder)
     struct device_totals all = add_up_devices(finder->model);
     find_idle_device(finder, &all, find_small_launches(finder, &all));
     find_long_copies(finder, &all);
-    find_slow_first_launches(finder, &all);
+    find_slow_launches(finder, &all);
     find_unfinished_command(finder);
 }
 

@@ -108,8 +108,8 @@ static const struct kind kinds[] = {
          {"Give each launch more work, fuse kernels, or wait less often."}},
     [TW_FINDING_SLOW_LAUNCH] =
         {"slow_launch",
-         {"Kernels wait {time} to begin, in one launch each; {function} waits {worst}. A driver "
-          "may compile a kernel at its first launch."},
+         {"Kernels that are free to run take {time} to begin, of which {function} takes {worst}. "
+          "The driver may be compiling them, or the device be in another process's use."},
          {"Keep the driver's cache of compiled kernels, or build for this device."}},
     [TW_FINDING_UNFINISHED_COMMAND] =
         {"unfinished_command",
