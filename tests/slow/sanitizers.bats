@@ -39,12 +39,14 @@ seeds() {
     FUZZ_RUN=$ROOT/tests/stored/v1 fuzz reader 1000
 }
 
-@test "fuzzing the replay, from a rank with messages and collectives" {
+@test "fuzzing the replay, from ranks with messages, collectives and a device" {
     invent_job job 2 400
+    INVENT_DEVICES=1 invent_job offloaded 2 200
     mkdir corpus
     for extra in {0..5}; do # the size chooses the options
         cp job/rank-0.twr "corpus/$extra"
-        truncate -s "+$extra" "corpus/$extra"
+        cp offloaded/rank-0.twr "corpus/offloaded$extra"
+        truncate -s "+$extra" "corpus/$extra" "corpus/offloaded$extra"
     done
     fuzz reader 1500
 }
