@@ -75,6 +75,22 @@ has_the_commands() {
     holds 'warns("kernels and copies, 5 ")'
 }
 
+@test "a CUPTI that cannot start, or is too old, is named" {
+    printf '%s\n' '#include <dlfcn.h>' '#include <stdlib.h>' 'int main(void) {' \
+        'void *tool = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);' \
+        'return !((int (*)(void))dlsym(tool, "InitializeInjection"))(); }' >starts_tool.c
+    [[ $(/sbin/ldconfig -p) != *libcuda.so.1* ]] || skip "this machine has NVIDIA's driver"
+    tcc-wrap --trace-wrap=cuda gcc starts_tool.c -o app
+    CUDA_HOME=$CUDA ./app
+    report
+    holds 'warns("CUPTI did not start: CUPTI_ERROR_NOT_INITIALIZED")'
+    mkdir -p old/lib64
+    gcc -shared -x c /dev/null -o old/lib64/libcupti.so
+    CUDA_HOME=$PWD/old ./app
+    report
+    holds 'warns("libcupti.so lacks cupti")'
+}
+
 @test "NVTX's ranges are regions and its marks are marks, with no driver" {
     TRACE_WRAP_FLAGS=--trace-wrap=cuda build devices/nvtx_ranges.c -isystem "$CUDA/include"
     build_plain devices/nvtx_ranges.c -isystem "$CUDA/include"
@@ -99,7 +115,7 @@ has_the_commands() {
     ./app >app.out
     report
     holds 'called | .["main/steps/step(float*)"] == 20 and .["main/finish(float*, float const*)"] == 1' \
-        'all(.functions[] | select(.calls > 0); .name | test("stub|cuda[A-Z]*Register") | not)'
-    ldconfig -p | grep -q libcuda.so.1 || holds 'warns("NVIDIA'\''s driver is missing")'
+        'all(.functions[] | select(.calls > 0); .name | test("stub|^__") | not)'
+    [[ $(/sbin/ldconfig -p) == *libcuda.so.1* ]] || holds 'warns("NVIDIA'\''s driver is missing")'
     same "$(tcc-wrap nvcc --version)" "$(nvcc --version)"
 }

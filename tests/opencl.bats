@@ -69,6 +69,13 @@ setup_file() {
         '.run.coverage | length > 1'
 }
 
+@test "a window keeps the totals whole" {
+    build_opencl many_launches.c
+    TRACE_WINDOW=0:0.001 ./app 1 1000
+    report
+    holds '.kernels | map(.calls) == [2000]' '.run.timeline_bytes < 2000 * 8'
+}
+
 @test "a refused or failed launch is named, and loses nothing else" {
     build_opencl goes_wrong.c
     build_plain_opencl goes_wrong.c

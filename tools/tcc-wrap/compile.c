@@ -47,6 +47,12 @@ static bool occurs_in_a_source(const struct tw_command *command, const char *pat
     return false;
 }
 
+/* Such a source also has functions that register and launch kernels, which get no hooks. */
+static bool is_from_nvcc(const struct tw_command *command)
+{
+    return occurs_in_a_source(command, ".cudafe1.");
+}
+
 /* GCC leaves out every file whose path contains a pattern. So where a source is in a directory such
  * as my.hpc, ".h" gives way to "a.h", "b.h" and so on, less "y.h". */
 static void add_file_pattern(struct tw_words *patterns, const struct tw_command *command,
@@ -67,8 +73,7 @@ static struct tw_words unhooked_files(const struct tw_command *command,
 {
     struct tw_words wanted = {0}, patterns = {0};
     TW_WORDS_ADD(&wanted, "/usr/include/", "/usr/local/include/", "/lib/gcc/", "/lib64/gcc/");
-    /* What nvcc writes to register and launch kernels. */
-    if (occurs_in_a_source(command, ".cudafe1."))
+    if (is_from_nvcc(command))
         TW_WORDS_ADD(&wanted, ".stub.c", "/crt/");
     if (!options->headers)
         TW_WORDS_ADD(&wanted, ".h", ".H", ".tcc", ".tpp", ".txx", ".ipp", ".inl");
@@ -103,6 +108,8 @@ static void add_gcc_hooks(struct tw_words *flags, const struct tw_command *comma
         tw_words_add(&hooks, strcmp(*flag, FILE_LIST) != 0
                                  ? *flag
                                  : tw_format("%s,%s", *flag, tw_words_join(&unhooked, ',')));
+    if (is_from_nvcc(command))
+        tw_words_add(&hooks, "-finstrument-functions-exclude-function-list=__nv_");
     struct tw_obstacle obstacle = tw_find_obstacle(command, &hooks, &unhooked, options->headers);
     if (obstacle.source) {
         add_hooks_around(flags, command, obstacle);

@@ -36,18 +36,25 @@ static void *open_in(const char *root, const char *directory, int flags)
     return library;
 }
 
-/* A process must not have two, so the program's own comes first. */
-static void *open_cupti(void)
+/* `root` may be NULL. */
+static void *open_in_toolkit(const char *root)
 {
     static const char *const directories[] = {"/lib64/", "/extras/CUPTI/lib64/", "/lib/"};
-    const char *const roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
-                                 "/usr/local/cuda"};
-    void *library = open_in("", "", RTLD_NOLOAD);
-    library = library ? library : open_in("", "", 0);
-    for (size_t i = 0; i < COUNT(roots); i++)
-        for (size_t j = 0; j < COUNT(directories) && !library && roots[i] && *roots[i]; j++)
-            library = open_in(roots[i], directories[j], 0);
+    void *library = NULL;
+    for (size_t i = 0; i < COUNT(directories) && !library && root && *root; i++)
+        library = open_in(root, directories[i], 0);
     return library;
+}
+
+/* A process must not have two, so the program's own comes first. Then comes the user's choice. */
+static void *open_cupti(void)
+{
+    void *library = open_in("", "", RTLD_NOLOAD);
+    library = library ? library : open_in_toolkit(getenv("CUDA_HOME"));
+    library = library ? library : open_in_toolkit(getenv("CUDA_PATH"));
+    library = library ? library : open_in("", "", 0);
+    library = library ? library : open_in_toolkit(getenv("CONDA_PREFIX"));
+    return library ? library : open_in_toolkit("/usr/local/cuda");
 }
 
 static void find_driver_functions(void)

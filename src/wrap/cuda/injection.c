@@ -81,7 +81,8 @@ static bool succeeded(int status)
         tw_cuda_give_reason("another profiler or a debugger is using CUPTI. Run without it.");
     } else if (status != TW_CUPTI_SUCCESS) {
         tw_cupti.GetResultString(status, &name);
-        tw_cuda_give_reason("CUPTI did not start: %s (%d). It may be too new for the driver.",
+        tw_cuda_give_reason("CUPTI did not start: %s (%d). If it is too new for the driver, set "
+                            "CUDA_HOME to an older toolkit.",
                             name ? name : "an error", status);
     }
     return status == TW_CUPTI_SUCCESS;

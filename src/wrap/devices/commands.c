@@ -223,7 +223,7 @@ void tw_command_report(struct tw_live_command *command, const struct tw_command_
         command->gate_opened = now;
     if (is_ready(command))
         settle(command);
-    else if (command->label)
+    else if (command->label && command->start_ns) /* one may fail while those before it run */
         tw_command_expect(command, now);
 }
 
