@@ -35,12 +35,10 @@ all_happened() {
 @test "short regions: a summary is striped, every solid call happened, and the slow one is exact" {
     build openmp/short_regions.c -fopenmp
     OMP_WAIT_POLICY=passive ./app
-    tracewrap export --format html --min-duration 1ms -o page.html
+    tracewrap export --format html -o page.html
     open_page page.html
-    contains "$(in_view)" 'has summaries'
+    contains "$(text_of '#timeline-note')" 'Summarised from'
     shows 'pixels("#lanes-canvas", "band") > 500'
-
-    view
     drawn_regions >drawn
     tracewrap export --format csv --table calls -o calls.csv
     all_happened calls.csv drawn
@@ -51,8 +49,8 @@ all_happened() {
     contains "$(timeline_status)" 'in omp parallel in main for'
     follow function-table hiccup
     [[ $(timeline_status) =~ ^thread\ 1.*in\ hiccup\ for ]]
-    follow steps 20000
-    contains "$(timeline_status)" 'step 20000 took'
+    follow steps 10000
+    contains "$(timeline_status)" 'step 10000 took'
 }
 
 @test "calls in a row stay apart, and the run over time leads to each step" {

@@ -77,7 +77,7 @@ text_of() {
 
 # open_page FILE [#VIEW]
 open_page() {
-    drive /url '{"url": "about:blank"}' >/dev/null
+    [[ ! ${2-} ]] || drive /url '{"url": "about:blank"}' >/dev/null # or it would not be loaded anew
     drive /url "{\"url\": \"file://$(realpath "$1")${2-}\"}" >/dev/null
     has_no_errors
 }

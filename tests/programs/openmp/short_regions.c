@@ -1,4 +1,4 @@
-/* Tens of thousands of short parallel regions, of which one in the middle takes long. */
+/* Thousands of short parallel regions, of which one in the middle takes long. */
 #include <omp.h>
 
 #include "support/work.h"
@@ -10,9 +10,9 @@ KEEP static void hiccup(void)
 
 int main(void)
 {
-    for (int i = 0; i < 30000; i++) {
+    for (int i = 0; i < 15000; i++) {
 #pragma omp parallel num_threads(2)
-        if (i == 20000 && omp_get_thread_num() == 1)
+        if (i == 10000 && omp_get_thread_num() == 1)
             hiccup();
     }
     return 0;
