@@ -21,9 +21,12 @@ int main(int argc, char **argv)
     cl_kernel kernel = new_kernel("quick", 0);
     CL(clSetKernelArg(kernel, 1, sizeof turns, &turns));
     microseconds_each(queue, kernel, 2, 1); /* the driver builds it at the first */
-    if (argc > 3)
+    if (argc > 3) {
         printf("%.3f\n", microseconds_each(queue, kernel, atol(argv[1]), atol(argv[2])));
-    else
-        printf("%.0f\n", turns * 100.0 / microseconds_each(queue, kernel, 20, 20));
+        return 0;
+    }
+    double cpu_s = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    microseconds_each(queue, kernel, 20, 20);
+    printf("%.0f\n", 20.0 * turns * 100e-6 / (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_s));
     return 0;
 }

@@ -26,6 +26,7 @@ static const struct tw_source *const registry[TW_SOURCE_COUNT] = {
 
 static uint64_t delivery_ticks;
 static bool signals[TW_MAX_EVENTS]; /* the events that work, and use the signal */
+static struct tw_event_request driver_requests[TW_MAX_EVENTS];
 
 #define TW_EACH_EVENT(index)                                                                       \
     for (size_t index = 0; (index) < TW_MAX_EVENTS; (index)++)                                     \
@@ -44,6 +45,13 @@ static const struct tw_event_request *request(size_t event)
 static const struct tw_source *source(size_t event)
 {
     return registry[request(event)->type->source];
+}
+
+/* What a device's driver runs in its own threads is timed by its queues. Their samples are only
+ * signs of life, as while a kernel hangs, so a few will do. */
+static const struct tw_event_request *request_on(const struct tw_thread *thread, size_t event)
+{
+    return thread->is_for_driver ? &driver_requests[event] : request(event);
 }
 
 /* A moving average. Samples that were preempted, or met a new library, must not sway it. With this
@@ -100,7 +108,8 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
     TW_EACH_EVENT (event) {
         if (sampling->blocks) { /* as in a child that was forked with samples blocked */
             source(event)->stop(sampling->state[event]);
-        } else if (source(event)->take(sampling->state[event], request(event), info, &sample) &&
+        } else if (source(event)->take(sampling->state[event], request_on(thread, event), info,
+                                       &sample) &&
                    wanted) {
             tw_sample_record(thread, event, &sample, context);
             recorded = true;
@@ -173,7 +182,13 @@ static void install_handler(const struct tw_thread *thread)
 /* Returns whether the event needs the signal. */
 static bool init_event(size_t event, bool forked)
 {
+    enum {
+        DRIVER_PERIOD_NS = 50 * 1000 * 1000
+    };
     const struct tw_event_request *asked = request(event);
+    driver_requests[event] = *asked;
+    if (source(event) == &tw_cputime_source && asked->period < DRIVER_PERIOD_NS)
+        driver_requests[event].period = DRIVER_PERIOD_NS;
     const char *problem = source(event)->init ? source(event)->init(asked, forked) : NULL;
     static bool failed[TW_MAX_EVENTS];
     if (problem && *problem)
@@ -229,8 +244,8 @@ static void warn_of_threads(size_t event, const char *problem)
 static void start_sources(struct tw_thread *thread)
 {
     TW_EACH_EVENT (event)
-        warn_of_threads(event,
-                        source(event)->start(tw_sampling_of(thread)->state[event], request(event)));
+        warn_of_threads(event, source(event)->start(tw_sampling_of(thread)->state[event],
+                                                    request_on(thread, event)));
 }
 
 static void thread_begin(struct tw_thread *thread)
