@@ -23,6 +23,18 @@ struct tw_traffic_row *tw_traffic_row(struct tw_thread *thread, struct tw_path *
     return path ? tw_remember_row(path, key, row) : row;
 }
 
+/* The time for a new chunk is taken out of the call's own, so it has to lie within the call. The
+ * clock may have been read for the call's end already, and a later `last` has it read again. */
+void tw_traffic_put_event(struct tw_thread *thread, enum tw_event_kind kind,
+                          const uint32_t *payload, size_t words)
+{
+    bool needs_chunk =
+        thread->events.state == TW_EVENTS_ON && !tw_events_have_room(&thread->events);
+    tw_stack_event(thread, kind, thread->record->last, payload, words);
+    if (needs_chunk)
+        thread->record->last = tw_thread_now(thread);
+}
+
 void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind,
                                const struct tw_request *request, bool pending)
 {
@@ -35,7 +47,7 @@ void tw_traffic_put_collective(struct tw_thread *thread, enum tw_event_kind kind
                                         .pending = pending};
     uint32_t words[sizeof event / sizeof(uint32_t)];
     memcpy(words, &event, sizeof event);
-    tw_stack_event(thread, kind, thread->record->last, words, sizeof words / sizeof *words);
+    tw_traffic_put_event(thread, kind, words, sizeof words / sizeof *words);
 }
 
 static void withdraw_send(struct tw_thread *thread, const struct tw_request *request)
@@ -71,8 +83,8 @@ void tw_traffic_put_settled(struct tw_mpi_thread *self, struct tw_thread *thread
         tw_lock_handles();
         struct tw_numbering settled = tw_tickets_take(&self->tickets);
         tw_unlock_handles();
-        tw_stack_event(thread, TW_EVENT_SETTLED, thread->record->last,
-                       (uint32_t[]){settled.ticket, settled.number}, 2);
+        tw_traffic_put_event(thread, TW_EVENT_SETTLED, (uint32_t[]){settled.ticket, settled.number},
+                             2);
     }
 }
 

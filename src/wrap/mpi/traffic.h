@@ -68,6 +68,10 @@ TW_HOT void tw_store_message(uint32_t *words, struct tw_message_event message)
     TW_BARRIER();
 }
 
+/* Appends an event of the open call, at the thread's latest time. */
+void tw_traffic_put_event(struct tw_thread *thread, enum tw_event_kind kind,
+                          const uint32_t *payload, size_t words);
+
 /* The common case is written in place. */
 TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind kind,
                                    struct tw_message_event message)
@@ -83,7 +87,7 @@ TW_HOT void tw_traffic_put_message(struct tw_thread *thread, enum tw_event_kind 
     } else if (TW_UNLIKELY(now >= events->edge || events->state != TW_EVENTS_OFF)) {
         uint32_t words[WORDS];
         tw_store_message(words, message);
-        tw_stack_event(thread, kind, now, words, WORDS);
+        tw_traffic_put_event(thread, kind, words, WORDS);
     }
 }
 
