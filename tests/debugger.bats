@@ -76,6 +76,14 @@ explains_the_deadlock() {
     contains "$output" "only if the program runs with TRACE_DEBUG=enabled"
 }
 
+@test "a sample makes no breakpoint count twice" {
+    echo '#include <trace.h>
+          int main(void) { for (int i = 0; i < 2000; i++) { TRACE_SCOPE("turn"); } }' >turns.c
+    tcc-wrap gcc turns.c -o app
+    TRACE_DEBUG=enabled debug ./app -- 'break trace_bp_region_begin' 'ignore 1 9999' run 'info breakpoints'
+    contains "$output" "already hit 2000 times"
+}
+
 @test "samples do not stop a debugging run, and the program says where its support is" {
     build untimed_work.c
     debug ./app -- 'printf "at %s\n", (char *) &trace_debug_support' run

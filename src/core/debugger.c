@@ -1,5 +1,6 @@
 #include "core/debugger.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,15 @@ BREAKPOINT(parallel_begin)
 BREAKPOINT(parallel_end)
 BREAKPOINT(task_begin)
 BREAKPOINT(task_end)
+
+/* If a sample arrives while a thread stands at a breakpoint, GDB counts a second hit. */
+void tw_call_breakpoint(void (*function)(void))
+{
+    uint64_t signals = tw_signals_block();
+    tw_signals_restore(~(1ULL << (SIGTRAP - 1)));
+    function();
+    tw_signals_restore(signals);
+}
 
 extern uint64_t trace_debug_threads; /* one of debugger.def */
 

@@ -24,6 +24,8 @@ TW_EXPORT void trace_bp_parallel_begin(void), trace_bp_parallel_end(void);
 TW_EXPORT void trace_bp_task_begin(void), trace_bp_task_end(void);
 
 /* For slow paths only: with TRACE_DEBUG, the fast ones are never taken. */
-#define TW_BREAKPOINT(name) (TW_UNLIKELY(tw_process.settings.debug) ? trace_bp_##name() : (void)0)
+#define TW_BREAKPOINT(name)                                                                        \
+    (TW_UNLIKELY(tw_process.settings.debug) ? tw_call_breakpoint(trace_bp_##name) : (void)0)
+void tw_call_breakpoint(void (*function)(void));
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TW_ANALYSIS_FINDINGS_FINDINGS_H
 #define TW_ANALYSIS_FINDINGS_FINDINGS_H
 
-#include "profile/steps.h"
+#include "profile/model.h"
 
 /* Each has a row in kinds.c. Those that differ only in their evidence share a name there. */
 enum tw_finding_kind {
