@@ -2,8 +2,8 @@
 "use strict";
 
 const GUTTER = 120, STRIP = 20, THIN_STRIP = 8, LANE_GAP = 5, CALL_HEIGHT = 16, LANES_HEIGHT = 500;
-/** Of the most that any thread has. One with fewer samples, and nothing else, gets a row only when it is chosen. */
-const FEW_SAMPLES = 0.05;
+/** Of the busiest thread's work. One with less, and with only samples to show, gets a row only when a place is on it. */
+const LITTLE_WORK = 0.1;
 /** An unfinished run has a column on the right, for where each thread was last seen. */
 const STAND_WIDTH = profile.ending.stands.length ? 170 : 0;
 
@@ -16,8 +16,9 @@ class TimelineView {
     const named = new Set(data.places.map(place => place && place.by));
     this.critical.each({from: 0, to: Infinity}, cell => named.add(cell.key));
     data.messages.forEach(([from, to]) => named.add(from).add(to));
-    const fewSamples = FEW_SAMPLES * Math.max(...this.lanes.map(lane => lane.samples.length));
-    const busy = this.lanes.filter(lane => lane.calls.length || lane.samples.length > fewSamples || lane.stand || named.has(lane.thread));
+    const little_s = LITTLE_WORK * Math.max(...profile.threads.map(({states}) => states.work));
+    const busy = this.lanes.filter(({thread, calls, samples, stand}) =>
+      calls.length || stand || named.has(thread) || (samples.length && profile.threads[thread].states.work >= little_s));
     /** The threads that always have a row. */
     this.busy = new Set(busy.length ? busy : this.lanes);
     this.rows = [...this.busy];

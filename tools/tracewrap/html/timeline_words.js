@@ -161,7 +161,7 @@ function timelineNote({data, lanes, rows}) {
     notes.push(`Of ${count(profile.series.length)} counters and marks, ${data.values.length} have a row here.`);
   }
   if (rows.length < lanes.length) {
-    notes.push(`Not shown: ${counted(lanes.length - rows.length, "thread")} with no timed call and hardly a sample.`);
+    notes.push(`Not shown: ${counted(lanes.length - rows.length, "thread")} with no timed call and little work.`);
   }
   return notes.join(" ");
 }
