@@ -161,6 +161,9 @@ blames_flush_cache() {
     holds 'any(.findings[].text; test("held in lock_table \\(.*\\), under rebuild"))'
     COLUMNS=70 tracewrap report --all | grep -A 1 -E '^ +[0-9.]+ m?s +held in lock_table \(lock_helper.c:[0-9]+\),$' |
         grep -E '^ +under rebuild$'
+    build waits/two_holders.c
+    ./app
+    same "$(tracewrap report --all | grep -E '^ +under [a-z_]+$' | xargs)" 'under rebuild under compact'
 }
 
 @test "a wait ends where cancellation, pthread_exit or a jump leaves it" {

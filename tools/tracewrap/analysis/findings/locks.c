@@ -4,6 +4,16 @@
 #include "analysis/findings/finder.h"
 #include "profile/openmp.h"
 
+/* Going up from `own`, the first call that the other path does not have in that place. */
+static int first_difference(const struct tw_node *nodes, int own, int other)
+{
+    while (own != TW_ROOT && other != TW_NONE && nodes[own].function == nodes[other].function) {
+        own = nodes[own].parent;
+        other = nodes[other].parent;
+    }
+    return own;
+}
+
 const struct tw_function *tw_holder_caller(const struct tw_model *model, const struct tw_lock *lock,
                                            const struct tw_holder *holder)
 {
@@ -12,12 +22,15 @@ const struct tw_function *tw_holder_caller(const struct tw_model *model, const s
     if (lock->is_barrier || lock->contention_s == 0)
         return NULL;
     TW_EACH (site, lock->sites) {
-        int own = holder->node, other = nodes[site->node].parent;
-        while (own != TW_ROOT && other != TW_NONE && nodes[own].function == nodes[other].function) {
-            own = nodes[own].parent;
-            other = nodes[other].parent;
-        }
+        int own = first_difference(nodes, holder->node, nodes[site->node].parent);
         if (own != holder->node && nodes[own].depth > nodes[nearest].depth)
+            nearest = own;
+    }
+    /* Another holder of some weight may have that caller too. */
+    TW_EACH (other, lock->holders) {
+        int own = first_difference(nodes, holder->node, other->node);
+        if (other->caused_wait_s >= lock->wait_s / 20 && own != TW_ROOT &&
+            nodes[own].depth < nodes[nearest].depth)
             nearest = own;
     }
     return nearest == TW_ROOT ? NULL : tw_node_function(model, nearest);
