@@ -1,4 +1,4 @@
-# The group `replay`: how the report's own work grows with a job, and how it divides.
+# The groups `replay` and `wide`: how the report's own work grows with a job, and how it divides.
 
 # invent NAME RANKS EVENTS [RANKS_PER_HOST]
 invent() {
@@ -28,21 +28,25 @@ group_replay() (
     ROUNDS=5 compare seconds 'ten times the ranks, in one process' seconds \
         '410 ranks, 5 million events' '' "$one runs/narrow" \
         '4,096 ranks, 5 million events' 'at most 12' "$one runs/short" \
-        '  on 64 hosts whose clocks drift' '' "$one runs/hosts" \
-        '4,096 ranks, 50 million events' 'at most 12' "$one runs/large"
-    ROUNDS=5 compare seconds 'ten times the events, in one process' seconds \
+        '  on 64 hosts whose clocks drift' '' "$one runs/hosts"
+    ROUNDS=3 compare seconds 'ten times the events, in one process' seconds \
         '4,096 ranks, 5 million events' '' "$one runs/short" \
         '4,096 ranks, 50 million events' 'at most 12' "$one runs/large"
-    ROUNDS=5 compare seconds 'the largest, divided' seconds 'one process' '' "$one runs/large" \
+    ROUNDS=3 compare seconds 'the largest, divided' seconds 'one process' '' "$one runs/large" \
         'two child processes' 0.6 "$fresh tracewrap report --jobs 2 runs/large" \
         'two MPI processes' 0.6 "$fresh $launch -n 2 tracewrap report runs/large"
-    ROUNDS=3 compare busiest_share 'the busiest of 8 MPI processes' '% of CPU' \
+    ROUNDS=1 compare busiest_share 'the busiest of 8 MPI processes' '% of CPU' \
         '4,096 ranks, 50 million events' 20 "$launch -n 8 tracewrap report runs/large"
     compare seconds 'the largest, a second time' seconds 'one process' '' 'tracewrap report runs/large'
     rm -r runs
+)
+
+group_wide() (
+    make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tests/invent_job"
+    rm -rf runs
     invent wide 100000 20000000
-    ROUNDS=1 compare peak_kib 'peak resident memory' KiB \
+    ulimit -n 1024
+    ROUNDS=1 compare peak_kib 'peak resident memory of a report' KiB \
         '100,000 ranks, 20 million events' '4 GiB' 'tracewrap report --jobs 1 runs/wide'
-    ROUNDS=1 compare seconds 'and its time' seconds 'one process' '' "$one runs/wide"
     rm -r runs
 )

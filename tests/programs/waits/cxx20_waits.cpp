@@ -24,16 +24,29 @@ UNHOOKED double run_delay()
     return waiting_ns / 1e9;
 }
 
+// On a busy machine, that yielding alone can outlast any lateness that is fixed beforehand.
+UNHOOKED void await_sleep_of_main(const volatile bool *has_begun)
+{
+    for (char state = 'R'; state != 'S'; nap(0.001)) {
+        FILE *status = *has_begun ? fopen("/proc/self/stat", "r") : nullptr;
+        if (status && (fscanf(status, "%*d %*s %c", &state) != 1 || fclose(status) != 0))
+            abort();
+    }
+}
+
 #define WAY(name, waiting, waking)                                                                 \
+    static volatile bool in_##name;                                                                \
     KEEP static void await_##name()                                                                \
     {                                                                                              \
         double start = now(), delay = run_delay();                                                 \
+        in_##name = true;                                                                          \
         waiting;                                                                                   \
         tell(#name, now() - start);                                                                \
         tell(#name "_delay", run_delay() - delay);                                                 \
     }                                                                                              \
     KEEP static void late_for_##name()                                                             \
     {                                                                                              \
+        await_sleep_of_main(&in_##name);                                                           \
         nap(0.1);                                                                                  \
     }                                                                                              \
     KEEP static void end_##name()                                                                  \

@@ -26,12 +26,12 @@ static bool can_be_cut(const struct tw_tracks *tracks)
     return true;
 }
 
-/* A slice skips through half of one chunk of each stream, on average, to find its beginning. */
+/* A slice skips half a chunk of each stream, on average, which is far quicker than replaying it. */
 static uint64_t fewest_bytes_of(const struct tw_stored_events *stream)
 {
     uint64_t bytes = 0;
     TW_EACH (chunk, stream)
-        bytes = chunk->size / 4 > bytes ? chunk->size / 4 : bytes;
+        bytes = chunk->size / 16 > bytes ? chunk->size / 16 : bytes;
     return stream && bytes < FEWEST_STREAM_BYTES ? FEWEST_STREAM_BYTES : bytes;
 }
 
