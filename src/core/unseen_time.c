@@ -23,6 +23,7 @@ struct thread_clock {
 TW_THREAD_STATE(tw_unseen_time_state) = {.size = sizeof(struct thread_clock)};
 
 static uint64_t first_ns, ended_ns, ended_threads, due_ns;
+static struct tw_thread *first_thread; /* until it has begun */
 
 static struct thread_clock *clock_of(const struct tw_thread *thread)
 {
@@ -72,7 +73,8 @@ void tw_unseen_time_follow(void)
 
 static void process_begin(struct tw_thread *thread, bool forked)
 {
-    (void)thread, (void)forked;
+    (void)forked;
+    TW_STORE(first_thread, thread);
     first_ns = tw_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     ended_ns = ended_threads = 0;
     due_ns = tw_clock_ns(CLOCK_MONOTONIC) + NS_BETWEEN_COMPARISONS;
@@ -84,6 +86,11 @@ static void thread_begin(struct tw_thread *thread)
     clock_of(thread)->first_ns = thread->start_function ? 0 : tw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     clock_of(thread)->earlier_ns = thread->record->cpu_ns;
     TW_STORE(clock_of(thread)->tid, thread->record->tid);
+    /* The other parts' beginnings, and the first samples, were no unseen thread's work. */
+    if (thread == TW_LOAD(first_thread)) {
+        first_ns = tw_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        TW_STORE(first_thread, NULL);
+    }
 }
 
 static void thread_end(struct tw_thread *thread)
