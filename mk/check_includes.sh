@@ -34,7 +34,8 @@ util: common
 tcc-wrap: util
 
 base: util
-read: base output/format.h output/format_series.h
+parallel: base
+read: parallel output/format.h output/format_series.h
 symbols: read
 profile: symbols
 profile/load: profile

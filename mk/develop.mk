@@ -28,7 +28,7 @@ LONGEST := $(patsubst %,tests/%.bats,slow/packages slow/builds slow/compilers sl
 longest_first = $(foreach file,$(LONGEST),$(filter $(file),$1)) $(filter-out $(LONGEST),$1)
 
 # Programs that many files need. The tests build the others of mk/fuzz.mk when they come to them.
-TEST_TOOLS := compare_slices invent_job show_events replay
+TEST_TOOLS := compare_slices invent_job show_events replay report_in_shards
 
 # With ALLOWED_SKIPS=FILE, a skip that is not listed there is a failure.
 test: $(call results,$(call longest_first,$(TESTS)))

@@ -38,7 +38,7 @@ $(BUILD)/tests/races: $(call objects,races,tests/support/races.c $(LOCK_FREE_SOU
 
 # ---- The timeline's checker, and a runtime whose counter the program sets ----
 
-$(BUILD)/tests/replay $(BUILD)/tests/show_events $(BUILD)/tests/show_instructions: $(BUILD)/tests/%: \
+$(addprefix $(BUILD)/tests/,replay report_in_shards show_events show_instructions): $(BUILD)/tests/%: \
     $(call objects,programs,tests/support/%.c $(READER_SOURCES))
 	@mkdir -p $(@D)
 	$(quiet)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LDLIBS) $(LDLIBS) -o $@

@@ -5,8 +5,9 @@ load support/common
 load support/mpi
 
 setup_file() {
-    export JOB=$BATS_FILE_TMPDIR/job
-    mkdir "$JOB"
+    export JOB=$BATS_FILE_TMPDIR/job WIDE=$BATS_FILE_TMPDIR/wide
+    mkdir "$JOB" "$WIDE"
+    "$(made invent_job)" "$WIDE" 260 100000 64 >/dev/null
     "$(made invent_job)" "$JOB" 12 1400000 4 >/dev/null
 }
 
@@ -33,6 +34,7 @@ reports_on_an_invented_job() {
     contains "$(<shared.txt)" 'because rank 6 spent'
     agrees 3 --json "$JOB"
     agrees 2 --json --from 0.5 --to 2 --what-if compute_forces=50% "$JOB"
+    agrees 3 --json --from 0.01 --to 0.04 "$WIDE"
 }
 
 @test "Open MPI: any number of processes print one and the same report" {
@@ -92,16 +94,37 @@ readers() {
     diff alone.txt shared.txt
 }
 
+# openers COMMAND...: the most files of the run that one process opened.
+openers() {
+    strace -ff -qq -e trace=openat -o calls "$@" >shared.txt </dev/null
+    awk -F '"' '/twr"/ && !seen[FILENAME, $2]++ && ++files[FILENAME] > most { most++ }
+        END { print most }' calls.*
+    rm calls.*
+}
+
+@test "no process loads all the totals of a wide run" {
+    use mpich
+    command -v strace >/dev/null || skip 'strace is not installed'
+    same "$(openers tracewrap report --jobs 1 --tree "$WIDE")" 260
+    mv shared.txt alone.txt
+    (($(openers tracewrap report --jobs 4 --tree "$WIDE") <= 130))
+    diff alone.txt shared.txt
+    (($(openers "${LAUNCH[@]}" -n 4 tracewrap report --tree "$WIDE") <= 130))
+    diff alone.txt shared.txt
+}
+
 @test "the work of a child that is killed, or cannot start, is done by its parent" {
     command -v strace >/dev/null || skip 'strace is not installed'
-    rm -f "$JOB/.replay"
-    tracewrap report --jobs 1 --json "$JOB" >alone.txt
-    for fault in prctl:signal=KILL clone:error=EAGAIN; do
+    for run in "$JOB" "$WIDE"; do
         rm -f "$JOB/.replay"
-        strace -f -o calls -e "trace=${fault%:*}" -e "inject=$fault" \
-            tracewrap report --jobs 2 --json "$JOB" >shared.txt
-        grep -q 'INJECTED\|killed by SIGKILL' calls
-        diff alone.txt shared.txt
+        tracewrap report --jobs 1 --json "$run" >alone.txt
+        for fault in prctl:signal=KILL clone:error=EAGAIN; do
+            rm -f "$JOB/.replay"
+            strace -f -o calls -e "trace=${fault%:*}" -e "inject=$fault" \
+                tracewrap report --jobs 2 --json "$run" >shared.txt
+            grep -q 'INJECTED\|killed by SIGKILL' calls
+            diff alone.txt shared.txt
+        done
     done
 }
 

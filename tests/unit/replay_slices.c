@@ -1,5 +1,5 @@
 /* A replay in slices must come out as it does in one piece, wherever the cuts fall. */
-#include "replay/parallel.h"
+#include "parallel/children.h"
 #include "support/slices.h"
 #include "support/wait_analysis.h"
 

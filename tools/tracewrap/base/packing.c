@@ -2,43 +2,50 @@
 
 #include <string.h>
 
-void tw_pack_bytes(char **out, const void *bytes, size_t size)
+static void append(struct tw_packer *packer, const void *bytes, size_t size)
 {
     if (size)
-        memcpy(arraddnptr(*out, size), bytes, size);
+        memcpy(arraddnptr(packer->out, size), bytes, size);
 }
 
-void tw_pack_elements(char **out, const void *elements, size_t count, size_t size)
+void tw_pack_bytes(struct tw_packer *packer, void *bytes, size_t size)
 {
-    TW_PACK_VALUE(out, count);
-    tw_pack_bytes(out, elements, count * size);
+    if (!packer->in) {
+        append(packer, bytes, size);
+        return;
+    }
+    memcpy(bytes, packer->in, size);
+    packer->in += size;
 }
 
-void tw_pack_text(char **out, const char *text)
+void tw_pack_elements(struct tw_packer *packer, const void *elements, size_t count, size_t size)
 {
-    tw_pack_elements(out, text, text ? strlen(text) + 1 : 0, 1);
+    append(packer, &count, sizeof count);
+    append(packer, elements, count * size);
 }
 
-void tw_unpack_bytes(const char **in, void *bytes, size_t size)
+void *tw_unpack_elements(struct tw_packer *packer, size_t size)
 {
-    memcpy(bytes, *in, size);
-    *in += size;
-}
-
-void *tw_unpack_elements(const char **in, size_t size)
-{
-    size_t count;
-    TW_UNPACK_VALUE(in, count);
-    void *array = tw_copy_array(*in, count, size);
-    *in += count * size;
+    size_t count = 0;
+    TW_PACK_VALUE(packer, count);
+    void *array = tw_copy_array(packer->in, count, size);
+    packer->in += count * size;
     return array;
 }
 
-char *tw_unpack_text(const char **in)
+void tw_pack_text(struct tw_packer *packer, char **text)
 {
-    size_t size;
-    TW_UNPACK_VALUE(in, size);
-    char *text = size ? memcpy(tw_resize(NULL, size), *in, size) : NULL;
-    *in += size;
-    return text;
+    size_t size = !packer->in && *text ? strlen(*text) + 1 : 0;
+    TW_PACK_VALUE(packer, size);
+    if (packer->in)
+        *text = size ? tw_resize(NULL, size) : NULL;
+    if (size)
+        tw_pack_bytes(packer, *text, size);
+}
+
+void tw_pack_texts(struct tw_packer *packer, char ***texts)
+{
+    TW_PACK_ARRAY(packer, *texts);
+    TW_EACH (text, *texts)
+        tw_pack_text(packer, text);
 }

@@ -5,8 +5,8 @@
 #include "analysis/wait_states.h"
 #include "cli/commands.h"
 #include "common/trim.h"
-#include "replay/launch.h"
-#include "replay/parallel.h"
+#include "parallel/children.h"
+#include "parallel/launch.h"
 #include "replay/range.h"
 #include "text/focus.h"
 #include "text/listing.h"
@@ -111,8 +111,8 @@ static void read_request(struct report_request *request, const struct tw_subcomm
         {"step", "only this step; the first is 0", .number = &request->step},
         {"what-if", "predict the wall time, for X like solve=50%; may be repeated", .text = &latest,
          .value_name = "X", .texts = &what_ifs},
-        {"jobs", "processes that share a large timeline (one for each CPU)",
-         .number = &request->jobs, .least = 1},
+        {"jobs", "processes that share a large run (one for each CPU)", .number = &request->jobs,
+         .least = 1},
         {0},
     };
     request->run = tw_parse_arguments(command, options, argc, argv);

@@ -54,7 +54,7 @@ struct tw_interval tw_html_step_of(const struct tw_model *model, const struct tw
     if (!finding->step_change)
         return (struct tw_interval){0};
     free(tw_locate_step(model, finding->step_change->number, &span));
-    return (struct tw_interval){steps->calls->thread, steps->node, span.from_s, span.to_s};
+    return (struct tw_interval){steps->leader.thread, steps->node, span.from_s, span.to_s};
 }
 
 static json_t *step_json(const struct tw_html_builder *builder, uint64_t number,
@@ -68,7 +68,7 @@ static json_t *step_json(const struct tw_html_builder *builder, uint64_t number,
 /* Those whose own times were kept, of the thread with the most time in steps. */
 static json_t *kept_steps_json(const struct tw_html_builder *builder, const struct tw_steps *steps)
 {
-    const struct tw_repeated_call *call = steps->calls;
+    const struct tw_repeated_call *call = &steps->leader;
     json_t *list = json_array();
     for (size_t i = 0; i < call->marks; i++) {
         const struct tw_timed_call *mark = &call->record->marks[i].call;

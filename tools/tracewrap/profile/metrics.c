@@ -27,6 +27,18 @@ void tw_metric_add(struct tw_metric *metric, int node, int thread, double amount
     metric->total += amount;
 }
 
+void tw_metric_merge(struct tw_metric *metric, const struct tw_metric *more, const int *nodes,
+                     int first_thread)
+{
+    for (ptrdiff_t i = 0; i < arrlen(more->nodes); i++)
+        reach(&metric->nodes, nodes[i] + 1)[nodes[i]].self += more->nodes[i].self;
+    reach(&metric->threads, first_thread);
+    TW_EACH (amount, more->threads)
+        arrput(metric->threads, *amount);
+    metric->samples += more->samples;
+    metric->total += more->total;
+}
+
 static void add_to_functions(const struct tw_model *model, struct tw_metric *metric, int node,
                              int *open)
 {

@@ -49,6 +49,10 @@ int tw_metric_for(struct tw_model *model, const char *name, bool counted);
 
 void tw_metric_add(struct tw_metric *metric, int node, int thread, double amount);
 
+/* Adds a shard's. `nodes` has the index here for each of its own. */
+void tw_metric_merge(struct tw_metric *metric, const struct tw_metric *more, const int *nodes,
+                     int first_thread);
+
 /* Once the call tree is whole. */
 void tw_metrics_finish(struct tw_model *model);
 void tw_metrics_free(struct tw_model *model);

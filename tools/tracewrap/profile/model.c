@@ -5,6 +5,7 @@
 #include "profile/loops.h"
 #include "profile/metrics.h"
 #include "profile/series.h"
+#include "profile/shards.h"
 #include "profile/steps.h"
 #include "profile/tracks.h"
 #include "profile/wait_analysis.h"
@@ -27,6 +28,13 @@ void tw_model_warn(struct tw_model *model, char *warning)
         warning = tw_format("There are more warnings than the %d shown.", MOST_WARNINGS);
     }
     arrput(model->run.warnings, warning);
+}
+
+const char *tw_note_source_file(struct tw_model *model, const char *path, double built_s)
+{
+    if (shgeti(model->source_files, path) < 0 || built_s < shget(model->source_files, path))
+        shput(model->source_files, path, built_s);
+    return shgetp(model->source_files, path)->key;
 }
 
 bool tw_is_under(const struct tw_model *model, int node, int above)
@@ -117,6 +125,7 @@ void tw_model_free(struct tw_model *model)
     free(model->run.rate_limit);
     tw_thread_statuses_free(model->statuses, model->rank_states);
     free_locks(model->locks);
+    tw_shards_free(model->shards);
     tw_tracks_free(model->tracks);
     tw_repetition_free(model->repetition);
     tw_time_series_free(model->time_series);

@@ -86,6 +86,7 @@ struct tw_function {
     bool timed, retired, filtered;
     bool is_construct; /* an OpenMP region or task */
     bool is_outlined;  /* what a compiler made of the body of one. In paths, it is the construct */
+    bool is_renamed;   /* by a symbol, which says more than the name that it was first met by */
     bool lacks_symbol; /* only its hooks name it, so samples find just an offset */
     int construct;     /* that one, or TW_NONE if it is not known */
 
@@ -334,12 +335,16 @@ struct tw_model {
     struct tw_tracks *tracks;               /* see tracks.h */
     struct tw_wait_analysis *wait_analysis; /* see wait_analysis.h; NULL until tw_analyse_waits() */
     struct tw_rank_state *rank_states;      /* by rank */
+    struct tw_shards *shards;               /* see shards.h; NULL if it was loaded in one piece */
     struct tw_openmp openmp;
     struct tw_io_heap io_heap;
     struct tw_devices devices;
 };
 
 void tw_model_free(struct tw_model *model);
+
+/* Returns the model's own copy of the path, which is valid text. */
+const char *tw_note_source_file(struct tw_model *model, const char *path, double built_s);
 
 /* Takes over the text. A repeat is dropped. */
 void tw_model_warn(struct tw_model *model, char *warning);

@@ -12,6 +12,7 @@
 
 struct tw_naming {
     struct tw_model *model;
+    struct tw_modules *modules;
     struct {
         char *key;
         struct tw_image *value;
@@ -33,15 +34,18 @@ static struct tw_image *image_of(struct tw_naming *naming, const struct tw_store
     if (image)
         return image;
     image = tw_zeroed(1, sizeof *image);
+    image->number = (int)shlen(naming->images);
     shput(naming->images, key, image);
+    image->key = naming->images[image->number].key;
+    image->module = module ? tw_open_module(naming->modules, module) : NULL;
     image->name = tw_valid_copy(module ? basename(module->path) : "[unknown code]");
     if (!module || module->path[0] != '/')
         return image;
     image->built_s = (double)module->file_mtime_ns / 1e9;
-    image->binary = tw_binary_open(module, naming->model->run.directory);
-    if (image->binary)
-        image->debug_info = tw_debug_info_open(tw_binary_dwarf(image->binary, &image->dwarf_bias));
-    else
+    image->binary = image->module->binary;
+    image->debug_info = image->module->debug_info;
+    image->dwarf_bias = image->module->dwarf_bias;
+    if (!image->binary)
         TW_WARN(naming->model,
                 "%s has changed or gone since the run, which has no copy of it. Its "
                 "functions are shown as offsets.",
@@ -54,16 +58,18 @@ const struct tw_image *tw_image_of(struct tw_naming *naming, const struct tw_sto
     return image_of(naming, module);
 }
 
+const struct tw_image *tw_image_at(const struct tw_naming *naming, int number)
+{
+    return number < shlen(naming->images) ? naming->images[number].value : NULL;
+}
+
 const char *tw_name_file(struct tw_naming *naming, const struct tw_image *image,
                          const char *directory, const char *file)
 {
     if (!file)
         return NULL;
-    struct tw_source_file **files = &naming->model->source_files;
     char *joined = tw_source_path(directory, file), *path = tw_valid_copy(joined);
-    if (shgeti(*files, path) < 0 || image->built_s < shget(*files, path))
-        shput(*files, path, image->built_s);
-    const char *kept = shgetp(*files, path)->key;
+    const char *kept = tw_note_source_file(naming->model, path, image->built_s);
     free(joined);
     free(path);
     return kept;
@@ -112,6 +118,31 @@ static int intern(struct tw_naming *naming, char *identity, struct tw_function f
     return index;
 }
 
+const char *tw_function_identity(const struct tw_naming *naming, int function)
+{
+    return naming->functions[function].key;
+}
+
+int tw_adopt_function(struct tw_naming *naming, const char *identity,
+                      const struct tw_function *other)
+{
+    int index =
+        intern(naming, tw_format("%s", identity), (struct tw_function){.kind = other->kind});
+    struct tw_function *function = &naming->model->functions[index];
+    if (!function->name || other->is_renamed) {
+        free(function->name);
+        free(function->module);
+        function->name = tw_format("%s", other->name);
+        function->module = tw_valid_copy(other->module);
+        function->is_renamed = other->is_renamed;
+        function->is_outlined = other->is_outlined;
+        function->is_construct = other->is_construct;
+    }
+    function->file = function->file ? function->file : tw_valid_copy(other->file);
+    function->line = function->line ? function->line : other->line;
+    return index;
+}
+
 int tw_name_function(struct tw_naming *naming, enum tw_function_kind kind, const char *name)
 {
     return intern(naming, tw_format("kind %d %s", kind, name),
@@ -135,7 +166,7 @@ static int scope_function(struct tw_naming *naming, const struct tw_image *image
     /* GCC gives static C++ functions and lambdas only a bare name, which many may share. */
     bool bare = !linked && (scope->is_cxx || !scope->file);
     int index = intern(naming,
-                       bare ? tw_format("origin %p %" PRIu64, (const void *)image, scope->origin)
+                       bare ? tw_format("origin %s %" PRIu64, image->key, scope->origin)
                             : tw_format("source %s:%d %s", function.file ? function.file : "",
                                         function.line, function.name),
                        function);
@@ -143,6 +174,7 @@ static int scope_function(struct tw_naming *naming, const struct tw_image *image
         struct tw_function *known = &naming->model->functions[index];
         free(known->name);
         known->name = tw_symbol_name(symbol);
+        known->is_renamed = true;
         known->is_outlined = false;
         name_if_outlined(known);
         known->file =
@@ -158,7 +190,7 @@ static int scope_function(struct tw_naming *naming, const struct tw_image *image
 static int symbol_function(struct tw_naming *naming, const struct tw_image *image, int source,
                            char *name)
 {
-    return intern(naming, tw_format("symbol %p %d %s", (const void *)image, source, name),
+    return intern(naming, tw_format("symbol %s %d %s", image->key, source, name),
                   (struct tw_function){.name = name, .module = tw_valid_copy(image->name)});
 }
 
@@ -193,6 +225,7 @@ static void name_if_folded(struct tw_naming *naming, const struct tw_image *imag
     struct tw_function *function = &naming->model->functions[frame->function];
     free(function->name);
     function->name = name;
+    function->is_renamed = true;
 }
 
 static struct tw_place look_up(struct tw_naming *naming, const struct tw_image *image,
@@ -361,7 +394,7 @@ char *tw_name_variable(struct tw_naming *naming, const struct tw_stored_module *
     address -= module ? module->bias : 0;
     const struct tw_symbol *symbol =
         image->binary ? tw_binary_symbol(image->binary, address) : NULL;
-    *identity = tw_format("%p %" PRIx64, (const void *)image, symbol ? symbol->address : address);
+    *identity = tw_format("%s %" PRIx64, image->key, symbol ? symbol->address : address);
     return symbol ? tw_symbol_name(symbol) : tw_format("%s+0x%" PRIx64, image->name, address);
 }
 
@@ -372,12 +405,12 @@ char *tw_name_part(struct tw_naming *naming, const struct tw_stored_module *modu
     address -= module ? module->bias : 0;
     const struct tw_symbol *symbol =
         image->binary ? tw_binary_symbol(image->binary, address) : NULL;
-    if (!symbol || symbol->size < 2 * size)
+    if (!symbol || !image->module || symbol->size < 2 * size)
         return NULL;
-    if (!image->variables)
-        image->variables = tw_variables_open(image->binary);
+    if (!image->module->variables)
+        image->module->variables = tw_variables_open(image->binary);
     uint64_t offset = address - symbol->address;
-    char *part = tw_variable_part(image->variables, symbol->address, offset, size);
+    char *part = tw_variable_part(image->module->variables, symbol->address, offset, size);
     if (!part && (has_siblings || offset))
         part = symbol->size % size || offset % size ? tw_format("+%" PRIu64, offset)
                                                     : tw_format("[%" PRIu64 "]", offset / size);
@@ -386,10 +419,11 @@ char *tw_name_part(struct tw_naming *naming, const struct tw_stored_module *modu
     return valid;
 }
 
-struct tw_naming *tw_naming_new(struct tw_model *model)
+struct tw_naming *tw_naming_new(struct tw_model *model, struct tw_modules *modules)
 {
     struct tw_naming *naming = tw_zeroed(1, sizeof *naming);
     naming->model = model;
+    naming->modules = modules;
     sh_new_arena(model->source_files);
     sh_new_arena(naming->images);
     sh_new_arena(naming->functions);
@@ -404,9 +438,6 @@ void tw_naming_free(struct tw_naming *naming)
             arrfree(image->places[j].value.frames);
         hmfree(image->places);
         hmfree(image->hooked);
-        tw_debug_info_close(image->debug_info);
-        tw_variables_close(image->variables);
-        tw_binary_close(image->binary);
         free(image->name);
         free(image);
     }

@@ -5,8 +5,7 @@
 
 #include "profile/model.h"
 #include "read/reader.h"
-#include "symbols/binary.h"
-#include "symbols/debug_info.h"
+#include "symbols/modules.h"
 
 struct tw_naming;
 
@@ -27,10 +26,12 @@ struct tw_place {
 
 /* One build of one file, shared by all the processes that loaded it. */
 struct tw_image {
+    int number; /* in its naming */
     char *name;
-    struct tw_binary *binary; /* may be NULL */
+    const char *key;               /* the same in any naming */
+    struct tw_open_module *module; /* NULL for code that is in none. The next three are its */
+    struct tw_binary *binary;      /* may be NULL */
     struct tw_debug_info *debug_info;
-    struct tw_variables *variables; /* made on first use */
     Dwarf_Addr dwarf_bias;
     double built_s; /* Unix time */
     struct {
@@ -43,7 +44,8 @@ struct tw_image {
     } * hooked; /* the function that the inline hook at an address belongs to */
 };
 
-struct tw_naming *tw_naming_new(struct tw_model *model);
+/* `modules` must outlast it. */
+struct tw_naming *tw_naming_new(struct tw_model *model, struct tw_modules *modules);
 void tw_naming_free(struct tw_naming *naming);
 
 /* `module` may be NULL. `address` is as the process saw it. The result lasts as long as the naming.
@@ -52,6 +54,16 @@ struct tw_place tw_name_code(struct tw_naming *naming, const struct tw_stored_mo
                              uint64_t address);
 
 const struct tw_image *tw_image_of(struct tw_naming *naming, const struct tw_stored_module *module);
+
+/* NULL past the last. */
+const struct tw_image *tw_image_at(const struct tw_naming *naming, int number);
+
+/* Text that tells a function from all others, in any naming of the run. */
+const char *tw_function_identity(const struct tw_naming *naming, int function);
+
+/* The function that stands for one of another model's. It gets that one's names, but no times. */
+int tw_adopt_function(struct tw_naming *naming, const char *identity,
+                      const struct tw_function *other);
 
 /* The function of an inlined call. */
 int tw_name_inlined(struct tw_naming *naming, const struct tw_image *image, Dwarf_Die *call);

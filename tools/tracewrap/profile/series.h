@@ -41,14 +41,21 @@ struct tw_process_series {
 
 struct tw_time_series {
     double start_s;                   /* of the first process, in Unix time */
-    struct tw_thread_series *threads; /* one for each of the model's */
+    struct tw_thread_series *threads; /* one for each of the model's, but only in a shard */
+    struct tw_tick_span {
+        uint64_t begin, end;
+    } * lives; /* the first and last of each one's times */
     struct tw_process_series *processes;
 };
 
-/* The thread's own time at each node in a span, as a hash map for the caller to hmfree(). A waiting
- * call's node has the time that the thread waited there. */
+/* In a shard: the thread's own time at each node in a span, as a hash map for the caller to
+ * hmfree(). A waiting call's node has the time that the thread waited there. */
 struct tw_seconds_by_index *tw_series_times(const struct tw_model *model, int thread,
                                             uint64_t from_ticks, uint64_t to_ticks);
+
+/* The same for every thread, from all shards. `spans` is an array by thread, as is `times`. */
+void tw_gather_series_times(const struct tw_model *model, const struct tw_tick_span *spans,
+                            struct tw_seconds_by_index **times);
 
 /* The same for one of the thread's nodes. */
 double tw_series_node_time(const struct tw_thread_series *thread, const struct tw_node_series *node,

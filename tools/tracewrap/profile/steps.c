@@ -13,7 +13,7 @@ void tw_repetition_free(struct tw_repetition *repetition)
         arrfree(thread->long_calls);
     }
     if (repetition->steps) {
-        arrfree(repetition->steps->calls);
+        free(repetition->steps->leader.record);
         arrfree(repetition->steps->slow);
         arrfree(repetition->steps->changes);
     }

@@ -68,7 +68,8 @@ struct tw_step_change {
 
 struct tw_steps {
     int node;
-    struct tw_repeated_call *calls; /* an array of copies: the thread with the most time first */
+    struct tw_repeated_call leader; /* of the thread with the most time; has its own record */
+    uint64_t threads;               /* that take steps */
     bool are_periods; /* a step is a whole turn of the loop: from one return to the next */
     bool are_shared;  /* threads take different steps, as with requests, and number their own */
     uint64_t count;
@@ -77,6 +78,7 @@ struct tw_steps {
     struct tw_step_change *changes; /* an array, in order */
 };
 
+/* Only a shard has the first two. */
 struct tw_repetition {
     struct tw_repeated_call *calls;     /* an array */
     struct tw_thread_excerpts *threads; /* one for each of the model's */

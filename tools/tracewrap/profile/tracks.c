@@ -9,6 +9,14 @@ uint64_t tw_clock_ticks(const struct tw_clock *clock, double at_s)
     return step < 0 && (uint64_t)-step > clock->origin ? 0 : clock->origin + (uint64_t)step;
 }
 
+bool tw_skips_events(const struct tw_tracks *tracks)
+{
+    TW_EACH (recording, tracks->recordings)
+        if (recording->windowed || recording->header.pauses || recording->gaps)
+            return true;
+    return false;
+}
+
 const struct tw_value_label *tw_value_label(const struct tw_model *model, int thread, uint32_t id)
 {
     return hmgetp_null(model->tracks->recordings[model->threads[thread].process].value_labels, id);

@@ -71,6 +71,9 @@ struct tw_tracks {
     double tolerance_s;   /* by how much a message may still seem to arrive before it was sent */
 };
 
+/* Whether some timeline leaves out events before its end: for a window, a pause or thinning. */
+bool tw_skips_events(const struct tw_tracks *tracks);
+
 /* What a thread's value event is of, or NULL. */
 const struct tw_value_label *tw_value_label(const struct tw_model *model, int thread, uint32_t id);
 

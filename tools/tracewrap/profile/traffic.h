@@ -81,6 +81,11 @@ static inline double tw_least_of_all(const struct tw_traffic *traffic,
 struct tw_bytes_moved tw_bytes_of(const struct tw_bytes_moved *map, int key);
 struct tw_spread tw_spread_of(const struct tw_traffic *traffic, int function);
 
+/* For loading. Of ranks with equal times, the one that was added first is named. */
+void tw_spread_add(struct tw_spread *spread, struct tw_spread more);
+void tw_add_function_spread(struct tw_traffic *traffic, int function, struct tw_spread more);
+struct tw_collective *tw_collective_for(struct tw_traffic *traffic, struct tw_collective_key key);
+
 /* A copy of the collectives as an array, the longest first. The caller frees it with arrfree(). */
 struct tw_collective *tw_sorted_collectives(const struct tw_traffic *traffic);
 

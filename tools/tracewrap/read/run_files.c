@@ -6,8 +6,20 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/containers.h"
+#include "parallel/workers.h"
 #include "read/reader.h"
+
+/* Each shard names its addresses anew, which many files must make up for. */
+enum {
+    FEWEST_IN_SHARD = 32,
+    MOST_SHARDS = 64
+};
+
+int tw_count_shards(size_t files)
+{
+    size_t count = files / FEWEST_IN_SHARD;
+    return count < 1 ? 1 : count < MOST_SHARDS ? (int)count : MOST_SHARDS;
+}
 
 static int is_visible(const struct dirent *entry)
 {
@@ -86,13 +98,73 @@ static int by_rank_and_start(const void *a, const void *b)
     return order ? order : TW_ORDER(left->start, right->start);
 }
 
+static struct sortable sortable_of(char *path)
+{
+    struct tw_header header = read_header(path);
+    return (struct sortable){path, header.rank, header.start_unix_ns};
+}
+
+struct sorting {
+    char **paths;
+    struct sortable *files; /* an array: those whose headers have been read */
+};
+
+/* On a parallel file system, opening a file may take longer than loading it. */
+static char **read_headers(void *context, const char *job, const int *shards)
+{
+    char **paths = NULL, **results = NULL;
+    (void)context;
+    tw_pack_texts(&(struct tw_packer){.in = job}, &paths);
+    size_t count = arrlenu(paths), all = (size_t)tw_count_shards(count);
+    TW_EACH (shard, shards) {
+        struct sortable *files = NULL;
+        struct tw_packer packer = {0};
+        for (size_t i = count * (size_t)*shard / all; i < count * ((size_t)*shard + 1) / all; i++)
+            arrput(files, sortable_of(paths[i]));
+        TW_PACK_ARRAY(&packer, files);
+        arrput(results, packer.out);
+        arrfree(files);
+    }
+    tw_free_texts(paths);
+    return results;
+}
+
+/* A header that a worker has not seen is read here. */
+static void take_headers(void *context, int shard, const char *bytes)
+{
+    struct sorting *sorting = context;
+    size_t count = arrlenu(sorting->paths), first = arrlenu(sorting->files);
+    size_t end = count * ((size_t)shard + 1) / (size_t)tw_count_shards(count);
+    struct sortable *seen =
+        bytes ? tw_unpack_elements(&(struct tw_packer){.in = bytes}, sizeof *seen) : NULL;
+    for (size_t i = first; i < end; i++) {
+        arrput(sorting->files,
+               seen && seen[i - first].start ? seen[i - first] : sortable_of(sorting->paths[i]));
+        arrlast(sorting->files).path = sorting->paths[i];
+    }
+    arrfree(seen);
+}
+
+static struct sortable *read_sortables(char **paths)
+{
+    struct sorting sorting = {.paths = paths};
+    int shards = tw_count_shards(arrlenu(paths));
+    if (shards == 1) {
+        take_headers(&sorting, 0, NULL);
+        return sorting.files;
+    }
+    struct tw_packer job = {0};
+    int *owners = tw_deal_items(shards);
+    tw_pack_texts(&job, &paths);
+    tw_share_task(read_headers, job.out, owners, take_headers, &sorting);
+    arrfree(job.out);
+    arrfree(owners);
+    return sorting.files;
+}
+
 static void sort_files(char **paths)
 {
-    struct sortable *files = NULL;
-    TW_EACH (path, paths) {
-        struct tw_header header = read_header(*path);
-        arrput(files, ((struct sortable){*path, header.rank, header.start_unix_ns}));
-    }
+    struct sortable *files = read_sortables(paths);
     TW_SORT(files, by_rank_and_start);
     TW_EACH (file, files)
         paths[file - files] = file->path;

@@ -2,6 +2,8 @@
 #ifndef TW_READ_RUN_FILES_H
 #define TW_READ_RUN_FILES_H
 
+#include <stddef.h>
+
 struct tw_run_files {
     char *directory;
     char **paths; /* an array, by rank and then by start; never empty */
@@ -12,6 +14,10 @@ struct tw_run_files {
 char *tw_run_files_find(struct tw_run_files *run, const char *path);
 
 void tw_run_files_free(struct tw_run_files *run);
+
+/* Into how many sets so many files are divided, for processes to share. That follows from the run
+ * alone, so that even rounding is the same however many processes there are. */
+int tw_count_shards(size_t files);
 
 /* For an array of paths, all the runs that they are or hold, each once, for tw_free_texts(). A path
  * that has none is kept, so that loading it says why. */

@@ -338,7 +338,7 @@ void tw_causes_free(struct tw_causes *causes)
 
 /* ---- Between processes ---- */
 
-void tw_causes_pack(const struct tw_causes *causes, char **out)
+void tw_causes_pack(const struct tw_causes *causes, struct tw_packer *out)
 {
     for (size_t thread = 0; thread < causes->threads; thread++) {
         TW_PACK_ARRAY(out, causes->sites[thread]);
@@ -350,15 +350,15 @@ void tw_causes_pack(const struct tw_causes *causes, char **out)
     }
 }
 
-static void add_packed_culprits(const struct tw_causes *causes, struct site *site, const char **in)
+static void add_packed_culprits(const struct tw_causes *causes, struct site *site,
+                                struct tw_packer *in)
 {
-    struct culprit *culprits;
-    TW_UNPACK_ARRAY(in, culprits);
+    struct culprit *culprits = tw_unpack_elements(in, sizeof *culprits);
     TW_EACH (packed, culprits) {
         struct culprit *culprit = culprit_for(causes, site, packed->thread);
         culprit->wait_s += packed->wait_s;
         culprit->priority_s += packed->priority_s;
-        TW_UNPACK_ARRAY(in, packed->excess);
+        packed->excess = tw_unpack_elements(in, sizeof *packed->excess);
         TW_EACH (share, packed->excess)
             add_excess(culprit, share->node, share->seconds);
         arrfree(packed->excess);
@@ -366,11 +366,11 @@ static void add_packed_culprits(const struct tw_causes *causes, struct site *sit
     arrfree(culprits);
 }
 
-void tw_causes_add_packed(struct tw_causes *causes, const char **in)
+void tw_causes_add_packed(struct tw_causes *causes, struct tw_packer *in)
 {
     for (int thread = 0; (size_t)thread < causes->threads; thread++) {
         struct site *sites;
-        TW_UNPACK_ARRAY(in, sites);
+        sites = tw_unpack_elements(in, sizeof *sites);
         TW_EACH (packed, sites) {
             struct site *site = site_of(causes, thread, packed->node, packed->kind);
             site->count += packed->count;

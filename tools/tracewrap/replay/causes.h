@@ -3,6 +3,7 @@
 #ifndef TW_REPLAY_CAUSES_H
 #define TW_REPLAY_CAUSES_H
 
+#include "base/packing.h"
 #include "replay/chain.h"
 
 struct tw_causes;
@@ -24,7 +25,7 @@ void tw_causes_add(struct tw_causes *causes, const struct tw_wait_interval *wait
 struct tw_wait *tw_causes_list(const struct tw_causes *causes, const struct tw_model *model);
 
 /* Packs the sums (base/packing.h), and adds packed sums to others of the same run. */
-void tw_causes_pack(const struct tw_causes *causes, char **out);
-void tw_causes_add_packed(struct tw_causes *causes, const char **in);
+void tw_causes_pack(const struct tw_causes *causes, struct tw_packer *out);
+void tw_causes_add_packed(struct tw_causes *causes, struct tw_packer *in);
 
 #endif

@@ -64,16 +64,6 @@ static void find_domains(const struct tw_model *model)
 
 /* ---- Fitting ---- */
 
-/* Messages with no number are matched by counting, which goes wrong where some were not recorded.
- */
-static bool may_count_messages(const struct tw_tracks *tracks)
-{
-    TW_EACH (recording, tracks->recordings)
-        if (recording->windowed || recording->header.pauses || recording->gaps)
-            return false;
-    return true;
-}
-
 /* Slices are cut by the time of day. Where that is so wrong that they leave a host's clock unbound,
  * the events are read again in one piece. */
 static void fit_to_events(const struct tw_model *model)
@@ -87,7 +77,8 @@ static void fit_to_events(const struct tw_model *model)
         if (!isnan(model->tracks->clock_error_s))
             return;
     }
-    pass.trusts_counting = may_count_messages(model->tracks);
+    /* Messages with no number are matched by counting, which any missing one would spoil. */
+    pass.trusts_counting = !tw_skips_events(model->tracks);
     tw_run_pass(model, &pass);
     tw_fit_domains(model->tracks, pass.links);
     tw_pass_free_results(&pass);

@@ -37,7 +37,8 @@ static uint64_t instance_key(const struct tw_collective_event *event)
 static void tally(struct tw_engine *engine, const struct tw_cursor *cursor,
                   const struct tw_collective_event *event)
 {
-    if (engine->pass->slice.count && !cursor->in_lead && event->members <= engine->sync->expected)
+    if (tw_is_stitched(engine->pass) && !cursor->in_lead &&
+        event->members <= engine->sync->expected)
         tw_tally_member(&engine->pass->slice.tallies, instance_key(event), event->members);
 }
 

@@ -111,10 +111,9 @@ static struct tw_pass *cut(const struct tw_model *model, const struct tw_pass *w
 
 /* ---- Trips between clocks ---- */
 
-static bool take_trips(void *context, struct tw_pass *pass, const struct tw_pass *asked)
+static bool take_trips(void *context, struct tw_pass *pass)
 {
     const struct tw_trip_finder *finder = context;
-    (void)asked;
     tw_links_add(finder->model, finder->links, pass->links);
     tw_pass_free_results(pass);
     return true;
@@ -140,11 +139,12 @@ static bool needs_one_piece(const struct tw_model *model, const struct tw_pass *
     int ranks = 0;
     TW_EACH (recording, model->tracks->recordings) {
         const struct tw_header *header = &recording->header;
-        if (recording->windowed || recording->gaps || header->timeline_end || header->pauses)
+        if (header->timeline_end)
             return true;
         ranks = header->ranks > ranks ? header->ranks : ranks;
     }
-    return pass->saving || pass->thread_waits || model->devices.list || ranks > model->run.ranks;
+    return tw_skips_events(model->tracks) || pass->saving || pass->thread_waits ||
+           model->devices.list || ranks > model->run.ranks;
 }
 
 struct slice_sums {
@@ -152,10 +152,9 @@ struct slice_sums {
     struct tw_match_tally *tallies;
 };
 
-static bool take_slice(void *context, struct tw_pass *pass, const struct tw_pass *asked)
+static bool take_slice(void *context, struct tw_pass *pass)
 {
     struct slice_sums *sums = context;
-    (void)asked;
     bool is_whole =
         !pass->slice.is_unusable && !pass->broken && tw_stitch(&sums->stitched, pass->slice.chains);
     for (ptrdiff_t i = 0; i < hmlen(pass->slice.tallies); i++)

@@ -52,6 +52,12 @@ struct tw_pass {
     bool broken;                 /* a timeline ended at damage */
 };
 
+/* Whether it is a slice whose chains and tallies will be joined to those of others. */
+static inline bool tw_is_stitched(const struct tw_pass *pass)
+{
+    return pass->slice.count && pass->tracing;
+}
+
 /* pass.c */
 void tw_run_pass(const struct tw_model *model, struct tw_pass *pass);
 void tw_pass_free_results(struct tw_pass *pass);

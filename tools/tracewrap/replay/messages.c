@@ -26,7 +26,7 @@ static bool is_exact(uint32_t number)
 static void tally_side(struct tw_engine *engine, int receiver, uint64_t channel, int32_t tag,
                        bool is_send)
 {
-    if (engine->pass->slice.count && tag != TW_TAG_POSTED)
+    if (tw_is_stitched(engine->pass) && tag != TW_TAG_POSTED)
         tw_tally_message(&engine->pass->slice.tallies, tw_hash_word(channel) + (uint32_t)receiver,
                          is_send ? 1 : -1);
 }
@@ -34,7 +34,7 @@ static void tally_side(struct tw_engine *engine, int receiver, uint64_t channel,
 /* Without a number, a message is known by its place in the order, which a slice cannot see. */
 static void check_number(struct tw_engine *engine, const struct tw_message_event *message)
 {
-    if (engine->pass->slice.count && engine->pass->tracing && !is_exact(message->number))
+    if (tw_is_stitched(engine->pass) && !is_exact(message->number))
         engine->pass->slice.is_unusable = true;
 }
 

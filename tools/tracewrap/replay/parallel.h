@@ -1,12 +1,9 @@
 /* Runs passes that do not depend on each other at the same time: on the ranks of a report that
- * runs under mpirun (workers.h), or else in child processes (children.h). */
+ * runs under mpirun (parallel/workers.h), or else each in a child process (forked_passes.h). */
 #ifndef TW_REPLAY_PARALLEL_H
 #define TW_REPLAY_PARALLEL_H
 
 #include "replay/pass_packing.h"
-
-/* How many child processes may run at once. Without this, there is one for each CPU. */
-void tw_set_jobs(int count);
 
 /* `passes` is an array. They have no observers, and all have the same `saving`.
  * Returns false if `take` did. */

@@ -188,9 +188,9 @@ static void replay(const struct tw_model *model, struct tw_pass *pass)
         cursor->reading = &cursor->events->words[cursor->events->at];
     }
 
-    engine.is_exporting = pass->slice.count && pass->tracing;
+    engine.is_exporting = tw_is_stitched(pass);
     tw_synchronisation_free(&engine);
-    if (pass->slice.count)
+    if (tw_is_stitched(pass))
         hand_over_slice(&engine);
     else
         hand_over_results(&engine);
@@ -226,8 +226,7 @@ void tw_run_pass(const struct tw_model *model, struct tw_pass *pass)
         pass->observer = tw_trip_observer(&trips);
     slice->needed_lead_s = slice->lead_s;
     replay(model, pass);
-    while (slice->count && pass->tracing && !slice->is_unusable &&
-           slice->needed_lead_s < slice->lead_s) {
+    while (tw_is_stitched(pass) && !slice->is_unusable && slice->needed_lead_s < slice->lead_s) {
         tw_pass_free_results(pass);
         slice->lead_s = slice->needed_lead_s;
         replay(model, pass);

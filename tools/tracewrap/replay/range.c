@@ -212,9 +212,16 @@ static void recount_thread(struct recount recount, uint64_t process_end)
     recount_samples(&recount);
 }
 
+/* What a process's totals are recounted by. */
+struct narrowed {
+    struct tw_clock clock;
+    uint64_t end;
+    double tick_s, from_s, to_s;
+    bool from_series;
+};
+
 /* Returns the threads' curves in the range: an array, which they point into. */
-static struct tw_curves *recount_threads(struct recount recount,
-                                         const struct tw_recording *recording)
+static struct tw_curves *recount_threads(struct recount recount, const struct narrowed *recording)
 {
     struct tw_stored_process *stored = recount.process;
     struct tw_edges edges = tw_edges_find(stored, recording->end);
@@ -247,35 +254,46 @@ static struct tw_curves *recount_threads(struct recount recount,
 }
 
 static void load_part(struct tw_loader *loader, struct tw_model *part,
-                      const struct tw_recording *recording, const struct tw_wait_analysis *range)
+                      struct tw_stored_process *stored, const void *details)
 {
-    struct tw_stored_process stored;
-    const char *problem = recording->path
-                              ? tw_read_process_file(&stored, recording->path)
-                              : tw_read_process(&stored, recording->bytes, recording->size);
-    struct recount recount = {.process = &stored,
-                              .from_series = range->is_from_series,
-                              .from = tw_clock_ticks(&recording->clock, range->from_s),
-                              .to = tw_clock_ticks(&recording->clock, range->to_s)};
+    const struct narrowed *recording = details;
+    struct recount recount = {.process = stored,
+                              .from_series = recording->from_series,
+                              .from = tw_clock_ticks(&recording->clock, recording->from_s),
+                              .to = tw_clock_ticks(&recording->clock, recording->to_s)};
     ptrdiff_t before = arrlen(part->processes);
-    stored.from = recount.from;
-    stored.to = recount.to;
+    stored->from = recount.from;
+    stored->to = recount.to;
     /* Locks that were taken at once leave no events, so their rows cannot be made again. */
-    tw_mark_turn_taking(&stored);
-    tw_recount_teams(&stored, recount.from, recount.to);
-    struct tw_curves *curves = problem ? NULL : recount_threads(recount, recording);
-    if (!problem)
-        tw_load_process(loader, &stored);
+    tw_mark_turn_taking(stored);
+    tw_recount_teams(stored, recount.from, recount.to);
+    struct tw_curves *curves = recount_threads(recount, recording);
+    tw_load_process(loader, stored);
     if (arrlen(part->processes) > before) {
         arrlast(part->tracks->recordings).clock = recording->clock;
         arrlast(part->processes).wall_s =
-            (double)overlap(&recount, stored.header.start.ticks, recording->end) *
+            (double)overlap(&recount, stored->header.start.ticks, recording->end) *
             recording->clock.tick_s;
     }
     TW_EACH (each, curves)
         tw_curves_free(each);
     arrfree(curves);
-    tw_stored_process_free(&stored);
+}
+
+static void load_range(struct tw_model *part, const struct tw_model *model,
+                       struct tw_selection selection, const struct tw_wait_analysis *range)
+{
+    struct tw_input input = {model->run.directory, selection, .load = load_part};
+    TW_EACH (recording, model->tracks->recordings) {
+        struct narrowed narrowed = {recording->clock, recording->end, recording->tick_s,
+                                    range->from_s,    range->to_s,    range->is_from_series};
+        arrput(input.files,
+               ((struct tw_input_file){recording->path, recording->bytes, recording->size}));
+        memcpy(arraddnptr(input.details, sizeof narrowed), &narrowed, sizeof narrowed);
+    }
+    tw_load_files(part, &input);
+    arrfree(input.files);
+    arrfree(input.details);
 }
 
 static char *choose_range(const struct tw_model *model, struct tw_wait_analysis *range)
@@ -334,10 +352,7 @@ char *tw_model_narrow(struct tw_model *model, struct tw_selection selection, dou
     if (error)
         return error;
     struct tw_model part;
-    struct tw_loader *loader = tw_load_begin(&part, model->run.directory, selection);
-    TW_EACH (recording, model->tracks->recordings)
-        load_part(loader, &part, recording, &range);
-    tw_load_end(loader);
+    load_range(&part, model, selection, &range);
     if (!part.processes) {
         tw_model_free(&part);
         return tw_format("nothing was recorded between --from and --to");

@@ -31,7 +31,7 @@ static uint64_t place_of(const struct tw_segment *chain)
 }
 
 static void pack_segments(struct tw_chains *chains, const struct tw_chain_label *imports,
-                          char **out)
+                          struct tw_packer *out)
 {
     struct tw_segment **list = tw_chains_list(chains);
     struct packed_segment *segments = NULL;
@@ -59,7 +59,7 @@ char *tw_pack_slice_chains(struct tw_chains *chains, const struct tw_causes *cau
 {
     struct packed_export *exports = NULL;
     struct packed_wait *waits = NULL;
-    char *out = NULL;
+    struct tw_packer out = {0};
     tw_causes_pack(causes, &out);
     pack_segments(chains, slice->imports, &out);
     TW_EACH (each, slice->waits)
@@ -71,7 +71,7 @@ char *tw_pack_slice_chains(struct tw_chains *chains, const struct tw_causes *cau
     TW_PACK_ARRAY(&out, exports);
     arrfree(waits);
     arrfree(exports);
-    return out;
+    return out.out;
 }
 
 /* ---- All of them ---- */
@@ -83,14 +83,14 @@ static struct tw_segment *hold_import(struct tw_stitched *stitched, struct tw_ch
 }
 
 /* An array of held chains, by place. */
-static struct tw_segment **unpack_segments(struct tw_stitched *stitched, const char **in)
+static struct tw_segment **unpack_segments(struct tw_stitched *stitched, struct tw_packer *in)
 {
     struct tw_segment **chains = NULL;
     struct packed_segment *segments;
     struct tw_share *shares;
     size_t used = 0;
-    TW_UNPACK_ARRAY(in, segments);
-    TW_UNPACK_ARRAY(in, shares);
+    segments = tw_unpack_elements(in, sizeof *segments);
+    shares = tw_unpack_elements(in, sizeof *shares);
     arrput(chains, NULL);
     TW_EACH (segment, segments) {
         struct tw_segment *chain = segment->import.thread == TW_NONE
@@ -107,11 +107,10 @@ static struct tw_segment **unpack_segments(struct tw_stitched *stitched, const c
 }
 
 static bool add_deferred_waits(struct tw_stitched *stitched, struct tw_segment *const *chains,
-                               const char **in)
+                               struct tw_packer *in)
 {
-    struct packed_wait *waits;
+    struct packed_wait *waits = tw_unpack_elements(in, sizeof *waits);
     bool is_whole = true;
-    TW_UNPACK_ARRAY(in, waits);
     TW_EACH (each, waits) {
         is_whole &= !tw_chain_origin(chains[each->late]) && !tw_chain_origin(chains[each->waiter]);
         tw_causes_add(stitched->causes, &each->wait, chains[each->late], chains[each->waiter]);
@@ -140,12 +139,12 @@ static void drop_exports(struct tw_stitched *stitched)
 }
 
 static void add_exports(struct tw_stitched *stitched, struct tw_segment *const *chains,
-                        const char **in)
+                        struct tw_packer *in)
 {
     struct packed_export *exports;
     if (hmlen(stitched->exports) > MOST_OLD_EXPORTS)
         drop_exports(stitched);
-    TW_UNPACK_ARRAY(in, exports);
+    exports = tw_unpack_elements(in, sizeof *exports);
     TW_EACH (each, exports)
         if (each->label.kind == TW_AT_END)
             offer_as_last(stitched, each->label, chains[each->chain]);
@@ -157,10 +156,11 @@ static void add_exports(struct tw_stitched *stitched, struct tw_segment *const *
 
 bool tw_stitch(struct tw_stitched *stitched, const char *packed)
 {
-    tw_causes_add_packed(stitched->causes, &packed);
-    struct tw_segment **chains = unpack_segments(stitched, &packed);
-    bool is_whole = add_deferred_waits(stitched, chains, &packed);
-    add_exports(stitched, chains, &packed);
+    struct tw_packer in = {.in = packed};
+    tw_causes_add_packed(stitched->causes, &in);
+    struct tw_segment **chains = unpack_segments(stitched, &in);
+    bool is_whole = add_deferred_waits(stitched, chains, &in);
+    add_exports(stitched, chains, &in);
     TW_EACH (chain, chains)
         tw_chain_drop(&stitched->chains, *chain);
     arrfree(chains);

@@ -29,7 +29,8 @@ struct epoch {
 struct estimate {
     const struct tw_model *model;
     struct tw_pass *pass;
-    struct epoch *epochs; /* arrays */
+    struct tw_time_span *spans; /* arrays: of the epochs, and those that have been replayed */
+    struct epoch *epochs;
     struct tw_signature *signatures;
     double *weights; /* by epoch, for the part in hand */
     struct summed_wait {
@@ -69,12 +70,12 @@ static void free_part(const struct tw_model *model, struct tw_run_part *part)
 
 /* ---- Epochs ---- */
 
-static bool take_epoch(void *context, struct tw_pass *pass, const struct tw_pass *asked)
+static bool take_epoch(void *context, struct tw_pass *pass)
 {
     struct estimate *estimate = context;
     const struct tw_model *model = estimate->model;
-    struct epoch epoch = {
-        .part = new_part(model, (struct tw_time_span){asked->from_s, asked->to_s}), .pass = *pass};
+    struct epoch epoch = {.part = new_part(model, estimate->spans[arrlen(estimate->epochs)]),
+                          .pass = *pass};
     double in_mpi_s = 0, counted_s = 0;
     TW_EACH (time, epoch.pass.times) {
         tw_add_seconds(&epoch.part.times[time->thread], time->node, time->self_s);
@@ -110,13 +111,16 @@ static void replay_epochs(struct estimate *estimate, const struct tw_time_span *
     struct tw_pass *passes = NULL, pass = *estimate->pass;
     pass.is_epoch = true;
     TW_EACH (span, coverage) {
+        if (!(span->to_s - span->from_s > shortest_s))
+            continue;
         pass.from_s = span->from_s;
         pass.to_s = span->to_s;
-        if (span->to_s - span->from_s > shortest_s)
-            arrput(passes, pass);
+        arrput(passes, pass);
+        arrput(estimate->spans, *span);
     }
     tw_run_passes(estimate->model, passes, take_epoch, estimate);
     arrfree(passes);
+    arrfree(estimate->spans);
     arrfree(longest);
 }
 
@@ -300,12 +304,15 @@ static void add_gain(struct estimate *estimate, const struct tw_run_part *part)
 static struct tw_run_part part_of_series(const struct tw_model *model, struct tw_time_span span)
 {
     struct tw_run_part part = new_part(model, span);
+    struct tw_tick_span *spans = NULL;
     for (int thread = 0; thread < arrlen(model->threads); thread++) {
         const struct tw_clock *clock =
             &model->tracks->recordings[model->threads[thread].process].clock;
-        part.times[thread] = tw_series_times(model, thread, tw_clock_ticks(clock, span.from_s),
-                                             tw_clock_ticks(clock, span.to_s));
+        arrput(spans, ((struct tw_tick_span){tw_clock_ticks(clock, span.from_s),
+                                             tw_clock_ticks(clock, span.to_s)}));
     }
+    tw_gather_series_times(model, spans, part.times);
+    arrfree(spans);
     return part;
 }
 

@@ -41,7 +41,7 @@ static struct tw_finding loss_of(const struct tw_finder *finder, enum tw_finding
 {
     const struct tw_model *model = finder->model;
     const struct tw_steps *steps = tw_steps_of(model);
-    double threads = (double)arrlen(steps->calls);
+    double threads = (double)steps->threads;
     struct tw_finding finding = {kind, .time_s = steps->are_shared ? lost_s : lost_s * threads,
                                  .gain_s = steps->are_shared ? lost_s / threads : lost_s};
     /* A contended lock multiplies any growth, and that part of the loss is the lock's. */

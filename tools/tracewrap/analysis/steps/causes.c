@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/steps/parts.h"
+#include "common/hash.h"
 
 /* A thread's own time by node, and the part of its work in which it had no CPU. */
 struct times {
@@ -18,14 +19,27 @@ struct excess {
     double work_s;
 };
 
+/* It goes to the shards, which follow none of its pointers. */
 struct question {
-    const struct tw_model *model;
-    const struct tw_steps *steps;
-    int thread;
+    struct tw_steps steps;
+    int thread, process; /* in the whole model */
+    uint64_t host;       /* of that process: see host_hash() */
     double usual_s, extra_s;
-    const struct tw_slow_step *slow; /* or else the next two */
+    bool is_of_slow_step; /* or else of the two stretches */
+    struct tw_slow_step slow;
     struct tw_stretch faster, slower;
+
+    /* Set in a shard. */
+    const struct tw_model *model;
+    int first_process;
+    struct tw_repeated_call *calls; /* an array: the step's */
 };
+
+static uint64_t host_hash(const struct tw_model *model, int process)
+{
+    const char *host = model->processes[process].host;
+    return tw_hash_bytes(TW_HASH_START, host, strlen(host));
+}
 
 static bool is_waiting(const struct tw_model *model, int node)
 {
@@ -42,39 +56,29 @@ static void add_scaled(struct times *sum, struct times part, double factor)
 
 /* ---- Where a thread was in a span ---- */
 
-struct span {
-    uint64_t begin, end;
-};
-
-static struct times from_series(const struct tw_model *model, int thread, struct span span)
+static struct times from_series(const struct tw_model *model, int thread, struct tw_tick_span span)
 {
     const struct tw_thread_series *series = &model->time_series->threads[thread];
     return (struct times){tw_series_times(model, thread, span.begin, span.end),
                           tw_series_node_time(series, &series->no_cpu, span.begin, span.end)};
 }
 
-static uint64_t overlap(struct span one, struct span other)
+static uint64_t overlap(struct tw_tick_span one, struct tw_tick_span other)
 {
     return tw_ticks_between(one.begin > other.begin ? one.begin : other.begin,
                             one.end < other.end ? one.end : other.end);
 }
 
-static struct span life_of(const struct tw_model *model, int thread)
-{
-    const uint64_t *times = model->time_series->threads[thread].times;
-    return (struct span){times[0], arrlast(times)};
-}
-
 /* The finest that covers nearly all of the span, or NULL. */
 static const struct tw_excerpt *excerpt_for(const struct tw_model *model, int thread,
-                                            struct span span)
+                                            struct tw_tick_span span)
 {
     const struct tw_excerpt *best = NULL;
-    uint64_t length = overlap(span, life_of(model, thread));
+    uint64_t length = overlap(span, model->time_series->lives[thread]);
     TW_EACH (excerpt, model->repetition->threads[thread].excerpts) {
         uint64_t apart = 1ULL << excerpt->shift;
-        struct span kept = {tw_ticks_between(apart, excerpt->first),
-                            excerpt->first + arrlenu(excerpt->points) * apart};
+        struct tw_tick_span kept = {tw_ticks_between(apart, excerpt->first),
+                                    excerpt->first + arrlenu(excerpt->points) * apart};
         if (overlap(kept, span) >= length / 4 * 3 && apart <= length &&
             (!best || excerpt->shift < best->shift))
             best = excerpt;
@@ -83,7 +87,7 @@ static const struct tw_excerpt *excerpt_for(const struct tw_model *model, int th
 }
 
 static struct times from_excerpt(const struct tw_model *model, const struct tw_excerpt *excerpt,
-                                 struct span span, double tick_s)
+                                 struct tw_tick_span span, double tick_s)
 {
     struct times times = {0};
     double apart_s = ldexp(tick_s, (int)excerpt->shift);
@@ -98,30 +102,32 @@ static struct times from_excerpt(const struct tw_model *model, const struct tw_e
 }
 
 /* Only the innermost of calls in one another counts, and only if it lies in the span. */
-static struct times from_long_calls(const struct tw_model *model, int thread, struct span span,
-                                    double tick_s)
+static struct times from_long_calls(const struct tw_model *model, int thread,
+                                    struct tw_tick_span span, double tick_s)
 {
     const struct tw_long_call *calls = model->repetition->threads[thread].long_calls, *best = NULL;
     struct times times = {0};
     TW_EACH (call, calls) {
-        uint64_t shared = overlap(span, (struct span){call->begin, call->end});
+        uint64_t shared = overlap(span, (struct tw_tick_span){call->begin, call->end});
         if (shared > (span.end - span.begin) / 2 && shared > (call->end - call->begin) / 2 &&
             (!best || model->nodes[call->node].depth > model->nodes[best->node].depth))
             best = call;
     }
     if (best)
         tw_add_seconds(&times.nodes, best->node,
-                       (double)overlap(span, (struct span){best->begin, best->end}) * tick_s);
+                       (double)overlap(span, (struct tw_tick_span){best->begin, best->end}) *
+                           tick_s);
     return times;
 }
 
-static struct times times_in_step(const struct tw_model *model, int thread, struct span span)
+static struct times times_in_step(const struct tw_model *model, int thread,
+                                  struct tw_tick_span span)
 {
     double tick_s = tw_series_clock(model, thread).tick_s;
     const struct tw_excerpt *excerpt = excerpt_for(model, thread, span);
     if (excerpt)
         return from_excerpt(model, excerpt, span, tick_s);
-    struct span life = life_of(model, thread);
+    struct tw_tick_span life = model->time_series->lives[thread];
     double interval_s = model->time_series->processes[model->threads[thread].process].interval_s;
     if (overlap(span, life) > (life.end - life.begin) / 4 * 3 ||
         (interval_s > 0 && (double)(span.end - span.begin) * tick_s >= 2 * interval_s))
@@ -131,30 +137,31 @@ static struct times times_in_step(const struct tw_model *model, int thread, stru
 
 /* ---- Against the usual ---- */
 
-static struct span span_on(const struct tw_model *model, int thread, double from_s, double to_s)
+static struct tw_tick_span span_on(const struct tw_model *model, int thread, double from_s,
+                                   double to_s)
 {
     struct tw_clock clock = tw_series_clock(model, thread);
-    return (struct span){tw_clock_ticks(&clock, from_s), tw_clock_ticks(&clock, to_s)};
+    return (struct tw_tick_span){tw_clock_ticks(&clock, from_s), tw_clock_ticks(&clock, to_s)};
 }
 
 /* Hosts' clocks may disagree by more than a step, so a process's own record of it goes first. */
-static struct span step_on(const struct question *question, int thread)
+static struct tw_tick_span step_on(const struct question *question, int thread)
 {
     const struct tw_model *model = question->model;
-    const struct tw_slow_step *slow = question->slow;
-    int process = model->threads[thread].process, own = model->threads[slow->thread].process;
-    if (process == own)
-        return (struct span){slow->begin, slow->end};
-    if (strcmp(model->processes[process].host, model->processes[own].host) != 0)
-        TW_EACH (call, question->steps->calls)
+    const struct tw_slow_step *slow = &question->slow;
+    int process = model->threads[thread].process;
+    if (question->first_process + process == question->process)
+        return (struct tw_tick_span){slow->begin, slow->end};
+    if (host_hash(model, process) != question->host)
+        TW_EACH (call, question->calls)
             for (size_t i = 0; call->record && model->threads[call->thread].process == process &&
                                i < TW_SLOW_CALLS;
                  i++) {
                 const struct tw_timed_call *there =
-                    &call->record->slow[tw_slowness_of(question->steps)][i].call;
-                uint64_t ticks = tw_step_ticks(question->steps, there);
+                    &call->record->slow[tw_slowness_of(&question->steps)][i].call;
+                uint64_t ticks = tw_step_ticks(&question->steps, there);
                 if (there->number == slow->number && ticks > (slow->end - slow->begin) / 2)
-                    return (struct span){tw_ticks_between(ticks, there->end), there->end};
+                    return (struct tw_tick_span){tw_ticks_between(ticks, there->end), there->end};
             }
     return span_on(model, thread, slow->at_s, slow->at_s + slow->time_s);
 }
@@ -163,14 +170,14 @@ static struct span step_on(const struct question *question, int thread)
 static struct times slow_step_excess(const struct question *question, int thread)
 {
     const struct tw_model *model = question->model;
-    const struct tw_slow_step *slow = question->slow;
+    const struct tw_slow_step *slow = &question->slow;
     struct times excess = times_in_step(model, thread, step_on(question, thread));
     if (!excess.nodes)
         return excess;
     double clear_s = model->time_series->processes[model->threads[thread].process].interval_s;
     double side_s = 4 * fmax(clear_s, slow->usual_s), end_s = slow->at_s + slow->time_s;
-    struct span life = life_of(model, thread);
-    struct span sides[] = {
+    struct tw_tick_span life = model->time_series->lives[thread];
+    struct tw_tick_span sides[] = {
         span_on(model, thread, slow->at_s - clear_s - side_s, slow->at_s - clear_s),
         span_on(model, thread, end_s + clear_s, end_s + clear_s + side_s)};
     double both_s = (double)(overlap(sides[0], life) + overlap(sides[1], life)) *
@@ -201,7 +208,7 @@ static bool is_bystander(const struct question *question, int thread)
     if (model->threads[thread].is_queue || model->threads[thread].wait_s > 0 ||
         model->threads[thread].time_s < model->run.wall_s / 2)
         return false;
-    TW_EACH (call, question->steps->calls)
+    TW_EACH (call, question->calls)
         if (call->thread == thread)
             return false;
     return true;
@@ -210,11 +217,67 @@ static bool is_bystander(const struct question *question, int thread)
 static struct excess excess_on(const struct question *question, int thread)
 {
     struct excess excess = {.thread = thread,
-                            .times = question->slow ? slow_step_excess(question, thread)
-                                                    : change_excess(question, thread)};
+                            .times = question->is_of_slow_step ? slow_step_excess(question, thread)
+                                                               : change_excess(question, thread)};
     for (ptrdiff_t i = 0; i < hmlen(excess.times.nodes); i++)
         if (!is_waiting(question->model, excess.times.nodes[i].key))
             excess.work_s += excess.times.nodes[i].value;
+    return excess;
+}
+
+static struct excess largest_excess(const struct question *question)
+{
+    struct excess best = {.thread = TW_NONE};
+    for (int thread = 0; thread < arrlen(question->model->threads); thread++) {
+        struct excess each = excess_on(question, thread);
+        if (each.work_s > best.work_s && !is_bystander(question, thread)) {
+            hmfree(best.times.nodes);
+            best = each;
+        } else {
+            hmfree(each.times.nodes);
+        }
+    }
+    return best;
+}
+
+/* The excess of the thread that is asked about, or else the largest. */
+static void answer_excess(const struct tw_asked *asked, struct tw_packer *packer)
+{
+    struct question question = *(const struct question *)asked->details;
+    question.model = asked->model;
+    question.first_process = asked->first_process;
+    question.calls = tw_asked_calls(asked);
+    struct excess excess =
+        asked->thread == TW_NONE ? largest_excess(&question) : excess_on(&question, asked->thread);
+    TW_PACK_VALUE(packer, excess);
+    TW_PACK_MAP(packer, excess.times.nodes);
+    hmfree(excess.times.nodes);
+    arrfree(question.calls);
+}
+
+static void take_excess(void *context, const struct tw_shard *shard, struct tw_packer *packer)
+{
+    struct excess *best = context, more = {0};
+    TW_PACK_VALUE(packer, more);
+    if (more.thread == TW_NONE || (best->thread != TW_NONE && !(more.work_s > best->work_s)))
+        return;
+    hmfree(best->times.nodes);
+    *best = (struct excess){
+        shard->first_thread + more.thread, {NULL, more.times.no_cpu_s}, more.work_s};
+    struct tw_seconds_by_index *nodes = tw_unpack_elements(packer, sizeof *nodes);
+    TW_EACH (node, nodes)
+        tw_add_seconds(&best->times.nodes, tw_in_whole(shard->nodes, node->key), node->value);
+    arrfree(nodes);
+}
+
+static struct excess ask_excess(const struct tw_model *model, const struct question *question,
+                                int thread)
+{
+    struct excess excess = {.thread = TW_NONE};
+    tw_ask_shards(model,
+                  (struct tw_question){answer_excess, take_excess, thread, question->steps.node,
+                                       question, sizeof *question},
+                  &excess);
     return excess;
 }
 
@@ -259,21 +322,6 @@ static struct tw_step_cause cause_on(const struct tw_model *model, const struct 
     return cause;
 }
 
-static struct excess largest_excess(const struct question *question)
-{
-    struct excess best = {.thread = TW_NONE};
-    for (int thread = 0; thread < arrlen(question->model->threads); thread++) {
-        struct excess each = excess_on(question, thread);
-        if (each.work_s > best.work_s && !is_bystander(question, thread)) {
-            hmfree(best.times.nodes);
-            best = each;
-        } else {
-            hmfree(each.times.nodes);
-        }
-    }
-    return best;
-}
-
 /* Whether, had the thread kept its CPU, the step would have been about as long as usual. */
 static bool lacked_a_cpu(const struct question *question, const struct excess *excess)
 {
@@ -281,12 +329,13 @@ static bool lacked_a_cpu(const struct question *question, const struct excess *e
     return rest_s < excess->work_s / 2 && rest_s < fmax(excess->work_s / 8, question->usual_s / 3);
 }
 
-static struct tw_step_cause answer(const struct question *question)
+static struct tw_step_cause find_cause(const struct tw_model *model, struct question *question)
 {
-    const struct tw_model *model = question->model;
-    struct excess own = excess_on(question, question->thread), other = {.thread = TW_NONE};
+    question->process = model->threads[question->thread].process;
+    question->host = host_hash(model, question->process);
+    struct excess own = ask_excess(model, question, question->thread), other = {.thread = TW_NONE};
     if (own.work_s < 0.75 * question->extra_s)
-        other = largest_excess(question);
+        other = ask_excess(model, question, TW_NONE);
     const struct excess *best = other.work_s > own.work_s ? &other : &own;
     struct tw_step_cause cause = best->work_s >= question->extra_s / 3
                                      ? cause_on(model, best, false)
@@ -303,13 +352,15 @@ static struct tw_step_cause answer(const struct question *question)
 struct tw_step_cause tw_blame_slow_step(const struct tw_model *model, const struct tw_steps *steps,
                                         const struct tw_slow_step *slow)
 {
-    return answer(&(struct question){model, steps, slow->thread, slow->usual_s,
-                                     slow->time_s - slow->usual_s, .slow = slow});
+    return find_cause(model, &(struct question){*steps, slow->thread, .usual_s = slow->usual_s,
+                                                .extra_s = slow->time_s - slow->usual_s,
+                                                .is_of_slow_step = true, .slow = *slow});
 }
 
 struct tw_step_cause tw_blame_change(const struct tw_model *model, const struct tw_steps *steps,
                                      int thread, struct tw_stretch faster, struct tw_stretch slower)
 {
-    return answer(&(struct question){model, steps, thread, faster.median_s,
-                                     slower.median_s - faster.median_s, NULL, faster, slower});
+    return find_cause(model, &(struct question){*steps, thread, .usual_s = faster.median_s,
+                                                .extra_s = slower.median_s - faster.median_s,
+                                                .faster = faster, .slower = slower});
 }

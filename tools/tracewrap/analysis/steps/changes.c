@@ -13,7 +13,7 @@ static const double least_ratio = 1.25;
 static const double least_loss_s = 0.02, least_loss = 0.02; /* of the time of all steps */
 
 struct duration_group {
-    uint64_t first, count; /* steps */
+    uint64_t first, last, count; /* steps */
     double from_s, to_s;
     double mean_s;
     int thread; /* on which they took longest */
@@ -34,31 +34,83 @@ static double ticks_up_to(const struct tw_repeated_call *call, uint64_t number)
     return NAN;
 }
 
+/* Only whole turns of a loop have their mean from the leader's marks alone. */
 static struct duration_group group_after(const struct tw_model *model, const struct tw_steps *steps,
                                          const struct tw_step_mark *before)
 {
     const struct tw_step_mark *after = before + 1;
-    struct tw_clock clock = tw_series_clock(model, steps->calls->thread);
+    struct tw_clock clock = tw_series_clock(model, steps->leader.thread);
     struct duration_group group = {.first = before->call.number + 1,
+                                   .last = after->call.number,
                                    .count = after->calls - before->calls,
                                    .from_s = tw_clock_seconds(&clock, before->call.end),
                                    .to_s = tw_clock_seconds(&clock, after->call.end),
-                                   .thread = steps->calls->thread};
-    if (steps->are_periods) {
-        group.mean_s = (group.to_s - group.from_s) / (double)(after->call.number + 1 - group.first);
-        return group;
-    }
-    for (ptrdiff_t i = 0; i < (steps->are_shared ? 1 : arrlen(steps->calls)); i++) {
-        const struct tw_repeated_call *call = &steps->calls[i];
-        double mean_s =
-            (ticks_up_to(call, after->call.number) - ticks_up_to(call, before->call.number)) *
-            tw_series_clock(model, call->thread).tick_s / (double)group.count;
-        if (mean_s > group.mean_s) {
-            group.mean_s = mean_s;
-            group.thread = call->thread;
+                                   .thread = steps->leader.thread};
+    if (steps->are_periods)
+        group.mean_s = (group.to_s - group.from_s) / (double)(group.last + 1 - group.first);
+    return group;
+}
+
+struct duration_groups {
+    struct duration_group each[TW_STEP_MARKS];
+    size_t count;
+};
+
+/* Each group gets the thread's mean, if that is the longest so far. */
+static void measure_groups(const struct tw_model *model, const struct tw_repeated_call *call,
+                           struct duration_groups *groups)
+{
+    for (struct duration_group *group = groups->each; group < groups->each + groups->count;
+         group++) {
+        double mean_s = (ticks_up_to(call, group->last) - ticks_up_to(call, group->first - 1)) *
+                        tw_series_clock(model, call->thread).tick_s / (double)group->count;
+        if (mean_s > group->mean_s) {
+            group->mean_s = mean_s;
+            group->thread = call->thread;
         }
     }
-    return group;
+}
+
+static void answer_groups(const struct tw_asked *asked, struct tw_packer *packer)
+{
+    struct duration_groups groups = *(const struct duration_groups *)asked->details;
+    struct tw_repeated_call *calls = tw_asked_calls(asked);
+    TW_EACH (call, calls)
+        measure_groups(asked->model, call, &groups);
+    TW_PACK_VALUE(packer, groups);
+    arrfree(calls);
+}
+
+static void take_groups(void *context, const struct tw_shard *shard, struct tw_packer *packer)
+{
+    struct duration_groups *groups = context, more = {0};
+    TW_PACK_VALUE(packer, more);
+    for (size_t i = 0; i < groups->count; i++)
+        if (more.each[i].mean_s > groups->each[i].mean_s) {
+            groups->each[i] = more.each[i];
+            groups->each[i].thread += shard->first_thread;
+        }
+}
+
+/* An array. */
+static struct duration_group *find_groups(const struct tw_model *model,
+                                          const struct tw_steps *steps)
+{
+    struct duration_groups all = {0};
+    for (size_t i = 1; i < steps->leader.marks; i++)
+        all.each[all.count++] = group_after(model, steps, &steps->leader.record->marks[i - 1]);
+    if (!steps->are_periods)
+        measure_groups(model, &steps->leader, &all);
+    if (!steps->are_periods && !steps->are_shared && all.count)
+        tw_ask_shards(model,
+                      (struct tw_question){answer_groups, take_groups, TW_NONE, steps->node, &all,
+                                           sizeof all},
+                      &all);
+    struct duration_group *groups = NULL;
+    for (size_t i = 0; i < all.count; i++)
+        if (all.each[i].mean_s > 0)
+            arrput(groups, all.each[i]);
+    return groups;
 }
 
 static double quantile_of(const struct duration_group *groups, size_t from, size_t to, double part)
@@ -218,13 +270,7 @@ static struct tw_step_change change_at(const struct tw_model *model, const struc
 
 void tw_find_step_changes(const struct tw_model *model, struct tw_steps *steps)
 {
-    struct duration_group *groups = NULL;
-    for (size_t i = 1; i < steps->calls->marks; i++) {
-        struct duration_group group =
-            group_after(model, steps, &steps->calls->record->marks[i - 1]);
-        if (group.mean_s > 0)
-            arrput(groups, group);
-    }
+    struct duration_group *groups = find_groups(model, steps);
     if (!groups)
         return;
     size_t *bounds = split(groups);

@@ -28,8 +28,8 @@ struct bracket {
 static struct bracket bracket_of(const struct tw_model *model, const struct tw_repeated_call *call,
                                  uint64_t number)
 {
-    const uint64_t *times = model->time_series->threads[call->thread].times;
-    struct bracket bracket = {0, call->calls - 1, times[0], arrlast(times)};
+    struct tw_tick_span life = model->time_series->lives[call->thread];
+    struct bracket bracket = {0, call->calls - 1, life.begin, life.end};
     for (size_t i = call->marks; i-- > 0;) {
         const struct tw_timed_call *mark = &call->record->marks[i].call;
         if (mark->number < number)
@@ -78,7 +78,7 @@ char *tw_locate_step(const struct tw_model *model, uint64_t number, struct tw_st
     if (!steps)
         return tw_format("--step: no timed function or region repeats for most of the run; name "
                          "one with --steps");
-    const struct tw_repeated_call *call = steps->calls;
+    const struct tw_repeated_call *call = &steps->leader;
     if (number >= call->calls)
         return tw_format("--step: the steps%s go from 0 to %llu",
                          steps->are_shared ? " of the busiest thread" : "",

@@ -3,6 +3,7 @@
 #define TW_ANALYSIS_STEPS_PARTS_H
 
 #include "profile/series.h"
+#include "profile/shards.h"
 #include "profile/steps.h"
 
 static inline enum tw_slowness tw_slowness_of(const struct tw_steps *steps)
@@ -14,6 +15,10 @@ static inline uint64_t tw_step_ticks(const struct tw_steps *steps, const struct 
 {
     return call->ticks + (steps->are_periods ? call->gap : 0);
 }
+
+/* steps.c: a shard's calls of the node that it is asked about, as an array of copies for the caller
+ * to free. Those with a record come first, and then those with the most time. */
+struct tw_repeated_call *tw_asked_calls(const struct tw_asked *asked);
 
 /* durations.c: the median and the spread. */
 void tw_measure_steps(const struct tw_model *model, struct tw_steps *steps);

@@ -22,25 +22,49 @@ static double level_at(const struct tw_steps *steps, uint64_t number)
     return level_s;
 }
 
-static struct tw_slow_step *list_all(const struct tw_model *model, const struct tw_steps *steps)
+static void answer_slow_steps(const struct tw_asked *asked, struct tw_packer *packer)
 {
+    const struct tw_steps *steps = asked->details;
+    struct tw_repeated_call *calls = tw_asked_calls(asked);
     struct tw_slow_step *all = NULL;
-    TW_EACH (call, steps->calls) {
-        struct tw_clock clock = tw_series_clock(model, call->thread);
+    TW_EACH (call, calls) {
+        struct tw_clock clock = tw_series_clock(asked->model, call->thread);
         for (size_t i = 0; call->record && i < TW_SLOW_CALLS; i++) {
             const struct tw_slow_call *slow = &call->record->slow[tw_slowness_of(steps)][i];
             uint64_t ticks = tw_step_ticks(steps, &slow->call);
             if (slow->call.ticks && ticks <= slow->call.end)
                 arrput(all, ((struct tw_slow_step){
                                 .number = slow->call.number,
-                                .thread = call->thread,
+                                .thread = asked->first_thread + call->thread,
                                 .begin = slow->call.end - ticks,
                                 .end = slow->call.end,
                                 .at_s = tw_clock_seconds(&clock, slow->call.end - ticks),
-                                .time_s = (double)ticks * clock.tick_s,
-                                .usual_s = level_at(steps, slow->call.number)}));
+                                .time_s = (double)ticks * clock.tick_s}));
         }
     }
+    TW_PACK_ARRAY(packer, all);
+    arrfree(all);
+    arrfree(calls);
+}
+
+static void take_slow_steps(void *context, const struct tw_shard *shard, struct tw_packer *packer)
+{
+    struct tw_slow_step **all = context, *more = tw_unpack_elements(packer, sizeof *more);
+    (void)shard;
+    TW_EACH (step, more)
+        arrput(*all, *step);
+    arrfree(more);
+}
+
+static struct tw_slow_step *list_all(const struct tw_model *model, const struct tw_steps *steps)
+{
+    struct tw_slow_step *all = NULL;
+    tw_ask_shards(model,
+                  (struct tw_question){answer_slow_steps, take_slow_steps, TW_NONE, steps->node,
+                                       steps, sizeof *steps},
+                  (void *)&all);
+    TW_EACH (step, all)
+        step->usual_s = level_at(steps, step->number);
     return all;
 }
 
@@ -48,7 +72,8 @@ static int by_time(const void *a, const void *b)
 {
     const struct tw_slow_step *left = a, *right = b;
     int order = TW_ORDER(right->time_s, left->time_s);
-    return order ? order : TW_ORDER(left->number, right->number);
+    order = order ? order : TW_ORDER(left->number, right->number);
+    return order ? order : left->thread - right->thread;
 }
 
 /* One thread's slow step may hold up the next step of another. */

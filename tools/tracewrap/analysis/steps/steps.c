@@ -40,8 +40,9 @@ static double span_seconds(const struct tw_model *model, const struct tw_repeate
            tw_series_clock(model, call->thread).tick_s;
 }
 
-static struct candidate *find_candidates(const struct tw_model *model)
+static void answer_candidates(const struct tw_asked *asked, struct tw_packer *packer)
 {
+    const struct tw_model *model = asked->model;
     struct candidate *candidates = NULL;
     double *working_s = working_seconds_by_process(model);
     TW_EACH (call, model->repetition->calls) {
@@ -57,7 +58,24 @@ static struct candidate *find_candidates(const struct tw_model *model)
         candidate->is_in_a_loop |= call->loop_s > half_s && span_seconds(model, call) > half_s;
     }
     free(working_s);
-    return candidates;
+    TW_PACK_MAP(packer, candidates);
+    hmfree(candidates);
+}
+
+static void take_candidates(void *context, const struct tw_shard *shard, struct tw_packer *packer)
+{
+    struct candidate **candidates = context, *own = tw_unpack_elements(packer, sizeof *own);
+    TW_EACH (more, own) {
+        int node = tw_in_whole(shard->nodes, more->key);
+        struct candidate sum = hmgets(*candidates, node);
+        sum.key = node;
+        sum.time_s += more->time_s;
+        sum.ranks += more->ranks;
+        sum.covers |= more->covers;
+        sum.is_in_a_loop |= more->is_in_a_loop;
+        hmputs(*candidates, sum);
+    }
+    arrfree(own);
 }
 
 /* A server's threads may each be idle for most of the run. */
@@ -92,7 +110,10 @@ static bool is_among(const int *functions, int function)
 /* Of the functions that the user has named, if any, the path with the most time. */
 static bool choose_step(const struct tw_model *model, const int *named, struct tw_steps *steps)
 {
-    struct candidate *candidates = find_candidates(model), *best = NULL;
+    struct candidate *candidates = NULL, *best = NULL;
+    tw_ask_shards(model,
+                  (struct tw_question){answer_candidates, take_candidates, .thread = TW_NONE},
+                  (void *)&candidates);
     for (struct candidate *each = candidates; each && each < candidates + hmlen(candidates); each++)
         if (named ? is_among(named, model->nodes[each->key].function) &&
                         (!best || each->time_s > best->time_s)
@@ -115,22 +136,84 @@ static int by_time(const void *a, const void *b)
     return order ? order : left->thread - right->thread;
 }
 
-/* Ranks, and threads with equal counts, take their steps together. A kill may part them by one. */
-static void count_steps(const struct tw_model *model, struct tw_steps *steps)
+struct tw_repeated_call *tw_asked_calls(const struct tw_asked *asked)
 {
-    uint64_t most = 0, fewest = UINT64_MAX, all = 0;
-    TW_EACH (call, model->repetition->calls)
-        if (call->node == steps->node) {
-            arrput(steps->calls, *call);
-            most = call->calls > most ? call->calls : most;
-            fewest = call->calls < fewest ? call->calls : fewest;
-            all += call->calls;
+    struct tw_repeated_call *calls = NULL;
+    TW_EACH (call, asked->model->repetition->calls)
+        if (call->node == asked->node)
+            arrput(calls, *call);
+    TW_SORT(calls, by_time);
+    return calls;
+}
+
+/* Of the step's calls, over the threads that make them. */
+struct step_totals {
+    uint64_t threads, most, fewest, all;
+    double time_s, stalls_s; /* the second is in those that were listed as slow */
+    struct tw_repeated_call leader;
+};
+
+static void add_step_totals(struct step_totals *sum, struct step_totals more)
+{
+    sum->fewest = !sum->threads || more.fewest < sum->fewest ? more.fewest : sum->fewest;
+    sum->most = more.most > sum->most ? more.most : sum->most;
+    sum->threads += more.threads;
+    sum->all += more.all;
+    sum->time_s += more.time_s;
+    sum->stalls_s += more.stalls_s;
+}
+
+static void answer_step_totals(const struct tw_asked *asked, struct tw_packer *packer)
+{
+    struct tw_repeated_call *calls = tw_asked_calls(asked);
+    struct step_totals totals = {.leader = calls ? *calls : (struct tw_repeated_call){0}};
+    TW_EACH (call, calls) {
+        struct step_totals own = {1, call->calls, call->calls, call->calls, .time_s = call->time_s};
+        for (size_t i = 0; call->record && i < TW_SLOW_CALLS; i++)
+            own.stalls_s += (double)call->record->slow[TW_SLOW_CALL][i].call.ticks *
+                            tw_series_clock(asked->model, call->thread).tick_s;
+        add_step_totals(&totals, own);
+    }
+    TW_PACK_VALUE(packer, totals);
+    if (totals.leader.record)
+        TW_PACK_VALUE(packer, *totals.leader.record);
+    arrfree(calls);
+}
+
+static void take_step_totals(void *context, const struct tw_shard *shard, struct tw_packer *packer)
+{
+    struct step_totals *sum = context, more = {0};
+    TW_PACK_VALUE(packer, more);
+    if (!more.threads)
+        return;
+    more.leader.thread += shard->first_thread;
+    more.leader.node = tw_in_whole(shard->nodes, more.leader.node);
+    if (!sum->threads || by_time(&more.leader, &sum->leader) < 0) {
+        free(sum->leader.record);
+        sum->leader = more.leader;
+        if (more.leader.record) {
+            sum->leader.record = tw_resize(NULL, sizeof *sum->leader.record);
+            TW_PACK_VALUE(packer, *sum->leader.record);
         }
-    TW_SORT(steps->calls, by_time);
-    bool are_ranks = arrlen(steps->calls) <= model->run.ranks;
+    }
+    add_step_totals(sum, more);
+}
+
+/* Ranks, and threads with equal counts, take their steps together. A kill may part them by one. */
+static struct step_totals count_steps(const struct tw_model *model, struct tw_steps *steps)
+{
+    struct step_totals totals = {0};
+    tw_ask_shards(
+        model,
+        (struct tw_question){answer_step_totals, take_step_totals, TW_NONE, .node = steps->node},
+        &totals);
+    bool are_ranks = totals.threads <= (uint64_t)model->run.ranks;
+    steps->leader = totals.leader;
+    steps->threads = totals.threads;
     steps->are_shared =
-        most - fewest > !model->run.complete && !(are_ranks && !model->run.complete);
-    steps->count = steps->are_shared ? all : most;
+        totals.most - totals.fewest > !model->run.complete && !(are_ranks && !model->run.complete);
+    steps->count = steps->are_shared ? totals.all : totals.most;
+    return totals;
 }
 
 static char *explain_absence(const struct tw_model *model, const int *named)
@@ -156,19 +239,13 @@ static bool is_recursive(const struct tw_model *model, int step)
 
 /* Where nine calls in ten account for next to none of the time, the others are not slow steps but
  * something else, as with an interpreter's loop. Only a few of them may be stalls. */
-static bool are_alike(const struct tw_model *model, const struct tw_steps *steps)
+static bool are_alike(const struct tw_model *model, const struct tw_steps *steps,
+                      const struct step_totals *totals)
 {
-    double time_s = 0, usual_s = 0, stalls_s = 0;
-    TW_EACH (call, steps->calls) {
-        time_s += call->time_s;
-        usual_s += (double)call->calls * steps->high_s;
-        for (size_t i = 0; call->record && i < TW_SLOW_CALLS; i++)
-            stalls_s += (double)call->record->slow[TW_SLOW_CALL][i].call.ticks *
-                        tw_series_clock(model, call->thread).tick_s;
-    }
-    if (steps->are_periods || !(usual_s < time_s / 5))
+    double usual_s = (double)totals->all * steps->high_s;
+    if (steps->are_periods || !(usual_s < totals->time_s / 5))
         return true;
-    return time_s - stalls_s < 10 * usual_s && !is_recursive(model, steps->node);
+    return totals->time_s - totals->stalls_s < 10 * usual_s && !is_recursive(model, steps->node);
 }
 
 char *tw_find_steps(struct tw_model *model, const char *name)
@@ -186,10 +263,10 @@ char *tw_find_steps(struct tw_model *model, const char *name)
     arrfree(named);
     if (!found)
         return error;
-    count_steps(model, &steps);
+    struct step_totals totals = count_steps(model, &steps);
     tw_measure_steps(model, &steps);
-    if (!name && !are_alike(model, &steps)) {
-        arrfree(steps.calls);
+    if (!name && !are_alike(model, &steps, &totals)) {
+        free(steps.leader.record);
         return NULL;
     }
     tw_find_step_changes(model, &steps);

@@ -66,7 +66,7 @@ static char *summary_text(const struct tw_model *model)
                            function->kind == TW_KIND_REGION ? "a pass of region" : "a call of",
                            function->name);
     if (steps->are_shared)
-        tw_append(&text, ", shared among %s", tw_counted(arrlenu(steps->calls), "thread").text);
+        tw_append(&text, ", shared among %s", tw_counted(steps->threads, "thread").text);
     if (isnan(steps->median_s))
         tw_append(&text, ". Their single times were not kept.");
     else

@@ -100,18 +100,23 @@ static bool read_row(struct tw_loader *loader, struct tw_thread_load *loads,
 
 /* ---- Adding to the model ---- */
 
+struct tw_holder *tw_holder_for(struct tw_loader *loader, int lock, struct tw_source_place place)
+{
+    struct tw_holder **holders = &loader->model->locks[lock].holders;
+    char *key = tw_format("%d %d %d", lock, place.node, place.line);
+    int index = tw_index_for(&loader->holders, key, arrlen(*holders));
+    if (index == arrlen(*holders)) {
+        char *file = tw_valid_copy(place.file);
+        arrput(*holders, ((struct tw_holder){place.node, file, place.line, 0}));
+    }
+    return &(*holders)[index];
+}
+
 static void add_holder(struct tw_loader *loader, const struct tw_charge *charge,
                        struct tw_source_place place, double seconds)
 {
-    struct tw_lock *lock = &loader->model->locks[charge->lock];
-    char *key = tw_format("%d %d %d", charge->lock, place.node, place.line);
-    int index = tw_index_for(&loader->holders, key, arrlen(lock->holders));
-    if (index == arrlen(lock->holders)) {
-        char *file = tw_valid_copy(place.file);
-        arrput(lock->holders, ((struct tw_holder){place.node, file, place.line, 0}));
-    }
-    lock->holders[index].caused_wait_s += seconds;
-    lock->contention_s += charge->idle ? 0 : seconds;
+    tw_holder_for(loader, charge->lock, place)->caused_wait_s += seconds;
+    loader->model->locks[charge->lock].contention_s += charge->idle ? 0 : seconds;
 }
 
 static void add_wait(struct tw_loader *loader, enum tw_wait_kind kind, int lock, int node,

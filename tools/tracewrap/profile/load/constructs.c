@@ -49,9 +49,11 @@ static int construct_function(struct tw_loader *loader, const struct tw_stored_l
     struct tw_place_frame frame = frame_of(loader, label);
     /* Copies of one construct have one line. Without lines, each call is a construct. */
     const struct tw_stored_module *module = tw_loader_module(loader, label->module);
+    const char *host_identity =
+        frame.function == TW_NONE ? "" : tw_function_identity(loader->naming, frame.function);
     char *identity = frame.file
                          ? tw_format("%s %s:%d", label->name, frame.file, frame.line)
-                         : tw_format("%s %d+%llx", label->name, frame.function,
+                         : tw_format("%s %s+%llx", label->name, host_identity,
                                      (long long)(module ? label->address - module->bias : 0));
     int index = tw_name_function(loader->naming, TW_KIND_FUNCTION, identity);
     free(identity);

@@ -111,6 +111,14 @@ static struct tw_launch_site *launch_site_for(struct tw_device_command *command,
     return &arrlast(command->sites);
 }
 
+void tw_add_to_command(struct tw_loader *loader, int node, int device, enum tw_command_kind kind,
+                       struct tw_launch_site more)
+{
+    struct tw_device_command *command = command_for(loader, node, device, kind);
+    tw_add_launches(&command->all, &more.launches);
+    tw_add_launches(&launch_site_for(command, more.node)->launches, &more.launches);
+}
+
 /* The command of a row, or TW_NONE if the row is damaged. */
 static int command_node(const struct tw_thread_load *lane, const struct tw_launch_row *row)
 {
@@ -148,10 +156,8 @@ static void add_row(struct tw_loader *loader, int index, int node, const struct 
                                        fmin(seconds_of(loader, row->latency_ticks),
                                             seconds_of(loader, row->longest_latency_ticks)),
                                    .launching_s = launching_seconds(host, row)};
-    struct tw_device_command *command = command_for(loader, node, index, row->kind);
-    tw_add_launches(&command->all, &launches);
-    tw_add_launches(&launch_site_for(command, call_node_of(host, row->launch_path))->launches,
-                    &launches);
+    tw_add_to_command(loader, node, index, row->kind,
+                      (struct tw_launch_site){call_node_of(host, row->launch_path), launches});
     device->commands += row->calls;
     device->idle_s += seconds_of(loader, row->idle_ticks);
     *(row->kind == TW_COMMAND_KERNEL ? &device->kernel_s : &device->transfer_s) += launches.time_s;

@@ -21,20 +21,18 @@ static int index_for(struct tw_loader *loader, const char *list, struct tw_sourc
         count);
 }
 
-static void add_io_totals(struct tw_io_totals *totals, const struct tw_io_heap_row *row,
-                          double tick_s)
+static void add_io_totals(struct tw_io_totals *totals, struct tw_io_totals more)
 {
-    totals->calls += row->calls;
-    totals->bytes_read += row->kind == TW_ROW_READ ? row->bytes : 0;
-    totals->bytes_written += row->kind == TW_ROW_WRITE ? row->bytes : 0;
-    totals->time_s += (double)row->ticks * tick_s;
+    totals->calls += more.calls;
+    totals->bytes_read += more.bytes_read;
+    totals->bytes_written += more.bytes_written;
+    totals->time_s += more.time_s;
 }
 
-static void add_io(struct tw_loader *loader, const struct tw_io_heap_row *row,
-                   struct tw_source_place place)
+void tw_add_io(struct tw_loader *loader, const char *name, const char *call,
+               struct tw_source_place place, struct tw_io_totals more)
 {
     struct tw_io_heap *usage = &loader->model->io_heap;
-    const char *name = label_name(loader, row->file), *call = label_name(loader, row->call);
     int index = tw_index_for(&loader->io_heap, tw_format("file %s", name), arrlen(usage->files));
     if (!usage->files || index == arrlen(usage->files))
         arrput(usage->files, ((struct tw_io_file){.name = tw_format("%s", name)}));
@@ -45,29 +43,46 @@ static void add_io(struct tw_loader *loader, const struct tw_io_heap_row *row,
     if (index == arrlen(file->paths))
         arrput(file->paths,
                ((struct tw_io_path){.place = keep_place(place), .call = tw_format("%s", call)}));
-    add_io_totals(&file->totals, row, loader->tick_s);
-    add_io_totals(&file->paths[index].totals, row, loader->tick_s);
+    add_io_totals(&file->totals, more);
+    add_io_totals(&file->paths[index].totals, more);
 }
 
-static void add_heap_totals(struct tw_heap_totals *totals, const struct tw_io_heap_row *row)
+static void add_io(struct tw_loader *loader, const struct tw_io_heap_row *row,
+                   struct tw_source_place place)
 {
-    totals->allocations += row->calls;
-    totals->bytes += row->bytes;
-    totals->unfreed_bytes += row->live_bytes;
-    totals->unfreed_blocks += row->live_blocks;
+    tw_add_io(loader, label_name(loader, row->file), label_name(loader, row->call), place,
+              (struct tw_io_totals){row->calls, row->kind == TW_ROW_READ ? row->bytes : 0,
+                                    row->kind == TW_ROW_WRITE ? row->bytes : 0,
+                                    (double)row->ticks * loader->tick_s});
 }
 
-static void add_heap(struct tw_loader *loader, const struct tw_io_heap_row *row,
-                     struct tw_source_place place, uint64_t peak)
+/* A process's peak is not the sum of its paths'. */
+static void add_but_for_peak(struct tw_heap_totals *totals, struct tw_heap_totals more)
+{
+    totals->allocations += more.allocations;
+    totals->bytes += more.bytes;
+    totals->unfreed_bytes += more.unfreed_bytes;
+    totals->unfreed_blocks += more.unfreed_blocks;
+}
+
+void tw_add_heap(struct tw_loader *loader, struct tw_source_place place, struct tw_heap_totals more)
 {
     struct tw_io_heap *usage = &loader->model->io_heap;
     int index = index_for(loader, "heap", place, arrlen(usage->heap_paths));
     if (index == arrlen(usage->heap_paths))
         arrput(usage->heap_paths, ((struct tw_heap_path){.place = keep_place(place)}));
-    struct tw_heap_totals *totals = &usage->heap_paths[index].totals;
-    add_heap_totals(&usage->heap, row);
-    add_heap_totals(totals, row);
-    totals->peak_bytes += row->peak >= peak ? row->bytes_at_peak : row->live_bytes;
+    add_but_for_peak(&usage->heap, more);
+    add_but_for_peak(&usage->heap_paths[index].totals, more);
+    usage->heap_paths[index].totals.peak_bytes += more.peak_bytes;
+}
+
+static void add_heap(struct tw_loader *loader, const struct tw_io_heap_row *row,
+                     struct tw_source_place place, uint64_t peak)
+{
+    tw_add_heap(loader, place,
+                (struct tw_heap_totals){row->calls, row->bytes,
+                                        row->peak >= peak ? row->bytes_at_peak : row->live_bytes,
+                                        row->live_bytes, row->live_blocks});
 }
 
 /* It may be in a thread that is not loaded. */

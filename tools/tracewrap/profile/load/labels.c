@@ -49,6 +49,7 @@ int tw_node_for(struct tw_loader *loader, int parent, const struct tw_stored_lab
         if (label->name[0] && strstr(*name, "+0x")) { /* main, in a stripped program */
             free(*name);
             *name = tw_format("%s", label->name);
+            loader->model->functions[function].is_renamed = true;
         }
         /* That main is the only function with a name and no hooks. */
         loader->model->run.has_hooks_in_code |=

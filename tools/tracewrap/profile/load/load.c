@@ -7,17 +7,19 @@
 #include "common/settings.h"
 #include "profile/load/samples.h"
 #include "profile/totals.h"
-#include "read/run_files.h"
 #include "read/semaphores.h"
 
-struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
-                                struct tw_selection selection)
+struct tw_loader *tw_loader_new(struct tw_model *model, const char *directory,
+                                struct tw_selection selection, struct tw_modules *modules)
 {
     *model = (struct tw_model){.run = {.directory = tw_format("%s", directory), .complete = true}};
     arrput(model->nodes, ((struct tw_node){.function = TW_NONE, .parent = TW_NONE}));
     struct tw_loader *loader = tw_zeroed(1, sizeof *loader);
-    *loader =
-        (struct tw_loader){.model = model, .selection = selection, .naming = tw_naming_new(model)};
+    *loader = (struct tw_loader){.model = model,
+                                 .selection = selection,
+                                 .modules = modules,
+                                 .naming = tw_naming_new(model, modules)};
+    uname(&loader->here);
     sh_new_arena(loader->locks);
     sh_new_arena(loader->lock_sites);
     sh_new_arena(loader->holders);
@@ -25,6 +27,12 @@ struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
     sh_new_arena(loader->series);
     sh_new_arena(loader->io_heap);
     return loader;
+}
+
+struct tw_loader *tw_load_begin(struct tw_model *model, const char *directory,
+                                struct tw_selection selection)
+{
+    return tw_loader_new(model, directory, selection, tw_modules_new(directory));
 }
 
 /* A process that was killed is known to have lived until its last sample or event. */
@@ -61,14 +69,12 @@ static void read_settings(struct tw_loader *loader)
 }
 
 /* Where hosts differ, the narrowest counts. */
-static void read_vectors(struct tw_loader *loader)
+void tw_note_vectors(struct tw_run *run, const char *vectors)
 {
-    char **kept = &loader->model->run.vectors;
-    const char *own = tw_property(loader->stored, "vectors");
-    if (*kept && *own && strcmp(*kept, "AVX-512") != 0)
+    if (run->vectors && *vectors && strcmp(run->vectors, "AVX-512") != 0)
         return;
-    free(*kept);
-    *kept = tw_valid_copy(own);
+    free(run->vectors);
+    run->vectors = tw_valid_copy(vectors);
 }
 
 /* Libraries start threads that only sleep. Those are left out, and so is what a device's driver
@@ -258,7 +264,7 @@ void tw_load_process(struct tw_loader *loader, struct tw_stored_process *stored)
     tw_note_callers(loader);
     read_clock(loader);
     read_settings(loader);
-    read_vectors(loader);
+    tw_note_vectors(&model->run, tw_property(stored, "vectors"));
     struct tw_process process = {
         .pid = header->pid,
         .rank = rank,
@@ -314,12 +320,20 @@ void tw_load_end(struct tw_loader *loader)
     tw_load_loops(loader);
     tw_model_finish(model);
     tw_judge_run(loader);
+    struct tw_modules *modules = loader->modules;
+    tw_loader_free(loader);
+    tw_modules_free(modules);
+}
+
+void tw_loader_free(struct tw_loader *loader)
+{
     tw_naming_free(loader->naming);
     hmfree(loader->children);
     hmfree(loader->other_callers);
     hmfree(loader->messages);
     hmfree(loader->commands);
     hmfree(loader->lines);
+    hmfree(loader->code_hits);
     hmfree(loader->ranks_seen);
     hmfree(loader->ranks_wrapped);
     shfree(loader->locks);
@@ -329,43 +343,4 @@ void tw_load_end(struct tw_loader *loader)
     shfree(loader->series);
     shfree(loader->io_heap);
     free(loader);
-}
-
-static char *explain_emptiness(const struct tw_model *model, struct tw_selection selection)
-{
-    const char *directory = model->run.directory;
-    if (!model->processes && selection.rank != TW_EVERY)
-        return tw_format("the run %s has no rank %d", directory, selection.rank);
-    if (!model->threads && selection.thread != TW_EVERY)
-        return tw_format("the run %s has no thread %d", directory, selection.thread);
-    if (!model->processes)
-        return tw_format("there is nothing to report in %s. %s", directory,
-                         model->run.warnings ? model->run.warnings[0] : "");
-    return NULL;
-}
-
-char *tw_model_load(struct tw_model *model, const char *path, struct tw_selection selection)
-{
-    struct tw_run_files files;
-    *model = (struct tw_model){0};
-    char *error = tw_run_files_find(&files, path);
-    if (error)
-        return error;
-    struct tw_loader *loader = tw_load_begin(model, files.directory, selection);
-    TW_EACH (file, files.paths) {
-        struct tw_stored_process stored;
-        const char *problem = tw_read_process_file(&stored, *file);
-        if (problem) {
-            char *name = tw_valid_copy(basename(*file));
-            TW_WARN(model, "The file %s was left out: %s.", name, problem);
-            model->run.complete = false;
-            free(name);
-        } else {
-            tw_load_process(loader, &stored);
-        }
-        tw_stored_process_free(&stored);
-    }
-    tw_load_end(loader);
-    tw_run_files_free(&files);
-    return explain_emptiness(model, selection);
 }

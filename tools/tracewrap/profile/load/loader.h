@@ -2,6 +2,8 @@
 #ifndef TW_PROFILE_LOAD_LOADER_H
 #define TW_PROFILE_LOAD_LOADER_H
 
+#include <sys/utsname.h>
+
 #include "common/event_types.h"
 #include "profile/late_work.h"
 #include "profile/load/load.h"
@@ -31,9 +33,23 @@ struct tw_index_by_pair {
     int value;
 };
 
+/* What samples found at an address: see loops.c. */
+struct tw_code_hit {
+    struct tw_code_hit_key {
+        int64_t image; /* its number */
+        uint64_t address;
+        int64_t metric;
+    } key;
+    double value;
+    int function; /* that its frame counts as: in a stripped library, the entry point */
+};
+
+/* A new sum here, or in the model, must also be merged from shards: see merging.h. */
 struct tw_loader {
     struct tw_model *model;
     struct tw_selection selection;
+    struct utsname here; /* the host of the process that reports */
+    struct tw_modules *modules;
     struct tw_naming *naming;
     struct tw_index_by_pair *children; /* by parent and function */
     struct tw_index_by_pair *messages; /* by sender and receiver */
@@ -48,7 +64,7 @@ struct tw_loader {
         int value;
     } * lines;
     uint64_t stacks_seen;
-    struct tw_code_hit *code_hits; /* a hash map: see loops.c */
+    struct tw_code_hit *code_hits; /* a hash map */
     int ranks_expected;
     double overhead_s, busy_s;
     double hooks_s;   /* calls times cost, and service_s */
@@ -157,6 +173,11 @@ static inline struct tw_place tw_loader_call_site(struct tw_loader *loader,
     return tw_name_code(loader->naming, tw_loader_module(loader, label->module),
                         label->address - 1);
 }
+
+/* load.c: a loader that borrows its modules, and is freed without its model being finished. */
+struct tw_loader *tw_loader_new(struct tw_model *model, const char *directory,
+                                struct tw_selection selection, struct tw_modules *modules);
+void tw_loader_free(struct tw_loader *loader);
 
 /* paths.c: the thread's call tree and samples. The caller frees load->paths. */
 void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load);
@@ -269,5 +290,23 @@ void tw_judge_run(struct tw_loader *loader);
 
 /* A call that lets go of locks and is not wrapped, though one that takes them is; or NULL. */
 const char *tw_missing_unlock(const struct tw_stored_process *stored);
+
+/* These find or make rows of the model's tables, for a process's totals and for a shard's alike.
+ * They copy any text, but free `key`. */
+void tw_note_vectors(struct tw_run *run, const char *vectors);
+struct tw_line *tw_line_for(struct tw_loader *loader, const struct tw_place_frame *frame);
+void tw_add_code_hit(struct tw_loader *loader, struct tw_code_hit hit);
+int tw_add_series(struct tw_loader *loader, const struct tw_series *more);
+int tw_lock_for(struct tw_loader *loader, char *key, const char *name, const char *kind);
+struct tw_lock_site *tw_lock_site_for(struct tw_loader *loader, int lock,
+                                      struct tw_source_place place);
+struct tw_holder *tw_holder_for(struct tw_loader *loader, int lock, struct tw_source_place place);
+void tw_add_messages(struct tw_loader *loader, struct tw_messages more);
+void tw_add_io(struct tw_loader *loader, const char *name, const char *call,
+               struct tw_source_place place, struct tw_io_totals more);
+void tw_add_heap(struct tw_loader *loader, struct tw_source_place place,
+                 struct tw_heap_totals more);
+void tw_add_to_command(struct tw_loader *loader, int node, int device, enum tw_command_kind kind,
+                       struct tw_launch_site more);
 
 #endif

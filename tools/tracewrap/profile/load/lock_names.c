@@ -244,6 +244,16 @@ void tw_name_locks(struct tw_loader *loader)
     name_places(loader);
 }
 
+int tw_lock_for(struct tw_loader *loader, char *key, const char *name, const char *kind)
+{
+    ptrdiff_t count = arrlen(loader->model->locks);
+    int index = tw_index_for(&loader->locks, key, count);
+    if (index == count)
+        arrput(loader->model->locks,
+               ((struct tw_lock){.name = tw_format("%s", name), .kind = tw_format("%s", kind)}));
+    return index;
+}
+
 int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label)
 {
     struct tw_lock_name *lock = entry_for(loader, label);
@@ -251,12 +261,8 @@ int tw_loaded_lock(struct tw_loader *loader, const struct tw_stored_label *label
         return lock->index;
     if (!lock->name)
         lock->name = name_by_place(loader, label, NULL, NULL);
-    ptrdiff_t count = arrlen(loader->model->locks);
     char *key = tw_format("%s %s", lock->identity ? lock->identity : label->name, lock->name);
-    lock->index = tw_index_for(&loader->locks, key, count);
-    if (lock->index == count)
-        arrput(loader->model->locks, ((struct tw_lock){.name = tw_format("%s", lock->name),
-                                                       .kind = tw_format("%s", label->name)}));
+    lock->index = tw_lock_for(loader, key, lock->name, label->name);
     return lock->index;
 }
 

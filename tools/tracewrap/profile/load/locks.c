@@ -23,19 +23,26 @@ struct tw_source_place tw_caller_of(struct tw_loader *loader, const struct tw_pa
     return (struct tw_source_place){node, frame.file, frame.line};
 }
 
+struct tw_lock_site *tw_lock_site_for(struct tw_loader *loader, int lock,
+                                      struct tw_source_place place)
+{
+    struct tw_lock_site **sites = &loader->model->locks[lock].sites;
+    int index = tw_index_for(&loader->lock_sites,
+                             tw_format("%d %d %d", lock, place.node, place.line), arrlen(*sites));
+    if (index == arrlen(*sites)) {
+        char *file = tw_valid_copy(place.file);
+        arrput(*sites,
+               ((struct tw_lock_site){.node = place.node, .file = file, .line = place.line}));
+    }
+    return &(*sites)[index];
+}
+
 struct tw_lock_site *tw_lock_site_of(struct tw_loader *loader, int lock,
                                      const struct tw_path_load *path)
 {
     struct tw_source_place place = tw_caller_of(loader, path);
-    struct tw_lock_site **sites = &loader->model->locks[lock].sites;
-    int index = tw_index_for(&loader->lock_sites,
-                             tw_format("%d %d %d", lock, path->node, place.line), arrlen(*sites));
-    if (index == arrlen(*sites)) {
-        char *file = tw_valid_copy(place.file);
-        arrput(*sites,
-               ((struct tw_lock_site){.node = path->node, .file = file, .line = place.line}));
-    }
-    return &(*sites)[index];
+    place.node = path->node;
+    return tw_lock_site_for(loader, lock, place);
 }
 
 static void add_lock(struct tw_loader *loader, struct tw_thread_load *load,

@@ -9,17 +9,13 @@ enum {
     CALLEE_TIME = TW_CPU_TIME - 1     /* in place of a metric */
 };
 
-struct tw_code_hit {
-    struct code_hit_key {
-        const struct tw_image *image;
-        uint64_t address;
-        int64_t metric;
-    } key;
-    double value;
-    int function; /* that its frame counts as: in a stripped library, the entry point */
-};
-
 /* ---- Noting ---- */
+
+void tw_add_code_hit(struct tw_loader *loader, struct tw_code_hit hit)
+{
+    hit.value += hmget(loader->code_hits, hit.key);
+    hmputs(loader->code_hits, hit);
+}
 
 static void note(struct tw_loader *loader, struct tw_stack_frame frame, int metric, double amount)
 {
@@ -27,10 +23,9 @@ static void note(struct tw_loader *loader, struct tw_stack_frame frame, int metr
     if (!frame.module || function->kind != TW_KIND_FUNCTION || tw_is_in_libc(function) ||
         tw_is_in_openmp_runtime(frame) || strncmp(basename(frame.module->path), "libm.so", 7) == 0)
         return;
-    struct code_hit_key key = {tw_image_of(loader->naming, frame.module),
-                               frame.address - frame.module->bias, metric};
-    amount += hmget(loader->code_hits, key);
-    hmputs(loader->code_hits, ((struct tw_code_hit){key, amount, frame.place.frames->function}));
+    struct tw_code_hit_key key = {tw_image_of(loader->naming, frame.module)->number,
+                                  frame.address - frame.module->bias, metric};
+    tw_add_code_hit(loader, (struct tw_code_hit){key, amount, frame.place.frames->function});
 }
 
 /* Time in a recursion counts once, at the innermost call. */
@@ -267,10 +262,10 @@ static int by_function_hits(const void *a, const void *b)
     return order ? order : TW_ORDER(left->key.start, right->key.start);
 }
 
-static void add_to_function(struct hit_function **map, struct tw_extent extent,
-                            const struct tw_code_hit *hit)
+static void add_to_function(struct hit_function **map, const struct tw_image *image,
+                            struct tw_extent extent, const struct tw_code_hit *hit)
 {
-    struct hit_function_key key = {hit->key.image, extent.start};
+    struct hit_function_key key = {image, extent.start};
     if (hmgeti(*map, key) < 0)
         hmputs(*map, ((struct hit_function){key, .size = extent.size}));
     struct hit_function *function = hmgetp(*map, key);
@@ -293,18 +288,18 @@ static struct hit_function *group_hits(struct loop_loader *loops)
     struct hit_function *pieces = NULL, *functions = NULL;
     for (ptrdiff_t i = 0; i < hmlen(loops->loader->code_hits); i++) {
         const struct tw_code_hit *hit = &loops->loader->code_hits[i];
-        const struct tw_binary *binary = hit->key.image->binary;
-        struct tw_extent extent =
-            binary ? tw_binary_extent(binary, hit->key.address) : (struct tw_extent){0};
+        const struct tw_image *image = tw_image_at(loops->loader->naming, (int)hit->key.image);
+        struct tw_extent extent = image->binary ? tw_binary_extent(image->binary, hit->key.address)
+                                                : (struct tw_extent){0};
         if (extent.size)
-            add_to_function(&pieces, extent, hit);
+            add_to_function(&pieces, image, extent, hit);
     }
     pieces = in_order(pieces);
     uint64_t bytes = 0;
     TW_EACH (piece, pieces) {
         struct tw_extent extent = {piece->key.start, piece->size};
         for (ptrdiff_t i = 0; bytes < MOST_DECODED_BYTES && i < arrlen(piece->hits); i++)
-            add_to_function(&functions,
+            add_to_function(&functions, piece->key.image,
                             tw_owner_of(sources_of(loops, piece->key.image)->code, extent),
                             &piece->hits[i]);
         bytes += piece->size;
@@ -340,5 +335,4 @@ void tw_load_loops(struct tw_loader *loader)
     }
     hmfree(loops.sources);
     shfree(loops.indices);
-    hmfree(loader->code_hits);
 }

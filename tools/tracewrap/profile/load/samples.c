@@ -6,7 +6,7 @@
 #include "profile/load/stacks.h"
 #include "profile/metrics.h"
 
-static struct tw_line *line_of(struct tw_loader *loader, const struct tw_place_frame *frame)
+struct tw_line *tw_line_for(struct tw_loader *loader, const struct tw_place_frame *frame)
 {
     struct tw_line **lines = &loader->model->lines;
     struct tw_line_key key = {frame->function, frame->line, frame->file};
@@ -26,7 +26,7 @@ static void add_lines(struct tw_stacks *stacks, double cpu_s)
         TW_EACH (frame, native->place.frames) {
             if (!frame->file)
                 continue;
-            struct tw_line *line = line_of(stacks->loader, frame);
+            struct tw_line *line = tw_line_for(stacks->loader, frame);
             line->total_s += line->last_stack == last_stack ? 0 : cpu_s;
             line->last_stack = last_stack;
             if (native == stacks->stack && frame == &arrlast(native->place.frames))

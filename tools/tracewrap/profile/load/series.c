@@ -188,6 +188,8 @@ void tw_load_series(struct tw_loader *loader, struct tw_thread_load *loads)
             TW_COPY(curves->times, arrlenu(curves->times)), divide_nodes(model, load, curves),
             divide_values(loader, load, curves), divide_no_cpu(model, load, curves)};
         arrput(model->time_series->threads, thread);
+        arrput(model->time_series->lives,
+               ((struct tw_tick_span){curves->times[0], arrlast(curves->times)}));
         tw_curves_free(&made);
     }
     tw_edges_free(&edges);

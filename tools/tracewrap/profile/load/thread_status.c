@@ -1,7 +1,6 @@
 /* The status of a thread whose process has not finished: its open path, its locks, its wait. */
 #include <math.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <time.h>
 
 #include "profile/load/loader.h"
@@ -164,11 +163,9 @@ static void add_rank_state(struct tw_loader *loader, int rank)
 /* A process that hangs leaves no sign of life, but if it is seen to live, its calls go on. */
 void tw_load_liveness(struct tw_loader *loader, struct tw_process *process)
 {
-    struct utsname system;
     struct timespec now;
-    uname(&system);
     clock_gettime(CLOCK_REALTIME, &now);
-    process->remote = strcmp(process->host, system.nodename) != 0;
+    process->remote = strcmp(process->host, loader->here.nodename) != 0;
     process->copied = *tw_property(loader->stored, "scratch");
     process->copy_lag_s = loader->stored->header.copy_lag_s;
     process->silent_s = fmax(0, (double)now.tv_sec + (double)now.tv_nsec / 1e9 - process->start_s -

@@ -13,6 +13,19 @@ static void add_bytes(struct tw_bytes_moved **map, int key, const struct tw_traf
     hmputs(*map, moved);
 }
 
+void tw_add_messages(struct tw_loader *loader, struct tw_messages more)
+{
+    struct tw_model *model = loader->model;
+    struct tw_pair ranks = {more.from, more.to};
+    if (hmgeti(loader->messages, ranks) < 0) {
+        hmput(loader->messages, ranks, (int)arrlen(model->messages));
+        arrput(model->messages, ((struct tw_messages){.from = ranks.a, .to = ranks.b}));
+    }
+    struct tw_messages *messages = &model->messages[hmget(loader->messages, ranks)];
+    messages->count += more.count;
+    messages->bytes += more.bytes;
+}
+
 static void add_messages(struct tw_loader *loader, const struct tw_traffic_row *row)
 {
     struct tw_model *model = loader->model;
@@ -20,25 +33,15 @@ static void add_messages(struct tw_loader *loader, const struct tw_traffic_row *
         model->traffic.sizes[row->size_class].count += row->messages;
         model->traffic.sizes[row->size_class].bytes += row->bytes;
     }
-    struct tw_pair ranks = {tw_loading_process(loader)->rank, row->peer};
-    if (ranks.a < 0 || ranks.b < 0 || !row->messages)
-        return;
-    if (hmgeti(loader->messages, ranks) < 0) {
-        hmput(loader->messages, ranks, (int)arrlen(model->messages));
-        arrput(model->messages, ((struct tw_messages){.from = ranks.a, .to = ranks.b}));
-    }
-    struct tw_messages *messages = &model->messages[hmget(loader->messages, ranks)];
-    messages->count += row->messages;
-    messages->bytes += row->bytes;
+    int rank = tw_loading_process(loader)->rank;
+    if (rank >= 0 && row->peer >= 0 && row->messages)
+        tw_add_messages(loader, (struct tw_messages){rank, row->peer, row->messages, row->bytes});
 }
 
 static void add_collective(struct tw_loader *loader, int function, const struct tw_traffic_row *row)
 {
-    struct tw_traffic *traffic = &loader->model->traffic;
     struct tw_collective_key key = {function, row->group, row->members, row->synchronising};
-    if (hmgeti(traffic->collectives, key) < 0)
-        hmputs(traffic->collectives, (struct tw_collective){.key = key});
-    struct tw_collective *collective = hmgetp(traffic->collectives, key);
+    struct tw_collective *collective = tw_collective_for(&loader->model->traffic, key);
     collective->calls += row->messages;
     collective->loading_s += (double)row->ticks * loader->tick_s;
 }
@@ -60,18 +63,9 @@ void tw_load_traffic(struct tw_loader *loader, const struct tw_thread_load *load
     }
 }
 
-static void add_to_spread(struct tw_spread *spread, int rank, double seconds)
+static struct tw_spread of_one_rank(int rank, double seconds)
 {
-    if (!spread->ranks || seconds < spread->least_s) {
-        spread->least_s = seconds;
-        spread->least_rank = rank;
-    }
-    if (!spread->ranks || seconds > spread->most_s) {
-        spread->most_s = seconds;
-        spread->most_rank = rank;
-    }
-    spread->sum_s += seconds;
-    spread->ranks++;
+    return (struct tw_spread){1, rank, rank, seconds, seconds, seconds};
 }
 
 /* A stream's last chunk is seldom full. */
@@ -118,17 +112,14 @@ void tw_load_rank_totals(struct tw_loader *loader)
     for (ptrdiff_t i = 0; i < hmlen(traffic->collectives); i++) {
         struct tw_collective *collective = &traffic->collectives[i];
         if (collective->loading_s > 0)
-            add_to_spread(&collective->time, rank, collective->loading_s);
+            tw_spread_add(&collective->time, of_one_rank(rank, collective->loading_s));
         collective->loading_s = 0;
     }
     /* A rank's children have its number too. */
     if (!*tw_property(loader->stored, "mpi_threads"))
         return;
     traffic->ranks++;
-    for (ptrdiff_t i = 0; i < hmlen(loader->process_self_s); i++) {
-        int function = loader->process_self_s[i].key;
-        struct tw_function_spread entry = {function, tw_spread_of(traffic, function)};
-        add_to_spread(&entry.self, rank, loader->process_self_s[i].value);
-        hmputs(traffic->spreads, entry);
-    }
+    for (ptrdiff_t i = 0; i < hmlen(loader->process_self_s); i++)
+        tw_add_function_spread(traffic, loader->process_self_s[i].key,
+                               of_one_rank(rank, loader->process_self_s[i].value));
 }

@@ -1,6 +1,6 @@
 /* Finds out whether a launcher started several processes for one report, and joins them. */
-#ifndef TW_REPLAY_LAUNCH_H
-#define TW_REPLAY_LAUNCH_H
+#ifndef TW_PARALLEL_LAUNCH_H
+#define TW_PARALLEL_LAUNCH_H
 
 #include <stdbool.h>
 

@@ -1,13 +1,15 @@
-#include "replay/launch.h"
+#include "parallel/launch.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "replay/transport.h"
-#include "replay/workers.h"
+#include "parallel/transport.h"
+#include "parallel/workers.h"
 
 enum {
     /* For the others to come: at least, and one more for so many of them. */
@@ -120,7 +122,7 @@ static void open_transport(char **argv, long expected)
     arrfree(environment_alone);
 }
 
-/* A failure in mid-replay leaves messages under way, and then it is for the launcher to clear up.
+/* A failure in mid-task leaves messages under way, and then it is for the launcher to clear up.
  */
 static void stop_workers(void)
 {
@@ -139,7 +141,7 @@ bool tw_join_launch(char **argv)
     if (transport)
         open_transport(argv, expected);
     if (transport && tw_transport_rank() > 0)
-        tw_serve_passes();
+        tw_serve_tasks();
     if (tw_transport_size() > 1 ? tw_transport_rank() > 0 : rank > 0) {
         if (transport)
             transport->close();

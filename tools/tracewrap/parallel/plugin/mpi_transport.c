@@ -1,4 +1,4 @@
-#include "replay/plugin/transport.h"
+#include "parallel/plugin/transport.h"
 
 #include <limits.h>
 #include <mpi.h>

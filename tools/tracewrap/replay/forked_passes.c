@@ -1,12 +1,13 @@
-#include "replay/children.h"
+#include "replay/forked_passes.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "parallel/children.h"
 
 enum {
     READ_BYTES = 1 << 20
@@ -18,11 +19,9 @@ struct child {
     char *bytes; /* an array: what it has sent, and in the end its results; NULL if it failed */
 };
 
-static _Noreturn void be_child(const struct tw_model *model, struct tw_pass pass, int fd,
-                               pid_t parent)
+static _Noreturn void be_child(const struct tw_model *model, struct tw_pass pass, int fd)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    FILE *out = getppid() == parent ? fdopen(fd, "w") : NULL;
+    FILE *out = fdopen(fd, "w");
     if (!out)
         _exit(1);
     char *bytes = tw_run_and_pack(model, pass);
@@ -31,15 +30,13 @@ static _Noreturn void be_child(const struct tw_model *model, struct tw_pass pass
 
 static struct child start(const struct tw_model *model, const struct tw_pass *pass)
 {
-    pid_t parent = getpid();
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return (struct child){.fd = -1};
     fcntl(ends[0], F_SETPIPE_SZ, READ_BYTES);
-    fflush(NULL); /* a child that runs out of memory leaves by exit() */
-    pid_t pid = fork();
+    pid_t pid = tw_fork_child();
     if (pid == 0)
-        be_child(model, *pass, ends[1], parent);
+        be_child(model, *pass, ends[1]);
     close(ends[1]);
     if (pid < 0)
         close(ends[0]);
@@ -93,8 +90,6 @@ bool tw_run_in_children(const struct tw_model *model, const struct tw_pass *pass
 {
     struct child *children = NULL;
     bool goes_on = true;
-    signal(SIGCHLD,
-           SIG_DFL); /* while it is ignored, as it may be inherited, they leave no status */
     for (size_t next = 0; goes_on && next < arrlenu(passes);) {
         size_t started = arrlenu(children);
         /* Results that wait for their turn take memory, so none starts too far ahead. */
@@ -110,7 +105,8 @@ bool tw_run_in_children(const struct tw_model *model, const struct tw_pass *pass
             else
                 tw_run_pass(model, &pass);
             arrfree(children[next].bytes);
-            goes_on = take(context, &pass, &passes[next++]);
+            goes_on = take(context, &pass);
+            next++;
         }
     }
     TW_EACH (child, children) {

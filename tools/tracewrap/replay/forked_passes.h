@@ -1,7 +1,7 @@
-/* Runs each pass in a child process, which has the model without a copy being made. Threads would
- * not do: even a look-up in one of the model's hash maps writes to it. */
-#ifndef TW_REPLAY_CHILDREN_H
-#define TW_REPLAY_CHILDREN_H
+/* Runs each pass in a child process, which has the model without a copy being made. A child
+ * that stays, as a worker does, would need its own copy of every thread's track. */
+#ifndef TW_REPLAY_FORKED_PASSES_H
+#define TW_REPLAY_FORKED_PASSES_H
 
 #include "replay/pass_packing.h"
 

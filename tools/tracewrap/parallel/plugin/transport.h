@@ -1,7 +1,7 @@
 /* What a parallel report needs of an MPI. A plug-in for each MPI provides it, so that the tool
  * links with none. */
-#ifndef TW_REPLAY_PLUGIN_TRANSPORT_H
-#define TW_REPLAY_PLUGIN_TRANSPORT_H
+#ifndef TW_PARALLEL_PLUGIN_TRANSPORT_H
+#define TW_PARALLEL_PLUGIN_TRANSPORT_H
 
 #include <stddef.h>
 
