@@ -2,6 +2,7 @@
 # Why time was spent: work, no CPU, blocked, or in the kernel.
 load support/common
 load support/mpi
+load support/sampling
 
 setup_file() {
     local source=$PROGRAMS/reasons/late_for_a_reason.c
@@ -43,14 +44,35 @@ caused_by() {
     done
 }
 
+@test "nor is one that never meets the kernel's tick, however it is sampled" {
+    export YIELDS=1
+    for way in "env" "sandboxed" "env TRACE_EVENTS=none"; do
+        rm -rf trace.out
+        $way "$BATS_FILE_TMPDIR/threads" no_cpu >app.out
+        report
+        holds '.findings[0] | .kind == "no_cpu" and (.threads | index(1)) and .function == "common"' \
+            ".threads[1].descheduled_s | near($(measured lost); 0.25; 0)" \
+            "$(caused_by common) | (del(.no_cpu) | add // 0) < 0.3 * $(measured lost)" '.run.warnings == []'
+        # Once that is noticed, a perf event samples it.
+        [[ $way != env ]] || holds '.threads[1].sampled_s > 0.05 or .run.sample_rate_limit != null'
+    done
+}
+
+@test "nor is one that lacks a CPU each time it is woken, or the thread that woke it" {
+    BRIEF=1 late threads no_cpu
+    holds '.findings[0] | .kind == "no_cpu" and (.threads | index(1))' \
+        '[.waits[] | select(.kind == "barrier")] |
+            (map(select(.cause.reason == "no_cpu").wait_s) | add) > 0.6 * (map(.wait_s) | add)'
+}
+
 @test "nor is it if the barrier is made from a condition" {
     BY_HAND=1 late threads no_cpu
     holds '.findings[0].kind == "no_cpu"' 'all(.findings[]; .advice | contains("Spread") | not)'
 }
 
-@test "without samples, no reason is given and no work is blamed" {
+@test "without samples, a thread that slept gets no reason, and no work is blamed" {
     TRACE_EVENTS=none late threads blocked
-    holds "$(caused_by extra) | keys == [\"unknown\"]" 'all(.findings[]; .kind != "no_cpu" and .reason != "work")'
+    holds "$(caused_by extra) | keys == [\"unknown\"]" 'all(.findings[]; .reason != "work")'
 }
 
 @test "threads that are pinned to one CPU are found to share it" {

@@ -9,6 +9,8 @@ enum {
     BEATS_BEFORE_FIRST = 3, /* so that a brief thread pays nothing */
 };
 
+void (*tw_at_beat)(struct tw_thread *thread);
+
 static struct tw_beat beat;
 static uint64_t ticks_per_ms;
 
@@ -66,6 +68,8 @@ uint64_t tw_history_advance(struct tw_thread *thread, uint64_t now)
     tw_steps_review(thread, &history->steps, &beat, now);
     if (now >= history->series.edge)
         tw_series_take_snapshot(thread, &history->series, &beat, now);
+    if (tw_at_beat)
+        tw_at_beat(thread);
     /* Anything longer was time without a CPU, which the program would have lost in any case. */
     uint64_t took = tw_ticks_between(now, tw_ticks()), most = 1ULL << (beat.shift - 1);
     return thread->paused ? 0 : took < most ? took : most;

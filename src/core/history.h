@@ -19,6 +19,9 @@ struct tw_history {
 void tw_history_begin(struct tw_thread *thread);
 void tw_history_end(struct tw_thread *thread);
 
+/* If set, called at a thread's first hook or sample of each beat. Must be signal-safe. */
+extern void (*tw_at_beat)(struct tw_thread *thread);
+
 uint64_t tw_history_advance(struct tw_thread *thread, uint64_t now);
 
 /* To be called before the thread's stack or totals change, with the time of the change.

@@ -279,11 +279,12 @@ struct tw_thread_record {
     /* The rest is noted only by a thread that goes short of CPUs. */
     uint16_t cpu_count, first_cpu, last_cpu; /* of its affinity */
     int16_t nice;
-    uint64_t throttled_ns;  /* for which a cgroup has held the process back, */
-    uint64_t quota;         /* and the thousandths of a CPU that it allows */
-    uint64_t last_delay_ns; /* without a CPU, after its last sample */
+    uint64_t throttled_ns;       /* for which a cgroup has held the process back, */
+    uint64_t quota;              /* and the thousandths of a CPU that it allows */
+    uint64_t unsampled_delay_ns; /* without a CPU, which no sample stands for, */
+    uint64_t wake_delay_ns;      /* and apart from that, between being woken and running */
 };
-_Static_assert(sizeof(struct tw_thread_record) == 176, "the layout is part of the format");
+_Static_assert(sizeof(struct tw_thread_record) == 184, "the layout is part of the format");
 
 /* A thread learns of pauses only at its next hook. This is the time at which its open calls end, if
  * it was recording, or begin, if it was paused, once the pauses that it missed are left out. */

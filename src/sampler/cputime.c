@@ -2,13 +2,17 @@
  * system time, but the kernel looks at it only once a tick. For higher rates a perf event joins it.
  * That one fires only in user mode, so the ticks that fall in the kernel still stand for the rest.
  * From twice the tick's rate on, it takes all samples of user time. Below that it only adds those
- * that the ticks are short of, since it needs an interrupt of its own for each. */
+ * that the ticks are short of, since it needs an interrupt of its own for each.
+ *
+ * A thread can also miss the ticks. On a shared CPU it gets its turn at one tick, and loses it
+ * before the next if it yields, sleeps or reads its CPU clock. Once that is noticed, the event
+ * takes all of that thread's samples of user time, at any rate. */
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "core/clock.h"
 #include "output/file.h"
 #include "sampler/perf_event.h"
+#include "sampler/signals.h"
 #include "sampler/timer.h"
 
 enum {
@@ -21,20 +25,22 @@ enum {
     /* At a modest rate. Short threads and short programs thus pay nothing for a perf event. */
     TICKS_BEFORE_TRYING = 25,
     TICKS_BETWEEN_TRIES = 250,
+    /* CPU time without a tick, in ticks, that is too long to be chance. */
+    MOST_TICKS_MISSED = 5,
     ALL_PARTS = 1024,
 };
 
 struct cputime_state {
-    const struct tw_thread *thread;
     struct tw_timer timer;
     bool first, running;
+    bool misses_ticks;
     int ticks_to_try;
     struct tw_perf_event perf;
-    uint64_t cpu_ns, wall_ns, ticked_ns, system_ns, delay_ns; /* as last read */
-    long sleeps, preemptions, faults;
-    int64_t owed_ns;        /* CPU time that no sample stands for yet, */
-    uint64_t owed_delay_ns; /* and time spent waiting for a CPU, */
-    uint64_t owed_faults;   /* and page faults */
+    uint64_t ticked_ns, system_ns; /* as last read */
+    uint64_t unticked_ns;          /* the event's periods since the last tick */
+    int64_t owed_ns;               /* CPU time that no sample stands for yet, */
+    uint64_t owed_delay_ns;        /* and time spent waiting for a CPU, */
+    uint64_t owed_faults;          /* and page faults */
 };
 TW_SOURCE_STATE_FITS(struct cputime_state);
 
@@ -85,40 +91,21 @@ static const char *thread_init(void *opaque, const struct tw_event_request *requ
     return tw_timer_create(&((struct cputime_state *)opaque)->timer, CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* How long the thread has waited for a CPU in all, or 0: the second number of its schedstat. */
-static uint64_t run_delay_ns(void)
+static struct tw_usage_meter *meter(void)
 {
-    char text[64];
-    tw_read_file("/proc/thread-self/schedstat", text, sizeof text);
-    return tw_number_after(text, " ");
+    return &tw_sampling_of(tw_self)->usage;
 }
 
-/* Returns the CPU time since the last call, and counts the switches. A thread that has not slept
- * wanted a CPU all that time. For one that also was preempted, only the scheduler knows. */
-static uint64_t advance(struct cputime_state *state, uint64_t *switches)
+/* Whether the event, if it is open, takes all samples of user time. */
+static bool event_leads(const struct cputime_state *state, const struct tw_event_request *request)
 {
-    struct rusage usage = {0};
-    TW_SYS(getrusage, RUSAGE_THREAD, &usage);
-    uint64_t cpu_ns = tw_clock_ns(CLOCK_THREAD_CPUTIME_ID), wall_ns = tw_clock_ns(CLOCK_MONOTONIC);
-    uint64_t used = cpu_ns - state->cpu_ns, away = tw_ticks_between(used, wall_ns - state->wall_ns);
-    if (usage.ru_nvcsw == state->sleeps) {
-        state->delay_ns += away;
-    } else if (usage.ru_nivcsw == state->preemptions || !state->running) {
-        away = 0;
-    } else {
-        uint64_t total = run_delay_ns(), delay = tw_ticks_between(state->delay_ns, total);
-        state->delay_ns = total;
-        away = delay < away ? delay : away;
-    }
-    *switches = (uint64_t)(usage.ru_nvcsw - state->sleeps + usage.ru_nivcsw - state->preemptions);
-    state->owed_delay_ns += away;
-    state->cpu_ns = cpu_ns;
-    state->wall_ns = wall_ns;
-    state->sleeps = usage.ru_nvcsw;
-    state->preemptions = usage.ru_nivcsw;
-    state->owed_faults += (uint64_t)(usage.ru_minflt + usage.ru_majflt - state->faults);
-    state->faults = usage.ru_minflt + usage.ru_majflt;
-    return used;
+    return state->misses_ticks || is_high_rate(request);
+}
+
+static const struct tw_event_request *event_request(const struct cputime_state *state,
+                                                    const struct tw_event_request *request)
+{
+    return state->misses_ticks ? request : &of_event;
 }
 
 /* The part of the ticks since the last call that fell in the kernel, out of ALL_PARTS. The kernel
@@ -138,21 +125,26 @@ static uint64_t kernel_part(struct cputime_state *state)
     return !system ? 0 : system < all ? system * ALL_PARTS / all : ALL_PARTS;
 }
 
+/* No sample will stand for the time until now. The report shares it out among the timed paths. */
+static void start_afresh(struct cputime_state *state)
+{
+    tw_usage_claim(meter());
+    kernel_part(state);
+    state->owed_ns = 0;
+    state->owed_delay_ns = state->owed_faults = state->unticked_ns = 0;
+}
+
 /* The first sample comes at a random point of the first period and stands for a whole one. That
  * gives threads shorter than a period their fair share. */
 static const char *start(void *opaque, const struct tw_event_request *request)
 {
     struct cputime_state *state = opaque;
-    uint64_t slack = spacing_ns(request) - tick_ns, switches;
-    if (!state->wall_ns)
-        state->wall_ns = tw_clock_ns(CLOCK_MONOTONIC);
-    advance(state, &switches);
-    kernel_part(state);
-    state->owed_delay_ns = state->owed_faults = 0;
+    uint64_t slack = spacing_ns(request) - tick_ns;
+    start_afresh(state);
+    state->misses_ticks = false;
     state->ticks_to_try = is_high_rate(request) ? 0 : TICKS_BEFORE_TRYING;
-    state->thread = tw_self;
     state->first = state->running = true;
-    tw_timer_set(&state->timer, 1 + (tw_hash_word(state->wall_ns) >> 16) % (slack + 1),
+    tw_timer_set(&state->timer, 1 + (tw_hash_word(meter()->wall_ns) >> 16) % (slack + 1),
                  outruns_ticks(request) ? EVERY_TICK_NS : request->period);
     return NULL;
 }
@@ -166,19 +158,56 @@ static void stop(void *opaque)
     tw_perf_close(&state->perf);
 }
 
-/* A thread that yields or is brief may go without a CPU for long, and never meet a tick. */
 static void thread_fini(void *opaque)
 {
     struct cputime_state *state = opaque;
-    uint64_t switches;
     tw_timer_delete(&state->timer);
     tw_perf_end(&state->perf);
-    if (!state->running || state->thread != tw_self || !tw_self->record)
+}
+
+/* Returns 0, or why not. That is EINPROGRESS while the kernel is getting ready. */
+static int open_event(struct cputime_state *state, const struct tw_event_request *request)
+{
+    int error = tw_perf_prepare(request->type, false);
+    if (error == EINPROGRESS)
+        return error;
+    if (!error) {
+        tw_perf_close(&state->perf);
+        error = tw_perf_open(&state->perf, request);
+    }
+    if (error && !TW_SWAP(limit_noted, true))
+        tw_file_note(TW_CHUNK_PROPERTY, "rate_limit=", tw_event_refusal(request->type, error));
+    return error;
+}
+
+static bool rarely_switches(const struct tw_event_request *request, uint64_t switches, uint64_t ns)
+{
+    return is_high_rate(request) || switches * FEWEST_NS_PER_SWITCH <= ns + tick_ns;
+}
+
+static bool is_gap(const struct tw_event_request *request, uint64_t cpu_ns)
+{
+    return cpu_ns > spacing_ns(request) + MOST_TICKS_MISSED * tick_ns;
+}
+
+/* For a thread that has used so much without a tick. */
+static void do_without_ticks(struct cputime_state *state, const struct tw_event_request *request,
+                             struct tw_usage usage)
+{
+    if (!state->running || tw_self->is_for_driver || !is_gap(request, usage.cpu_ns) ||
+        (event_leads(state, request) && TW_LOAD(state->perf.mapping)) ||
+        !rarely_switches(request, usage.switches, usage.cpu_ns + usage.delay_ns) ||
+        open_event(state, request) != 0)
         return;
-    advance(state, &switches);
-    tw_self->record->last_delay_ns += state->owed_delay_ns;
-    state->owed_delay_ns = 0;
-    state->running = false;
+    start_afresh(state);
+    state->misses_ticks = true;
+    state->first = false;
+}
+
+static void catch_up(void *state, const struct tw_event_request *request)
+{
+    if (is_gap(request, meter()->unclaimed.cpu_ns) && !tw_is_pending(TW_SAMPLE_SIGNAL))
+        do_without_ticks(state, request, meter()->unclaimed);
 }
 
 /* A thread that is preempted between ticks meets few of them, so they are counted by CPU time. */
@@ -190,12 +219,9 @@ static bool try_perf_event(struct cputime_state *state, const struct tw_event_re
     state->ticks_to_try -= used < 2 * tick_ns ? 1 : (int)(used / tick_ns);
     if (state->ticks_to_try > 0)
         return false;
-    int error = tw_perf_prepare(request->type, false);
+    int error = open_event(state, &of_event);
     if (error == EINPROGRESS)
         return false;
-    error = error ? error : tw_perf_open(&state->perf, &of_event);
-    if (error && !TW_SWAP(limit_noted, true))
-        tw_file_note(TW_CHUNK_PROPERTY, "rate_limit=", tw_event_refusal(request->type, error));
     state->ticks_to_try = TICKS_BETWEEN_TRIES * (error != 0);
     state->owed_ns = 0;
     return !error;
@@ -203,12 +229,12 @@ static bool try_perf_event(struct cputime_state *state, const struct tw_event_re
 
 /* A tick's sample stands for the half tick after it too, unless finer samples take over. */
 static uint64_t weigh_tick(struct cputime_state *state, const struct tw_event_request *request,
-                           uint64_t used, bool rarely_switches)
+                           uint64_t used, bool may_open)
 {
     if (state->first && used < spacing_ns(request))
         used = spacing_ns(request);
     state->first = false;
-    if (rarely_switches && try_perf_event(state, request, used) && is_high_rate(request))
+    if (may_open && try_perf_event(state, request, used) && is_high_rate(request))
         return tw_ticks_between((tick_ns - request->period) / 2, used);
     return used;
 }
@@ -241,40 +267,69 @@ static uint64_t weigh_shared(struct cputime_state *state, const struct tw_event_
     return weight;
 }
 
+/* Returns false if the time is too long for one sample to stand for. A thread that met the ticks
+ * all the while, and not only in the kernel, must have had the signal blocked. */
+static bool can_stand_for(const struct tw_event_request *request, uint64_t used, bool met_ticks,
+                          uint64_t in_kernel)
+{
+    return used <= spacing_ns(request) + LONGEST_EXTRA_GAP_NS || !met_ticks ||
+           in_kernel >= ALL_PARTS - ALL_PARTS / 50;
+}
+
+static uint64_t weigh(struct cputime_state *state, const struct tw_event_request *request,
+                      struct tw_usage usage, uint64_t periods_ns, bool in_kernel)
+{
+    bool wants_event = rarely_switches(request, usage.switches,
+                                       usage.cpu_ns + (state->misses_ticks ? usage.delay_ns : 0));
+    if (!TW_LOAD(state->perf.mapping))
+        return weigh_tick(state, request, usage.cpu_ns, wants_event);
+    uint64_t weight = event_leads(state, request)
+                          ? weigh_event(state, request, usage.cpu_ns, periods_ns, in_kernel)
+                          : weigh_shared(state, request, usage.cpu_ns, periods_ns, in_kernel);
+    if (wants_event)
+        return weight;
+    tw_perf_close(&state->perf);
+    state->misses_ticks = false;
+    state->ticks_to_try = TICKS_BEFORE_TRYING;
+    return weight + (state->owed_ns > 0 ? (uint64_t)state->owed_ns : 0);
+}
+
 static bool take(void *opaque, const struct tw_event_request *request, const siginfo_t *info,
                  struct tw_sample *sample)
 {
     struct cputime_state *state = opaque;
     bool has_event = TW_LOAD(state->perf.mapping), tick = tw_timer_fired(&state->timer, info);
-    uint64_t in_kernel = tick ? kernel_part(state) : 0;
-    uint64_t periods_ns = tw_perf_take(&state->perf, &of_event), switches = 0;
-    bool shared = has_event && !is_high_rate(request);
-    if (!periods_ns && !(has_event && !shared ? in_kernel > 0 : tick))
+    bool leads = has_event && event_leads(state, request);
+    uint64_t ticked_before_ns = state->ticked_ns, in_kernel = tick ? kernel_part(state) : 0;
+    uint64_t periods_ns = tw_perf_take(&state->perf, event_request(state, request));
+    if (!periods_ns && !(leads ? in_kernel > 0 : tick))
         return false;
-    uint64_t used = shared && !tick ? 0 : advance(state, &switches);
-    if (used > spacing_ns(request) + LONGEST_EXTRA_GAP_NS &&
-        in_kernel < ALL_PARTS - ALL_PARTS / 50) {
-        tw_file_count_loss(TW_LOST_SAMPLE_NS, used);
+    /* Several periods at once mean that the signal was blocked, which hides the ticks too. */
+    bool lacks_ticks = !tick && !leads && periods_ns == of_event.period;
+    struct tw_usage usage = tick || leads || (lacks_ticks && is_gap(request, state->unticked_ns))
+                                ? tw_usage_claim(meter())
+                                : (struct tw_usage){0};
+    state->unticked_ns = lacks_ticks ? state->unticked_ns + periods_ns : 0;
+    bool met_ticks = tick ? 2 * (state->ticked_ns - ticked_before_ns) > usage.cpu_ns : !lacks_ticks;
+    if (!can_stand_for(request, usage.cpu_ns, met_ticks, in_kernel)) {
+        tw_file_count_loss(TW_LOST_SAMPLE_NS, usage.cpu_ns);
         state->owed_delay_ns = 0;
         return false;
     }
-    bool rarely_switches =
-        is_high_rate(request) || switches * FEWEST_NS_PER_SWITCH <= used + tick_ns;
-    sample->weight = shared      ? weigh_shared(state, request, used, periods_ns, in_kernel)
-                     : has_event ? weigh_event(state, request, used, periods_ns, in_kernel)
-                                 : weigh_tick(state, request, used, rarely_switches);
-    if (has_event && !rarely_switches) {
-        tw_perf_close(&state->perf);
-        state->ticks_to_try = TICKS_BEFORE_TRYING;
-        sample->weight += state->owed_ns > 0 ? (uint64_t)state->owed_ns : 0;
-    }
+    state->owed_delay_ns += usage.delay_ns;
+    state->owed_faults += usage.faults;
+    sample->weight = weigh(state, request, usage, periods_ns, in_kernel);
     if (!sample->weight)
         return false;
     sample->runnable_ns = sample->weight + state->owed_delay_ns;
     sample->system_ns = sample->weight * in_kernel / ALL_PARTS;
     sample->faults = state->owed_faults;
+    meter()->record->unsampled_delay_ns -= state->owed_delay_ns;
     state->owed_delay_ns = state->owed_faults = 0;
+    if (!met_ticks)
+        do_without_ticks(state, request, usage);
     return true;
 }
 
-const struct tw_source tw_cputime_source = {init, thread_init, start, stop, thread_fini, take};
+const struct tw_source tw_cputime_source = {init,        thread_init, start,   stop,
+                                            thread_fini, take,        catch_up};

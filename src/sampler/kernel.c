@@ -35,4 +35,4 @@ static bool take(void *event, const struct tw_event_request *request, const sigi
     return sample->weight > 0;
 }
 
-const struct tw_source tw_kernel_source = {init, NULL, start, stop, thread_fini, take};
+const struct tw_source tw_kernel_source = {init, NULL, start, stop, thread_fini, take, NULL};

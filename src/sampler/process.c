@@ -83,5 +83,5 @@ static bool take(void *timer, const struct tw_event_request *request, const sigi
     return false;
 }
 
-const struct tw_source tw_process_source = {init,          thread_init,     start,
-                                            tw_timer_stop, tw_timer_delete, take};
+const struct tw_source tw_process_source = {
+    init, thread_init, start, tw_timer_stop, tw_timer_delete, take, NULL};

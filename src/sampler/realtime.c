@@ -38,5 +38,5 @@ static bool take(void *opaque, const struct tw_event_request *request, const sig
     return true;
 }
 
-const struct tw_source tw_realtime_source = {NULL,          thread_init,     start,
-                                             tw_timer_stop, tw_timer_delete, take};
+const struct tw_source tw_realtime_source = {
+    NULL, thread_init, start, tw_timer_stop, tw_timer_delete, take, NULL};

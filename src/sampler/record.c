@@ -8,15 +8,10 @@
 #include "core/window.h"
 #include "output/file.h"
 #include "sampler/native_stack.h"
-#include "sampler/shortage.h"
 
 /* New callers stop here, which leaves rows for the interrupted addresses, which matter more. */
 enum {
     MOST_ROWS_FOR_CALLERS = TW_MAX_SAMPLE_SITES / 4 * 3
-};
-
-enum {
-    DELAY_NS_BETWEEN_NOTES = 20 * 1000 * 1000
 };
 
 /* Passes over frames that the thread has left, but will close only at its next hook. */
@@ -75,21 +70,16 @@ static struct tw_sample_row *find_stack(struct tw_table *rows, struct tw_sample_
     return find_row(rows, wanted, (struct tw_native_frame){0}, UINT32_MAX);
 }
 
-/* What a sample of CPU time says of the kernel and of the scheduler. Outside system calls, a thread
- * is in the kernel for a page fault or, far more briefly, for an interrupt. */
-static void add_reasons(struct tw_thread *thread, struct tw_sample_row *row,
-                        const struct tw_sample *sample, const void *context)
+/* What a sample of CPU time says of the kernel. Outside system calls, a thread is in the kernel for
+ * a page fault or, far more briefly, for an interrupt. */
+static void add_kernel_time(struct tw_thread *thread, struct tw_sample_row *row,
+                            const struct tw_sample *sample, const void *context)
 {
     struct tw_sampling *sampling = tw_sampling_of(thread);
     row->system_ns += sample->system_ns;
     sampling->unplaced_faults += sample->faults;
     if (sample->system_ns && sample->faults && !tw_arch_context_is_system_call(context))
         row->faults += TW_SWAP(sampling->unplaced_faults, 0);
-    sampling->unnoted_delay_ns += sample->runnable_ns - sample->weight;
-    if (sampling->unnoted_delay_ns >= DELAY_NS_BETWEEN_NOTES) {
-        sampling->unnoted_delay_ns = 0;
-        tw_note_shortage(thread->record);
-    }
 }
 
 static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
@@ -115,7 +105,7 @@ static void record(struct tw_thread *thread, struct tw_sample_row *wanted,
     row->runnable_ns += sample->runnable_ns;
     row->count++;
     if (sample->runnable_ns) {
-        add_reasons(thread, row, sample, context);
+        add_kernel_time(thread, row, sample, context);
         tw_history_add_sample(thread, row->row.id, sample->runnable_ns, sample->weight, tw_ticks());
     }
     uint32_t payload[] = {row->row.id, (uint32_t)sample->weight, (uint32_t)(sample->weight >> 32)};

@@ -9,6 +9,7 @@
 #include "common/event_list.h"
 #include "core/clock.h"
 #include "core/entries.h"
+#include "core/history.h"
 #include "core/unseen_time.h"
 #include "output/file.h"
 #include "sampler/alternate_stacks.h"
@@ -98,7 +99,8 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
     uint64_t start = tw_ticks();
     /* Many threads may have lost their CPUs while they extend the file. A sample that could not do
      * so would be lost, where one that is passed over goes into the next. */
-    if (start < sampling->quiet_until || tw_descriptors_are_scarce())
+    if (start < sampling->quiet_until || tw_descriptors_are_scarce() ||
+        (sampling->in_handler && thread->busy))
         return;
     TW_HOLD_FLOATS();
     int saved_errno = errno;
@@ -123,6 +125,29 @@ void tw_handle_sample(int number, siginfo_t *info, void *context)
         note_cost(TW_SWAP(sampling->unbilled_ticks, 0));
         sampling->quiet_until = quiet_until(start, end);
     }
+    sampling->in_handler = false;
+    errno = saved_errno;
+}
+
+/* A thread that gets no samples still has its usage read, from its hooks. */
+static void catch_up(struct tw_thread *thread)
+{
+    enum {
+        LONGEST_UNREAD_NS = 20 * 1000 * 1000
+    };
+    struct tw_sampling *sampling = tw_sampling_of(thread);
+    if (sampling->in_handler || !sampling->usage.record || thread != tw_self ||
+        tw_clock_ns(CLOCK_MONOTONIC) < sampling->usage.wall_ns + LONGEST_UNREAD_NS)
+        return;
+    int saved_errno = errno;
+    sampling->in_handler = true;
+    TW_BARRIER();
+    tw_usage_read(&sampling->usage);
+    TW_EACH_EVENT (event)
+        if (source(event)->catch_up && is_active() && tw_samples_wanted(thread))
+            source(event)->catch_up(sampling->state[event], request_on(thread, event));
+    tw_unseen_time_follow();
+    TW_BARRIER();
     sampling->in_handler = false;
     errno = saved_errno;
 }
@@ -206,6 +231,7 @@ static void process_begin(struct tw_thread *thread, bool forked)
     const struct tw_settings *settings = &tw_process.settings;
     bool any = false;
     tw_is_handling_sample = is_handling_sample;
+    tw_at_beat = catch_up;
     tw_forget_shortage();
     if (forked)
         tw_perf_forget();
@@ -221,6 +247,13 @@ static void process_begin(struct tw_thread *thread, bool forked)
         install_handler(thread);
 }
 
+/* A brief thread may go without a CPU for most of its life, and meet neither a tick nor a beat. */
+static void read_last_usage(struct tw_thread *thread)
+{
+    if (thread && thread == tw_self && thread->record && tw_sampling_of(thread)->usage.record)
+        tw_usage_read(&tw_sampling_of(thread)->usage);
+}
+
 static void thread_end(struct tw_thread *thread)
 {
     static bool warned;
@@ -231,6 +264,7 @@ static void thread_end(struct tw_thread *thread)
             "it has no samples from then on.");
     TW_EACH_EVENT (event)
         source(event)->thread_fini(tw_sampling_of(thread)->state[event]);
+    read_last_usage(thread);
     tw_sample_record_end(thread);
 }
 
@@ -251,6 +285,7 @@ static void start_sources(struct tw_thread *thread)
 static void thread_begin(struct tw_thread *thread)
 {
     tw_sampling_of(thread)->on = !tw_is_ignored_thread(thread->number);
+    tw_usage_begin(&tw_sampling_of(thread)->usage, thread->record);
     if (!is_active() || !tw_sampling_of(thread)->on)
         return;
     tw_unblock_borrowed_signals();
@@ -265,11 +300,12 @@ static void thread_begin(struct tw_thread *thread)
 
 static void process_end(void)
 {
-    if (!tw_end_borrowing(TW_SAMPLE_SIGNAL))
-        return;
-    end_sources();
-    if (!tw_restore_action(TW_SAMPLE_SIGNAL))
-        warn_signal_taken();
+    if (tw_end_borrowing(TW_SAMPLE_SIGNAL)) {
+        end_sources();
+        if (!tw_restore_action(TW_SAMPLE_SIGNAL))
+            warn_signal_taken();
+    }
+    read_last_usage(tw_self);
 }
 
 static void module_attached(const struct tw_attachment *attachment, struct tw_module *module)

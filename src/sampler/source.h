@@ -35,6 +35,10 @@ struct tw_source {
     /* In the handler. Returns false if the signal is not from this source, or is worth nothing. */
     bool (*take)(void *state, const struct tw_event_request *request, const siginfo_t *info,
                  struct tw_sample *sample);
+
+    /* If not NULL: in a hook, when the thread has long had no sample, and its usage was just read.
+     */
+    void (*catch_up)(void *state, const struct tw_event_request *request);
 };
 
 #define TW_SOURCE_STATE_FITS(type)                                                                 \

@@ -3,6 +3,7 @@
 #define TW_SAMPLER_THREAD_H
 
 #include "core/thread_state.h"
+#include "sampler/usage.h"
 
 struct tw_sampling {
     struct tw_table rows, counts;
@@ -12,11 +13,11 @@ struct tw_sampling {
     struct tw_unwinder *unwinder; /* made at the first sample */
     unsigned blocks;              /* open calls of trace_block_samples() */
     bool on;                      /* the thread is not ignored */
-    bool in_handler;              /* of a sample */
+    bool in_handler;              /* of a sample, or in a hook that catches up with them */
     bool in_papi;                 /* the runtime is calling PAPI */
     uint64_t quiet_until, unbilled_ticks;
-    uint64_t unplaced_faults;             /* page faults since a sample last landed in one */
-    uint64_t unnoted_delay_ns;            /* without a CPU, since tw_note_shortage() */
+    uint64_t unplaced_faults; /* page faults since a sample last landed in one */
+    struct tw_usage_meter usage;
     struct tw_counting *counting;         /* if PAPI is in use */
     const struct tw_papi_sets *papi_sets; /* likewise */
     uint64_t state[TW_MAX_EVENTS][17];

@@ -1,5 +1,7 @@
 /* Two ranks, or with -DTHREADS two threads, do the same work and then meet. The second is late, for
- * the reason that the argument names. */
+ * the reason that the argument names. With YIELDS set, its work often gives up the CPU, so that
+ * a starved thread never meets the kernel's tick. With BRIEF set, each step is far shorter than the
+ * scheduler's slice, so that it lacks a CPU when it is woken. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -13,20 +15,26 @@
 
 #include "support/work.h"
 
-enum {
-    STEPS = 4
-};
-
 static const char *reason;
+static int step_count = 4;
+static double step_s = 0.02;
 
 static int is(const char *name)
 {
     return strcmp(reason, name) == 0;
 }
 
-KEEP static double common(void)
+KEEP static double common(int yields)
 {
-    return burn(0.02);
+    if (!yields)
+        return burn(step_s);
+    double start = now();
+    FOR_CPU_TIME (step_s) {
+        FOR_CPU_TIME (0.001)
+            spin(20000);
+        sched_yield();
+    }
+    return now() - start;
 }
 
 KEEP static void extra(void)
@@ -54,7 +62,8 @@ static FILE *starve(void)
     CPU_SET(sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
     FILE *rival = popen("(while :; do :; done) & read -r _; kill $!", "w");
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 9);
+    if (!getenv("YIELDS")) /* which costs it enough */
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 9);
     return rival;
 }
 
@@ -85,14 +94,14 @@ KEEP static void *steps(void *is_late)
     FILE *rival = is_late && is("no_cpu") ? starve() : NULL;
     double common_s = 0;
     MEET();
-    for (int step = 0; step < STEPS; step++) {
-        common_s += common();
+    for (int step = 0; step < step_count; step++) {
+        common_s += common(is_late && getenv("YIELDS"));
         if (is_late)
             extra();
         MEET();
     }
     if (is_late)
-        tell("lost", common_s - STEPS * 0.02);
+        tell("lost", common_s - step_count * step_s);
     if (rival)
         pclose(rival);
     return NULL;
@@ -101,6 +110,12 @@ KEEP static void *steps(void *is_late)
 int main(int argc, char **argv)
 {
     reason = argv[argc - 1];
+    if (getenv("YIELDS"))
+        step_count = 10;
+    if (getenv("BRIEF")) {
+        step_count = 100;
+        step_s = 0.0005;
+    }
 #ifdef THREADS
     pthread_t other;
     pthread_barrier_init(&barrier, NULL, 2);

@@ -82,6 +82,12 @@ struct load {
     double useful_s; /* of a rank's main thread, or 0 */
 };
 
+/* Samples include spinning in waits, and running_s includes what samples missed. */
+static double on_cpu_s(const struct tw_profile_thread *thread)
+{
+    return fmax(thread->sampled_s, thread->running_s);
+}
+
 static struct load *loads_of(const struct tw_model *model)
 {
     struct load *loads = NULL;
@@ -95,7 +101,7 @@ static struct load *loads_of(const struct tw_model *model)
             load->useful_s = outside_waits_s(model, thread);
         if (isnan(thread->running_s))
             continue;
-        load->on_cpu_s += thread->sampled_s;
+        load->on_cpu_s += on_cpu_s(thread);
         load->kept_off_s += thread->kept_off_s;
         load->busy += thread->running_s + thread->descheduled_s + thread->waiting_s[TW_KIND_MPI] >
                       model->run.wall_s / 2;
@@ -190,7 +196,7 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
     struct tw_cpus cpus = cpus_of(model, own);
     struct tw_cpu_users users = {.cpus = cpus_text(cpus)};
     struct load *loads = NULL;
-    double own_s = own->sampled_s + own->kept_off_s, used_s = 0, running_s = 0, most_s = 0;
+    double own_s = on_cpu_s(own) + own->kept_off_s, used_s = 0, running_s = 0, most_s = 0;
     TW_EACH (other, model->threads) {
         struct tw_cpus its = cpus_of(model, other);
         if (!tw_is_program_thread(other) ||
@@ -198,10 +204,10 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
                 0 ||
             its.first < cpus.first || its.last > cpus.last || its.count > cpus.count)
             continue;
-        used_s += other->sampled_s;
+        used_s += on_cpu_s(other);
         running_s += isnan(other->running_s) ? 0 : other->running_s;
         most_s = fmax(most_s, other->count > 1 ? 0 : other->running_s);
-        if (other->sampled_s + other->kept_off_s < own_s / 4)
+        if (on_cpu_s(other) + other->kept_off_s < own_s / 4)
             continue;
         users.busy++;
         if (!loads || arrlast(loads).process != other->process)

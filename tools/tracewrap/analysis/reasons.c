@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "analysis/waking.h"
 #include "profile/late_work.h"
 
 enum {
@@ -279,7 +280,7 @@ static struct amounts weigh_reasons(struct judge *judge, const struct tw_wait *w
     struct peers peers = peers_of(judge, wait, key, is_own);
     double delay_s = hmget(judge->waited_s, cause_of(wait)) / fmax(1, peers.count);
     if (!(sum(late) > 0))
-        return (struct amounts){.of[TW_REASON_WORK] = model->threads[thread].spent != NULL};
+        return (struct amounts){.of[TW_REASON_WORK] = 1};
     if (is_call) /* most of whose time may be waiting of its own */
         return unseen_excess(late, delay_s, 1);
     if (!compares)
@@ -305,10 +306,11 @@ static void split(struct judge *judge, struct tw_wait wait, struct tw_wait **row
 {
     const struct tw_profile_thread *late =
         wait.cause_thread == TW_NONE ? NULL : &judge->model->threads[wait.cause_thread];
-    struct amounts parts = late && late->spent ? weigh_reasons(judge, &wait) : (struct amounts){0};
+    bool is_known = late && late->spent && !isnan(late->running_s);
+    struct amounts parts = is_known ? weigh_reasons(judge, &wait) : (struct amounts){0};
     drop_noise(&parts, late ? late->period_s : 0);
     if (!(sum(parts) > 0 && isfinite(sum(parts)))) {
-        wait.reason = late && (late->spent || late->is_queue) ? TW_REASON_WORK : TW_REASON_UNKNOWN;
+        wait.reason = is_known || (late && late->is_queue) ? TW_REASON_WORK : TW_REASON_UNKNOWN;
         arrput(*rows, wait);
         return;
     }
@@ -337,6 +339,7 @@ void tw_give_reasons(struct tw_model *model)
         split(&judge, *wait, &rows);
     arrfree(model->waits);
     model->waits = rows;
+    tw_blame_slow_waking(model);
     TW_SORT(model->waits, tw_compare_waits);
     for (ptrdiff_t i = 0; i < arrlen(model->threads); i++) {
         hmfree(judge.summaries[i].own);

@@ -187,6 +187,7 @@ struct tw_wait {
     int cause_thread, cause_node; /* the thread is TW_NONE for many, each of little weight */
     double wait_s;
     double extra_s; /* how much longer the cause took than on the waiter's way; 0 if not known */
+    double own_s;   /* the part of wait_s in which the waiter was the cause, being slow to wake */
     enum tw_reason reason; /* set by tw_analyse_waits(), which makes a row for each */
 };
 
@@ -278,13 +279,14 @@ struct tw_profile_thread {
     double time_s, sampled_s;
     double cpu_s;      /* by its CPU clock, with pauses; 0 if not known */
     double kept_off_s; /* ready but without a CPU, within its waits too */
+    double woken_s;    /* the part of that which is known to have followed a sleep */
     /* These four make up time_s. All but the first come from samples, and are NAN without. */
     double wait_s, running_s, descheduled_s, blocked_s;
     double waiting_s[TW_KIND_DEVICE + 1]; /* wait_s by kind of call */
-    struct tw_spent *spent;               /* an array, without trifles; NULL without samples */
-    double period_s;                      /* the CPU time that one sample stands for */
-    struct tw_cpus cpus;                  /* zeros unless it went short of them */
-    int nice;                             /* likewise */
+    struct tw_spent *spent; /* an array, without trifles; all work if running_s is NaN */
+    double period_s;        /* the CPU time that one sample stands for */
+    struct tw_cpus cpus;    /* zeros unless it went short of them */
+    int nice;               /* likewise */
 };
 
 /* Only these have a share in the host's work, and count as threads. */

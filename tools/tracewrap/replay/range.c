@@ -188,7 +188,7 @@ static void share_out_system_time(struct tw_stored_thread *thread,
         row->system_ns = part_of(row->system_ns, row->weight, whole->weight);
         row->faults = part_of(row->faults, row->weight, whole->weight);
     }
-    thread->record.cpu_ns = thread->record.last_delay_ns = 0;
+    thread->record.cpu_ns = thread->record.unsampled_delay_ns = thread->record.wake_delay_ns = 0;
 }
 
 static void recount_thread(struct recount recount, uint64_t process_end)

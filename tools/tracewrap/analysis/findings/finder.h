@@ -85,7 +85,7 @@ enum tw_reason tw_reason_under(const struct tw_model *model, int node);
 /* Threads that only sleep get no samples, so their count does not tell. */
 static inline bool tw_knows_reasons(const struct tw_model *model)
 {
-    return model->threads && !isnan(model->threads->running_s);
+    return model->run.requested_hz > 0 && model->threads && !isnan(model->threads->running_s);
 }
 
 static inline bool tw_is_own_work(const struct tw_function *function)

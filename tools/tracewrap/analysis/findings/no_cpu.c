@@ -44,7 +44,7 @@ static double add_waits(const struct tw_model *model, struct loss *losses)
             tw_starts_mpi(tw_node_function(model, wait->node)))
             continue;
         struct loss *loss = &losses[wait->cause_thread];
-        loss->caused_s += tw_is_waiting_for_work(wait) ? 0 : wait->wait_s;
+        loss->caused_s += tw_is_waiting_for_work(wait) ? 0 : wait->wait_s - wait->own_s;
         if (wait->cause_node != TW_ROOT && tw_is_wait(tw_node_function(model, wait->cause_node)))
             loss->in_calls_s += wait->wait_s;
         tw_add_seconds(tw_is_mpi_wait(wait->kind) ? &in_mpi : &for_threads, wait->process,
@@ -226,9 +226,12 @@ void tw_find_no_cpu(struct tw_finder *finder)
     if (stands_out && sum.caused_s > sum.lost_s / 4)
         who = TW_PHRASE("others waited %s because %s", tw_seconds(sum.caused_s).text, who);
     finding.time_s = fmax(sum.lost_s, sum.caused_s);
+    const char *inside = model->threads[worst].woken_s > losses[worst].inside_s / 3
+                             ? "mostly just after being woken"
+                             : "mostly in calls where others waited for an answer";
     const char *part =
         sum.inside_s > sum.lost_s / 2
-            ? "mostly in calls where others waited for an answer"
+            ? inside
             : TW_PHRASE("%s of the time at work", tw_percent(sum.lost_s, sum.wanted_s).text);
     TW_FIND(finding, "subject", who, "lost", tw_seconds(sum.lost_s).text, "part", part, "where",
             finding.work ? TW_PHRASE(", most of all in %s", tw_phrase_name(finder, finding.work))

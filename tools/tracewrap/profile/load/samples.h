@@ -29,10 +29,16 @@ struct tw_share_of_time tw_share_of_sample(const struct tw_sample_row *row, doub
                                            double no_cpu_scale);
 void tw_add_share(struct tw_loader *loader, int node, struct tw_share_of_time share);
 
-/* unsampled.c: sets each path's cpu_s, no_cpu_s and blocked_s. The last two are time of the
- * thread's that no sample stands for. */
-void tw_place_unsampled_time(const struct tw_model *model, struct tw_thread_load *load,
-                             double cpu_s, double no_cpu_s);
+/* Time of a thread's that no sample stands for. */
+struct tw_unsampled {
+    double cpu_s;
+    double preempted_s, woken_s; /* without a CPU, after losing it and after a sleep */
+};
+
+/* unsampled.c: sets each path's cpu_s, no_cpu_s and blocked_s, and returns whether they can be
+ * trusted. If not, paths have only what their samples found. */
+bool tw_place_unsampled_time(const struct tw_model *model, struct tw_thread_load *load,
+                             struct tw_unsampled unsampled, bool has_samples);
 
 /* The most by which samples that add up to `sampled_s` are likely to be wrong. */
 double tw_sampling_error_s(double sampled_s, double period_s);

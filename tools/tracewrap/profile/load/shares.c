@@ -156,11 +156,16 @@ static void keep_spent(const struct tw_thread_load *load)
             arrput(load->thread->spent, load->spent[i]);
 }
 
-/* Its CPU clock also runs during pauses, so a process that had any cannot be checked by that. */
-static double unsampled_cpu_s(const struct tw_loader *loader, const struct tw_thread_load *load)
+/* Its clocks also run during pauses, so a process that had any cannot be checked by them. */
+static struct tw_unsampled unsampled_time(const struct tw_loader *loader,
+                                          const struct tw_thread_load *load)
 {
-    return loader->stored->header.pauses ? 0
-                                         : fmax(0, load->thread->cpu_s - load->thread->sampled_s);
+    const struct tw_thread_record *record = &load->stored->record;
+    if (loader->stored->header.pauses)
+        return (struct tw_unsampled){0};
+    return (struct tw_unsampled){.cpu_s = fmax(0, load->thread->cpu_s - load->thread->sampled_s),
+                                 .preempted_s = (double)record->unsampled_delay_ns / 1e9,
+                                 .woken_s = (double)record->wake_delay_ns / 1e9};
 }
 
 static void note_sampling(const struct tw_loader *loader, const struct tw_thread_load *load)
@@ -188,27 +193,22 @@ void tw_load_shares(struct tw_loader *loader, struct tw_thread_load *load)
     bool without_samples = loader->selection.without_samples || thread->is_of_driver;
     load->hits = without_samples ? NULL : tw_load_samples(loader, load);
     note_sampling(loader, load);
-    double unsampled_s = unsampled_cpu_s(loader, load);
-    double last_delay_s =
-        loader->stored->header.pauses ? 0 : (double)load->stored->record.last_delay_ns / 1e9;
-    thread->kept_off_s += last_delay_s;
-    /* A thread may be ignored, or block its samples for most of its work. */
-    bool is_sampled =
-        loader->has_samples && !without_samples &&
-        unsampled_s <= thread->sampled_s + 5 * thread->period_s * (double)thread->count;
-    tw_place_unsampled_time(loader->model, load, is_sampled ? unsampled_s : 0, last_delay_s);
-    for (ptrdiff_t i = 0; !is_sampled && i < arrlen(load->stored->paths); i++)
-        load->paths[i].blocked_s = 0;
+    struct tw_unsampled unsampled =
+        without_samples ? (struct tw_unsampled){0} : unsampled_time(loader, load);
+    thread->kept_off_s += unsampled.preempted_s + unsampled.woken_s;
+    thread->woken_s = unsampled.woken_s;
+    bool knows_reasons = tw_place_unsampled_time(loader->model, load, unsampled,
+                                                 loader->has_samples && !without_samples);
     TW_EACH (hit, load->hits)
         estimate_hit(loader, load, hit);
     for (ptrdiff_t i = 0; i < arrlen(load->stored->paths); i++)
         if (tw_takes_time(&load->paths[i]))
             estimate_path(loader, load, &load->paths[i]);
-    if (is_sampled) {
+    if (knows_reasons)
         divide_thread_time(loader->model, load);
-        keep_spent(load);
-    } else {
+    else
         thread->running_s = thread->descheduled_s = thread->blocked_s = NAN;
-    }
+    if (!without_samples)
+        keep_spent(load);
     hmfree(load->spent);
 }
