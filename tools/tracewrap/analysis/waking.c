@@ -8,13 +8,13 @@
 /* Less is noise: in seconds on one thread, and as a part of the waiting that it would explain. */
 static const double least_s = 0.05, least_part = 0.15;
 
-struct place {
+struct meeting_key {
     int owner, node; /* the owner is a thread, or a process */
 };
 
 /* The waiting at one node of a process, or the part of it that one thread is said to cause. */
-struct site {
-    struct place key;
+struct meeting {
+    struct meeting_key key;
     double wait_s;
     double waking_s;       /* of that thread, or of all */
     double own_part;       /* how much of others' rows that makes up */
@@ -32,10 +32,10 @@ struct row_key {
     int kind, lock, node, thread, cause_node;
 };
 
-struct search {
+struct waking_search {
     struct tw_model *model;
-    struct sleeper *sleepers;        /* by thread */
-    struct site *sites, *by_threads; /* hash maps */
+    struct sleeper *sleepers;           /* by thread */
+    struct meeting *sites, *by_threads; /* hash maps */
     struct {
         struct row_key key;
         struct tw_wait value;
@@ -48,11 +48,11 @@ static bool is_meeting(const struct tw_wait *wait)
            wait->cause_thread != TW_NONE;
 }
 
-static struct site *site_at(struct site **sites, int owner, int node)
+static struct meeting *site_at(struct meeting **sites, int owner, int node)
 {
-    struct place key = {owner, node};
+    struct meeting_key key = {owner, node};
     if (hmgeti(*sites, key) < 0)
-        hmputs(*sites, (struct site){.key = key});
+        hmputs(*sites, (struct meeting){.key = key});
     return hmgetp(*sites, key);
 }
 
@@ -64,7 +64,7 @@ static double waking_in(const struct tw_model *model, const struct tw_spent *spe
 }
 
 /* A thread that spins may lose its CPU long before the wait ends, which delays nobody. */
-static void find_waking(struct search *search, int index)
+static void find_waking(struct waking_search *search, int index)
 {
     const struct tw_profile_thread *thread = &search->model->threads[index];
     struct sleeper *sleeper = &search->sleepers[index];
@@ -85,7 +85,7 @@ static void find_waking(struct search *search, int index)
     }
 }
 
-static void add_row(struct search *search, struct tw_wait row, int thread, int cause_node)
+static void add_row(struct waking_search *search, struct tw_wait row, int thread, int cause_node)
 {
     struct row_key key = {(int)row.kind, row.lock, row.node, thread, cause_node};
     struct tw_wait before = hmget(search->rows, key);
@@ -105,19 +105,19 @@ static void shrink(struct tw_wait *wait, double part)
 }
 
 /* Rows do not say which thread waited. So a thread's waking comes out of all that others caused. */
-static void take_out_of_own_waits(struct search *search)
+static void take_out_of_own_waits(struct waking_search *search)
 {
     struct tw_model *model = search->model;
     TW_EACH (wait, model->waits)
         if (is_meeting(wait)) {
-            struct site *site = site_at(&search->sites, wait->process, wait->node);
+            struct meeting *site = site_at(&search->sites, wait->process, wait->node);
             site->wait_s += wait->wait_s;
             site->sample = *wait;
             site_at(&search->by_threads, wait->cause_thread, wait->node)->wait_s += wait->wait_s;
         }
     for (ptrdiff_t i = 0; i < hmlen(search->by_threads); i++) {
-        struct site *own = &search->by_threads[i];
-        struct site *site =
+        struct meeting *own = &search->by_threads[i];
+        struct meeting *site =
             site_at(&search->sites, model->threads[own->key.owner].process, own->key.node);
         double others_s = site->wait_s - own->wait_s;
         if (!(others_s > 0 && own->waking_s > 0) || site->waking_s < least_part * site->wait_s)
@@ -141,7 +141,7 @@ static void take_out_of_own_waits(struct search *search)
 /* For the threads from `first` to before `end`, which are those of one process. A thread is late
  * only by as much as it was slower to wake than those that it meets, apart from the one that woke
  * it. */
-static void weigh_lateness(struct search *search, int first, int end)
+static void weigh_lateness(struct waking_search *search, int first, int end)
 {
     const struct tw_profile_thread *threads = search->model->threads;
     double most_s = 0, waking_s = 0, peers = -1;
@@ -161,7 +161,7 @@ static void weigh_lateness(struct search *search, int first, int end)
     }
 }
 
-static void take_out_of_others_waits(struct search *search)
+static void take_out_of_others_waits(struct waking_search *search)
 {
     struct tw_model *model = search->model;
     TW_EACH (wait, model->waits)
@@ -186,7 +186,7 @@ static void take_out_of_others_waits(struct search *search)
     }
 }
 
-static void replace_rows(struct search *search)
+static void replace_rows(struct waking_search *search)
 {
     struct tw_wait *rows = NULL;
     TW_EACH (wait, search->model->waits)
@@ -201,7 +201,7 @@ static void replace_rows(struct search *search)
 
 void tw_blame_slow_waking(struct tw_model *model)
 {
-    struct search search = {
+    struct waking_search search = {
         .model = model, .sleepers = tw_zeroed(arrlenu(model->threads), sizeof *search.sleepers)};
     for (int i = 0; i < arrlen(model->threads); i++)
         find_waking(&search, i);
