@@ -129,3 +129,11 @@ names_each_loss() {
     contains "$output" "there is no missing"
     run -2 tracewrap scaling
 }
+
+@test "a device's launch latency is no communication" {
+    mkdir few many
+    INVENT_DEVICES=1 "$(made invent_job)" few 2 2600 >/dev/null
+    INVENT_DEVICES=1 "$(made invent_job)" many 40 52000 >/dev/null
+    tracewrap scaling --json few many >report.json
+    holds '[.losses[] | select(.name == "[launch latency]") | .kind] == ["device"]'
+}

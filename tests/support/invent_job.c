@@ -36,8 +36,8 @@ static void run_queue(int rank, const struct invented_launch *launches)
     invent_queue(launches->at_s);
     for (long step = 0; step < steps; step++, launches += 2) {
         run_command("copy to device", &launches[0], launches->at_s + hop_s, hop_s);
-        run_command("compute_forces", &launches[1], launches->at_s + 3 * hop_s,
-                    computing_s(rank, step) - 4 * hop_s);
+        run_command("compute_forces", &launches[1], launches->at_s + 9 * hop_s,
+                    computing_s(rank, step) - 10 * hop_s);
     }
 }
 

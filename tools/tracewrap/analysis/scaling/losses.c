@@ -102,7 +102,7 @@ static void add_function(struct tw_scaling *scaling, const char *key, double ide
     if (!loss.function)
         return;
     if (loss.function->is_wait) {
-        parts_s[TW_LOSS_COMMUNICATION] = lost_s;
+        parts_s[loss.function->waits_for_device ? TW_LOSS_DEVICE : TW_LOSS_COMMUNICATION] = lost_s;
     } else {
         double grown_s = (large.work_s - scale * small.work_s) / large.workers;
         parts_s[kind_of_growth(&small, &large, scale, scaling->is_weak)] = grown_s;

@@ -9,6 +9,7 @@ enum tw_loss_kind {
     TW_LOSS_SERIAL,
     TW_LOSS_IMBALANCE,
     TW_LOSS_COMMUNICATION,
+    TW_LOSS_DEVICE,
     TW_LOSS_MORE_WORK,
     TW_LOSS_SLOWER_WORK,
     TW_LOSS_NO_CPU,
@@ -23,7 +24,7 @@ struct tw_scaled_function {
     char *key; /* the same in every build */
     char *name, *brief_name, *file;
     int line;
-    bool is_wait;
+    bool is_wait, waits_for_device;
     double work_s;     /* summed over all threads */
     double critical_s; /* on the critical path */
     double single_s;   /* of the work: outside the parallel regions of a run that has any */

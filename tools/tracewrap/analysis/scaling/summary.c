@@ -35,6 +35,7 @@ static struct tw_scaled_function *entry_for(struct run_summary *summary, int nod
             tw_valid_copy(function->file),
             function->line,
             tw_is_wait(function),
+            function->kind == TW_KIND_DEVICE,
             .calls = tw_is_fully_timed(function) ? (double)function->times.calls : 0,
             .rank = -1};
         fresh.rank = function->slowest_rank_s > 0.9 * with_cpu_s ? function->slowest_rank : -1;

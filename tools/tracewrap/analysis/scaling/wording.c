@@ -7,8 +7,9 @@
 
 const char *tw_loss_kind_name(enum tw_loss_kind kind)
 {
-    static const char *const names[TW_LOSS_KINDS] = {
-        "serial", "imbalance", "communication", "more_work", "slower_work", "no_cpu", "other"};
+    static const char *const names[TW_LOSS_KINDS] = {"serial", "imbalance", "communication",
+                                                     "device", "more_work", "slower_work",
+                                                     "no_cpu", "other"};
     return names[kind];
 }
 
@@ -61,6 +62,10 @@ char *tw_loss_text(const struct tw_scaling *scaling, const struct tw_scaling_los
         return tw_format(loss->function && strcmp(loss->function->name, TW_OPENMP_IDLE) == 0
                              ? "which is the time that threads take to wake"
                              : "as its own cost, when nobody is late");
+    case TW_LOSS_DEVICE:
+        return tw_format(loss->function && strcmp(loss->function->name, TW_LATENCY_NAME) == 0
+                             ? "which is the time that a device takes to begin its commands"
+                             : "as its own cost, beyond the commands that it waits for");
     case TW_LOSS_NO_CPU:
         return tw_format("which is not the program's doing");
     case TW_LOSS_OTHER:
