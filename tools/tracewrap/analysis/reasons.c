@@ -6,8 +6,12 @@
 
 #include "analysis/waking.h"
 #include "profile/late_work.h"
+#include "profile/spent.h"
 
 enum {
+    /* Waits are judged for a batch of processes at a time, so that few threads' times are here. */
+    FEWEST_IN_BATCH = 64,
+    MOST_BATCHES = 64,
     MOST_PEERS = 8,
     FEWEST_PERIODS = 3, /* of samples, for a reason other than work */
 };
@@ -24,7 +28,7 @@ struct amounts {
 
 /* A thread's time. The hash maps are by node, and by ~function. */
 struct thread_summary {
-    bool is_made;
+    bool is_made; /* else it has no times, or is not needed for this batch */
     struct amounts outside_waits;
     struct amounts_by_index {
         int key;
@@ -115,22 +119,35 @@ static bool is_communication(const struct tw_model *model, int node)
     return is;
 }
 
+struct standstills {
+    const struct tw_model *model;
+    double *asleep_s; /* an array by thread */
+    double most_polled_s;
+};
+
+static void add_standstill(void *context, int thread, const struct tw_spent *times)
+{
+    struct standstills *found = context;
+    double blocked_s = 0, all_s = 0;
+    TW_EACH (spent, times)
+        if (is_communication(found->model, spent->key)) {
+            blocked_s += spent->seconds[TW_REASON_BLOCKED];
+            all_s += tw_spent_seconds(spent);
+        }
+    found->asleep_s[thread] = blocked_s;
+    found->most_polled_s =
+        fmax(found->most_polled_s, blocked_s < all_s / 2 ? all_s - blocked_s : 0);
+}
+
 double *tw_find_standstills(const struct tw_model *model)
 {
-    double *asleep_s = NULL, most_polled_s = 0;
-    TW_EACH (thread, model->threads) {
-        double blocked_s = 0, all_s = 0;
-        TW_EACH (spent, thread->spent)
-            if (is_communication(model, spent->key)) {
-                blocked_s += spent->seconds[TW_REASON_BLOCKED];
-                all_s += tw_spent_seconds(spent);
-            }
-        arrput(asleep_s, blocked_s);
-        most_polled_s = fmax(most_polled_s, blocked_s < all_s / 2 ? all_s - blocked_s : 0);
-    }
-    TW_EACH (seconds, asleep_s)
-        *seconds = *seconds < 2 * most_polled_s ? *seconds : 0;
-    return asleep_s;
+    struct standstills found = {.model = model};
+    for (ptrdiff_t i = 0; i < arrlen(model->threads); i++)
+        arrput(found.asleep_s, 0);
+    tw_visit_spent(model, NULL, add_standstill, &found);
+    TW_EACH (seconds, found.asleep_s)
+        *seconds = *seconds < 2 * found.most_polled_s ? *seconds : 0;
+    return found.asleep_s;
 }
 
 /* ---- Threads' times ---- */
@@ -150,11 +167,12 @@ static void add_to_node(const struct tw_model *model, struct amounts_by_index **
         add_at(map, ~model->nodes[node].function, amounts);
 }
 
-static struct thread_summary *summary_of(struct judge *judge, int thread)
+static void summarise(void *context, int thread, const struct tw_spent *times)
 {
+    struct judge *judge = context;
     const struct tw_model *model = judge->model;
     struct thread_summary *summary = &judge->summaries[thread];
-    TW_EACH (spent, summary->is_made ? NULL : model->threads[thread].spent) {
+    TW_EACH (spent, times) {
         struct amounts amounts;
         for (int reason = 0; reason < TW_REASON_UNKNOWN; reason++)
             amounts.of[reason] = spent->seconds[reason];
@@ -170,7 +188,11 @@ static struct thread_summary *summary_of(struct judge *judge, int thread)
             add_to_node(model, &summary->inclusive, node, amounts);
     }
     summary->is_made = true;
-    return summary;
+}
+
+static struct thread_summary *summary_of(struct judge *judge, int thread)
+{
+    return &judge->summaries[thread];
 }
 
 /* A row does not say which of its process's threads waited. An OpenMP worker has no time of its own
@@ -306,7 +328,8 @@ static void split(struct judge *judge, struct tw_wait wait, struct tw_wait **row
 {
     const struct tw_profile_thread *late =
         wait.cause_thread == TW_NONE ? NULL : &judge->model->threads[wait.cause_thread];
-    bool is_known = late && late->spent && !isnan(late->running_s);
+    bool is_known =
+        late && summary_of(judge, wait.cause_thread)->is_made && !isnan(late->running_s);
     struct amounts parts = is_known ? weigh_reasons(judge, &wait) : (struct amounts){0};
     drop_noise(&parts, late ? late->period_s : 0);
     if (!(sum(parts) > 0 && isfinite(sum(parts)))) {
@@ -324,6 +347,60 @@ static void split(struct judge *judge, struct tw_wait wait, struct tw_wait **row
     }
 }
 
+static void need(bool *is_needed, int **threads, int thread)
+{
+    if (!is_needed[thread])
+        arrput(*threads, thread);
+    is_needed[thread] = true;
+}
+
+/* A sorted array: the threads of those processes, and the threads that they waited for. */
+static int *threads_for(const struct tw_model *model, int first, int end,
+                        const struct tw_wait *waits)
+{
+    bool *is_needed = tw_zeroed(arrlenu(model->threads), sizeof *is_needed);
+    int *threads = NULL;
+    TW_EACH (wait, waits)
+        if (wait->cause_thread != TW_NONE)
+            need(is_needed, &threads, wait->cause_thread);
+    int end_thread = threads ? (int)TW_COUNT_UP_TO(model->threads, process, end - 1) : 0;
+    for (int thread = (int)TW_COUNT_UP_TO(model->threads, process, first - 1); thread < end_thread;
+         thread++)
+        need(is_needed, &threads, thread);
+    free(is_needed);
+    TW_SORT(threads, tw_compare_ints);
+    return threads;
+}
+
+/* The waits of the processes from `first` to before `end`. */
+static void judge_batch(struct judge *judge, int first, int end, struct tw_wait **rows)
+{
+    struct tw_wait *waits = NULL;
+    TW_EACH (wait, judge->model->waits)
+        if (first <= wait->process && wait->process < end)
+            arrput(waits, *wait);
+    TW_EACH (wait, waits) {
+        double seconds = hmget(judge->waited_s, cause_of(wait)) + wait->wait_s;
+        hmput(judge->waited_s, cause_of(wait), seconds);
+    }
+    int *threads = threads_for(judge->model, first, end, waits);
+    if (threads)
+        tw_visit_spent(judge->model, threads, summarise, judge);
+    TW_EACH (wait, waits)
+        split(judge, *wait, rows);
+    TW_EACH (thread, threads) {
+        hmfree(judge->summaries[*thread].own);
+        hmfree(judge->summaries[*thread].inclusive);
+        judge->summaries[*thread] = (struct thread_summary){0};
+    }
+    for (ptrdiff_t i = 0; i < hmlen(judge->sites); i++)
+        arrfree(judge->sites[i].threads);
+    hmfree(judge->sites);
+    hmfree(judge->waited_s);
+    arrfree(threads);
+    arrfree(waits);
+}
+
 void tw_give_reasons(struct tw_model *model)
 {
     struct judge judge = {.model = model,
@@ -331,24 +408,14 @@ void tw_give_reasons(struct tw_model *model)
                               tw_zeroed(arrlenu(model->threads), sizeof(struct thread_summary)),
                           .standstills = tw_find_standstills(model)};
     struct tw_wait *rows = NULL;
-    TW_EACH (wait, model->waits) {
-        double seconds = hmget(judge.waited_s, cause_of(wait)) + wait->wait_s;
-        hmput(judge.waited_s, cause_of(wait), seconds);
-    }
-    TW_EACH (wait, model->waits)
-        split(&judge, *wait, &rows);
+    int processes = (int)arrlen(model->processes),
+        batch = processes / MOST_BATCHES + FEWEST_IN_BATCH;
+    for (int first = 0; first < processes; first += batch)
+        judge_batch(&judge, first, first + batch, &rows);
     arrfree(model->waits);
     model->waits = rows;
     tw_blame_slow_waking(model);
     TW_SORT(model->waits, tw_compare_waits);
-    for (ptrdiff_t i = 0; i < arrlen(model->threads); i++) {
-        hmfree(judge.summaries[i].own);
-        hmfree(judge.summaries[i].inclusive);
-    }
-    for (ptrdiff_t i = 0; i < hmlen(judge.sites); i++)
-        arrfree(judge.sites[i].threads);
     free(judge.summaries);
     arrfree(judge.standstills);
-    hmfree(judge.sites);
-    hmfree(judge.waited_s);
 }

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "profile/spent.h"
+
 /* Less is noise: in seconds on one thread, and as a part of the waiting that it would explain. */
 static const double least_s = 0.05, least_part = 0.15;
 
@@ -64,17 +66,18 @@ static double waking_in(const struct tw_model *model, const struct tw_spent *spe
 }
 
 /* A thread that spins may lose its CPU long before the wait ends, which delays nobody. */
-static void find_waking(struct waking_search *search, int index)
+static void find_waking(void *context, int index, const struct tw_spent *times)
 {
+    struct waking_search *search = context;
     const struct tw_profile_thread *thread = &search->model->threads[index];
     struct sleeper *sleeper = &search->sleepers[index];
     double all_s = 0, most_s = 0;
-    TW_EACH (spent, thread->spent)
+    TW_EACH (spent, times)
         all_s += waking_in(search->model, spent);
     if (all_s < least_s || thread->woken_s < all_s / 3)
         return;
     sleeper->waking_s = all_s;
-    TW_EACH (spent, thread->spent) {
+    TW_EACH (spent, times) {
         double seconds = waking_in(search->model, spent);
         if (!(seconds > 0))
             continue;
@@ -203,8 +206,7 @@ void tw_blame_slow_waking(struct tw_model *model)
 {
     struct waking_search search = {
         .model = model, .sleepers = tw_zeroed(arrlenu(model->threads), sizeof *search.sleepers)};
-    for (int i = 0; i < arrlen(model->threads); i++)
-        find_waking(&search, i);
+    tw_visit_spent(model, NULL, find_waking, &search);
     if (search.sites) {
         take_out_of_own_waits(&search);
         take_out_of_others_waits(&search);

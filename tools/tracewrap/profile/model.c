@@ -100,10 +100,11 @@ void tw_model_free(struct tw_model *model)
         free(process->cpus);
         free(process->command);
     }
-    TW_EACH (thread, model->threads) {
+    TW_EACH (thread, model->threads)
         free(thread->name);
-        arrfree(thread->spent);
-    }
+    TW_EACH (spent, model->spent)
+        arrfree(*spent);
+    arrfree(model->spent);
     TW_EACH (function, model->functions) {
         free(function->name);
         free(function->signature);

@@ -283,10 +283,9 @@ struct tw_profile_thread {
     /* These four make up time_s. All but the first come from samples, and are NAN without. */
     double wait_s, running_s, descheduled_s, blocked_s;
     double waiting_s[TW_KIND_DEVICE + 1]; /* wait_s by kind of call */
-    struct tw_spent *spent; /* an array, without trifles; all work if running_s is NaN */
-    double period_s;        /* the CPU time that one sample stands for */
-    struct tw_cpus cpus;    /* zeros unless it went short of them */
-    int nice;               /* likewise */
+    double period_s;                      /* the CPU time that one sample stands for */
+    struct tw_cpus cpus;                  /* zeros unless it went short of them */
+    int nice;                             /* likewise */
 };
 
 /* Only these have a share in the host's work, and count as threads. */
@@ -318,6 +317,7 @@ struct tw_model {
     struct tw_run run;
     struct tw_process *processes;
     struct tw_profile_thread *threads;
+    struct tw_spent **spent; /* by thread, but only in a shard: see spent.h */
     struct tw_function *functions;
     int *ranking; /* functions, by estimated_self_s */
     struct tw_node *nodes;

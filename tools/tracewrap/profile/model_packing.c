@@ -45,10 +45,8 @@ void tw_pack_outline(struct tw_packer *packer, struct tw_model *model)
     TW_EACH (process, packer->in ? model->processes : NULL)
         process->host = process->cpus = process->command = NULL;
     TW_PACK_ARRAY(packer, model->threads);
-    TW_EACH (thread, model->threads) {
+    TW_EACH (thread, model->threads)
         TW_LEAVE_OUT(packer, thread->name);
-        TW_LEAVE_OUT(packer, thread->spent);
-    }
     TW_PACK_VALUE(packer, model->devices.latency_node);
     TW_PACK_ARRAY(packer, model->devices.list);
     TW_EACH (device, model->devices.list) {
@@ -92,10 +90,8 @@ static void pack_processes(struct tw_packer *packer, struct tw_model *model)
         tw_pack_text(packer, &process->cpus);
         tw_pack_text(packer, &process->command);
     }
-    TW_EACH (thread, model->threads) {
+    TW_EACH (thread, model->threads)
         tw_pack_text(packer, &thread->name);
-        TW_PACK_ARRAY(packer, thread->spent);
-    }
     TW_EACH (recording, model->tracks->recordings) {
         TW_PACK_MAP(packer, recording->value_labels);
         for (ptrdiff_t i = 0; i < hmlen(recording->value_labels); i++)

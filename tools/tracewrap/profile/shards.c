@@ -24,6 +24,7 @@ void tw_keep_shard(int number, int index, struct tw_model *model)
     MOVE(kept.series, model->series);
     MOVE(kept.processes, model->processes);
     MOVE(kept.threads, model->threads);
+    MOVE(kept.spent, model->spent);
     MOVE(kept.time_series, model->time_series);
     MOVE(kept.repetition, model->repetition);
     kept.tracks = tw_zeroed(1, sizeof *kept.tracks);
@@ -106,6 +107,7 @@ static char **answer_for_kept(void *context, const char *job, const int *items)
         model->run.wall_s = sent.wall_s;
         asked.model = model;
         asked.details = sent.details;
+        asked.size = arrlenu(sent.details);
         sent.answer(&asked, &packer);
         arrput(answers, packer.out);
     }
@@ -177,7 +179,7 @@ void tw_ask_shards(const struct tw_model *model, struct tw_question question, vo
     }
     struct tw_packer packer = {0};
     question.answer(&(struct tw_asked){model, .thread = question.thread, .node = question.node,
-                                       .details = question.details},
+                                       .details = question.details, .size = question.size},
                     &packer);
     question.take(context, &(struct tw_shard){0}, &(struct tw_packer){.in = packer.out});
     arrfree(packer.out);

@@ -1,7 +1,7 @@
 /* A wide run is loaded in shards: sets of consecutive files, each of which one process loads into a
  * model of its own. The whole model has their sums, and a summary of each thread. What a thread has
  * for each of its paths stays in its shard, with the process that loaded it:
- * `time_series->threads`, and `calls` and `threads` in `repetition`.
+ * `spent`, `time_series->threads`, and `calls` and `threads` in `repetition`.
  *
  * So an analysis reads those only in its answer to a question, which is put to every shard, and
  * adds up the answers. A narrow run's model is its own only shard. */
@@ -37,6 +37,7 @@ struct tw_asked {
     int first_process, first_thread;
     int thread, node; /* by its own indices; the node is TW_NONE if it has no such path */
     const void *details;
+    size_t size;
 };
 
 struct tw_question {

@@ -4,6 +4,7 @@
 #include "analysis/findings/finder.h"
 #include "analysis/reasons.h"
 #include "profile/late_work.h"
+#include "profile/spent.h"
 #include "profile/wait_analysis.h"
 
 /* Of the run's length; and a few of the scheduler's slices. */
@@ -102,6 +103,12 @@ static double part_left(const struct tw_finder *finder)
     return 1 - most_s / finder->model->run.wall_s;
 }
 
+static void copy_spent(void *copy, int thread, const struct tw_spent *spent)
+{
+    (void)thread;
+    *(struct tw_spent **)copy = TW_COPY(spent, arrlenu(spent));
+}
+
 /* The function in which a thread lost the most, or NULL. */
 static const struct tw_function *worst_place(const struct tw_model *model, int thread,
                                              const struct loss *loss)
@@ -111,7 +118,11 @@ static const struct tw_function *worst_place(const struct tw_model *model, int t
     struct tw_seconds_by_index *by_function = NULL;
     int worst = TW_NONE;
     double most_s = -1;
-    TW_EACH (spent, own->spent) {
+    struct tw_spent *times = NULL;
+    int *only = TW_COPY(&thread, 1);
+    tw_visit_spent(model, only, copy_spent, (void *)&times);
+    arrfree(only);
+    TW_EACH (spent, times) {
         int function = model->nodes[spent->key].function;
         if (function == TW_NONE || tw_is_wait(&model->functions[function]) != in_call ||
             tw_starts_or_ends_mpi(&model->functions[function]))
@@ -125,6 +136,7 @@ static const struct tw_function *worst_place(const struct tw_model *model, int t
         }
     }
     hmfree(by_function);
+    arrfree(times);
     return worst == TW_NONE ? NULL : &model->functions[worst];
 }
 

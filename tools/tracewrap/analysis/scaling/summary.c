@@ -6,6 +6,7 @@
 #include "analysis/wait_states.h"
 #include "profile/metrics.h"
 #include "profile/own_code.h"
+#include "profile/spent.h"
 
 struct run_summary {
     const struct tw_model *model;
@@ -96,13 +97,19 @@ static void add_critical(struct run_summary *summary, int node, double seconds)
     summary->run->no_cpu_s += seconds * part;
 }
 
+static void keep_most(void *context, int thread, const struct tw_spent *times)
+{
+    double *most_s = context;
+    (void)thread;
+    TW_EACH (spent, times)
+        most_s[spent->key] = fmax(most_s[spent->key], tw_spent_seconds(spent));
+}
+
 /* By node, the most that one thread has. Without samples that is known only by rank. */
 static double *most_on_one_thread(const struct tw_model *model, int workers)
 {
     double *most_s = tw_zeroed(arrlenu(model->nodes), sizeof *most_s);
-    TW_EACH (thread, model->threads)
-        TW_EACH (spent, thread->spent)
-            most_s[spent->key] = fmax(most_s[spent->key], tw_spent_seconds(spent));
+    tw_visit_spent(model, NULL, keep_most, most_s);
     for (int node = TW_ROOT + 1; node < arrlen(model->nodes); node++) {
         const struct tw_function *function = tw_node_function(model, node);
         double self_s = model->nodes[node].times.estimated_self_s;

@@ -111,6 +111,7 @@ static struct tw_thread_load load_thread(struct tw_loader *loader,
                                        .count = record->successors + 1,
                                        .name = name_of(loader, record)};
     arrput(loader->model->threads, thread);
+    arrput(loader->model->spent, NULL);
     struct tw_thread_load load = {.stored = stored,
                                   .index = (int)arrlen(loader->model->threads) - 1,
                                   .thread = &arrlast(loader->model->threads),

@@ -89,8 +89,6 @@ void tw_merge_threads(struct tw_merge *merge)
     TW_EACH (thread, more->threads) {
         thread->process += merge->shard.first_process;
         thread->device += thread->is_queue ? merge->first_device : 0;
-        TW_EACH (spent, thread->spent)
-            renumber(merge->shard.nodes, &spent->key);
     }
     TW_MOVE_ALL(whole->threads, more->threads);
     TW_MOVE_ALL(whole->processes, more->processes);

@@ -149,11 +149,11 @@ static void divide_thread_time(const struct tw_model *model, const struct tw_thr
     thread->blocked_s = fmax(0, rest_s - thread->running_s - thread->descheduled_s);
 }
 
-static void keep_spent(const struct tw_thread_load *load)
+static void keep_spent(struct tw_model *model, const struct tw_thread_load *load)
 {
     for (ptrdiff_t i = 0; i < hmlen(load->spent); i++)
         if (tw_spent_seconds(&load->spent[i]) > trifle * load->thread->time_s)
-            arrput(load->thread->spent, load->spent[i]);
+            arrput(model->spent[load->index], load->spent[i]);
 }
 
 /* Its clocks also run during pauses, so a process that had any cannot be checked by them. */
@@ -209,6 +209,6 @@ void tw_load_shares(struct tw_loader *loader, struct tw_thread_load *load)
     else
         thread->running_s = thread->descheduled_s = thread->blocked_s = NAN;
     if (!without_samples)
-        keep_spent(load);
+        keep_spent(loader->model, load);
     hmfree(load->spent);
 }
