@@ -256,7 +256,7 @@ group_heap() {
 }
 
 groups=("${@:2}")
-((${#groups[@]})) || groups=(duktape flock solver shallow_water instructions calls footprint thinning estimates report replay wide gate accuracy mpi heap devices openmp grain sampling interruptions)
+((${#groups[@]})) || groups=(duktape flock solver shallow_water instructions calls footprint thinning estimates report replay wide gate accuracy mpi heap devices cuda openmp grain sampling interruptions)
 sed -n 's/^model name\s*: //p' /proc/cpuinfo | uniq -c
 for group in "${groups[@]}"; do
     "group_$group"

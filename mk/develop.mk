@@ -75,7 +75,7 @@ test-toolchains:
 
 found = $(sort $(shell find $1 -type f \( $(foreach pattern,$2,-name '$(pattern)' -o) -false \)))
 C_DIRECTORIES := $(wildcard include src tools examples tests bench)
-FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp *.cu)
+FORMATTED = $(call found,$(C_DIRECTORIES),*.c *.h *.cpp *.cu *.cuh)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out $(LACKING_HEADERS),$(call found,$(C_DIRECTORIES),*.c *.cpp)))
 
 lint: lint-format lint-includes lint-shell lint-python lint-warnings $(TIDIED)

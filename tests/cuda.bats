@@ -52,6 +52,20 @@ has_the_commands() {
     done
 }
 
+@test "calls that wait without saying so are blamed on the kernels that held them" {
+    may_retry 'a host that loses its CPU after a launch may find nothing left to wait for'
+    build_for_stand_in
+    ./app implicit
+    report
+    holds 'all(.waits[] | select(.kind == "device"); .cause.path != ["beside"])' \
+        '[.functions[] | select(.name == "cuMemFree") | [.kind, .calls]] | sort == [["call", 1], ["device", 1]]'
+    holds_time '[["cuMemcpyDtoH", "for_default_stream"], ["cuStreamSynchronize", "for_blocking_stream"],
+            ["cuMemcpyDtoHAsync", "for_pageable_copy"], ["cuMemFree", "for_free"], ["cuLaunchKernel", "for_room"]] -
+            [.waits[] | select(.kind == "device") | [.path[-1], .cause.path[0]]] == []' \
+        '[.waits[] | select(.kind == "device" and .cause.path == ["for_room"]).wait_s] | add | near(1)'
+    contains "$(tracewrap report)" '500 launches from wait_implicitly'
+}
+
 @test "a hung job names its kernel, and has all that ended before when it is killed" {
     build_for_stand_in
     start_job ./app hang

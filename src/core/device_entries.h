@@ -9,6 +9,9 @@ struct tw_queue_description {
     const void *queue, *device;
     const char *api, *device_name;
     uint32_t flags; /* enum tw_queue_flag */
+    /* Or NULL. A command of either queue follows all earlier ones of the other, and a wait for the
+     * default queue is also one for this. Both must be in order. */
+    const void *default_queue;
 };
 
 /* What a call does. One that has none of these is only timed. */
@@ -37,9 +40,13 @@ struct tw_device_call {
     /* For a call that is seen from a callback: how the names of the driver's libraries begin, up to
      * a NULL. The site is then moved out to where the driver was called. */
     const char *const *driver_libraries;
+    /* For a call that waits only at times, the one to put in `site` then. A launch waits when its
+     * queue is full, and any other call when its device has commands that may not have ended. */
+    const struct tw_call *when_waiting;
     /* The rest is the runtime's own. `command` is NULL if none is being recorded. */
     struct tw_live_command *command;
     struct tw_device_wait *wait;
+    struct tw_room_wait *room_wait;
     bool framed, was_in_driver;
 };
 

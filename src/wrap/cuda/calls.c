@@ -13,6 +13,7 @@ enum cuda_shape {
     BEGINS_CAPTURE,
     DESTROYS_STREAM,
     AWAITS_DEVICE,
+    MAY_AWAIT_DEVICE,
     AWAITS_STREAM,
     AWAITS_EVENT,
     FOLLOWS_EVENT,
@@ -20,40 +21,48 @@ enum cuda_shape {
     LAUNCHES,
     LAUNCHES_AS_CONFIGURED,
     LAUNCHES_GRAPH,
+    COPIES_LATER, /* to its first parameter from its second, unless either is pageable memory */
     BLOCKS,
     MAY_BLOCK, /* a copy from pageable memory returns once it is staged; one on a device at once */
 };
 
-#define ACTIONS(shape)                                                                             \
-    ((shape) == AWAITS_DEVICE                               ? TW_WAITS | TW_AFTER_DEVICE           \
-     : (shape) == AWAITS_STREAM                             ? TW_WAITS | TW_AFTER_QUEUE            \
-     : (shape) == AWAITS_EVENT                              ? TW_WAITS                             \
-     : (shape) == FOLLOWS_EVENT || (shape) == RECORDS_EVENT ? TW_MARKS                             \
-     : (shape) == BLOCKS                                    ? TW_LAUNCHES | TW_WAITS               \
-     : (shape) == MAY_BLOCK ? TW_LAUNCHES | TW_WAITS | TW_MAY_LEAVE_EARLY                          \
-     : (shape) >= LAUNCHES  ? TW_LAUNCHES                                                          \
-                            : 0)
-#define LABEL(shape)                                                                               \
-    (ACTIONS(shape) & TW_WAITS      ? TW_LABEL_DEVICE_WAIT                                         \
-     : ACTIONS(shape) & TW_LAUNCHES ? TW_LABEL_LAUNCH                                              \
-                                    : TW_LABEL_CALL)
+static const uint32_t actions_of[] = {
+    [AWAITS_DEVICE] = TW_WAITS | TW_AFTER_DEVICE,
+    [MAY_AWAIT_DEVICE] = TW_WAITS | TW_AFTER_DEVICE | TW_MAY_LEAVE_EARLY,
+    [AWAITS_STREAM] = TW_WAITS | TW_AFTER_QUEUE,
+    [AWAITS_EVENT] = TW_WAITS,
+    [FOLLOWS_EVENT] = TW_MARKS,
+    [RECORDS_EVENT] = TW_MARKS,
+    [LAUNCHES] = TW_LAUNCHES,
+    [LAUNCHES_AS_CONFIGURED] = TW_LAUNCHES,
+    [LAUNCHES_GRAPH] = TW_LAUNCHES,
+    [COPIES_LATER] = TW_LAUNCHES,
+    [BLOCKS] = TW_LAUNCHES | TW_WAITS,
+    [MAY_BLOCK] = TW_LAUNCHES | TW_WAITS | TW_MAY_LEAVE_EARLY,
+};
 
 enum {
     NO_STREAM = -1,
     MOST_CALLBACKS = 2048,
     PER_THREAD_STREAM = 2, /* the handle CU_STREAM_PER_THREAD */
+    NON_BLOCKING = 1,      /* the flag CU_STREAM_NON_BLOCKING */
+    MEMORY_TYPE = 2,       /* CU_POINTER_ATTRIBUTE_MEMORY_TYPE */
 };
 
 static const struct driver_function {
-    struct tw_call call;
+    struct tw_call call, waiting_call;
     const char *version; /* NULL: any */
     enum cuda_shape shape;
-    uint32_t actions;
     enum tw_command_kind kind;
     int stream_at;
 } functions[] = {
 #define ROW(name, version, shape, kind, stream_at)                                                 \
-    {{#name, LABEL(shape), NULL}, version, shape, ACTIONS(shape), TW_COMMAND_##kind, stream_at},
+    {{#name, (shape) >= LAUNCHES ? TW_LABEL_LAUNCH : TW_LABEL_CALL, NULL},                         \
+     {#name, TW_LABEL_DEVICE_WAIT, NULL},                                                          \
+     version,                                                                                      \
+     shape,                                                                                        \
+     TW_COMMAND_##kind,                                                                            \
+     stream_at},
 #define TW_CUDA(name, shape, kind) ROW(name, NULL, shape, kind, NO_STREAM)
 #define TW_CUDA_ON(name, version, shape, kind, at) ROW(name, #version, shape, kind, at)
 #include "wrap/cuda/cuda.def"
@@ -124,6 +133,18 @@ static bool is_capturing(const void *stream, bool has_own_default)
            tw_cupti.cuStreamIsCapturing(stream, &status) == 0 && status != 0;
 }
 
+/* The legacy default stream, unless this one was made to be independent of that. */
+static const void *default_queue_of(const void *stream, void *context, struct tw_cupti_place place)
+{
+    unsigned flags = 0;
+    if (stream && tw_cupti.cuStreamGetFlags)
+        tw_cupti.cuStreamGetFlags(stream, &flags);
+    return flags & NON_BLOCKING ||
+                   tw_cupti.GetStreamIdEx(context, NULL, false, &place.stream) != TW_CUPTI_SUCCESS
+               ? NULL
+               : tw_cuda_stream_key(place);
+}
+
 /* Sets the call's device and queue. Returns false if it has no bearing on what they run. */
 static bool find_place(struct tw_device_call *call, const struct callback_meaning *meaning,
                        const struct tw_cupti_call *told)
@@ -136,16 +157,35 @@ static bool find_place(struct tw_device_call *call, const struct callback_meanin
     if (tw_cupti.GetDeviceId(told->context, &place.device) != TW_CUPTI_SUCCESS)
         return false;
     call->device = tw_cuda_device_key(place.device);
-    if (function->shape == AWAITS_DEVICE)
+    if (actions_of[function->shape] & TW_AFTER_DEVICE)
         return true;
     if (tw_cupti.GetContextId(told->context, &place.context) != TW_CUPTI_SUCCESS ||
         tw_cupti.GetStreamIdEx(told->context, stream, meaning->has_own_default_stream,
                                &place.stream) != TW_CUPTI_SUCCESS ||
         is_capturing(stream, meaning->has_own_default_stream))
         return false;
-    call->queue = function->actions & (TW_LAUNCHES | TW_MARKS) ? tw_cuda_open_stream(place)
-                                                               : tw_cuda_stream_key(place);
+    call->queue = tw_cuda_stream_key(place);
+    if (actions_of[function->shape] && !tw_runtime->device_has_queue(call->queue))
+        tw_cuda_open_stream(place, default_queue_of(stream, told->context, place));
     return true;
+}
+
+static bool is_pageable(const void *pointer)
+{
+    unsigned type = 0;
+    return tw_cupti.cuPointerGetAttributes &&
+           tw_cupti.cuPointerGetAttributes(1, &(int){MEMORY_TYPE}, &(void *){&type}, pointer) ==
+               0 &&
+           !type;
+}
+
+static enum cuda_shape shape_of_copy(enum tw_command_kind kind, const void *parameters)
+{
+    if (kind != TW_COMMAND_TO_DEVICE && is_pageable(pointer_at(parameters, 0)))
+        return BLOCKS;
+    if (kind != TW_COMMAND_TO_HOST && is_pageable(pointer_at(parameters, sizeof(void *))))
+        return MAY_BLOCK;
+    return LAUNCHES;
 }
 
 static void describe(struct tw_device_call *call, const struct callback_meaning *meaning,
@@ -157,7 +197,13 @@ static void describe(struct tw_device_call *call, const struct callback_meaning 
         TW_STORE(has_captured, true);
     if (shape < DESTROYS_STREAM || !find_place(call, meaning, told))
         return;
-    call->actions = function->actions;
+    if (shape == COPIES_LATER)
+        shape = shape_of_copy(function->kind, told->parameters);
+    call->actions = actions_of[shape];
+    if (shape == MAY_AWAIT_DEVICE || call->actions == TW_LAUNCHES)
+        call->when_waiting = &function->waiting_call;
+    else if (call->actions & TW_WAITS)
+        call->site.call = &function->waiting_call;
     call->kind = function->kind;
     if (shape == DESTROYS_STREAM)
         tw_runtime->device_queue_close(call->queue);

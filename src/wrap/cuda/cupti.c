@@ -64,6 +64,8 @@ static void find_driver_functions(void)
         return;
     tw_cupti.cuDeviceGetName = dlsym(driver, "cuDeviceGetName");
     tw_cupti.cuGetErrorName = dlsym(driver, "cuGetErrorName");
+    tw_cupti.cuPointerGetAttributes = dlsym(driver, "cuPointerGetAttributes");
+    tw_cupti.cuStreamGetFlags = dlsym(driver, "cuStreamGetFlags");
     tw_cupti.cuStreamIsCapturing = dlsym(driver, "cuStreamIsCapturing");
 }
 

@@ -102,6 +102,9 @@ struct tw_cupti {
     TW_EACH_CUPTI_FUNCTION(TW_CUPTI_MEMBER)
     int (*cuDeviceGetName)(char *name, int size, int device);
     int (*cuGetErrorName)(int error, const char **name);
+    int (*cuPointerGetAttributes)(unsigned count, int *attributes, void **values,
+                                  const void *pointer);
+    int (*cuStreamGetFlags)(const void *stream, unsigned *flags);
     int (*cuStreamIsCapturing)(const void *stream, int *status);
 };
 

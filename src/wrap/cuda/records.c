@@ -108,8 +108,9 @@ static void report_all(struct decoded_record *records, size_t count)
         each->report.key = tw_cuda_launch_key(each->correlation);
         each->report.queue = tw_cuda_stream_key(each->place);
         /* Its launch has made the queue, which may have been closed since. */
-        if (!tw_runtime->device_has_command(each->report.key))
-            tw_cuda_open_stream(each->place);
+        if (!tw_runtime->device_has_command(each->report.key) &&
+            !tw_runtime->device_has_queue(each->report.queue))
+            tw_cuda_open_stream(each->place, NULL);
         if (each == records || each->place.device != each[-1].place.device)
             tw_runtime->device_read_clock(tw_cuda_device_key(each->place.device), read_clock);
         tw_runtime->device_report(&each->report);

@@ -21,7 +21,7 @@ static inline const void *tw_cuda_launch_key(uint32_t correlation)
     return (const void *)((uintptr_t)correlation << 1 | 1);
 }
 
-/* Makes a queue of the stream, if it is new. Returns its key. */
-const void *tw_cuda_open_stream(struct tw_cupti_place place);
+/* Makes a queue of a new stream. `default_queue` is as in tw_queue_description. */
+void tw_cuda_open_stream(struct tw_cupti_place place, const void *default_queue);
 
 #endif

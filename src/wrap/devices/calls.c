@@ -6,6 +6,7 @@
 #include "output/file.h"
 #include "wrap/calls.h"
 #include "wrap/devices/commands.h"
+#include "wrap/devices/full_queues.h"
 #include "wrap/devices/order.h"
 #include "wrap/devices/queues.h"
 #include "wrap/devices/waits.h"
@@ -87,14 +88,40 @@ static void act(struct tw_thread *thread, struct tw_device_call *call)
         tw_stack_word_event(thread, TW_EVENT_LAUNCH, call->command->number);
     if (is_framed && call->actions & TW_WAITS)
         call->wait = tw_device_wait_begin(thread, call, queue);
+    else if (is_framed && queue && call->site.call == call->when_waiting)
+        call->room_wait = tw_room_wait_begin(thread, queue);
     if (call->actions & TW_OPENS_GATE)
         open_gate(is_framed ? thread : NULL, call);
+}
+
+static bool is_about_to_wait(const struct tw_device_call *call)
+{
+    if (call->actions & TW_LAUNCHES) {
+        const struct tw_live_queue *queue = tw_find_queue(call->queue);
+        return queue && tw_queue_is_full(queue);
+    }
+    const struct tw_live_device *device = tw_find_device(call->device);
+    const struct tw_live_command *latest = device ? device->commands.last : NULL;
+    return latest && !latest->ended_by && !latest->was_awaited;
+}
+
+static void choose_label(struct tw_device_call *call)
+{
+    if (!tw_devices_lock())
+        return;
+    if (is_about_to_wait(call))
+        call->site.call = call->when_waiting;
+    else
+        call->actions &= ~(uint32_t)TW_WAITS;
+    tw_devices_unlock();
 }
 
 void tw_device_call_begin(struct tw_device_call *call)
 {
     if (!tw_is_recording())
         return;
+    if (call->when_waiting)
+        choose_label(call);
     struct tw_thread *thread = tw_site_acquire(&call->site);
     if (thread) {
         if (call->driver_libraries)
@@ -144,15 +171,19 @@ void tw_device_launched(struct tw_device_call *call, const char *error)
 void tw_device_call_end(struct tw_device_call *call, bool succeeded)
 {
     struct tw_thread *thread = tw_site_acquire(&call->site);
-    if (call->wait && tw_devices_lock()) {
-        tw_device_wait_end(call->wait, tw_ticks(),
-                           succeeded && !(call->actions & TW_MAY_LEAVE_EARLY));
+    bool has_waited = call->wait || call->room_wait;
+    if (has_waited && tw_devices_lock()) {
+        if (call->wait)
+            tw_device_wait_end(call->wait, tw_ticks(),
+                               succeeded && !(call->actions & TW_MAY_LEAVE_EARLY));
+        else
+            tw_room_wait_end(call->room_wait, tw_ticks());
         tw_devices_unlock();
     }
     if (!thread)
         return;
     struct tw_frame *frame = call->framed ? tw_site_open_frame(thread, &call->site) : NULL;
-    if (frame && call->wait)
+    if (frame && has_waited)
         tw_stack_woken(thread, tw_device_wait_token(thread->number));
     tw_site_close(thread, frame);
     thread->is_in_driver = call->was_in_driver;

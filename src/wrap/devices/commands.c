@@ -1,6 +1,7 @@
 #include "wrap/devices/commands.h"
 
 #include "output/file.h"
+#include "wrap/devices/full_queues.h"
 #include "wrap/devices/order.h"
 #include "wrap/devices/waits.h"
 
@@ -111,10 +112,12 @@ static uint64_t write_work(struct tw_live_command *command)
     if (!has_times || command->is_paused) {
         command->queue->lanes->record->untimed += !command->is_paused;
         tw_settle_claims(command, NULL);
+        tw_settle_room_waits(command, NULL);
         return has_times ? span.end : command->ended_by;
     }
     struct tw_placed_command placed = tw_lane_enter(command, span);
     tw_settle_claims(command, &placed);
+    tw_settle_room_waits(command, &placed);
     tw_lane_leave(&placed);
     return placed.span.end;
 }
@@ -185,6 +188,8 @@ static void settle(struct tw_live_command *ready)
 void tw_command_accept(struct tw_live_command *command, uint64_t now)
 {
     command->accepted = now;
+    if (command->label && command->launched && command->follows_queue)
+        tw_note_launch_time(command);
     command->is_unordered =
         command->queue && command->follows_queue && command->links[TW_OF_QUEUE].next;
     if (is_ready(command))

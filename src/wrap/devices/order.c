@@ -48,6 +48,18 @@ static void visit_queue(const struct tw_live_queue *queue,
         visit(command, context);
 }
 
+static bool needs_other_queue(const struct tw_device_call *call, const struct tw_live_queue *other,
+                              const struct tw_live_queue *queue)
+{
+    if (call->actions & TW_AFTER_DEVICE)
+        return other->device->key == call->device;
+    if (!queue || other == queue)
+        return false;
+    bool makes_command = call->actions & (TW_LAUNCHES | TW_MARKS);
+    return other->default_queue == queue->key ||
+           (makes_command && other->key && other->key == queue->default_queue);
+}
+
 void tw_visit_prerequisites(const struct tw_device_call *call, const struct tw_live_queue *queue,
                             void (*visit)(struct tw_live_command *earlier, void *context),
                             void *context)
@@ -61,8 +73,8 @@ void tw_visit_prerequisites(const struct tw_device_call *call, const struct tw_l
         visit_queue(queue, visit, context);
     else if (queue && queue->barrier)
         visit(queue->barrier, context);
-    for (uint32_t i = 0; call->actions & TW_AFTER_DEVICE && i < tw_devices->queue_count; i++)
-        if (tw_devices->queues[i].device->key == call->device)
+    for (uint32_t i = 0; i < tw_devices->queue_count; i++)
+        if (needs_other_queue(call, &tw_devices->queues[i], queue))
             visit_queue(&tw_devices->queues[i], visit, context);
 }
 

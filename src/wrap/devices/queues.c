@@ -64,6 +64,7 @@ bool tw_device_queue_open(const struct tw_queue_description *description)
     struct tw_live_queue *queue = device ? unused_queue(device, description->flags) : NULL;
     if (queue) {
         queue->key = description->queue;
+        queue->default_queue = description->default_queue;
         queue->settled_barrier = (struct tw_predecessor){0};
     }
     tw_devices_unlock();

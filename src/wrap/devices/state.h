@@ -46,13 +46,16 @@ struct tw_predecessor {
 };
 
 struct tw_live_queue {
-    const void *key; /* NULL once it is closed */
+    const void *key;           /* NULL once it is closed */
+    const void *default_queue; /* see tw_queue_description */
     struct tw_live_device *device;
     uint32_t index, flags;
     struct tw_lane *lanes; /* made at the first launch */
     struct tw_commands commands;
     struct tw_live_command *barrier; /* the latest that all later ones follow, if it is live; */
     struct tw_predecessor settled_barrier; /* or else this */
+    uint64_t fullness;                     /* this and the rest are full_queues.c's own */
+    struct tw_room_wait *room_waits, *last_room_wait;
 };
 
 /* `later` has to follow `earlier`, which is NULL once that is settled. */
@@ -110,7 +113,7 @@ struct tw_live_devices {
     uint64_t rate, rate_due; /* clocks.c's own */
     void (*flush)(void);
     struct tw_commands commands, overdue;
-    struct tw_pool command_pool, dependency_pool, wait_pool, claim_pool;
+    struct tw_pool command_pool, dependency_pool, wait_pool, claim_pool, room_wait_pool;
     struct tw_live_device devices[TW_MAX_DEVICES];
     struct tw_live_queue queues[TW_MAX_QUEUES];
     struct tw_live_command *by_key[1 << TW_KEY_BITS];

@@ -60,7 +60,7 @@ static void describe(void *handle, void *device, uint64_t flags)
     tw_cl.clGetDeviceInfo(device, TW_CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     bool is_out_of_order = flags & TW_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     tw_device_queue_open(&(struct tw_queue_description){
-        handle, device, "OpenCL", name, is_out_of_order ? TW_QUEUE_OUT_OF_ORDER : 0});
+        handle, device, "OpenCL", name, is_out_of_order ? TW_QUEUE_OUT_OF_ORDER : 0, NULL});
 }
 
 /* Returns `handle`. It and `queue` may be NULL. */

@@ -28,6 +28,9 @@ TW_EACH_CUPTI_CONSTANT(SAME_CONSTANT)
 #define SAME_COPY(own, real) SAME_COMMAND(own, real, IN_PLACE) SAME(own, bytes, real, bytes)
 
 /* The versions from CUDA 11.8 on. */
+#if CUPTI_API_VERSION >= 130000
+SAME_KERNEL(CUpti_ActivityKernel10)
+#endif
 SAME_KERNEL(CUpti_ActivityKernel8)
 SAME_KERNEL(CUpti_ActivityKernel9)
 SAME_COPY(tw_cupti_copy, CUpti_ActivityMemcpy5)

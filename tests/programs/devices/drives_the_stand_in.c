@@ -1,6 +1,8 @@
-/* Calls CUDA's driver as stand_in_driver.c understands it. With an argument it then hangs. */
+/* Calls CUDA's driver as stand_in_driver.c understands it. With `hang` it then hangs. With
+ * `implicit` it only makes calls that wait without saying so. */
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
+#include <string.h>
 
 #include "support/must.h"
 
@@ -10,6 +12,7 @@
 #define FIRST ((CUstream)16)
 #define SECOND ((CUstream)32)
 #define THIRD ((CUstream)48)
+#define BLOCKING ((CUstream)64)
 
 KEEP static void through_another_stream(void)
 {
@@ -54,10 +57,32 @@ KEEP static void dawdle(void)
     tell("dawdle", nap(0.1));
 }
 
+KEEP static void wait_implicitly(void)
+{
+    char pageable[8];
+    CU(cuMemFree(1));
+    CU(LAUNCH("beside", 200000, THIRD));
+    CU(LAUNCH("for_default_stream", 50000, BLOCKING));
+    CU(cuMemcpyDtoH(NULL, 1, 1));
+    CU(LAUNCH("for_blocking_stream", 50000, NULL));
+    CU(cuMemcpyDtoHAsync(NULL, 1, 1, BLOCKING));
+    CU(cuStreamSynchronize(BLOCKING));
+    CU(LAUNCH("for_pageable_copy", 50000, FIRST));
+    CU(cuMemcpyDtoHAsync(pageable, 1, 1, FIRST));
+    CU(LAUNCH("for_free", 100000, FIRST));
+    CU(cuMemFree(1));
+    for (int i = 0; i < 500; i++)
+        CU(LAUNCH("for_room", 2000, FIRST));
+    CU(cuCtxSynchronize());
+}
+
 int main(int argc, char **argv)
 {
-    (void)argv;
     CU(cuInit(0));
+    if (argc > 1 && strcmp(argv[1], "implicit") == 0) {
+        wait_implicitly();
+        return 0;
+    }
     through_another_stream();
     on_an_event();
     CU(cuCtxSynchronize());

@@ -11,8 +11,10 @@
 #include "support/must.h"
 
 enum {
-    MOST_RECORDS = 256,
-    STREAMS = 4,
+    MOST_RECORDS = 1024,
+    QUEUE_DEPTH = 300, /* a launch waits for the command that many before it */
+    STREAMS = 5,
+    BLOCKING = 4, /* the one stream that is ordered with the default stream */
     CONTEXT = 3,
     FIRST_STREAM = 7,
     COPY_NS = 1000000,
@@ -29,7 +31,8 @@ union record {
 
 static struct waiting_record {
     union record record;
-    uint64_t end; /* 0 once it has been delivered */
+    uint64_t end;
+    int is_delivered;
 } records[MOST_RECORDS];
 static size_t record_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -121,14 +124,15 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
     uint8_t *buffer;
     size_t size, most, used = 0;
     request_buffer(&buffer, &size, &most);
-    MUST(buffer && (uintptr_t)buffer % 8 == 0 && size >= MOST_RECORDS * sizeof(union record));
+    MUST(buffer && (uintptr_t)buffer % 8 == 0);
     pthread_mutex_lock(&lock);
     uint64_t present = device_now();
     for (struct waiting_record *each = records + record_count; each-- > records;)
-        if (each->end && each->end <= present) {
+        if (!each->is_delivered && each->end <= present) {
+            MUST(used + sizeof each->record <= size);
             memcpy(buffer + used, &each->record, sizeof each->record);
             used += sizeof each->record;
-            each->end = 0;
+            each->is_delivered = 1;
         }
     pthread_mutex_unlock(&lock);
     complete_buffer(NULL, 0, buffer, size, used);
@@ -162,14 +166,24 @@ static void keep(union record record, uint64_t end)
     pthread_mutex_lock(&lock);
     MUST(record_count < MOST_RECORDS);
     if (wants_kind[record.any.kind])
-        records[record_count++] = (struct waiting_record){record, end};
+        records[record_count++] = (struct waiting_record){record, end, 0};
     pthread_mutex_unlock(&lock);
+}
+
+static uint64_t later_of(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static uint64_t next_start(size_t stream)
+{
+    uint64_t others = stream == 0 || stream == BLOCKING ? busy_until[BLOCKING - stream] : 0;
+    return later_of(device_now(), later_of(busy_until[stream], others));
 }
 
 #define RUN(member, activity, stream, ns, ...)                                                     \
     ({                                                                                             \
-        uint64_t *until = &busy_until[index_of(stream)], start = device_now();                     \
-        start = start > *until ? start : *until;                                                   \
+        uint64_t *until = &busy_until[index_of(stream)], start = next_start(index_of(stream));     \
         *until = start + (ns);                                                                     \
         keep((union record){.member = {CUPTI_ACTIVITY_KIND_##activity, .start = start,             \
                                        .end = *until, .contextId = CONTEXT,                        \
@@ -187,6 +201,8 @@ static void wait_until(uint64_t end)
 /* A function is its name, and its grid is its time in microseconds. */
 static CUresult run_kernel(CUfunction function, unsigned grid, CUstream stream)
 {
+    if (record_count >= QUEUE_DEPTH)
+        wait_until(records[record_count - QUEUE_DEPTH].end);
     if (grid && !(stream && stream == capturing))
         RUN(kernel, CONCURRENT_KERNEL, stream, grid * 1000ULL, .name = (const char *)function);
     return grid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -215,6 +231,23 @@ CUresult cuGetErrorName(CUresult error, const char **name)
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 {
     *status = stream == capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetFlags(CUstream stream, unsigned *flags)
+{
+    *flags = index_of(stream) == BLOCKING ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
+    return CUDA_SUCCESS;
+}
+
+/* Address 0 is the host's pinned memory, 1 is the device's, and any other is pageable. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
+{
+    MUST(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+    *(unsigned *)*values = address == 0   ? CU_MEMORYTYPE_HOST
+                           : address == 1 ? CU_MEMORYTYPE_DEVICE
+                                          : 0;
     return CUDA_SUCCESS;
 }
 
@@ -263,7 +296,13 @@ CUresult cuLaunchGrid(CUfunction function, int width, int height)
     RUN(copy, MEMCPY, stream, COPY_NS, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_##direction,         \
         .bytes = (size))
 
-/* Address 0 is the host's. */
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    CALL(cuMemcpyDtoHAsync_v2, NULL,
+         (COPY(stream, DTOH, size), wait_until(to ? busy_until[index_of(stream)] : 0)),
+         &(cuMemcpyDtoHAsync_v2_params){to, from, size, stream});
+}
+
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
 {
     CALL(cuMemcpyAsync, NULL, from ? COPY(stream, DTOD, size) : COPY(stream, HTOD, size),
@@ -315,9 +354,19 @@ CUresult cuStreamSynchronize(CUstream stream)
          &(cuStreamSynchronize_params){stream});
 }
 
+static void wait_for_all(void)
+{
+    for (size_t i = 0; i < STREAMS; i++)
+        wait_until(busy_until[i]);
+}
+
 CUresult cuCtxSynchronize(void)
 {
-    CALL(cuCtxSynchronize, NULL, for (size_t i = 0; i < STREAMS; i++) wait_until(busy_until[i]),
-         NULL);
+    CALL(cuCtxSynchronize, NULL, wait_for_all(), NULL);
+}
+
+CUresult cuMemFree(CUdeviceptr address)
+{
+    CALL(cuMemFree_v2, NULL, wait_for_all(), &(cuMemFree_v2_params){address});
 }
 // NOLINTEND(misc-unused-parameters)

@@ -71,3 +71,20 @@ int tw_launcher_of(const struct tw_model *model, int call)
 {
     return call == TW_ROOT ? TW_ROOT : tw_own_code(model, model->nodes[call].parent);
 }
+
+struct tw_main_launcher tw_main_launcher(const struct tw_model *model,
+                                         const struct tw_device_command *command)
+{
+    struct tw_main_launcher most = {TW_ROOT, 0, 0};
+    struct tw_seconds_by_index *by_function = NULL;
+    TW_EACH (site, command->sites) {
+        int node = tw_launcher_of(model, site->node), function = model->nodes[node].function;
+        double time_s = hmget(by_function, function) + site->launches.time_s;
+        hmput(by_function, function, time_s);
+        if (time_s >= most.time_s)
+            most = (struct tw_main_launcher){node, time_s, 0};
+    }
+    most.others = (int)hmlen(by_function) - 1;
+    hmfree(by_function);
+    return most;
+}

@@ -35,4 +35,13 @@ static inline int tw_own_code(const struct tw_model *model, int node)
  * unknown. */
 int tw_launcher_of(const struct tw_model *model, int call);
 
+/* The function that launched the most of a command's time, by whatever calls and paths. */
+struct tw_main_launcher {
+    int node; /* one of that function's, or TW_ROOT */
+    double time_s;
+    int others; /* functions */
+};
+struct tw_main_launcher tw_main_launcher(const struct tw_model *model,
+                                         const struct tw_device_command *command);
+
 #endif

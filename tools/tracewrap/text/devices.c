@@ -43,12 +43,11 @@ static void print_devices(const struct tw_model *model, const struct tw_terminal
 static void add_launcher_cell(struct tw_grid *grid, const struct tw_model *model,
                               const struct tw_device_command *command)
 {
-    int node = tw_launcher_of(model, command->sites->node);
-    if (arrlen(command->sites) > 1)
-        tw_grid_cell(grid, "%s and %td more", tw_node_name(model, node),
-                     arrlen(command->sites) - 1);
+    struct tw_main_launcher launcher = tw_main_launcher(model, command);
+    if (launcher.others > 0)
+        tw_grid_cell(grid, "%s and %d more", tw_node_name(model, launcher.node), launcher.others);
     else
-        tw_grid_cell(grid, "%s", tw_node_name(model, node));
+        tw_grid_cell(grid, "%s", tw_node_name(model, launcher.node));
 }
 
 static void print_commands(const struct tw_model *model, const struct tw_terminal *terminal,

@@ -61,12 +61,12 @@ static struct device_totals add_up_devices(const struct tw_model *model)
 /* ", from step (main.c:12)", or nothing if that is not known. */
 static const char *launched_from(struct tw_finder *finder, const struct tw_device_command *command)
 {
-    int node = tw_launcher_of(finder->model, command->sites->node);
-    if (node == TW_ROOT)
+    struct tw_main_launcher launcher = tw_main_launcher(finder->model, command);
+    if (launcher.node == TW_ROOT)
         return "";
-    bool is_all = command->sites->launches.time_s > 0.95 * command->all.time_s;
+    bool is_all = launcher.time_s > 0.95 * command->all.time_s;
     return TW_PHRASE("%s from %s", is_all ? "" : ", most of all",
-                     tw_phrase_name(finder, tw_node_function(finder->model, node)));
+                     tw_phrase_name(finder, tw_node_function(finder->model, launcher.node)));
 }
 
 /* ---- Launches that are too small ---- */
