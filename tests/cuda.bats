@@ -81,6 +81,9 @@ has_the_commands() {
     tracewrap run -- ./plain >app.out
     report
     holds '.kernels == [] and (warns("CUDA") | not)'
+    STAND_IN=spinning tracewrap run -- ./plain implicit
+    report
+    holds '.kernels == [] and warns("use `tracewrap run --wrap cuda`")'
     STAND_IN=busy ./app >app.out
     report
     holds '.kernels == [] and warns("another profiler or a debugger is using CUPTI")' 'calls("copy") == 1'

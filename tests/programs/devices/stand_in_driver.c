@@ -3,7 +3,8 @@
  * planted time, on a clock far from the host's, and its record comes at the next flush after its
  * end.
  *
- * STAND_IN=busy refuses the subscriber, and STAND_IN=dropping claims five dropped records. */
+ * STAND_IN=busy refuses the subscriber, STAND_IN=dropping claims five dropped records, and
+ * STAND_IN=spinning waits without sleeping. */
 #include <cupti.h>
 #include <dlfcn.h>
 #include <string.h>
@@ -195,7 +196,8 @@ static uint64_t next_start(size_t stream)
 static void wait_until(uint64_t end)
 {
     for (uint64_t present; (present = device_now()) < end;)
-        nap((double)(end - present) / 1e9);
+        if (!is_set_to("spinning"))
+            nap((double)(end - present) / 1e9);
 }
 
 /* A function is its name, and its grid is its time in microseconds. */

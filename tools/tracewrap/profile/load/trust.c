@@ -245,6 +245,35 @@ static void judge_mpi_wrappers(struct tw_loader *loader)
         }
 }
 
+/* CPU time only, since libraries start the driver in programs that never use it. */
+static double time_in_cuda_driver(const struct tw_model *model)
+{
+    bool *is_inside = tw_zeroed(arrlenu(model->nodes), sizeof *is_inside);
+    double seconds = 0;
+    for (int i = TW_ROOT + 1; i < arrlen(model->nodes); i++) {
+        const char *module = tw_node_function(model, i)->module;
+        is_inside[i] =
+            is_inside[model->nodes[i].parent] || (module && strstr(module, "libcuda.so"));
+        seconds += is_inside[i] ? model->nodes[i].times.sampled_s : 0;
+    }
+    free(is_inside);
+    return seconds;
+}
+
+static void judge_cuda_wrappers(struct tw_loader *loader)
+{
+    const struct tw_model *model = loader->model;
+    bool is_explained = model->devices.list;
+    TW_EACH (warning, model->run.warnings)
+        is_explained |= strncmp(*warning, "CUDA", strlen("CUDA")) == 0;
+    double seconds = is_explained ? 0 : time_in_cuda_driver(model);
+    if (seconds > 0.1 * loader->busy_s && seconds > 0.05)
+        WARN("CUDA's driver took %s, perhaps in waiting for the GPU, whose kernels were not "
+             "recorded. "
+             "To see them, use `tracewrap run --wrap cuda`.",
+             tw_seconds(seconds).text);
+}
+
 static void judge_spawns(struct tw_loader *loader)
 {
     char **runs = tw_spawned_runs(loader->model->run.directory);
@@ -279,6 +308,7 @@ void tw_judge_run(struct tw_loader *loader)
     judge_endings(loader, true);
     judge_ranks(loader);
     judge_mpi_wrappers(loader);
+    judge_cuda_wrappers(loader);
     judge_spawns(loader);
     double build_s = at_least(loader->at_hook_sites);
     /* A thread that lost its CPU in a slow path would have lost it anyway. */
