@@ -36,6 +36,9 @@ void *tw_arena_take_if_room(struct tw_arena *arena, size_t size)
 void *tw_arena_take(struct tw_arena *arena, size_t size)
 {
     void *block = tw_arena_take_if_room(arena, size);
+    for (long waited_ns = 0; !block && arena->maps_ahead && !TW_LOAD(arena->next_segment) &&
+                             tw_wait_if_turns_are_taken(&waited_ns);)
+        block = tw_arena_take_if_room(arena, size);
     if (block)
         return block;
     /* Threads that get here together each map a segment, and all but the last waste theirs. */

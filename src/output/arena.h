@@ -1,4 +1,4 @@
-/* Hands out small zeroed blocks that are never freed. Lock-free and signal-safe. */
+/* Hands out small zeroed blocks that are never freed. Signal-safe. */
 #ifndef TW_OUTPUT_ARENA_H
 #define TW_OUTPUT_ARENA_H
 
@@ -14,7 +14,7 @@ struct tw_arena {
     uint64_t state;
     void *(*map)(size_t size);
     /* If set, an arena that has grown a few times maps its next segment early. Threads then seldom
-     * find it empty and all extend the file at once. */
+     * find it empty and all extend the file at once. If a few do, the others wait for those. */
     bool maps_ahead;
     unsigned segments;
     char *next_segment;

@@ -76,31 +76,57 @@ void tw_close(int fd)
         TW_SYS(close, fd);
 }
 
-bool tw_descriptor_turn_begin(void)
+enum {
+    MOST_AT_ONCE = 4,
+    MOST_WITH_HANDLERS = 40,
+    LONGEST_WAIT_NS = 50 * 1000 * 1000,
+};
+
+/* The more threads wait, the longer each sleeps. Thousands that all woke often would take the CPUs
+ * from the few that have the turns. Returns the time asked for. */
+static long nap(void)
 {
     enum {
-        MOST_AT_ONCE = 4,
-        MOST_WITH_HANDLERS = 40,
-        MOST_NAPS = 200
+        SHORTEST_NS = 250 * 1000,
+        NS_FOR_EACH = 20 * 1000
     };
-    static const struct timespec nap = {.tv_nsec = 250000};
+    static int nappers;
+    long ns = SHORTEST_NS + (long)TW_ADD(nappers, 1) * NS_FOR_EACH;
+    const struct timespec length = {.tv_nsec = ns < LONGEST_WAIT_NS ? ns : LONGEST_WAIT_NS};
+    TW_SYS(nanosleep, &length);
+    TW_ADD(nappers, -1);
+    return length.tv_nsec;
+}
+
+bool tw_wait_if_turns_are_taken(long *waited_ns)
+{
+    if (!tw_in_handler() && TW_LOAD(descriptor_users) >= MOST_AT_ONCE &&
+        *waited_ns < 4L * LONGEST_WAIT_NS) {
+        *waited_ns += nap();
+        return true;
+    }
+    return false;
+}
+
+bool tw_descriptor_turn_begin(void)
+{
     static unsigned takeovers;
     unsigned seen = TW_LOAD(takeovers);
-    for (int naps = 0;;) {
+    for (long waited_ns = 0;;) {
         int users = TW_LOAD(descriptor_users);
         if (users < (tw_in_handler() ? MOST_WITH_HANDLERS : MOST_AT_ONCE)) {
             if (TW_CAS(descriptor_users, users, users + 1))
                 return true;
         } else if (tw_in_handler()) {
             return false;
-        } else if (naps++ < MOST_NAPS) {
-            TW_SYS(nanosleep, &nap);
+        } else if (waited_ns < LONGEST_WAIT_NS) {
+            waited_ns += nap();
         } else if (TW_CAS(takeovers, seen, seen + 1)) {
             /* A fork or a jump may have taken a user away for good, so one waiter takes its place.
              * If all did, a disk that is only slow would cost the program its descriptors. */
             return true;
         } else {
-            naps = 0;
+            waited_ns = 0;
         }
     }
 }

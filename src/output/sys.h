@@ -71,6 +71,10 @@ void tw_close(int fd);
 bool tw_descriptor_turn_begin(void);
 void tw_descriptor_turn_end(void);
 
+/* For a thread that may not need a turn once others have had theirs. Sleeps briefly and returns
+ * true, unless one is free, this is a handler, or `waited_ns`, which starts at 0, is long. */
+bool tw_wait_if_turns_are_taken(long *waited_ns);
+
 /* Whether so many turns are taken that a handler may soon get none. */
 bool tw_descriptors_are_scarce(void);
 
