@@ -108,7 +108,7 @@ needs_papi_overflow() {
     cp -a "$ROOT"/{mk,src,include} .
     sed -i 's/^#define tw_in_handler() .*/#define tw_in_handler() false/' src/output/sys.h
     run -1 mk/check_runtime.sh "$BUILD" handlers
-    contains "$output" 'nanosleep in .text.tw_descriptor_turn_begin'
+    contains "$output" 'nanosleep in .text.nap'
     contains "$output" 'fallocate in .text.reserve_blocks'
     contains "$output" 'vsnprintf in .text.tw_warn'
 }
