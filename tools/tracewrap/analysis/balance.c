@@ -85,7 +85,7 @@ struct load {
 /* Samples include spinning in waits, and running_s includes what samples missed. */
 static double on_cpu_s(const struct tw_profile_thread *thread)
 {
-    return fmax(thread->sampled_s, thread->running_s);
+    return fmax(thread->sampled_s, isnan(thread->running_s) ? thread->cpu_s : thread->running_s);
 }
 
 static struct load *loads_of(const struct tw_model *model)
@@ -197,6 +197,8 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
     struct tw_cpu_users users = {.cpus = cpus_text(cpus)};
     struct load *loads = NULL;
     double own_s = on_cpu_s(own) + own->kept_off_s, used_s = 0, running_s = 0, most_s = 0;
+    int brief = 0;
+    double brief_s = 0;
     TW_EACH (other, model->threads) {
         struct tw_cpus its = cpus_of(model, other);
         if (!tw_is_program_thread(other) ||
@@ -207,12 +209,18 @@ struct tw_cpu_users tw_find_cpu_users(const struct tw_model *model, int thread)
         used_s += on_cpu_s(other);
         running_s += isnan(other->running_s) ? 0 : other->running_s;
         most_s = fmax(most_s, other->count > 1 ? 0 : other->running_s);
-        if (on_cpu_s(other) + other->kept_off_s < own_s / 4)
+        if (on_cpu_s(other) + other->kept_off_s < own_s / 4) {
+            brief += on_cpu_s(other) > 0;
+            brief_s += on_cpu_s(other);
             continue;
+        }
         users.busy++;
         if (!loads || arrlast(loads).process != other->process)
             arrput(loads, (struct load){.process = other->process});
     }
+    /* Many threads that each do little can crowd it out together. */
+    if (brief_s > own->kept_off_s / 2 && used_s > own_s * cpus.count / 2)
+        users.busy += brief;
     /* They must also have had most of those CPUs' time, or else someone else did. */
     users.are_too_many = cpus.count && users.busy > cpus.count &&
                          (used_s > own_s * cpus.count / 2 || users.busy >= 2 * cpus.count);

@@ -145,14 +145,16 @@ static void load_threads(struct tw_loader *loader)
             arrput(threads, *thread);
     }
     TW_SORT(threads, by_number);
-    double longest_s = 0, sampled_before = loader->model->run.sampled_s;
+    double longest_s = 0, cpu_s = 0, sampled_before = loader->model->run.sampled_s;
     struct tw_thread_load *loads = NULL;
     TW_EACH (thread, threads) {
         struct tw_thread_load load = load_thread(loader, thread);
         longest_s = fmax(longest_s, load.thread->time_s);
+        cpu_s +=
+            loader->stored->header.pauses || load.thread->is_of_driver ? 0 : load.thread->cpu_s;
         arrput(loads, load);
     }
-    loader->busy_s += fmax(longest_s, loader->model->run.sampled_s - sampled_before);
+    loader->busy_s += fmax(fmax(longest_s, cpu_s), loader->model->run.sampled_s - sampled_before);
     tw_load_short_paths(loader, loads);
     tw_load_series(loader, loads);
     tw_load_blame(loader, loads);

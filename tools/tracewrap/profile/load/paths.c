@@ -100,6 +100,22 @@ static void add_path(struct tw_loader *loader, struct tw_thread_load *load, int 
         tw_loading_process(loader)->mpi_s += path->self_s;
 }
 
+/* The runtime's slow paths are timed by the wall clock. A thread that lost its CPU in one would
+ * have lost it anyway, so they count only as far as the thread had a CPU in general. */
+static void add_hooks_cost(struct tw_loader *loader, const struct tw_thread_load *load)
+{
+    double cpu_s = (double)load->stored->record.cpu_ns / 1e9, hooks_s = 0, service_s = 0;
+    for (ptrdiff_t i = 0; i < arrlen(load->stored->paths); i++) {
+        hooks_s += load->paths[i].hooks_s;
+        if (load->paths[i].hooks_s > 0)
+            service_s += (double)load->stored->paths[i].service_ticks * loader->tick_s;
+    }
+    double awake_s = fmax(service_s, load->thread->time_s - load->thread->wait_s);
+    double off_cpu_s = cpu_s > 0 && cpu_s < awake_s ? service_s * (1 - cpu_s / awake_s) : 0;
+    loader->hooks_s += hooks_s - off_cpu_s;
+    loader->service_s += service_s - off_cpu_s;
+}
+
 void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
 {
     int count = (int)arrlen(load->stored->paths);
@@ -111,11 +127,7 @@ void tw_load_paths(struct tw_loader *loader, struct tw_thread_load *load)
             measure_path(loader, load, i);
             add_path(loader, load, i);
         }
-    for (int i = 0; i < count; i++) {
-        loader->hooks_s += load->paths[i].hooks_s;
-        if (load->paths[i].hooks_s > 0)
-            loader->service_s += (double)load->stored->paths[i].service_ticks * loader->tick_s;
-    }
+    add_hooks_cost(loader, load);
     if (load->thread->is_queue)
         tw_load_queue_times(loader, load);
     else
