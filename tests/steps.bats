@@ -64,6 +64,8 @@ step_17='(.steps.slow[] | select(.step == 17))'
     build steps/phases.c
     profile reuse
     holds 'all(.findings[]; .kind != "memory")'
+    profile fill
+    holds '.series.intervals[-1].memory_bytes > 4e7' 'all(.findings[]; .kind != "memory")'
 }
 
 @test "growing memory is a finding, with its rate" {
@@ -146,6 +148,7 @@ step_17='(.steps.slow[] | select(.step == 17))'
         "$inside inside($(measured pause); $(measured resume)) | all(.work_s < 1e-4)" \
         "$inside inside($(measured resume); $(measured last)) | only_in(\"interrupted\")" \
         '[.series.intervals[].counters[].mean] == [1, 2]' \
+        'all(.series.intervals[]; .work_s + .wait_s <= 1.01 * (.to_s - .from_s) + 1e-5)' \
         '([.series.intervals[].work_s] | add) / fn("main").estimated_inclusive_s | near(1; 0.02; 0)' \
         "fn(\"interrupted\").longest_s | near($(measured last) - $(measured interrupted) - $(measured resume) + $(measured pause))"
 

@@ -167,24 +167,31 @@ static void put_entries(struct writer *writer, size_t room)
 /* ---- Snapshots ---- */
 
 /* Leaves out what is shared or backed by files, and with it the run's own file. */
-static uint64_t read_resident_bytes(void)
+static void read_memory(struct tw_snapshot_record *record)
 {
-    char text[96];
-    uint64_t pages[3] = {0}; /* mapped, resident, shared */
+    enum {
+        RESIDENT = 1,
+        SHARED = 2,
+        DATA = 5
+    };
+    char text[128];
+    uint64_t pages[DATA + 1] = {0};
     size_t field = 0;
     tw_read_file("/proc/thread-self/statm", text, sizeof text);
-    for (const char *at = text; *at && field < 3; at++)
+    for (const char *at = text; *at && field <= DATA; at++)
         if (*at == ' ')
             field++;
         else
             pages[field] = pages[field] * 10 + (uint64_t)(*at - '0');
-    return tw_ticks_between(pages[2], pages[1]) * tw_page_size();
+    record->resident_bytes = tw_ticks_between(pages[SHARED], pages[RESIDENT]) * tw_page_size();
+    uint64_t allocated = pages[DATA] * tw_page_size() / 4096;
+    record->allocated_4k = allocated <= UINT32_MAX ? (uint32_t)allocated : 0;
 }
 
-static uint64_t resident_bytes_if_due(unsigned shift, uint64_t now)
+static bool claim_memory_reading(unsigned shift, uint64_t now)
 {
     uint64_t edge = edge_after(now, shift) - (1ULL << shift), known = TW_LOAD(memory_read_at);
-    return edge > known && TW_CAS(memory_read_at, known, edge) ? read_resident_bytes() : 0;
+    return edge > known && TW_CAS(memory_read_at, known, edge);
 }
 
 static struct tw_snapshot_record *record_in(struct tw_chunk *chunk)
@@ -234,14 +241,15 @@ static void write_snapshot(const struct tw_thread *thread, struct tw_series_stat
     if (!chunk)
         return;
     struct tw_snapshot_record *record = record_in(chunk);
-    *record = (struct tw_snapshot_record){
-        .from = series->edge,
-        .to = now,
-        .pauses = pauses,
-        .resident_bytes = resident_bytes_if_due(process_shift(beat, now), now),
-        .rows = {thread->paths.count, thread->sample_rows->count},
-        .least_bits = {writer.least_bits[0], writer.least_bits[1]},
-        .shift = (uint8_t)process_shift(beat, now)};
+    *record =
+        (struct tw_snapshot_record){.from = series->edge,
+                                    .to = now,
+                                    .pauses = pauses,
+                                    .rows = {thread->paths.count, thread->sample_rows->count},
+                                    .least_bits = {writer.least_bits[0], writer.least_bits[1]},
+                                    .shift = (uint8_t)process_shift(beat, now)};
+    if (claim_memory_reading(process_shift(beat, now), now))
+        read_memory(record);
     writer.out = record->entries;
     put_entries(&writer, chunk->size - fixed);
     record->size = (uint32_t)writer.size;

@@ -34,7 +34,8 @@ struct tw_snapshot_record {
     uint32_t rows[2];        /* how many paths and rows of samples the thread had, */
     uint8_t least_bits[2];   /* of which those with less time than 1 << this may be left out */
     uint8_t shift;           /* tw_interval_shift() at `to` */
-    uint8_t reserved[5];
+    uint8_t reserved;
+    uint32_t allocated_4k; /* with resident_bytes: what it may write, touched or not, in 4 KiB */
     uint8_t entries[];
 };
 _Static_assert(sizeof(struct tw_snapshot_record) == 56, "the layout is part of the format");

@@ -1,5 +1,6 @@
 /* One long call after another, with a pause, a counter and code without hooks. It tells when each
- * phase began. With "leak" its memory grows; with "die" it is killed in its last call. */
+ * phase began. With "leak" its memory grows, with "fill" it slowly touches one buffer, and with
+ * "die" it is killed in its last call. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,14 @@ int main(int argc, char **argv)
             use_memory(strcmp(how, "leak") == 0);
         tell("end", now() - start);
         return 0;
+    }
+    if (strcmp(how, "fill") == 0) {
+        static char buffer[48][1 << 20];
+        for (int i = 0; i < 48; i++) {
+            memset(buffer[i], 1, sizeof buffer[i]);
+            nap(0.01);
+        }
+        return buffer[argc][argc] != 1;
     }
     trace_counter("phase", 1);
     first();

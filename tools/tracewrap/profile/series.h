@@ -30,7 +30,8 @@ struct tw_thread_series {
 
 struct tw_memory_reading {
     uint64_t ticks;
-    double bytes; /* resident and private */
+    double bytes;           /* resident and private */
+    double allocated_bytes; /* with what was never touched; 0 if not known */
 };
 
 struct tw_process_series {

@@ -66,8 +66,10 @@ static void note_snapshot(struct tw_edges *edges, uint64_t *earliest,
         earliest[i] = snapshot->to;
         edges->paused[i] = tw_paused_ticks(snapshot->pauses, edge_time(edges, i));
     }
-    if (snapshot->resident_bytes && count && edge_time(edges, count - 1) >= snapshot->from)
+    if (snapshot->resident_bytes && count && edge_time(edges, count - 1) >= snapshot->from) {
         edges->resident[count - 1] = (double)snapshot->resident_bytes;
+        edges->allocated[count - 1] = snapshot->allocated_4k * 4096.0;
+    }
 }
 
 struct tw_edges tw_edges_find(const struct tw_stored_process *process, uint64_t end)
@@ -82,6 +84,7 @@ struct tw_edges tw_edges_find(const struct tw_stored_process *process, uint64_t 
     for (size_t i = 0; i <= age >> edges.shift; i++) {
         arrput(edges.paused, i ? tw_paused_ticks(header->pauses, edge_time(&edges, i)) : 0);
         arrput(edges.resident, NAN);
+        arrput(edges.allocated, 0);
         arrput(earliest, 0);
     }
     for (ptrdiff_t i = 0; i < hmlen(process->threads); i++)
@@ -95,6 +98,7 @@ void tw_edges_free(struct tw_edges *edges)
 {
     arrfree(edges->paused);
     arrfree(edges->resident);
+    arrfree(edges->allocated);
 }
 
 /* The time outside pauses from an edge to a later time, at which the pauses were as given. */

@@ -11,8 +11,9 @@
 struct tw_edges {
     uint64_t start, end;
     unsigned shift;
-    uint64_t *paused; /* an array: ticks in pauses before each edge */
-    double *resident; /* likewise: bytes of private memory, or NAN */
+    uint64_t *paused;  /* an array: ticks in pauses before each edge */
+    double *resident;  /* likewise: bytes of private memory, or NAN */
+    double *allocated; /* likewise, with what was never touched; or 0 */
 };
 
 /* `end` is when the process was last known to live. */

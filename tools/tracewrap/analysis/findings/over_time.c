@@ -165,6 +165,9 @@ static struct growth steady_growth(const struct tw_process_series *process)
     bool is_steady = bytes >= least_bytes * 3 / PARTS && bytes >= lows[1].bytes / 20;
     for (size_t part = 2; part < PARTS; part++)
         is_steady &= lows[part].bytes - lows[part - 1].bytes >= bytes / 8;
+    /* Touching a buffer that was allocated at the start has an end, and is no leak. */
+    if (lows[1].allocated_bytes > 0 && lows[PARTS - 1].allocated_bytes > 0)
+        is_steady &= lows[PARTS - 1].allocated_bytes - lows[1].allocated_bytes >= bytes / 4;
     double seconds = (double)(lows[PARTS - 1].ticks - lows[1].ticks) * process->clock.tick_s;
     return is_steady && seconds > 0 && arrlast(process->memory).bytes >= lows[PARTS - 1].bytes
                ? (struct growth){bytes, bytes / seconds, arrlast(process->memory).bytes}

@@ -12,6 +12,7 @@ static const double trifle = 2e-4;
 struct divider {
     const struct tw_model *model;
     struct tw_seconds_by_index *inclusive; /* by node */
+    struct tw_seconds_by_index *sampled;   /* what samples moved to each node that is kept */
     double trifle_s;
     /* Time that a node gained along a curve. Rows share curves, so these are far fewer. */
     struct term {
@@ -72,6 +73,9 @@ static void find_terms(struct divider *divider, const struct tw_thread_load *loa
     TW_EACH (hit, load->hits) {
         add_term(divider, curves->samples[hit->row].time, hit->node, hit->seconds);
         add_term(divider, curves->samples[hit->row].time, hit->path->node, -hit->seconds);
+        int node = kept_node(divider, hit->node);
+        if (node != kept_node(divider, hit->path->node))
+            tw_add_seconds(&divider->sampled, node, hit->seconds);
     }
 }
 
@@ -91,6 +95,44 @@ static float *never_falling(const double *seconds, size_t count)
     return result;
 }
 
+/* Samples lie a little off the time that they stand for, so an interval may get more of them than
+ * it has room for. This shifts the untimed nodes' time, in order, into what the timed ones leave.
+ * `all_s` is the time of all nodes together, up to each of the `count` times. */
+static void fit_sampled(struct divider *divider, struct tw_node_series *nodes, const double *all_s,
+                        size_t count)
+{
+    double *found_s = tw_zeroed(count, sizeof *found_s), *places = tw_zeroed(count, sizeof *places);
+    double *room_s = tw_zeroed(count, sizeof *room_s);
+    memcpy(room_s, all_s, count * sizeof *room_s);
+    TW_EACH (node, nodes) {
+        bool is_sampled = hmget(divider->sampled, node->node) > 0;
+        for (size_t at = 0; at < count; at++)
+            if (is_sampled)
+                found_s[at] += node->seconds[at];
+            else
+                room_s[at] -= node->seconds[at];
+    }
+    for (size_t at = 1, from = 0; at < count; at++) {
+        while (from + 2 < count && found_s[from + 1] < room_s[at])
+            from++;
+        double step_s = found_s[from + 1] - found_s[from];
+        double part = step_s > 0 ? fmax(0, fmin(1, (room_s[at] - found_s[from]) / step_s)) : 0;
+        places[at] = at + 1 == count ? (double)at : fmax(places[at - 1], (double)from + part);
+    }
+    TW_EACH (node, nodes) {
+        if (!(hmget(divider->sampled, node->node) > 0))
+            continue;
+        float *fitted = NULL;
+        for (size_t at = 0; at < count; at++)
+            arrput(fitted, (float)tw_node_seconds_at(node, places[at]));
+        arrfree(node->seconds);
+        node->seconds = fitted;
+    }
+    free(found_s);
+    free(places);
+    free(room_s);
+}
+
 static struct tw_node_series *divide_nodes(const struct tw_model *model,
                                            const struct tw_thread_load *load,
                                            const struct tw_curves *curves)
@@ -99,6 +141,7 @@ static struct tw_node_series *divide_nodes(const struct tw_model *model,
     struct tw_node_series *nodes = NULL;
     size_t count = arrlenu(curves->times);
     double *seconds = tw_zeroed(count, sizeof *seconds);
+    double *all_s = tw_zeroed(count, sizeof *all_s);
     find_terms(&divider, load, curves);
     struct term *terms = TW_COPY(divider.terms, hmlenu(divider.terms));
     TW_SORT(terms, by_node);
@@ -109,8 +152,14 @@ static struct tw_node_series *divide_nodes(const struct tw_model *model,
             continue;
         arrput(nodes,
                ((struct tw_node_series){(int)term->key.node, never_falling(seconds, count)}));
+        for (size_t at = 0; at < count; at++)
+            all_s[at] += seconds[at];
         memset(seconds, 0, count * sizeof *seconds);
     }
+    if (divider.sampled)
+        fit_sampled(&divider, nodes, all_s, count);
+    free(all_s);
+    hmfree(divider.sampled);
     free(seconds);
     arrfree(terms);
     hmfree(divider.terms);
@@ -172,8 +221,9 @@ void tw_load_series(struct tw_loader *loader, struct tw_thread_load *loads)
         process.interval_s = ldexp(loader->tick_s, (int)edges.shift);
     for (size_t i = 0; i < arrlenu(edges.resident); i++)
         if (!isnan(edges.resident[i]))
-            arrput(process.memory, ((struct tw_memory_reading){edges.start + (i << edges.shift),
-                                                               edges.resident[i]}));
+            arrput(process.memory,
+                   ((struct tw_memory_reading){edges.start + (i << edges.shift), edges.resident[i],
+                                               edges.allocated[i]}));
     if (!model->time_series)
         model->time_series = tw_zeroed(1, sizeof *model->time_series);
     if (!model->time_series->processes || process.clock.origin_s < model->time_series->start_s)
