@@ -282,7 +282,7 @@ struct tw_thread_record {
     uint64_t throttled_ns;       /* for which a cgroup has held the process back, */
     uint64_t quota;              /* and the thousandths of a CPU that it allows */
     uint64_t unsampled_delay_ns; /* without a CPU, which no sample stands for, */
-    uint64_t wake_delay_ns;      /* and apart from that, between being woken and running */
+    uint64_t wake_delay_ns;      /* and apart from that, after being woken, beyond what is usual */
 };
 _Static_assert(sizeof(struct tw_thread_record) == 184, "the layout is part of the format");
 

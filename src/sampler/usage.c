@@ -9,6 +9,7 @@
 enum {
     DELAY_NS_BETWEEN_NOTES = 20 * 1000 * 1000,
     SLEEP_NS_BETWEEN_QUESTIONS = 20 * 1000 * 1000, /* to the scheduler, which take some 5 us */
+    USUAL_WAKING_NS = 100 * 1000, /* that even an idle CPU may take, under a hypervisor */
 };
 
 /* How long the thread has waited for a CPU in all, or 0: the second number of its schedstat. */
@@ -34,14 +35,16 @@ static struct delays delays_within(struct tw_usage_meter *meter, const struct ru
     }
     bool was_preempted = now->ru_nivcsw != meter->preemptions;
     meter->asleep_ns += away_ns;
+    meter->wakings += (uint64_t)(now->ru_nvcsw - meter->sleeps);
     if (!was_preempted && meter->asleep_ns < SLEEP_NS_BETWEEN_QUESTIONS)
         return (struct delays){0};
     uint64_t total = run_delay_ns(), delay = tw_ticks_between(meter->delay_ns, total);
     delay = delay < meter->asleep_ns ? delay : meter->asleep_ns;
     meter->delay_ns = total ? total : meter->delay_ns;
-    meter->asleep_ns = 0;
+    uint64_t usual_ns = meter->wakings * USUAL_WAKING_NS;
+    meter->asleep_ns = meter->wakings = 0;
     uint64_t preempted_ns = !was_preempted ? 0 : delay < away_ns ? delay : away_ns;
-    return (struct delays){preempted_ns, delay - preempted_ns};
+    return (struct delays){preempted_ns, tw_ticks_between(preempted_ns + usual_ns, delay)};
 }
 
 static void note_delays(struct tw_usage_meter *meter, struct delays delays)

@@ -16,7 +16,7 @@ struct tw_usage_meter {
     struct tw_thread_record *record;    /* the thread's, or NULL before it has begun */
     uint64_t cpu_ns, wall_ns, delay_ns; /* as last read, */
     long sleeps, preemptions, faults;   /* and so are these */
-    uint64_t asleep_ns;                 /* or just woken, since the scheduler was last asked */
+    uint64_t asleep_ns, wakings;        /* since the scheduler was last asked */
     uint64_t unnoted_delay_ns;          /* since tw_note_shortage() */
     struct tw_usage unclaimed;
 };
