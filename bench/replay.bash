@@ -48,5 +48,8 @@ group_wide() (
     ulimit -n 1024
     ROUNDS=1 compare peak_kib 'peak resident memory of a report' KiB \
         '100,000 ranks, 20 million events' '4 GiB' 'tracewrap report --jobs 1 runs/wide'
+    ROUNDS=3 compare seconds 'loading its totals' seconds \
+        'one process' '' 'tracewrap report --tree --jobs 1 runs/wide' \
+        'two processes' 0.6 'tracewrap report --tree --jobs 2 runs/wide'
     rm -r runs
 )

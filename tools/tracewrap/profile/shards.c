@@ -126,7 +126,8 @@ static void take_answer(void *context, int item, const char *answer)
 {
     const struct asking *asking = context;
     if (!answer)
-        tw_die("a process that held part of the run has ended, perhaps for want of memory");
+        tw_die("a process that held part of the run has ended, perhaps for want of memory; share "
+               "the report among more nodes with mpirun, or try --jobs 1");
     asking->question->take(asking->context, &asking->shards->list[item],
                            &(struct tw_packer){.in = answer});
 }
