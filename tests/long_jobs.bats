@@ -93,17 +93,17 @@ kept_holds() {
 }
 
 speaks_for_the_whole_run() {
-    local late waited noise
-    late=$(measured late_physics) waited=$(measured waited_late)
+    local late held_up noise
+    late=$(measured late_physics) held_up=$(measured held_up)
     may_retry 'a few epochs stand for many steps, and load may fall on those'
     holds '.replay.estimated' 'warns("are estimates")' \
         '[.findings[] | select(.kind == "imbalance")][0] | .estimated and
             (.text | test("^Rank 0 waited .* because rank 1 spent .* more in late_physics"))'
-    # On a busy machine the ranks also wait for each other's CPU time, with or without the delay.
+    # On a busy machine the ranks also wait for each other's CPU time, which the epochs have unevenly.
     noise="(($(measured waited_early) - $(measured early_skew)) / 2 | fabs)"
-    holds_time "$(blamed collective 1 late_physics) | near($waited; 0.1; $noise)" \
+    holds_time "$(blamed collective 1 late_physics) | near($held_up; 0.1; $noise)" \
         "$(on_path late_physics) | near($late; 0.1; 0)" \
-        ".what_if | .estimated and (.wall_s - .predicted_wall_s | near($late; 0.1; $noise))"
+        ".what_if | .estimated and (.wall_s - .predicted_wall_s | near($held_up; 0.1; $noise))"
 }
 
 @test "a slowdown in the last third is blamed on its rank and function, in full" {
