@@ -32,6 +32,15 @@ compare() {
         '.base.runs == 5 and .regression == null'
 }
 
+@test "a growth that noise could explain passes, but is not called absent" {
+    with_runs
+    TRACE_OUTPUT=slowest.1 ./app 300
+    for copy in 2 3 4 5; do cp -r slowest.1 slowest.$copy; done
+    for copy in 1 2 3 4 5; do cp -rL usual.1 same.$copy; done
+    run -0 tracewrap diff --fail-above 10 --base same.{1,2,3} slowest.{1,2} --new same.{4,5} slowest.{3,4,5}
+    contains "$output" "within the noise. That is over the limit of 10%, but passes"
+}
+
 @test "one run a side says that it cannot tell noise, unless a region repeats" {
     with_runs
     run -0 tracewrap diff usual.1 slower.1

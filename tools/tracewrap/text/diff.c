@@ -53,6 +53,10 @@ static char *judgement_text(const struct tw_comparison *comparison, double limit
     case TW_CANNOT_JUDGE:
         return tw_format("FAILED: an incomplete run cannot be held to the limit of %g%%.", limit);
     default:
+        if (comparison->time_s[TW_NEW] > comparison->time_s[TW_BASE] * (1 + limit / 100))
+            return tw_format("That is over the limit of %g%%, but passes, since the times scatter "
+                             "too much to tell. More runs would settle it.",
+                             limit);
         return tw_format("No regression above %g%%.", limit);
     }
 }
