@@ -32,6 +32,16 @@ load support/common
         'all(.findings[]; .kind != "idle_workers")'
 }
 
+@test "a callee of the cause is given with its time under that cause, not with all its callers'" {
+    build findings/shared_helper.c -fopenmp
+    ./app
+    report
+    # shellcheck disable=SC2016 # for jq
+    holds 'fn("set_up").inclusive_s as $most | [.findings[].text |
+        capture("Under it, spin [^ ]* takes (?<n>[0-9.]+) (?<unit>m?)s") |
+        (.n | tonumber) / (if .unit == "m" then 1000 else 1 end)] | length == 1 and .[0] < 1.01 * $most'
+}
+
 @test "many tiny messages are a finding, and the same bytes in large ones are not" {
     tcc-wrap mpicc -O2 -I"$ROOT/tests" "$PROGRAMS/findings/value_by_value.c" -o app
     mpi 1 ./app 1

@@ -132,6 +132,17 @@ static bool explains(const struct tw_model *model, const struct tw_finding *find
             waiting_caused_by(model, function) > finding->time_s / 4);
 }
 
+/* The function may have other callers too. */
+static const char *share_under(struct tw_finder *finder, const struct tw_function *function,
+                               const struct tw_function *caller)
+{
+    double all_s = function->times.estimated_self_s;
+    double under_s = caller ? time_under(finder->model, function, caller) : 0;
+    if (!(under_s > 0) || under_s > 0.95 * all_s)
+        return tw_phrase_share(finder, all_s);
+    return TW_PHRASE("%s, of %s in all", tw_seconds(under_s).text, tw_phrase_share(finder, all_s));
+}
+
 /* Such a function and what it causes are one finding, with the gain of the better cure. */
 static bool add_to_its_finding(struct tw_finder *finder, const struct tw_function *function)
 {
@@ -154,7 +165,7 @@ static bool add_to_its_finding(struct tw_finder *finder, const struct tw_functio
              best->kind != TW_FINDING_PAGE_FAULTS)
         tw_append(&best->text, " %s, %s takes %s.",
                   strstr(best->text, " Under it, ") ? "Beside that" : "Under it",
-                  tw_phrase_name(finder, function), share);
+                  tw_phrase_name(finder, function), share_under(finder, function, best->work));
     best->is_tuning |= tuning_s > best->gain_s;
     best->gain_s = fmax(best->gain_s, tuning_s);
     return true;
