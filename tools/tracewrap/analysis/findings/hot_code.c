@@ -50,14 +50,19 @@ static void describe_function(struct tw_finder *finder, const struct tw_function
     /* A few milliseconds may fall between two samples. */
     if (times->blocked_s > 0.75 * (times->estimated_self_s - times->no_cpu_s) &&
         times->blocked_s > 0.05) {
-        if (tw_is_held_up_by_commands(model, function))
+        /* What it spent without a CPU has a finding of its own. */
+        double own_s = times->estimated_self_s - times->no_cpu_s;
+        if (tw_is_held_up_by_commands(model, function) ||
+            (finder->findings && own_s < notable * model->run.active_s / 2))
             return;
         finding.kind = TW_FINDING_BLOCKED;
         finding.reason = TW_REASON_BLOCKED;
         finding.gain_s =
             fmin(finding.gain_s * times->blocked_s / finding.time_s, most_gain_from_waking(model));
+        double own_part = own_s / finding.time_s;
         if (function->kind == TW_KIND_CALL)
             blame_caller(model, &finding);
+        finding.time_s *= own_part;
         TW_FIND(finding, "call", function->name);
         return;
     }

@@ -103,7 +103,9 @@ struct tw_path_load {
     double self_s, hooks_s;
     double runnable_s, sampled_s;      /* that samples found here; the part of it on a CPU, */
     double runtime_s;                  /* and the part of that in tracewrap */
+    double runtime_delay_s;            /* without a CPU, by the samples in tracewrap */
     double cpu_s, no_cpu_s, blocked_s; /* these make up self_s and hooks_s */
+    double preempted_s;                /* no_cpu_s without the delay on waking */
     struct tw_share_of_time own;       /* without untimed callees */
 };
 

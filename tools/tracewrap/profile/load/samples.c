@@ -93,6 +93,8 @@ static struct tw_hit add_cpu_time(struct tw_stacks *stacks, const struct tw_samp
     }
     if (cost == &loader->in_runtime) {
         path->runtime_s += cpu_s;
+        path->runtime_delay_s +=
+            (double)tw_ticks_between(sample->weight, sample->runnable_ns) / 1e9;
         return (struct tw_hit){.path = path, .node = path->node, .in_runtime = true};
     }
     add_lines(stacks, cpu_s);

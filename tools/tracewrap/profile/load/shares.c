@@ -83,6 +83,18 @@ static double scale_for(const struct tw_thread_load *load, const struct tw_path_
     return fit(path) * ratio(fmin(seconds, most_s), sampled_s);
 }
 
+/* A thread loses its CPU only while it runs, and would have lost it without tracewrap too. So what
+ * the samples of a path's own code do not tell of that goes with their CPU time. */
+static void add_unsampled_delay(const struct tw_path_load *path, double told_s,
+                                struct tw_share_of_time *share)
+{
+    double cpu_s = path->cpu_s * fit(path) * (1 - ratio(path->runtime_s, path->sampled_s));
+    double seconds = fmax(0, path->preempted_s * fit(path) - told_s) *
+                     fmin(1, ratio(share->all_s - share->no_cpu_s, cpu_s));
+    share->all_s += seconds;
+    share->no_cpu_s += seconds;
+}
+
 /* Samples may find a runtime spinning where no wrapper has timed it. */
 static void add_if_waiting(const struct tw_model *model, struct tw_profile_thread *thread, int node,
                            double seconds)
@@ -97,9 +109,11 @@ static void estimate_hit(struct tw_loader *loader, struct tw_thread_load *load, 
 {
     const struct tw_sample_row *row = &load->stored->samples[hit->row];
     struct tw_path_load *path = hit->path;
-    struct tw_share_of_time share = tw_share_of_sample(
-        row, scale_for(load, path, path->cpu_s, path->sampled_s),
-        scale_for(load, path, path->no_cpu_s, path->runnable_s - path->sampled_s));
+    double delay_s = path->runnable_s - path->sampled_s;
+    double delay_scale = scale_for(load, path, path->no_cpu_s, delay_s);
+    struct tw_share_of_time share =
+        tw_share_of_sample(row, scale_for(load, path, path->cpu_s, path->sampled_s), delay_scale);
+    add_unsampled_delay(path, (delay_s - path->runtime_delay_s) * delay_scale, &share);
     if (hit->in_runtime)
         return;
     loader->model->nodes[hit->moves ? hit->node : path->node].times.faults += (double)row->faults;

@@ -250,6 +250,8 @@ static bool share_out(struct pool pool, struct tw_unsampled unsampled)
         serve_start_and_end(&pool);
     for (enum taker taker = LIKELY; taker <= ANY; taker++)
         place(&pool, taker);
+    TW_EACH (member, pool.members)
+        member->path->preempted_s = member->path->no_cpu_s;
     pool.cpu_s = 0;
     pool.no_cpu_s = unsampled.woken_s;
     place(&pool, WOKEN);
