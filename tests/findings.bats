@@ -42,6 +42,13 @@ load support/common
         (.n | tonumber) / (if .unit == "m" then 1000 else 1 end)] | length == 1 and .[0] < 1.01 * $most'
 }
 
+@test "threads that are late in turn are not blamed for the little that one has more of" {
+    build findings/late_in_turn.c -fopenmp
+    OMP_WAIT_POLICY=passive ./app
+    report
+    holds '[.findings[] | select(.text | contains("for each other"))] | length == 1 and .[0].threads == []'
+}
+
 @test "many tiny messages are a finding, and the same bytes in large ones are not" {
     tcc-wrap mpicc -O2 -I"$ROOT/tests" "$PROGRAMS/findings/value_by_value.c" -o app
     mpi 1 ./app 1

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/findings/finder.h"
+#include "profile/spent.h"
 #include "profile/tracks.h"
 
 /* A rank, or the threads that have one number. Lists of them are hash maps. */
@@ -71,6 +72,53 @@ static int *steady_culprits(const struct party *parties, double all_s, double ro
     return numbers;
 }
 
+/* One thread's time in a function and its callees, and that of the others that ran it. */
+struct times_in_function {
+    const struct tw_model *model;
+    int function, thread;
+    double own_s, others_s, others;
+};
+
+static void add_time_in_function(void *context, int thread, const struct tw_spent *times)
+{
+    struct times_in_function *sums = context;
+    const struct tw_node *nodes = sums->model->nodes;
+    double seconds = 0;
+    TW_EACH (spent, times) {
+        int node = spent->key;
+        while (node != TW_ROOT && nodes[node].function != sums->function)
+            node = nodes[node].parent;
+        seconds += node == TW_ROOT ? 0 : tw_spent_seconds(spent);
+    }
+    *(thread == sums->thread ? &sums->own_s : &sums->others_s) += seconds;
+    sums->others += thread != sums->thread && seconds > 0;
+}
+
+/* Where threads are late in turn, totals lay each one's delays at whatever it chanced to have a
+ * little more of. That looks like a culprit, but its extra time there is far less than the delay.
+ */
+static bool is_chance(const struct tw_model *model, const struct tw_wait *waits)
+{
+    if (waits->kind != TW_WAIT_BARRIER || waits->cause_node == TW_ROOT)
+        return false;
+    int late = waits->cause_thread, process = model->threads[late].process, *threads = NULL;
+    struct times_in_function times = {model, model->nodes[waits->cause_node].function,
+                                      .thread = late};
+    double waited_s = 0;
+    TW_EACH (wait, waits)
+        waited_s += wait->cause_thread == late ? wait->wait_s : 0;
+    for (int i = (int)TW_COUNT_UP_TO(model->threads, process, process - 1);
+         i < arrlen(model->threads) && model->threads[i].process == process; i++)
+        arrput(threads, i);
+    tw_visit_spent(model, threads, add_time_in_function, &times);
+    arrfree(threads);
+    if (times.others == 0)
+        return false;
+    double delay_s = waited_s / times.others;
+    return model->threads[late].waiting_s[TW_KIND_BARRIER] > delay_s / 2 &&
+           times.own_s - times.others_s / times.others < delay_s / 2;
+}
+
 /* The ranks in which threads waited for each other, unless all ranks have their part in that. */
 static int *ranks_affected(const struct tw_model *model, const struct tw_wait *waits)
 {
@@ -118,7 +166,7 @@ struct tw_culprits tw_find_culprits(const struct tw_model *model, struct tw_wait
     if (!by_rank)
         add_waiting_threads(model, waits, all_s, &parties);
     double rounds = (double)model->nodes[waits->node].times.calls / (double)hmlen(parties);
-    int *numbers = steady_culprits(parties, all_s, rounds);
+    int *numbers = is_chance(model, waits) ? NULL : steady_culprits(parties, all_s, rounds);
     TW_EACH (wait, waits)
         if (!numbers || tw_has_int(numbers, culprit_of(model, wait, by_rank))) {
             culprits.wait_s += wait->wait_s;
