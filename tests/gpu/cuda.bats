@@ -13,7 +13,7 @@ setup_file() {
         skip_file "there is no nvcc on PATH; install CUDA's toolkit, or run \`make setup\`"
         return
     }
-    export CUDA_HOME=${nvcc%/bin/nvcc} BUILT=$PWD
+    export CUDA_HOME=${nvcc%/bin/nvcc} GPU_APPS=$PWD
     local name jobs=() flags=(-O2 -arch=native -Wno-deprecated-gpu-targets)
     nvcc "${flags[@]}" -DTRACE_DISABLE -I"$ROOT/include" "$PROGRAMS/devices/scales_on_a_gpu.cu" -o plain
     ./plain >plain.out
@@ -33,14 +33,14 @@ setup_file() {
 
 # uses WAY runs that part of uses_a_gpu.cu, and reads the run.
 uses() {
-    "$BUILT/uses_a_gpu" "$1" >app.out
+    "$GPU_APPS/uses_a_gpu" "$1" >app.out
     report
 }
 
 # The same, and it does what it does without tracewrap.
 uses_as_plain() {
-    ln -sf "$BUILT/uses_a_gpu" app
-    ln -sf "$BUILT/uses_a_gpu.plain" plain
+    ln -sf "$GPU_APPS/uses_a_gpu" app
+    ln -sf "$GPU_APPS/uses_a_gpu.plain" plain
     runs_as_plain "$1"
     report
 }
@@ -58,12 +58,12 @@ has_all_commands() {
 }
 
 @test "a rebuilt program's kernels and copies are counted, timed and blamed" {
-    "$BUILT/scales_on_a_gpu" >app.out
+    "$GPU_APPS/scales_on_a_gpu" >app.out
     has_all_commands
 }
 
 @test "so are those of a program that was not rebuilt" {
-    tracewrap run --wrap cuda -- "$BUILT/plain" >app.out
+    tracewrap run --wrap cuda -- "$GPU_APPS/plain" >app.out
     has_all_commands
 }
 
@@ -78,7 +78,7 @@ has_all_commands() {
 }
 
 @test "each way of waiting is blamed on the kernel that it needed" {
-    "$BUILT/waits_for_a_gpu"
+    "$GPU_APPS/waits_for_a_gpu"
     report
     holds '[waits[] | select(.kind == "device" and .wait_s > 0.05) | [.path[1], .cause.path[0]]] | sort == [
         ["blocking_stream()", "for_blocking_stream"], ["by_event()", "for_event"], ["by_free()", "for_free"],
@@ -127,7 +127,7 @@ has_all_commands() {
 }
 
 @test "a hung job names its kernel, and keeps those before it when it is killed" {
-    start_job "$BUILT/uses_a_gpu" hangs
+    start_job "$GPU_APPS/uses_a_gpu" hangs
     wait_for status_holds 'tostring | contains("kernel endless on queue")'
     sleep 2
     kill_job
