@@ -32,13 +32,21 @@ static struct tw_live_device *device_for(const struct tw_queue_description *desc
     return device;
 }
 
+/* Reports may still be to come. */
+static bool has_run_dry(const struct tw_live_queue *queue)
+{
+    const struct tw_live_command *command = queue->commands.last;
+    while (command && command->ended_by)
+        command = command->follows_queue ? NULL : command->links[TW_OF_QUEUE].previous;
+    return !command;
+}
+
 /* A closed queue that has run dry is used again, so that a program may make one for every step. */
 static struct tw_live_queue *unused_queue(struct tw_live_device *device, uint32_t flags)
 {
     struct tw_live_queue *queue = tw_devices->queues;
     for (; queue < tw_devices->queues + tw_devices->queue_count; queue++)
-        if (!queue->key && queue->device == device && queue->flags == flags &&
-            !queue->commands.first)
+        if (!queue->key && queue->device == device && queue->flags == flags && has_run_dry(queue))
             return queue;
     if (tw_devices->queue_count == TW_MAX_QUEUES)
         return NULL;

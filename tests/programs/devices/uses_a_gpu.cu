@@ -139,6 +139,7 @@ NAMED void threads()
                 cudaStream_t own = new_stream();
                 for (cudaStream_t stream : {own, cudaStreamPerThread, cudaStreamLegacy})
                     quick<<<1, 1, 0, stream>>>(5);
+                CUDA(cudaStreamSynchronize(own));
                 CUDA(cudaStreamDestroy(own));
             }
             CUDA(cudaDeviceSynchronize());
