@@ -8,6 +8,7 @@
 struct tw_thread *tw_thread_pool;
 static size_t thread_size; /* with the registered states */
 static uint32_t next_number;
+static uint32_t unused_count; /* or more; it spares a search while thousands of threads start */
 
 static void place_states(bool first)
 {
@@ -24,7 +25,7 @@ void tw_thread_pool_init(void)
     place_states(true);
     place_states(false);
     tw_thread_pool = NULL;
-    next_number = 0;
+    next_number = unused_count = 0;
 }
 
 void tw_thread_set_inheritable(struct tw_thread *thread, bool inheritable)
@@ -35,6 +36,7 @@ void tw_thread_set_inheritable(struct tw_thread *thread, bool inheritable)
 void tw_thread_unclaim(struct tw_thread *thread)
 {
     thread->is_for_driver = false;
+    TW_ADD(unused_count, 1);
     TW_STORE(thread->in_use, false);
 }
 
@@ -47,10 +49,12 @@ static bool matches(struct tw_thread *thread, bool parked, const uintptr_t *star
 /* Without `start_function`, any will do. A state may change until it is in use. */
 static struct tw_thread *claim_unused(bool parked, const uintptr_t *start_function)
 {
-    for (struct tw_thread *thread = tw_threads(); thread; thread = thread->next) {
+    for (struct tw_thread *thread = tw_threads(); thread && TW_LOAD(unused_count);
+         thread = thread->next) {
         if (TW_LOAD(thread->in_use) || !matches(thread, parked, start_function) ||
             TW_SWAP(thread->in_use, true))
             continue;
+        TW_ADD(unused_count, -1);
         if (matches(thread, parked, start_function))
             return thread;
         tw_thread_unclaim(thread);
