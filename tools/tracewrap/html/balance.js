@@ -10,18 +10,20 @@ function threadTime(thread) {
   return Object.values(profile.threads[thread].states).reduce((sum, time_s) => sum + time_s, 0);
 }
 
-/** Without any samples, sleep cannot be told from work. */
-const knowsWork = profile.threads.some(({kind, states}) => kind === "program" && !(states.unsampled > 0));
+/** Then its sleep cannot be told from its work. @param {number} thread */
+function isUnsampled(thread) {
+  return profile.threads[thread].states.unsampled > 0;
+}
 
 /** @param {number} thread */
 function threadWork(thread) {
-  return profile.threads[thread].states[knowsWork ? "work" : "unsampled"];
+  return profile.threads[thread].states.work + profile.threads[thread].states.unsampled;
 }
 
 /** @param {number[]} threads the busiest first */
 function describeBusiest(threads) {
   const most_s = threadWork(threads[0]), mean_s = threads.reduce((sum, thread) => sum + threadWork(thread), 0) / threads.length;
-  if (!knowsWork) {
+  if (isUnsampled(threads[0])) {
     return `Outside waits, ${threadName(threads[0])} spends the most: ${seconds(most_s)} against a mean of ${seconds(mean_s)}. ` +
       "Without samples, that may be work or sleep.";
   }
@@ -37,7 +39,7 @@ function describeStates(thread) {
 
 /** @param {number[]} threads @param {number} longest_s */
 function stateBars(threads, longest_s) {
-  const bars = make("div", "bars"), measure = knowsWork ? "working" : "outside waits";
+  const bars = make("div", "bars");
   for (const thread of threads) {
     const stack = make("div", "stack");
     for (const [doing, time_s] of Object.entries(profile.threads[thread].states)) {
@@ -46,6 +48,7 @@ function stateBars(threads, longest_s) {
       stack.append(part);
     }
     withTip(stack, () => describeStates(thread));
+    const measure = isUnsampled(thread) ? "outside waits" : "working";
     bars.append(make("span", "", threadName(thread)), stack, make("span", "dim", `${seconds(threadWork(thread))} ${measure}`));
   }
   return bars;

@@ -5,7 +5,6 @@
 #include "profile/loops.h"
 #include "profile/metrics.h"
 #include "profile/series.h"
-#include "profile/shards.h"
 #include "profile/steps.h"
 #include "profile/tracks.h"
 #include "profile/wait_analysis.h"
@@ -90,7 +89,7 @@ static void free_locks(struct tw_lock *locks)
     arrfree(locks);
 }
 
-void tw_model_free(struct tw_model *model)
+void tw_model_free_tables(struct tw_model *model)
 {
     free(model->run.directory);
     free(model->run.program);
@@ -126,7 +125,6 @@ void tw_model_free(struct tw_model *model)
     free(model->run.rate_limit);
     tw_thread_statuses_free(model->statuses, model->rank_states);
     free_locks(model->locks);
-    tw_shards_free(model->shards);
     tw_tracks_free(model->tracks);
     tw_repetition_free(model->repetition);
     tw_time_series_free(model->time_series);

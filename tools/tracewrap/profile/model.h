@@ -343,7 +343,9 @@ struct tw_model {
     struct tw_devices devices;
 };
 
+/* The first is in shards.c, since it also has the shards freed. The second frees only the rest. */
 void tw_model_free(struct tw_model *model);
+void tw_model_free_tables(struct tw_model *model);
 
 /* Returns the model's own copy of the path, which is valid text. */
 const char *tw_note_source_file(struct tw_model *model, const char *path, double built_s);

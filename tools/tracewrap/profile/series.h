@@ -54,10 +54,6 @@ struct tw_time_series {
 struct tw_seconds_by_index *tw_series_times(const struct tw_model *model, int thread,
                                             uint64_t from_ticks, uint64_t to_ticks);
 
-/* The same for every thread, from all shards. `spans` is an array by thread, as is `times`. */
-void tw_gather_series_times(const struct tw_model *model, const struct tw_tick_span *spans,
-                            struct tw_seconds_by_index **times);
-
 /* The same for one of the thread's nodes. */
 double tw_series_node_time(const struct tw_thread_series *thread, const struct tw_node_series *node,
                            uint64_t from_ticks, uint64_t to_ticks);

@@ -30,7 +30,7 @@ void tw_keep_shard(int number, int index, struct tw_model *model)
     kept.tracks = tw_zeroed(1, sizeof *kept.tracks);
     TW_EACH (track, model->tracks ? model->tracks->tracks : NULL)
         arrput(kept.tracks->tracks, (struct tw_track){.starting_s = track->starting_s});
-    tw_model_free(model);
+    tw_model_free_tables(model);
     hmput(kept_shards, ((struct shard_key){number, index}), kept);
 }
 
@@ -44,7 +44,7 @@ static char **free_kept(void *context, const char *job, const int *items)
     for (ptrdiff_t i = hmlen(kept_shards) - 1; i >= 0; i--) {
         struct shard_key key = kept_shards[i].key;
         if (key.number == number) {
-            tw_model_free(&kept_shards[i].value);
+            tw_model_free_tables(&kept_shards[i].value);
             (void)hmdel(kept_shards, key);
         }
     }
@@ -52,7 +52,8 @@ static char **free_kept(void *context, const char *job, const int *items)
     return results;
 }
 
-void tw_shards_free(struct tw_shards *shards)
+/* Also has their keepers free them. */
+static void free_shards(struct tw_shards *shards)
 {
     if (!shards)
         return;
@@ -72,6 +73,12 @@ void tw_shards_free(struct tw_shards *shards)
     arrfree(shards->list);
     arrfree(shards->keepers);
     free(shards);
+}
+
+void tw_model_free(struct tw_model *model)
+{
+    free_shards(model->shards);
+    tw_model_free_tables(model);
 }
 
 /* ---- Asking ---- */

@@ -56,7 +56,4 @@ void tw_ask_shards(const struct tw_model *model, struct tw_question question, vo
 /* In the process that has loaded a shard. Takes over its model, and frees what no answer needs. */
 void tw_keep_shard(int number, int index, struct tw_model *model);
 
-/* Also has their keepers free them. */
-void tw_shards_free(struct tw_shards *shards);
-
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/estimates/part.h"
+#include "analysis/estimates/series_times.h"
 #include "profile/series.h"
 #include "replay/parallel.h"
 

@@ -16,8 +16,11 @@ static inline uint64_t tw_step_ticks(const struct tw_steps *steps, const struct 
     return call->ticks + (steps->are_periods ? call->gap : 0);
 }
 
-/* steps.c: a shard's calls of the node that it is asked about, as an array of copies for the caller
- * to free. Those with a record come first, and then those with the most time. */
+/* calls.c: those with a record come first, and then those with the most time. */
+int tw_compare_repeated_calls(const void *a, const void *b);
+
+/* A shard's calls of the node that it is asked about, in that order, as an array of copies for the
+ * caller to free. */
 struct tw_repeated_call *tw_asked_calls(const struct tw_asked *asked);
 
 /* durations.c: the median and the spread. */

@@ -128,24 +128,6 @@ static bool choose_step(const struct tw_model *model, const int *named, struct t
     return found;
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const struct tw_repeated_call *left = a, *right = b;
-    int order = !left->record - !right->record;
-    order = order ? order : TW_ORDER(right->time_s, left->time_s);
-    return order ? order : left->thread - right->thread;
-}
-
-struct tw_repeated_call *tw_asked_calls(const struct tw_asked *asked)
-{
-    struct tw_repeated_call *calls = NULL;
-    TW_EACH (call, asked->model->repetition->calls)
-        if (call->node == asked->node)
-            arrput(calls, *call);
-    TW_SORT(calls, by_time);
-    return calls;
-}
-
 /* Of the step's calls, over the threads that make them. */
 struct step_totals {
     uint64_t threads, most, fewest, all;
@@ -188,7 +170,7 @@ static void take_step_totals(void *context, const struct tw_shard *shard, struct
         return;
     more.leader.thread += shard->first_thread;
     more.leader.node = tw_in_whole(shard->nodes, more.leader.node);
-    if (!sum->threads || by_time(&more.leader, &sum->leader) < 0) {
+    if (!sum->threads || tw_compare_repeated_calls(&more.leader, &sum->leader) < 0) {
         free(sum->leader.record);
         sum->leader = more.leader;
         if (more.leader.record) {
