@@ -10,7 +10,10 @@ function threadTime(thread) {
   return Object.values(profile.threads[thread].states).reduce((sum, time_s) => sum + time_s, 0);
 }
 
-/** Then its sleep cannot be told from its work. @param {number} thread */
+/**
+ * Without samples, its sleep cannot be told from its work.
+ * @param {number} thread
+ */
 function isUnsampled(thread) {
   return profile.threads[thread].states.unsampled > 0;
 }
