@@ -115,11 +115,13 @@ static char **read_headers(void *context, const char *job, const int *shards)
     char **paths = NULL, **results = NULL;
     (void)context;
     tw_pack_texts(&(struct tw_packer){.in = job}, &paths);
-    size_t count = arrlenu(paths), all = (size_t)tw_count_shards(count);
+    size_t count = arrlenu(paths);
+    int all = tw_count_shards(count);
     TW_EACH (shard, shards) {
         struct sortable *files = NULL;
         struct tw_packer packer = {0};
-        for (size_t i = count * (size_t)*shard / all; i < count * ((size_t)*shard + 1) / all; i++)
+        size_t end = tw_shard_start(count, all, *shard + 1);
+        for (size_t i = tw_shard_start(count, all, *shard); i < end; i++)
             arrput(files, sortable_of(paths[i]));
         TW_PACK_ARRAY(&packer, files);
         arrput(results, packer.out);
@@ -134,7 +136,7 @@ static void take_headers(void *context, int shard, const char *bytes)
 {
     struct sorting *sorting = context;
     size_t count = arrlenu(sorting->paths), first = arrlenu(sorting->files);
-    size_t end = count * ((size_t)shard + 1) / (size_t)tw_count_shards(count);
+    size_t end = tw_shard_start(count, tw_count_shards(count), shard + 1);
     struct sortable *seen =
         bytes ? tw_unpack_elements(&(struct tw_packer){.in = bytes}, sizeof *seen) : NULL;
     for (size_t i = first; i < end; i++) {

@@ -19,6 +19,12 @@ void tw_run_files_free(struct tw_run_files *run);
  * alone, so that even rounding is the same however many processes there are. */
 int tw_count_shards(size_t files);
 
+/* The index of a shard's first file. It ends where the next one starts. */
+static inline size_t tw_shard_start(size_t files, int shards, int shard)
+{
+    return files * (size_t)shard / (size_t)shards;
+}
+
 /* For an array of paths, all the runs that they are or hold, each once, for tw_free_texts(). A path
  * that has none is kept, so that loading it says why. */
 char **tw_every_run(const char **paths);

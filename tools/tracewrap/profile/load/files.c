@@ -72,12 +72,12 @@ static char *load_shard(const struct loading_job *job, int index, struct tw_modu
                         bool is_worker)
 {
     const struct tw_input *input = &job->input;
-    size_t files = arrlenu(input->files), shards = (size_t)job->shards;
+    size_t files = arrlenu(input->files), end = tw_shard_start(files, job->shards, index + 1);
     struct tw_model model;
     struct tw_loader *loader = tw_loader_new(&model, input->directory, input->selection, modules);
     bool is_elsewhere = strcmp(loader->here.nodename, job->first.nodename) != 0, sees_all = true;
     loader->here = job->first;
-    for (size_t i = files * (size_t)index / shards; i < files * ((size_t)index + 1) / shards; i++)
+    for (size_t i = tw_shard_start(files, job->shards, index); i < end; i++)
         sees_all &= load_file(loader, input, i);
     sees_all &= !(is_elsewhere && has_unfinished_on_first_host(&model));
     char *totals = sees_all || !is_worker ? tw_pack_shard(loader) : NULL;
